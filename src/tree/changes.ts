@@ -1,0 +1,52 @@
+import type { Clock } from "./ports.ts";
+
+/** The tree's one change event. All waiting is a condition over it, so nothing polls. */
+export class Changes {
+  readonly #listeners = new Set<() => void>();
+  readonly #clock: Clock;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  /** The listener must not throw. */
+  subscribe(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  emit(): void {
+    for (const listener of [...this.#listeners]) listener();
+  }
+
+  /** Resolves true once the condition holds, or false on abort or timeout. */
+  until(
+    holds: () => boolean,
+    { signal, timeoutMs }: { signal?: AbortSignal; timeoutMs?: number } = {},
+  ): Promise<boolean> {
+    if (signal?.aborted) return Promise.resolve(false);
+    if (holds()) return Promise.resolve(true);
+    return new Promise((resolve) => {
+      const finish = (held: boolean): void => {
+        unsubscribe();
+        cancelTimer?.();
+        signal?.removeEventListener("abort", giveUp);
+        resolve(held);
+      };
+      const giveUp = (): void => finish(false);
+      const unsubscribe = this.subscribe(() => holds() && finish(true));
+      const cancelTimer = timeoutMs === undefined ? undefined : this.#clock.after(timeoutMs, giveUp);
+      signal?.addEventListener("abort", giveUp);
+    });
+  }
+}
+
+/** Stops waiting for work that cannot itself be cancelled. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}

@@ -1,0 +1,44 @@
+import { callAborted, rootClosing, SubagentError } from "./errors.ts";
+import type { RunResult } from "./ports.ts";
+import type { Ending } from "./types.ts";
+
+/** Why an Execution was cancelled. */
+export type Cancellation = { by: "shutdown" | "owner" | "call" | "lock" } | { by: "limit"; limit: string };
+
+export function lockLost(): SubagentError {
+  return new SubagentError(
+    "ROOT_SCOPE_IN_USE",
+    "Another window took over this session's agents. Try again when its agents are done.",
+  );
+}
+
+/** What the caller is told when the cancellation comes before the task is accepted. */
+export function refusalFor({ by }: Cancellation): SubagentError {
+  if (by === "shutdown") return rootClosing();
+  return by === "lock" ? lockLost() : callAborted();
+}
+
+const CANCELLED = {
+  shutdown: "The session closed.",
+  owner: "Its parent ended first.",
+  call: "The call that started it was cancelled.",
+  lock: "This window lost the lock on the session's agents, so it was stopped.",
+};
+
+const ENDS: Record<RunResult["end"], Omit<Ending, "result">> = {
+  answered: { outcome: "completed" },
+  empty: { outcome: "incomplete", error: "Its final reply had no output." },
+  "non-text": { outcome: "incomplete", error: "Its final reply had only non-text output." },
+  "cut-off": { outcome: "incomplete", error: "Its reply was cut off at the model's output limit." },
+  consumed: { outcome: "incomplete", error: "An extension's input hook consumed the task; the model never saw it." },
+  failed: { outcome: "failed", error: "The run failed." },
+  aborted: { outcome: "aborted", error: "Its run was aborted." },
+};
+
+export function endingOf(run: RunResult, cancellation: Cancellation | undefined): Ending {
+  const result = run.text;
+  if (cancellation?.by === "limit")
+    return { outcome: "incomplete", result, error: `It reached its ${cancellation.limit}.` };
+  if (cancellation) return { outcome: "aborted", result, error: CANCELLED[cancellation.by] };
+  return { ...ENDS[run.end], result, ...(run.error && { error: run.error }) };
+}

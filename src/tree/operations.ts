@@ -1,0 +1,105 @@
+/** What a caller can do with its direct children. */
+import { admit, checkOpen, childOf, doing } from "./admission.ts";
+import { Agent } from "./agent.ts";
+import type { Caller } from "./caller.ts";
+import { unlessAborted } from "./changes.ts";
+import { callAborted, quote, SubagentError } from "./errors.ts";
+import type { Execution, Mounted, Task } from "./execution.ts";
+import type { ActivityPeriod } from "./period.ts";
+import type { ModelChoice, SessionFacts } from "./ports.ts";
+import { statusOf } from "./status.ts";
+import type { Role, Status } from "./types.ts";
+
+/** The answer to a task or a steer that was handed over. */
+export interface Receipt extends SessionFacts {
+  name: string;
+  agentType: string;
+  cwd: string;
+  status: Status;
+}
+
+export interface Birth {
+  name: string;
+  prompt: string;
+  role: Role;
+  cwd: string;
+  choice: ModelChoice;
+}
+
+export function create(caller: Caller, { name, prompt, role, ...birth }: Birth, signal: AbortSignal): Promise<Receipt> {
+  return act(caller, signal, (period) => {
+    const parent = caller.parentIn(period);
+    if (parent.children.has(name)) {
+      const message = `You already have a subagent named ${quote(name)}. Continue it with ask_subagent, or pick another name.`;
+      throw new SubagentError("SUBAGENT_NAME_EXISTS", message);
+    }
+    return start(period, caller, new Agent(parent, name, role), { prompt, birth }, signal);
+  });
+}
+
+export function ask(caller: Caller, name: string, task: Task, signal: AbortSignal): Promise<Receipt> {
+  return act(caller, signal, (period) => start(period, caller, childOf(caller.parentIn(period), name), task, signal));
+}
+
+export function steer(caller: Caller, name: string, text: string, signal: AbortSignal): Promise<Receipt> {
+  return act(caller, signal, async (period) => {
+    const agent = childOf(caller.parentIn(period), name);
+    return receipt(period, caller, agent, await steerAgent(agent, text, signal));
+  });
+}
+
+function act<T>(caller: Caller, signal: AbortSignal, action: (period: ActivityPeriod) => Promise<T>): Promise<T> {
+  return caller.scope.enter((period) => {
+    checkOpen(period, caller, signal);
+    return action(period);
+  });
+}
+
+/** Until the task is accepted it belongs to the call, and aborting the call rolls it back. */
+async function start(
+  period: ActivityPeriod,
+  caller: Caller,
+  agent: Agent,
+  task: Task,
+  signal: AbortSignal,
+): Promise<Receipt> {
+  const execution = admit(period, caller, agent, task);
+  const cancel = (): void => void (execution.phase === "opening" && execution.cancel({ by: "call" }));
+  signal.addEventListener("abort", cancel);
+  try {
+    return receipt(period, caller, agent, await execution.accepted);
+  } finally {
+    signal.removeEventListener("abort", cancel);
+  }
+}
+
+async function steerAgent({ name, execution, state }: Agent, text: string, signal: AbortSignal): Promise<Mounted> {
+  const refuse = (reason: string): SubagentError =>
+    new SubagentError("SUBAGENT_NOT_STEERABLE", `${quote(name)} is ${reason}`);
+  if (!execution) {
+    throw refuse(`${state === "done" ? "idle" : "interrupted"}. Call ask_subagent without isSteer to give it a task.`);
+  }
+  if (!steerable(execution) || !execution.mounted) throw refuse(`${doing(execution)}. Wait for its report.`);
+
+  // An input hook can hold a steer for ever; the caller must stay free to leave.
+  const result = await unlessAborted(execution.mounted.session.steer(text), signal).catch(() => {
+    throw callAborted();
+  });
+  if (result.is === "queued") return execution.mounted;
+  if (result.is === "not-streaming")
+    throw refuse("not streaming at this moment. Steer again shortly, or wait for its report.");
+  const reason = result.is === "refused" ? result.reason : "An extension's input hook consumed the steer.";
+  throw new SubagentError(
+    "STEER_NOT_QUEUED",
+    `${reason} ${quote(name)} carries on with its task; reword the steer or wait for its report.`,
+  );
+}
+
+function steerable({ phase, signal }: Execution): boolean {
+  return phase === "working" && !signal.aborted;
+}
+
+function receipt(period: ActivityPeriod, caller: Caller, agent: Agent, { cwd, session }: Mounted): Receipt {
+  const status = statusOf(period, agent.parent, caller.scope.ports.config().limits);
+  return { name: agent.name, agentType: agent.role.id, cwd, ...session.facts, status };
+}

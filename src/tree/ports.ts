@@ -1,0 +1,209 @@
+/** Everything the tree needs from the outside. Apart from signals, only JSON crosses the session port. */
+import type { Caller } from "./caller.ts";
+import type { SubagentError } from "./errors.ts";
+import type { AgentRecord, Identity, Limits, Mail, ModelRef, Progress, Role, Thinking } from "./types.ts";
+
+export interface Clock {
+  now(): number;
+  /** Returns the function that cancels the timer. */
+  after(ms: number, action: () => void): () => void;
+}
+
+// A child session
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** A JSON Schema. */
+  parameters: { type: "object"; properties: Record<string, object>; required?: string[] };
+}
+
+export interface ToolCall {
+  tool: string;
+  args: unknown;
+  /** The caller's model and thinking level at this instant, which a new child inherits. */
+  model?: ModelRef;
+  thinking: Thinking;
+}
+
+export interface ToolResult {
+  text: string;
+  details: object;
+  isError: boolean;
+}
+
+/** Mail as a custom message in a conversation. */
+export interface Letter {
+  customType: string;
+  content: string;
+  display: boolean;
+  details: object;
+}
+
+/** How a new agent's model and thinking level are chosen. */
+export interface ModelChoice {
+  pattern?: string;
+  thinking?: Thinking;
+  parentModel?: ModelRef;
+  parentThinking: Thinking;
+}
+
+export interface MountSpec {
+  /** The names from the root down to this agent. */
+  path: string[];
+  history: Identity;
+  cwd: string;
+  trusted: boolean;
+  role: Role;
+  tools: ToolSpec[];
+  /** Absent on an ask, which restores both from the history. */
+  choice?: ModelChoice;
+}
+
+export type Dialog = { title: string; timeout?: number } & (
+  | { kind: "confirm"; message: string }
+  | { kind: "select"; options: string[] }
+  | { kind: "input"; placeholder?: string }
+);
+
+/** No value means no: cancelled, timed out, declined or never shown. */
+export interface Answer {
+  value?: string | true;
+  timedOut?: boolean;
+}
+
+export type NoticeLevel = "info" | "warning" | "error";
+
+/** The way back from a session. It is bound to one Execution, and dead once that has ended. */
+export interface Link {
+  /** Call after each successful turn; `more` says another follows anyway. The model must then answer the letters. */
+  endTurn(more: boolean): Promise<Letter[]>;
+  /** Never rejects. */
+  call(call: ToolCall, signal: AbortSignal): Promise<ToolResult>;
+  dialog(dialog: Dialog, signal: AbortSignal): Promise<Answer>;
+  notify(message: string, level: NoticeLevel): void;
+  setStatus(key: string, text: string | undefined): void;
+  progress(change: Partial<Progress>): void;
+}
+
+export type RunInput = { task: string } | { letters: Letter[] };
+
+export interface RunResult {
+  /** `consumed`: an input hook took the task, and the model never saw it. */
+  end: "answered" | "empty" | "non-text" | "cut-off" | "failed" | "aborted" | "consumed";
+  /** The last assistant text of this run, or "". */
+  text: string;
+  error?: string;
+}
+
+export type SteerResult = { is: "queued" | "handled" | "not-streaming" } | { is: "refused"; reason: string };
+
+export interface SessionFacts {
+  model: ModelRef;
+  thinking: Thinking;
+  /** Set when Pi could not restore the history's model. */
+  fallback?: string;
+}
+
+export interface Closed {
+  unreadSteers: string[];
+  notes: string[];
+}
+
+export interface Session {
+  readonly facts: SessionFacts;
+  /**
+   * Never rejects, and resolves only after retries and compaction. Unless it failed or was aborted, the model has
+   * answered every letter that the run took: that is the report barrier. Cancellation sticks however early it comes.
+   */
+  run(input: RunInput, signal: AbortSignal): Promise<RunResult>;
+  steer(text: string): Promise<SteerResult>;
+  /** Aborts, joins, shuts extensions down and disposes. Idempotent. */
+  close(): Promise<Closed>;
+}
+
+/** A mount that rejects has left nothing open. */
+export type Mount = (spec: MountSpec, link: Link, signal: AbortSignal) => Promise<Session>;
+
+// Storage
+
+/** Says whose file is meant: `parent` is null for the root's. */
+export interface Lineage {
+  owner: Identity;
+  parent: Identity | null;
+}
+
+export interface StoredAgent {
+  name: string;
+  record: AgentRecord;
+  children: StoredAgent[];
+}
+
+/** The store under its lock. Every write first checks that the lock is still ours. */
+export interface Writer {
+  readonly root: Identity;
+  restore(): Promise<StoredAgent[]>;
+  /** Makes sure that a parent's file exists. */
+  createBranch(lineage: Lineage): Promise<void>;
+  /** Sets or removes one child. A save that rejects has changed nothing. */
+  save(lineage: Lineage, name: string, record: AgentRecord | undefined): Promise<void>;
+  createHistory(cwd: string): Promise<Identity>;
+  /** Checks that a history is whole, and returns its cwd. */
+  checkHistory(history: Identity): Promise<string>;
+  hasHistory(history: Identity): Promise<boolean>;
+  removeHistory(history: Identity): Promise<void>;
+  /** Never rejects. */
+  release(): Promise<void>;
+}
+
+export interface Store {
+  acquire(onLost: () => void): Promise<Writer>;
+}
+
+// What one caller may do
+
+export interface Delegation {
+  readonly cwd: string;
+  readonly roles: Role[];
+  readonly externalDirectories: string[];
+  role(id: string): Role;
+  /** Authorises a directory, then settles its trust. Reads nothing inside it. */
+  enter(cwd: string, signal: AbortSignal): Promise<Target>;
+}
+
+export interface Target {
+  readonly cwd: string;
+  readonly external: boolean;
+  readonly trusted: boolean;
+  /** Reads the target's own roles and directories, for a child that will delegate. */
+  delegation(): Delegation;
+}
+
+/** A caller either may delegate, or has the reason why not. */
+export type Mandate = Delegation | SubagentError;
+
+// The model's side and the person's
+
+export interface Toolbox {
+  specs(caller: Caller): ToolSpec[];
+  /** Never rejects. */
+  call(caller: Caller, call: ToolCall, signal: AbortSignal): Promise<ToolResult>;
+  letter(mail: Mail): Letter;
+}
+
+/** The root's UI, as agents reach it. Nothing here throws. */
+export interface Person {
+  dialog(path: string[], dialog: Dialog, signal: AbortSignal): Promise<Answer>;
+  notify(path: string[], message: string, level: NoticeLevel): void;
+  setStatus(path: string[], key: string, text: string | undefined): void;
+}
+
+export interface Ports {
+  clock: Clock;
+  store: Store;
+  mount: Mount;
+  toolbox: Toolbox;
+  person: Person;
+  /** The root's settings and roles. Read on use, because a yes to the trust question can come late. */
+  config(): { limits: Limits; mandate: Mandate };
+}

@@ -1,0 +1,73 @@
+import { Caller } from "./caller.ts";
+import { Changes } from "./changes.ts";
+import { rootClosing } from "./errors.ts";
+import { ActivityPeriod } from "./period.ts";
+import type { Ports } from "./ports.ts";
+
+/** How long quitting waits for agents whose extensions do not let go. */
+const SHUTDOWN_DEADLINE_MS = 8_000;
+
+/** One life of the root. It keeps what outlives an activity period. */
+export class RootScope {
+  readonly ports: Ports;
+  readonly changes: Changes;
+  /** The root's model, as a caller. */
+  readonly root: Caller;
+  period: ActivityPeriod | undefined;
+  #entry: Promise<ActivityPeriod> | undefined;
+  #holders = 0;
+  #released: Promise<void> = Promise.resolve();
+  #closed: Promise<void> | undefined;
+
+  constructor(ports: Ports) {
+    this.ports = ports;
+    this.changes = new Changes(ports.clock);
+    this.root = new Caller(this);
+  }
+
+  get closing(): boolean {
+    return this.#closed !== undefined;
+  }
+
+  get quiet(): boolean {
+    return this.#holders === 0;
+  }
+
+  /** Runs an action inside the activity period. Parallel calls share one acquisition of the lock. */
+  async enter<T>(action: (period: ActivityPeriod) => T | Promise<T>): Promise<T> {
+    if (this.closing) throw rootClosing();
+    const leave = this.hold();
+    try {
+      this.#entry ??= this.#released.then(() => ActivityPeriod.open(this.ports.store));
+      this.period = await this.#entry;
+      return await action(this.period);
+    } finally {
+      leave();
+    }
+  }
+
+  /** Keeps the period open until the returned function is called. */
+  hold(): () => void {
+    this.#holders++;
+    return () => {
+      if (--this.#holders === 0) {
+        this.#released = this.period?.writer.release() ?? this.#released;
+        this.period = undefined;
+        this.#entry = undefined;
+      }
+      this.changes.emit();
+    };
+  }
+
+  /** Refuses new work, aborts every Execution, and waits for the lock to go last. Idempotent. */
+  close(): Promise<void> {
+    this.#closed ??= this.#drain();
+    return this.#closed;
+  }
+
+  async #drain(): Promise<void> {
+    for (const execution of this.period?.executions ?? []) execution.cancel({ by: "shutdown" });
+    // Past the deadline the lock stays: an agent that has not stopped may still write its history.
+    if (await this.changes.until(() => this.quiet, { timeoutMs: SHUTDOWN_DEADLINE_MS })) await this.#released;
+  }
+}

@@ -1,0 +1,105 @@
+/** The contract's vocabulary. Everything here is plain JSON. */
+
+export type Thinking = "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
+
+export interface Identity {
+  sessionId: string;
+  sessionFile: string;
+}
+
+export interface ModelRef {
+  provider: string;
+  id: string;
+}
+
+/** A whole role. An agent keeps the one it was created with. */
+export interface Role {
+  id: string;
+  source: string;
+  contentHash: string;
+  prompt: string;
+  description?: string;
+  tools?: string[];
+  disallowedTools?: string[];
+  readonly?: boolean;
+  thinking?: Thinking;
+  model?: string;
+  allowSubagents?: boolean;
+  extensions?: string[];
+  contextFiles?: boolean;
+  systemPromptMode?: "append" | "replace";
+  maxTurns?: number;
+  timeoutMs?: number;
+}
+
+/** What a parent's file holds about one child. */
+export interface AgentRecord extends Identity {
+  roleSnapshot: Role;
+  state: "opening" | "running" | "idle" | "interrupted";
+  hasChildren?: boolean;
+}
+
+export interface Limits {
+  maxDepth: number;
+  maxLiveAgents: number;
+  maxChildrenPerAgent: number;
+}
+
+export type AgentState = "running" | "done" | "interrupted";
+
+export interface DelegationStatus {
+  activeDirectSubagents: { name: string; agentType: string }[];
+  activeDirectSubagentCount: number;
+  directSubagents: { name: string; agentType: string; state: AgentState }[];
+  directSubagentCount: number;
+  omittedCount: number;
+  liveAgents: number;
+  maxLiveAgents: number;
+}
+
+export interface Status {
+  delegation: DelegationStatus;
+  /** How many of the live agents have no accepted task yet. */
+  opening: number;
+}
+
+export interface Usage {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+  cost: number;
+}
+
+export type Outcome = "completed" | "failed" | "aborted" | "incomplete";
+
+/** How an Execution ended. */
+export interface Ending {
+  outcome: Outcome;
+  /** The last assistant text of this Execution. */
+  result: string;
+  error?: string;
+}
+
+export interface Report extends Ending {
+  kind: "report";
+  name: string;
+  agentType: string;
+  cwd: string;
+  /** Absent when the history is no longer there. */
+  sessionFile?: string;
+  /** Whatever else the parent should know: a model fallback, an unread steer, a failed clean-up. */
+  notes: string[];
+  usage: Usage;
+  elapsedMs: number;
+  status: Status;
+}
+
+export type Mail = Report;
+
+/** What a session says about itself while it works. */
+export interface Progress {
+  activity: string;
+  /** The total since it was mounted. */
+  usage: Usage;
+}
