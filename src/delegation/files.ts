@@ -1,0 +1,21 @@
+import type { Fs } from "../store/paths.ts";
+
+/** Where one user's files are. */
+export interface Machine {
+  fs: Fs;
+  home: string;
+  agentDir: string;
+  builtinRoles: string;
+}
+
+const MAX_BYTES = 256 * 1024;
+
+/** Reads a role or setting file. Throws an Error whose message is the cause. */
+export function readSmallFile(fs: Fs, path: string): string {
+  const stats = fs.statSync(path);
+  if (!stats.isFile()) throw new Error("it is not a regular file");
+  if (stats.size > MAX_BYTES) throw new Error("it is larger than 256 KB");
+  const text = new TextDecoder().decode(fs.readFileSync(path));
+  if (text.includes("\0")) throw new Error("it is not UTF-8 text; save it as UTF-8");
+  return text;
+}

@@ -1,0 +1,30 @@
+import { Type } from "@sinclair/typebox";
+
+/** A longer delay overflows Node's timers, which then fire at once. */
+export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
+const names = Type.Array(Type.String({ minLength: 1 }));
+
+/** The keys of a role file, as a snapshot keeps them. */
+export const roleKeys = {
+  description: Type.Optional(Type.String()),
+  tools: Type.Optional(names),
+  disallowedTools: Type.Optional(names),
+  readonly: Type.Optional(Type.Boolean()),
+  thinking: Type.Optional(Type.Enum(["off", "minimal", "low", "medium", "high", "xhigh", "max"])),
+  model: Type.Optional(Type.String()),
+  allowSubagents: Type.Optional(Type.Boolean()),
+  extensions: Type.Optional(names),
+  contextFiles: Type.Optional(Type.Boolean()),
+  systemPromptMode: Type.Optional(Type.Enum(["append", "replace"])),
+  maxTurns: Type.Optional(Type.Integer({ minimum: 1 })),
+  timeoutMs: Type.Optional(Type.Integer({ minimum: 1, maximum: MAX_TIMEOUT_MS })),
+};
+
+export const RoleSnapshot = Type.Object({
+  id: Type.String(),
+  source: Type.String(),
+  contentHash: Type.String(),
+  prompt: Type.String(),
+  ...roleKeys,
+});

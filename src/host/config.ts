@@ -1,0 +1,72 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { DelegationContext, type Surroundings } from "../delegation/context.ts";
+import { findProject } from "../delegation/project.ts";
+import { DEFAULTS, type Settings } from "../delegation/settings.ts";
+import { Trust } from "../delegation/trust.ts";
+import { oneLine } from "../tools/text.ts";
+import { messageOf, SubagentError } from "../tree/errors.ts";
+import type { Limits } from "../tree/types.ts";
+import type { SharedUi } from "../ui/dialogs.ts";
+import type { Platform } from "./platform.ts";
+
+/** The root's settings and roles, and the trust that decides whether its project's files are among them. */
+export class RootConfig {
+  mandate: DelegationContext | SubagentError;
+  readonly #around: Surroundings;
+  readonly #cwd: string;
+  readonly #ui: SharedUi;
+  readonly #told = new Set<string>();
+
+  constructor(ctx: ExtensionContext, platform: Platform, ui: SharedUi) {
+    const trust = new Trust(platform.trustPolicy, (dialog) => ui.dialog([], dialog));
+    this.#ui = ui;
+    this.#cwd = platform.fs.realpathSync(ctx.cwd);
+    this.#around = { machine: platform, trust, report: (problems) => this.#report(problems) };
+    // Pi's yes is consent only where it had files of its own to ask about. Its no always stands.
+    const trusted = ctx.isProjectTrusted();
+    if (!trusted || platform.trustPolicy.hasPiResources(this.#cwd)) trust.adopt(this.#cwd, trusted);
+    this.mandate = this.#load();
+  }
+
+  get settings(): Settings {
+    return this.mandate instanceof SubagentError ? DEFAULTS : this.mandate.settings;
+  }
+
+  get limits(): Limits {
+    const { max_depth, max_live_agents, max_children_per_agent = Number.POSITIVE_INFINITY } = this.settings;
+    return { maxDepth: max_depth, maxLiveAgents: max_live_agents, maxChildrenPerAgent: max_children_per_agent };
+  }
+
+  /** Asks about an undecided project. Resolves true if a yes changed the configuration. */
+  async askForTrust(): Promise<boolean> {
+    const { machine, trust } = this.#around;
+    const project = findProject(machine.fs, this.#cwd);
+    if (!project || trust.known(project)) return false;
+    if (await trust.obtain(project)) {
+      this.mandate = this.#load();
+      return true;
+    }
+    this.#report([`${project} is not trusted, so its roles and subagent settings are not used.`]);
+    return false;
+  }
+
+  #load(): DelegationContext | SubagentError {
+    try {
+      return new DelegationContext(this.#around, this.#cwd);
+    } catch (error) {
+      this.#report([messageOf(error)]);
+      return error instanceof SubagentError
+        ? error
+        : new SubagentError("INVALID_CONFIG", `${messageOf(error)}. Fix it, then run /reload.`);
+    }
+  }
+
+  /** One short notice, and no problem twice. */
+  #report(problems: string[]): void {
+    const [first, ...rest] = problems.filter((problem) => !this.#told.has(problem));
+    if (!first) return;
+    for (const problem of problems) this.#told.add(problem);
+    const more = rest.length > 0 ? ` (and ${rest.length} more: see /agents roles)` : "";
+    this.#ui.notify([], `Subagents: ${oneLine(first, 400)}${more}`, "warning");
+  }
+}

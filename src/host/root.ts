@@ -1,0 +1,59 @@
+/** Wires one life of the root: its scope, tools, delivery and UI. */
+import { resolve } from "node:path";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { createStore } from "../store/store.ts";
+import { toolDefinition } from "../tools/definition.ts";
+import { toolbox } from "../tools/toolbox.ts";
+import { messageOf } from "../tree/errors.ts";
+import { RootScope } from "../tree/scope.ts";
+import { SharedUi } from "../ui/dialogs.ts";
+import { showWidget } from "../ui/widget.ts";
+import { RootConfig } from "./config.ts";
+import { Delivery } from "./delivery.ts";
+import { type Platform, realPlatform } from "./platform.ts";
+
+export interface Root {
+  readonly scope: RootScope;
+  /** Idempotent. */
+  close(): Promise<void>;
+}
+
+export function startRoot(pi: ExtensionAPI, ctx: ExtensionContext, platform: Platform = realPlatform(pi, ctx)): Root {
+  const { clock, mount } = platform;
+  const sessionFile = ctx.sessionManager.getSessionFile();
+  const identity = sessionFile
+    ? { sessionId: ctx.sessionManager.getSessionId(), sessionFile: resolve(sessionFile) }
+    : undefined;
+  const person: SharedUi = new SharedUi(ctx.ui, clock, () => config.settings.ui_timeout_ms);
+  const config = new RootConfig(ctx, platform, person);
+  const scope = new RootScope({
+    clock,
+    mount,
+    toolbox,
+    person,
+    store: createStore(platform, identity),
+    config: () => config,
+  });
+
+  const registerTools = (): void => {
+    for (const spec of toolbox.specs(scope.root)) {
+      pi.registerTool(toolDefinition(spec, (call, signal) => toolbox.call(scope.root, call, signal)));
+    }
+  };
+  registerTools();
+  config
+    .askForTrust()
+    .then((changed) => changed && !scope.closing && registerTools())
+    .catch((error: unknown) => person.notify([], `Subagents: ${messageOf(error)}`, "error"));
+
+  const delivery = new Delivery(pi, ctx, scope);
+  const removals = [...delivery.listen(), showWidget(ctx.ui, scope)];
+  let closed: Promise<void> | undefined;
+  const close = async (): Promise<void> => {
+    await scope.close();
+    person.close();
+    for (const remove of removals) remove();
+    delivery.close();
+  };
+  return { scope, close: () => (closed ??= close()) };
+}

@@ -1,0 +1,43 @@
+import type { ExtensionUIContext, ExtensionUIDialogOptions } from "@earendil-works/pi-coding-agent";
+import type { Dialog, Link } from "../tree/ports.ts";
+import type { Inheritance } from "./inheritance.ts";
+
+/** The UI that a child's extensions get. A plain object, because Pi spreads it. */
+export function childUi(link: Link, themes: NonNullable<Inheritance["themes"]>): ExtensionUIContext {
+  const ask = async (dialog: Dialog, options: ExtensionUIDialogOptions = {}): Promise<string | true | undefined> =>
+    (await link.dialog({ ...dialog, timeout: options.timeout }, options.signal ?? new AbortController().signal)).value;
+  const text = (value: string | true | undefined): string | undefined => (value === true ? undefined : value);
+  const nothing = (): undefined => undefined;
+  return {
+    confirm: async (title, message, options) => (await ask({ kind: "confirm", title, message }, options)) === true,
+    select: (title, choices, options) => ask({ kind: "select", title, options: choices }, options).then(text),
+    input: (title, placeholder, options) => ask({ kind: "input", title, placeholder }, options).then(text),
+    notify: (message, level = "info") => link.notify(String(message), level),
+    setStatus: (key, status) => link.setStatus(key, status),
+
+    theme: themes.theme,
+    getAllThemes: () => themes.getAllThemes(),
+    getTheme: (name) => themes.getTheme(name),
+    setTheme: () => ({ success: false, error: "A subagent cannot change the theme." }),
+
+    editor: async () => undefined,
+    custom: () => Promise.reject(new Error("A subagent cannot show custom UI.")),
+    getEditorText: () => "",
+    getToolsExpanded: () => false,
+    onTerminalInput: () => nothing,
+    addAutocompleteProvider: nothing,
+    getEditorComponent: nothing,
+    pasteToEditor: nothing,
+    setEditorComponent: nothing,
+    setEditorText: nothing,
+    setFooter: nothing,
+    setHeader: nothing,
+    setHiddenThinkingLabel: nothing,
+    setTitle: nothing,
+    setToolsExpanded: nothing,
+    setWidget: nothing,
+    setWorkingIndicator: nothing,
+    setWorkingMessage: nothing,
+    setWorkingVisible: nothing,
+  };
+}

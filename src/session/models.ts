@@ -1,0 +1,108 @@
+import type { Api, Model } from "@earendil-works/pi-ai";
+import {
+  type AgentSession,
+  type ModelRegistry,
+  type ModelRuntime,
+  resolveCliModel,
+  type SessionManager,
+} from "@earendil-works/pi-coding-agent";
+import { Value } from "@sinclair/typebox/value";
+import { roleKeys } from "../delegation/role-schema.ts";
+import { quote, SubagentError } from "../tree/errors.ts";
+import type { ModelChoice, SessionFacts } from "../tree/ports.ts";
+import type { Thinking } from "../tree/types.ts";
+import type { Providers } from "./inheritance.ts";
+
+interface Selection {
+  model?: Model<Api>;
+  thinkingLevel?: Thinking;
+  fallback?: string;
+}
+
+export async function providersOf(registry: ModelRegistry): Promise<Providers> {
+  const providers: Providers = { configs: [], native: [], keys: [] };
+  for (const id of registry.getRegisteredProviderIds()) {
+    const [config, native] = [registry.getRegisteredProviderConfig(id), registry.getRegisteredNativeProvider(id)];
+    if (native) providers.native.push(native);
+    if (config) providers.configs.push([id, config]);
+  }
+  for (const id of new Set(registry.getAvailable().map((model) => model.provider))) {
+    const key = registry.getProviderAuthStatus(id).source === "runtime" && (await registry.getApiKeyForProvider(id));
+    if (key) providers.keys.push([id, key]);
+  }
+  return providers;
+}
+
+/** Each child has a runtime of its own: in a shared one, its extensions could unregister the root's provider. */
+export async function addProviders(runtime: ModelRuntime, { configs, native, keys }: Providers): Promise<void> {
+  const own = new Set(runtime.getRegisteredProviderIds());
+  for (const provider of native) if (!own.has(provider.id)) runtime.registerNativeProvider(provider);
+  for (const [id, config] of configs) if (!own.has(id)) runtime.registerProvider(id, config);
+  for (const [id, key] of keys) await runtime.setRuntimeApiKey(id, key);
+  if (keys.length > 0 || runtime.getRegisteredProviderIds().length > own.size)
+    await runtime.refresh({ allowNetwork: false });
+}
+
+export function chooseModel(
+  modelRuntime: ModelRuntime,
+  { pattern, thinking, parentModel, parentThinking }: ModelChoice,
+): Selection {
+  if (pattern) {
+    // For an unknown id Pi makes up a model, which would only fail later.
+    const { model, thinkingLevel, error } = resolveCliModel({ cliModel: pattern, modelRuntime });
+    if (model && modelRuntime.getModel(model.provider, model.id)) {
+      return { model, thinkingLevel: thinking ?? thinkingLevel ?? parentThinking };
+    }
+    const usable = modelRuntime.getAvailableSnapshot().map(({ provider, id }) => `${provider}/${id}`);
+    const cause = error?.includes("ambiguous") ? "names several models" : "matches no model";
+    throw new SubagentError(
+      "MODEL_UNAVAILABLE",
+      `${quote(pattern)} ${cause}. Use one such as: ${usable.slice(0, 20).join(", ")}.`,
+    );
+  }
+  const model =
+    parentModel &&
+    (modelRuntime.getModel(parentModel.provider, parentModel.id) ??
+      resolveCliModel({ cliProvider: parentModel.provider, cliModel: parentModel.id, modelRuntime }).model);
+  if (model && model.id === parentModel?.id) return { model, thinkingLevel: thinking ?? parentThinking };
+  const which = parentModel ? `Your model ${parentModel.provider}/${parentModel.id}` : "Your model";
+  throw new SubagentError(
+    "PARENT_MODEL_UNAVAILABLE",
+    `${which} is not available to subagents. Switch model, or use a role that names one.`,
+  );
+}
+
+/** Pi restores a history's model only once it has a message. Before that it would silently use the defaults. */
+export function restoreModel(runtime: ModelRuntime, history: SessionManager): Selection {
+  const { messages, model: recorded, thinkingLevel } = history.buildSessionContext();
+  if (messages.length > 0 || !recorded) return {};
+  const model = runtime.getModel(recorded.provider, recorded.modelId);
+  return {
+    model,
+    thinkingLevel: Value.Check(roleKeys.thinking, thinkingLevel) ? thinkingLevel : undefined,
+    fallback: model ? undefined : `Could not restore model ${recorded.provider}/${recorded.modelId}`,
+  };
+}
+
+/** Throws unless the session could send a request. */
+export async function checkModel(
+  { model, thinkingLevel, modelRuntime }: AgentSession,
+  fallback?: string,
+): Promise<SessionFacts> {
+  if (!model || !modelRuntime.getProvider(model.provider)) {
+    throw new SubagentError(
+      "MODEL_UNAVAILABLE",
+      "No model is available for this subagent. Ask the user to run /login.",
+    );
+  }
+  const { provider, id } = model;
+  if (!modelRuntime.hasConfiguredAuth(provider) && !(await modelRuntime.checkAuth(provider))) {
+    throw new SubagentError(
+      "MODEL_AUTH_UNAVAILABLE",
+      `There is no API key for ${provider}/${id}. Ask the user to run /login ${provider}.`,
+    );
+  }
+  const told =
+    fallback && `Model fallback: ${fallback.includes(". Using ") ? fallback : `${fallback}. Using ${provider}/${id}`}.`;
+  return { model: { provider, id }, thinking: thinkingLevel, ...(told && { fallback: told }) };
+}

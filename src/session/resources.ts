@@ -1,0 +1,64 @@
+/** Which extensions, prompt and context files a child loads. */
+import {
+  type CreateAgentSessionServicesOptions,
+  createCodemodeExtension,
+  createMcpExtension,
+  createToolSearchExtension,
+  type ExtensionFactory,
+  type LoadExtensionsResult,
+} from "@earendil-works/pi-coding-agent";
+import type { MountSpec } from "../tree/ports.ts";
+import type { CommandLine } from "./inheritance.ts";
+
+/** The flag that `index.ts` registers. It marks any copy of this package, wherever it is installed. */
+const OWN_FLAG = "subagents-toolset";
+
+function runtimeNote({ path, role }: MountSpec): string {
+  return [
+    `You are the subagent ${JSON.stringify(path.join(" > "))} (role: ${role.id}), working for a parent agent.`,
+    "Your last reply is reported to it automatically, so make that reply complete.",
+    "If you are blocked, end with your question.",
+  ].join(" ");
+}
+
+function withoutOurselves(loaded: LoadExtensionsResult): LoadExtensionsResult {
+  const own = new Set(loaded.extensions.filter(({ flags }) => flags.has(OWN_FLAG)).map(({ path }) => path));
+  return {
+    ...loaded,
+    extensions: loaded.extensions.filter(({ path }) => !own.has(path)),
+    errors: loaded.errors.filter(({ path }) => !own.has(path)),
+  };
+}
+
+export function resourceOptions(
+  spec: MountSpec,
+  commandLine: CommandLine,
+  link: ExtensionFactory,
+): CreateAgentSessionServicesOptions["resourceLoaderOptions"] {
+  const { role } = spec;
+  const replaces = role.systemPromptMode === "replace" && role.prompt !== "";
+  const builtin = { builtin: true, replaceable: true };
+  return {
+    additionalExtensionPaths: [...commandLine.extensions, ...(role.extensions ?? [])],
+    noExtensions: commandLine.noExtensions || role.extensions !== undefined,
+    disabledBuiltinExtensions: commandLine.noMcp ? ["mcp"] : [],
+    extensionFactories: [
+      { name: "codemode", factory: createCodemodeExtension(), ...builtin },
+      { name: "tool-search", factory: createToolSearchExtension(), ...builtin },
+      { name: "mcp", factory: createMcpExtension(), ...builtin },
+      { name: "subagent-link", factory: link, hidden: true },
+    ],
+    extensionsOverride(loaded) {
+      for (const [flag, value] of commandLine.flags) loaded.runtime.flagValues.set(flag, value);
+      return withoutOurselves(loaded);
+    },
+    noThemes: true,
+    noContextFiles: role.contextFiles === false,
+    systemPromptOverride: (base) => (replaces ? role.prompt : base),
+    appendSystemPromptOverride: (base) => [
+      ...base,
+      runtimeNote(spec),
+      ...(replaces || !role.prompt ? [] : [role.prompt]),
+    ],
+  };
+}

@@ -1,0 +1,96 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { Type } from "@sinclair/typebox";
+import { Compile } from "@sinclair/typebox/compile";
+import { RoleSnapshot } from "../delegation/role-schema.ts";
+import { SubagentError } from "../tree/errors.ts";
+import type { Lineage } from "../tree/ports.ts";
+import type { AgentRecord, Identity } from "../tree/types.ts";
+import { type Fs, ifMissing, sessionKey, storeError } from "./paths.ts";
+
+const SCHEMA_VERSION = 1;
+
+const identity = { sessionId: Type.String({ minLength: 1 }), sessionFile: Type.String({ minLength: 1 }) };
+const Head = Compile(
+  Type.Object({
+    schemaVersion: Type.Literal(SCHEMA_VERSION),
+    root: Type.Object(identity),
+    owner: Type.Object(identity),
+    parent: Type.Union([Type.Object(identity), Type.Null()]),
+    children: Type.Object({}),
+  }),
+);
+const Child = Compile(
+  Type.Object({
+    ...identity,
+    roleSnapshot: RoleSnapshot,
+    state: Type.Enum(["opening", "running", "idle", "interrupted"]),
+    hasChildren: Type.Optional(Type.Boolean()),
+  }),
+);
+
+export type Children = Map<string, AgentRecord>;
+
+function same(a: Identity | null, b: Identity | null): boolean {
+  return a && b ? sessionKey(a) === sessionKey(b) : a === b;
+}
+
+/** One parent's direct children, on disk. */
+export class ParentFile {
+  readonly path: string;
+  readonly #fs: Fs;
+  readonly #identities: Lineage & { root: Identity };
+
+  constructor(fs: Fs, agentDir: string, root: Identity, lineage: Lineage) {
+    this.#fs = fs;
+    this.#identities = { root, ...lineage };
+    this.path = join(agentDir, "subagents", "sessions", `${sessionKey(lineage.owner)}.json`);
+  }
+
+  damaged(cause: string): SubagentError {
+    const remedy = "Nothing was changed. Repair it or restore it from a backup, or start a new session with /new.";
+    return new SubagentError("STORE_ERROR", `${this.path} ${cause}. ${remedy}`);
+  }
+
+  /** Undefined if there is no such file. */
+  async read(): Promise<Children | undefined> {
+    try {
+      const stats = await this.#fs.promises.lstat(this.path).catch(ifMissing);
+      if (!stats) return undefined;
+      if (!stats.isFile()) throw this.damaged("is a symlink or not a file");
+      return this.#parse(await this.#fs.promises.readFile(this.path, "utf8"));
+    } catch (error) {
+      throw error instanceof SyntaxError ? this.damaged("is not valid JSON") : storeError(error, this.path);
+    }
+  }
+
+  /** Replaces the file in one rename. `mayCommit` has the last word before that. */
+  async write(children: Children, mayCommit: () => Promise<void>): Promise<void> {
+    const { promises } = this.#fs;
+    const content = { schemaVersion: SCHEMA_VERSION, ...this.#identities, children: Object.fromEntries(children) };
+    const draft = `${this.path}.${randomUUID()}.tmp`;
+    try {
+      await promises.writeFile(draft, JSON.stringify(content), { mode: 0o600, flag: "wx", flush: true });
+      await mayCommit();
+      await promises.rename(draft, this.path);
+    } catch (error) {
+      await promises.unlink(draft).catch(() => undefined);
+      throw storeError(error, this.path);
+    }
+  }
+
+  #parse(text: string): Children {
+    const file: unknown = JSON.parse(text);
+    if (!Head.Check(file)) throw this.damaged(`is not a parent file of format ${SCHEMA_VERSION}`);
+    const { root, owner, parent } = this.#identities;
+    if (!same(file.root, root) || !same(file.owner, owner) || !same(file.parent, parent)) {
+      throw this.damaged("belongs to another session");
+    }
+    const children: Children = new Map();
+    for (const [name, record] of Object.entries(file.children)) {
+      if (!Child.Check(record)) throw this.damaged(`has a damaged entry for ${JSON.stringify(name)}`);
+      children.set(name, record);
+    }
+    return children;
+  }
+}

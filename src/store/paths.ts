@@ -1,0 +1,48 @@
+import { createHash } from "node:crypto";
+import type nodeFs from "node:fs";
+import { join, resolve } from "node:path";
+import { messageOf, SubagentError } from "../tree/errors.ts";
+import type { Identity } from "../tree/types.ts";
+
+export type Fs = typeof nodeFs;
+
+export function hasCode(error: unknown, code: string): boolean {
+  return error instanceof Error && "code" in error && error.code === code;
+}
+
+/** For `.catch`: a missing file is no error. */
+export function ifMissing(error: unknown): undefined {
+  if (!hasCode(error, "ENOENT")) throw error;
+  return undefined;
+}
+
+export function storeError(error: unknown, path: string): SubagentError {
+  if (error instanceof SubagentError) return error;
+  const remedy = "Check the disk's free space and the folder's permissions, then try again.";
+  return new SubagentError("STORE_ERROR", `Cannot use ${path}: ${messageOf(error)}. ${remedy}`);
+}
+
+/** Files are named after identities, so an agent's name never forms a path. */
+export function sessionKey({ sessionId, sessionFile }: Identity): string {
+  return createHash("sha256")
+    .update(`${sessionId}\0${resolve(sessionFile)}`)
+    .digest("hex")
+    .slice(0, 32);
+}
+
+/** Makes `<agentDir>/subagents/<name>`. The agent directory may be a symlink; nothing below it may. */
+export async function privateDirectory(fs: Fs, agentDir: string, name: string): Promise<string> {
+  let path = agentDir;
+  for (const part of ["subagents", name]) {
+    path = join(path, part);
+    const stats = await fs.promises.lstat(path).catch(ifMissing);
+    if (!stats) await fs.promises.mkdir(path, { mode: 0o700, recursive: true });
+    else if (!stats.isDirectory()) {
+      throw new SubagentError(
+        "STORE_ERROR",
+        `${path} is a symlink or not a directory. Replace it with a real directory.`,
+      );
+    }
+  }
+  return path;
+}

@@ -1,0 +1,21 @@
+import { stripVTControlCharacters } from "node:util";
+
+/** Text that cannot drive a terminal: no escape sequences, no controls but line feed and tab, no bidi overrides. */
+export function inert(text: string): string {
+  return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+}
+
+/** A label: inert, on one line, and of at most `max` characters. */
+export function oneLine(text: string, max = 200): string {
+  const characters = [
+    ...inert(text.slice(0, max * 8))
+      .replace(/\s+/g, " ")
+      .trim(),
+  ];
+  return characters.length > max ? `${characters.slice(0, max - 1).join("")}…` : characters.join("");
+}
+
+/** An agent's label at any depth. */
+export function pathLabel(path: string[]): string {
+  return path.map((name) => oneLine(name, 40)).join(" > ");
+}
