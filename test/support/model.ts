@@ -1,0 +1,47 @@
+/**
+ * The scripted model behind every test, fake or real. A request stays open until `script` or a test replies to it.
+ *
+ * request: { agent, model, thinking, apiKey, system, tools, messages: [{ role, text, calls }], open, reply() }
+ * reply:   { text, thinking, calls: [{ name, args }], cutOff, error, status }
+ */
+export class ScriptedModel {
+  requests = [];
+  /** May return a reply, or a promise of one. */
+  script = (_request) => undefined;
+  #callCount = 0;
+
+  /** `onText` receives what `request.stream()` sends ahead of the reply. Resolves undefined on abort. */
+  ask(fields, signal, onText = () => {}) {
+    const { promise, resolve } = Promise.withResolvers();
+    const request = {
+      ...fields,
+      agent: agentOf(fields.system),
+      open: true,
+      stream: onText,
+      reply: (reply) => {
+        const calls = reply?.calls?.map((call) => ({ ...call, id: `call_${++this.#callCount}` }));
+        request.open = false;
+        resolve(reply && { ...reply, calls });
+        return calls;
+      },
+    };
+    signal.addEventListener("abort", () => request.reply(undefined));
+    this.requests.push(request);
+    Promise.resolve(this.script(request)).then((reply) => reply && request.reply(reply));
+    return promise;
+  }
+
+  of(agent) {
+    return this.requests.filter((request) => request.agent === agent);
+  }
+}
+
+/** Every reply uses 1,000 input and 100 output tokens, which costs one cent. */
+export const USAGE = { input: 1000, output: 100, cost: 0.01 };
+
+/** "root", or the path of names in a child's runtime note, such as "lead > tester". */
+function agentOf(system) {
+  const quoted = /You are the subagent ("(?:[^"\\]|\\.)*")/.exec(system)?.[1];
+  if (quoted) return JSON.parse(quoted);
+  return /summarization assistant/.test(system) ? "summarizer" : "root";
+}

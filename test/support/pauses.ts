@@ -1,0 +1,28 @@
+/** Named pauses: code that reaches a paused point waits there until the test resumes it. */
+export class Pauses {
+  #paused = new Map();
+
+  pause(name) {
+    this.#paused.set(name, { ...Promise.withResolvers(), waiting: 0 });
+  }
+
+  resume(name) {
+    this.#paused.get(name)?.resolve();
+    this.#paused.delete(name);
+  }
+
+  resumeAll() {
+    for (const name of [...this.#paused.keys()]) this.resume(name);
+  }
+
+  waitingAt(name) {
+    return this.#paused.get(name)?.waiting ?? 0;
+  }
+
+  async reach(name) {
+    const pause = this.#paused.get(name);
+    if (!pause) return;
+    pause.waiting++;
+    await pause.promise;
+  }
+}

@@ -1,0 +1,77 @@
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url)).replace(/[/\\]$/, "");
+
+/** The Pi under test: the current one, or the oldest supported with `PI_UNDER_TEST=baseline`. */
+export const PI_PACKAGE = join(
+  REPOSITORY,
+  "node_modules",
+  process.env.PI_UNDER_TEST === "baseline" ? "pi-baseline" : "@earendil-works/pi-coding-agent",
+);
+export const PI_CLI = join(PI_PACKAGE, "dist/bundle/cli.js");
+
+const cost = { input: 5, output: 50, cacheRead: 0, cacheWrite: 0 };
+
+/** A temporary home and project for a real Pi, with an environment built from nothing and one scripted provider. */
+export class Sandbox {
+  root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "pst-")));
+  home = join(this.root, "home/user");
+  agentDir = join(this.home, ".pi/agent");
+  cwd = join(this.root, "work/app");
+  env;
+
+  /** The package is installed from this checkout, unless `packages` says otherwise. */
+  constructor(modelUrl, { packages = [REPOSITORY] } = {}) {
+    // One temporary folder for all runs keeps Pi's cache of compiled TypeScript warm.
+    const shared = join(REPOSITORY, "node_modules/.cache/pi-tmp");
+    for (const directory of [this.cwd, shared]) fs.mkdirSync(directory, { recursive: true });
+    this.env = {
+      PATH: [dirname(process.execPath), process.env.PATH].join(":"),
+      HOME: this.home,
+      TMPDIR: shared,
+      LANG: "C.UTF-8",
+      PI_CODING_AGENT_DIR: this.agentDir,
+      PI_OFFLINE: "1",
+      SCRIPTED_URL: modelUrl,
+    };
+    const models = [
+      { id: "large", reasoning: true, cost },
+      { id: "small", reasoning: true, cost },
+      { id: "plain", reasoning: false, cost },
+    ];
+    const provider = { baseUrl: `${modelUrl}/v1`, api: "openai-completions" };
+    this.merge("models.json", {
+      providers: {
+        scripted: { ...provider, apiKey: "scripted-key", models },
+        keyless: { ...provider, models: [{ id: "locked" }] },
+      },
+    });
+    this.merge("settings.json", {
+      packages,
+      defaultProvider: "scripted",
+      defaultModel: "large",
+      defaultThinkingLevel: "medium",
+      retry: { enabled: false, provider: { maxRetries: 0 } },
+      quietStartup: true,
+    });
+  }
+
+  write(path, content) {
+    fs.mkdirSync(dirname(path), { recursive: true });
+    fs.writeFileSync(path, content);
+  }
+
+  /** Sets keys in one of the JSON files in Pi's agent directory. */
+  merge(name, values) {
+    const path = join(this.agentDir, name);
+    const old = fs.existsSync(path) ? JSON.parse(fs.readFileSync(path, "utf8")) : {};
+    this.write(path, JSON.stringify({ ...old, ...values }));
+  }
+
+  remove() {
+    fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
