@@ -1,0 +1,4 @@
+export function money(cents) {
+  // TODO: support other currencies
+  return `$${(cents / 100).toFixed(2)}`;
+}

@@ -1,0 +1,85 @@
+/** The root's side of the script: delegate three jobs, follow one up, sum up, and pass on what the user types. */
+import { call, textsOf, unanswered } from "./conversation.ts";
+
+export const TASK = "Have subagents map this project, list its TODOs and run its checks.";
+export const SUMMARY = "Here is what the subagents found.";
+
+const JOBS = [
+  { name: "mapper", agent_type: "explore", prompt: "List the functions in src." },
+  { name: "todos", agent_type: "explore", prompt: "List the TODO comments in src." },
+  { name: "tester", agent_type: "general", prompt: "Run check.js and say what fails." },
+];
+
+const FOLLOWING_UP = "mapper has already read the source, so I am asking it";
+const STEER = "To steer a running agent, type: `tell tester to name the checks that pass`";
+const ASK = "To give a finished agent a follow-up, type: `ask mapper to show total`";
+const QUIT = "To leave, type: `/quit`";
+const HELP = `I am a scripted model, and know only "tell NAME …" and "ask NAME …".\n\n- ${STEER}\n- ${ASK}\n- ${QUIT}`;
+
+function parseReport(text) {
+  const match = /^\[Subagent report.*?\] "(.*?)" \(role: .*?\): (\w+)\n.*\n\n([\s\S]*)\n\nYour subagents:/.exec(text);
+  return match && { name: match[1], outcome: match[2], result: match[3] };
+}
+
+const reportsIn = (messages) => textsOf(messages, "user").map(parseReport).filter(Boolean);
+const section = (heading, { result }) => `**${heading}**: ${result}`;
+
+function answerUser(line) {
+  const [, verb, name, prompt] = /^\s*(tell|ask)\s+(\w+)[\s:,]+(?:to\s+)?(\S.*)/is.exec(line) ?? [];
+  if (!verb) return { text: HELP };
+  const isSteer = verb.toLowerCase() === "tell";
+  return {
+    text: `${isSteer ? "Steering" : "Asking"} ${name}.`,
+    calls: [call("ask_subagent", { name, prompt, isSteer })],
+  };
+}
+
+function answerToolResults(results, messages) {
+  const refusal = results.find((text) => /^[A-Z_]+: /.test(text));
+  if (refusal) return { text: `That was refused. ${refusal.split("\n")[0]}` };
+  const justDelegated = messages.findLast(({ calls }) => calls).calls.includes("subagent");
+  return { text: justDelegated ? `They are at work, and you can keep typing.\n\n${STEER}` : "It has the message." };
+}
+
+function answerReports(reports, messages, interactive) {
+  const said = textsOf(messages, "assistant");
+  const news = reports.map((report) => section(`${report.name} (${report.outcome})`, report)).join("\n\n");
+  const completed = reportsIn(messages).filter(({ outcome }) => outcome === "completed");
+  const firsts = JOBS.map((job) => completed.find(({ name }) => name === job.name));
+  if (firsts.includes(undefined) || said.some((text) => text.includes(SUMMARY))) return { text: news };
+
+  const failing = /failed:\n- (\w+)/.exec(firsts.at(-1).result)?.[1];
+  if (failing && !said.some((text) => text.includes(FOLLOWING_UP))) {
+    return {
+      text: `${news}\n\n${FOLLOWING_UP} about \`${failing}\`.`,
+      calls: [call("ask_subagent", { name: "mapper", prompt: `Show me ${failing}.` })],
+    };
+  }
+  const followUp = reportsIn(unanswered(messages)).find((r) => r.name === "mapper" && r.outcome === "completed");
+  if (failing && !followUp) return { text: news };
+  const parts = [SUMMARY, ...firsts.map((report) => section(report.name, report))];
+  if (failing) parts.push(section("mapper, in a follow-up", followUp));
+  if (interactive) parts.push(`${ASK}\n\n${QUIT}`);
+  return { text: parts.join("\n\n") };
+}
+
+export function rootReply({ messages }, interactive) {
+  const fresh = unanswered(messages);
+  if (fresh.length === messages.length) {
+    return {
+      text: "I am a scripted model; Pi, the subagents and their tools are real. Starting three subagents.",
+      calls: JOBS.map((job) => call("subagent", job)),
+    };
+  }
+  const results = textsOf(fresh, "tool");
+  const reports = reportsIn(fresh);
+  const typed = textsOf(fresh, "user").filter((text) => !parseReport(text));
+  // Results, reports and the user's words can all arrive in one request.
+  const parts = [
+    ...(results.length > 0 ? [answerToolResults(results, messages)] : []),
+    ...(reports.length > 0 ? [answerReports(reports, messages, interactive)] : []),
+    ...typed.map(answerUser),
+  ];
+  const calls = parts.flatMap((part) => part.calls ?? []);
+  return { text: parts.map(({ text }) => text).join("\n\n"), calls: calls.length > 0 ? calls : undefined };
+}
