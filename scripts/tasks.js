@@ -1,0 +1,32 @@
+import { exec, ROOT } from "./exec.js";
+import { runChosenScenarios } from "./spec.js";
+
+const REAL_SUITE_NEEDS = ["git", "tmux"];
+
+function step(command, env = {}) {
+  console.error(`\n== ${command}${env.PI_UNDER_TEST ? ` (${env.PI_UNDER_TEST} Pi)` : ""}`);
+  const [program, ...args] = command.split(" ");
+  return exec(program, args, { env });
+}
+
+async function test() {
+  await step("biome check --error-on-warnings .");
+  await step("tsc");
+  await step("cucumber-js");
+  for (const PI_UNDER_TEST of [undefined, "baseline"]) {
+    await step("cucumber-js -p real", { PI_UNDER_TEST });
+    await step("vitest run", { PI_UNDER_TEST });
+  }
+}
+
+// The baseline package also has a program named `pi`, so the name alone could mean either.
+const PI = `${ROOT}/node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js`;
+
+/** One entry per npm script: `run(args)`, and the system programs that it `needs`. */
+export const tasks = {
+  start: { run: (args) => exec("node", [PI, "-e", ROOT, ...args], { cwd: process.env.INIT_CWD ?? process.cwd() }) },
+  demo: { run: (args) => exec("node", ["demo/main.ts", ...args]) },
+  test: { needs: REAL_SUITE_NEEDS, run: test },
+  spec: { run: (args) => (args.length > 0 ? runChosenScenarios(args) : exec("cucumber-js")) },
+  "spec:real": { needs: REAL_SUITE_NEEDS, run: (args) => exec("cucumber-js", ["-p", "real", ...args]) },
+};
