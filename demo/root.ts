@@ -46,6 +46,8 @@ function answerReports(reports, messages, interactive) {
   const news = reports.map((report) => section(`${report.name} (${report.outcome})`, report)).join("\n\n");
   const completed = reportsIn(messages).filter(({ outcome }) => outcome === "completed");
   const firsts = JOBS.map((job) => completed.find(({ name }) => name === job.name));
+  // Reports push the first hint off the screen.
+  if (!reportsIn(messages).some(({ name }) => name === "tester")) return { text: `${news}\n\n${STEER}` };
   if (firsts.includes(undefined) || said.some((text) => text.includes(SUMMARY))) return { text: news };
 
   const failing = /failed:\n- (\w+)/.exec(firsts.at(-1).result)?.[1];
