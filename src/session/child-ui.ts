@@ -3,9 +3,13 @@ import type { Dialog, Link } from "../tree/ports.ts";
 import type { Inheritance } from "./inheritance.ts";
 
 /** The UI that a child's extensions get. A plain object, because Pi spreads it. */
-export function childUi(link: Link, themes: NonNullable<Inheritance["themes"]>): ExtensionUIContext {
+export function childUi(
+  link: Link,
+  themes: NonNullable<Inheritance["themes"]>,
+  show: Link["dialog"] = (dialog, signal) => link.dialog(dialog, signal),
+): ExtensionUIContext {
   const ask = async (dialog: Dialog, options: ExtensionUIDialogOptions = {}): Promise<string | true | undefined> =>
-    (await link.dialog({ ...dialog, timeout: options.timeout }, options.signal ?? new AbortController().signal)).value;
+    (await show({ ...dialog, timeout: options.timeout }, options.signal ?? new AbortController().signal)).value;
   const text = (value: string | true | undefined): string | undefined => (value === true ? undefined : value);
   const nothing = (): undefined => undefined;
   return {

@@ -14,6 +14,7 @@ import { SubagentError } from "../tree/errors.ts";
 import { deniedTools } from "../tree/mandate.ts";
 import type { Link, Mount, MountSpec, Session } from "../tree/ports.ts";
 import { childUi } from "./child-ui.ts";
+import { HookDeadlines } from "./hooks.ts";
 import type { Inheritance } from "./inheritance.ts";
 import { addProviders, checkModel, chooseModel, restoreModel } from "./models.ts";
 import { resourceOptions } from "./resources.ts";
@@ -37,12 +38,10 @@ export function inProcess(inheritance: Inheritance): Mount {
         return letters.length > 0 ? { continue: true } : undefined;
       });
     };
-    const loading = queue.then(() => {
-      signal.throwIfAborted();
-      return loadServices(inheritance, spec, mail);
-    });
+    const deadlines = new HookDeadlines(signal);
+    const loading = queue.then(() => deadlines.loading(() => loadServices(inheritance, spec, mail)));
     queue = loading.catch(() => undefined).then(() => setImmediate());
-    return open(await unlessAborted(loading, signal), inheritance, spec, link, signal);
+    return open(await unlessAborted(loading, signal), inheritance, spec, link, deadlines, signal);
   };
 }
 
@@ -77,6 +76,7 @@ async function open(
   { themes }: Inheritance,
   spec: MountSpec,
   link: Link,
+  deadlines: HookDeadlines,
   signal: AbortSignal,
 ): Promise<Session> {
   const { role, choice } = spec;
@@ -104,15 +104,16 @@ async function open(
   try {
     const facts = await checkModel(session, fallback ?? modelFallbackMessage);
     started = true;
+    deadlines.apply(services.resourceLoader.getExtensions().extensions);
     await session.bindExtensions({
-      ...(themes && { uiContext: childUi(link, themes), mode: "rpc" }),
+      ...(themes && { uiContext: childUi(link, themes, deadlines.watch(link)), mode: "rpc" }),
       onError: ({ extensionPath, event, error }) => {
         const fault = `Extension ${extensionPath} failed in ${event}: ${error}`;
         if (faults.length < 5 && !faults.includes(fault)) faults.push(fault);
       },
     });
-    failIfAny(faults);
     signal.throwIfAborted();
+    failIfAny(faults);
     return new SdkSession(session, facts, link, dispose);
   } catch (error) {
     await dispose();

@@ -27,6 +27,8 @@ export class SdkSession implements Session {
   readonly #closing = new AbortController();
   /** Runs and steers under way. Closing waits for them, even if an input hook never lets go. */
   readonly #calls = new Set<Promise<unknown>>();
+  /** Steers that Pi has taken from its queue, which it does even after an abort, but that no reply has followed. */
+  #unanswered: string[] = [];
   #closed: Promise<Closed> | undefined;
 
   constructor(pi: AgentSession, facts: SessionFacts, link: Link, dispose: () => Promise<string[]>) {
@@ -34,6 +36,16 @@ export class SdkSession implements Session {
     this.facts = facts;
     this.#dispose = dispose;
     this.#reportUsage = reportProgress(pi, link);
+    let queued: readonly string[] = [];
+    pi.subscribe((event) => {
+      if (event.type === "queue_update") {
+        this.#unanswered.push(...queued.slice(0, Math.max(queued.length - event.steering.length, 0)));
+        queued = event.steering;
+      }
+      if (event.type === "message_end" && event.message.role === "assistant" && event.message.content.length > 0) {
+        this.#unanswered = [];
+      }
+    });
   }
 
   run(input: RunInput, signal: AbortSignal): Promise<RunResult> {
@@ -103,7 +115,7 @@ export class SdkSession implements Session {
   async #close(): Promise<Closed> {
     this.#closing.abort();
     await Promise.allSettled([this.#pi.abort(), ...this.#calls]);
-    const { steering: unreadSteers } = this.#pi.clearQueue();
+    const unreadSteers = [...this.#unanswered, ...this.#pi.getSteeringMessages()];
     const notes = await this.#dispose();
     this.#reportUsage();
     return { unreadSteers, notes };

@@ -1,0 +1,125 @@
+Feature: Reports
+  Each accepted task reports once, to the parent that started it, and says truthfully how it ended.
+
+  @RP04 @fake @real
+  Scenario: A report has the final text and the way to the rest
+    Given the probe extension is installed
+    And the root has delegated to "a"
+    When "a" replies {"text": "Let me look.", "calls": [{"name": "work", "args": {}}]}
+    And "a" replies {"thinking": "Secret musings.", "text": "All 12 pass."}
+    Then the root is given a report from "a"
+    And the report reads:
+      """
+      [Subagent report: a worker's result, not the user's words] "a" (role: general): completed
+      Complete conversation: `<history>`. Read it if more context is needed.
+
+      All 12 pass.
+
+      Your subagents: 1, 0 running
+      - a (role: general): done
+      Live agents in the whole tree: 0 of 8
+
+      Idle subagents can be asked again with ask_subagent.
+      """
+    And the report's details include {"name": "a", "agentType": "general", "cwd": "/work/app", "outcome": "completed", "result": "All 12 pass.", "error": null}
+
+  @RP04
+  Scenario: A report says so when the history has gone
+    Given the root has delegated to "a"
+    And the history of "a" is deleted
+    When "a" answers "Done."
+    Then the root is given a report from "a" saying "history is unavailable…Done."
+
+  @RP10
+  Scenario: Text and details share one snapshot, of direct children only
+    Given the user has the role "lead" with "allowSubagents: true"
+    And the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "deep"
+    And the root has delegated to "a"
+    And the root has delegated to "b"
+    And the root is busy
+    When "a" answers "Done."
+    And "b" answers "Done."
+    And the root's model answers by itself again
+    Then the root is given a report from "a" saying "- lead (role: lead): running\n- a (role: general): done\n- b (role: general): running\nLive agents in the whole tree: 3 of 8"
+    And the report's details include {"delegation_status": {"directSubagents": [{"state": "running"}, {"state": "done"}, {"state": "running"}], "liveAgents": 3}}
+
+  @L10 @fake @real
+  Scenario Outline: A run without a proper answer says so, and never gives an older one
+    Given the probe extension is installed
+    And the root has an idle agent "a"
+    And the root has asked "a" "Again."
+    When "a" replies <reply>
+    Then the root is given a report from "a" saying "<words>"
+    And its outcome is <outcome>
+    And the report does not say "The first answer."
+    And the root has asked "a" "Once more."
+
+    Examples:
+      | reply                                          | outcome    | words                     |
+      | {"error": "Out of credit"}                     | failed     | Out of credit…no text     |
+      | {"text": "Half of it", "error": "Bad request"} | failed     | Bad request…Half of it    |
+      | {"text": ""}                                   | incomplete | no output                 |
+      | {"thinking": "Hm."}                            | incomplete | only non-text output      |
+      | {"text": "The list is", "cutOff": true}        | incomplete | cut off…The list is       |
+      | {"text": "[abort]"}                            | aborted    | was aborted               |
+
+  @L09 @L10 @real
+  Scenario: Turn ends, a tool error and a retry make no report, and the task succeeds
+    Given Pi's settings include {"retry": {"enabled": true, "baseDelayMs": 1, "provider": {"maxRetries": 0}}}
+    And the root has delegated to "a"
+    When "a" runs "exit 3"
+    And "a" replies {"error": "overloaded", "status": 503}
+    And "a" is calling its model
+    Then the root has no report from "a"
+    When "a" answers "Recovered."
+    Then the root is given a report from "a" saying "Recovered."
+    And its outcome is completed
+    And the root has 1 report from "a"
+
+  @E02 @E04 @RP05
+  Scenario: Late callbacks repeat no report and do not touch the next task
+    Given the root has delegated to "a"
+    And the root is busy
+    And "a" answers "Old answer."
+    And the root has asked "a" "Again."
+    When the first session of "a" uses every callback again
+    Then the root is given a report from "a" saying "Old answer."
+    And the root has 1 report from "a"
+    And the widget is:
+      """
+      a[1] thinking
+      """
+    And what the user was told is empty
+    And the status line is empty
+
+  @RP09
+  Scenario: A parent's long turn holds up neither the clean-up nor an ask
+    Given the root has delegated to "a"
+    And the root is busy
+    When "a" answers "Done."
+    Then "a" has had 1 session on one history, and holds 0 now
+    And the lock is free
+    When the root asks "a" "Again."
+    Then the call succeeds
+
+  @MB06
+  Scenario Outline: An oversized result is cut visibly
+    Given the root has delegated to "a"
+    When "a" answers with <lines> lines of <length> characters
+    Then the root is given a report from "a" saying "xxxx…[Cut at 50 KB or 2,000 lines…The whole text is in /home/user/.pi/agent/subagents/histories/"
+    And the report has under 52000 characters, and its details all <whole>
+
+    Examples:
+      | lines | length  | whole   |
+      | 3000  | 4       | 14999   |
+      | 100   | 1000    | 100099  |
+      | 1     | 5000000 | 5000000 |
+
+  @MB06
+  Scenario: A status list keeps the running agents and the newest 50 others
+    Given the root has delegated to "oldest"
+    And the root has 53 idle agents
+    When the root asks "agent-1" "Still there?"
+    Then the result says "- oldest (role: general): running\n- agent-1 (role: general): running\n- agent-4 (role…(2 older ones are not listed; they can still be asked by name)"
+    And the result's details include {"delegation_status": {"directSubagentCount": 54, "omittedCount": 2}}

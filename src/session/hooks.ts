@@ -1,0 +1,57 @@
+import type { Extension } from "@earendil-works/pi-coding-agent";
+import { unlessAborted } from "../tree/changes.ts";
+import type { Link } from "../tree/ports.ts";
+
+const START_DEADLINE_MS = 30_000;
+const SHUTDOWN_DEADLINE_MS = 5_000;
+
+/** Puts a deadline on each start and shutdown hook. Pi then names the extension, and goes on to the next. */
+export class HookDeadlines {
+  readonly #opening: AbortSignal;
+  #dialogs = 0;
+
+  constructor(opening: AbortSignal) {
+    this.#opening = opening;
+  }
+
+  /** A hook that waits for the user is not hanging, so dialogs must pass through here. */
+  watch(link: Link): Link["dialog"] {
+    return (dialog, signal) => {
+      this.#dialogs++;
+      return link.dialog(dialog, signal).finally(() => this.#dialogs--);
+    };
+  }
+
+  apply(extensions: Extension[]): void {
+    for (const { handlers } of extensions) {
+      const limit = (event: string, ms: number, signal?: AbortSignal): void => {
+        const hooks = handlers.get(event) ?? [];
+        hooks.forEach((hook, at) => {
+          hooks[at] = (...args) => this.#within(ms, async () => hook(...args), signal);
+        });
+      };
+      limit("session_start", START_DEADLINE_MS, this.#opening);
+      limit("resources_discover", START_DEADLINE_MS, this.#opening);
+      limit("session_shutdown", SHUTDOWN_DEADLINE_MS);
+    }
+  }
+
+  /** For loading, where Pi does not say which extension it waits for. */
+  loading<T>(load: () => Promise<T>): Promise<T> {
+    return this.#within(START_DEADLINE_MS, load, this.#opening, "Loading the extensions");
+  }
+
+  async #within<T>(ms: number, work: () => Promise<T>, cancelled?: AbortSignal, what = "it"): Promise<T> {
+    cancelled?.throwIfAborted();
+    const late = new AbortController();
+    const timer = setTimeout(() => {
+      if (this.#dialogs > 0) timer.refresh();
+      else late.abort(new Error(`${what} did not finish within ${ms / 1000} s`));
+    }, ms);
+    try {
+      return await unlessAborted(work(), cancelled ? AbortSignal.any([late.signal, cancelled]) : late.signal);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

@@ -1,0 +1,57 @@
+import { randomUUID } from "node:crypto";
+import { readEntries, textOf } from "../support/entries.ts";
+
+/** A conversation in Pi's file format, with the one step that the fake root and fake children share: a turn. */
+export class Conversation {
+  constructor(disk, file) {
+    this.disk = disk;
+    this.file = file;
+    this.entries = readEntries(disk, file).slice(1);
+    // As Pi does, end a line that a crash cut off.
+    if (this.entries.length > 0 && !disk.readFileSync(file, "utf8").endsWith("\n")) disk.appendFileSync(file, "\n");
+  }
+
+  append(fields) {
+    const entry = {
+      id: randomUUID(),
+      parentId: this.entries.at(-1)?.id ?? null,
+      timestamp: new Date().toISOString(),
+      ...fields,
+    };
+    this.entries.push(entry);
+    if (this.disk.existsSync(this.file)) this.disk.appendFileSync(this.file, `${JSON.stringify(entry)}\n`);
+  }
+
+  say(role, text, fields = {}) {
+    this.append({ type: "message", message: { role, content: [{ type: "text", text }], ...fields } });
+  }
+
+  record(letter) {
+    this.append({ type: "custom_message", ...letter });
+  }
+
+  /** Asks the model, then runs the tools it calls. Resolves to the reply, or to undefined on abort. */
+  async turn({ model, facts, system, tools, signal, onCall = () => {}, ctx }) {
+    const messages = this.entries.flatMap(({ type, message, content }) => {
+      if (type === "custom_message") return { role: "user", text: content };
+      if (type !== "message") return [];
+      return { role: message.role === "toolResult" ? "tool" : message.role, text: textOf(message.content) };
+    });
+    const fields = { system, messages, tools, model: facts.model.id, thinking: facts.thinking };
+    const reply = signal.aborted ? undefined : await model.ask(fields, signal);
+    const stopReason = !reply ? "aborted" : reply.error ? "error" : reply.calls ? "toolUse" : "stop";
+    this.say("assistant", reply?.text ?? "", { stopReason });
+
+    const context = { ...ctx, model: facts.model, thinkingLevel: facts.thinking };
+    const results = (reply?.calls ?? []).map(async ({ id, name, args }) => {
+      onCall(name, args);
+      const tool = tools.find((candidate) => candidate.name === name);
+      const result = tool
+        ? await tool.execute(id, tool.prepareArguments?.(args) ?? args, signal, undefined, context)
+        : { content: [{ type: "text", text: `Tool ${name} not found` }], isError: true };
+      return { role: "toolResult", toolCallId: id, toolName: name, ...result };
+    });
+    for (const message of await Promise.all(results)) this.append({ type: "message", message });
+    return reply;
+  }
+}

@@ -1,0 +1,49 @@
+import nodeFs from "node:fs";
+import { join } from "node:path";
+import { memfs } from "memfs";
+import { REPOSITORY } from "../support/sandbox.ts";
+
+export const HOME = "/home/user";
+export const AGENT_DIR = `${HOME}/.pi/agent`;
+export const BUILTIN_ROLES = "/package/agents";
+
+const roles = join(REPOSITORY, "agents");
+const builtins = Object.fromEntries(
+  nodeFs.readdirSync(roles).map((name) => [`${BUILTIN_ROLES}/${name}`, nodeFs.readFileSync(join(roles, name), "utf8")]),
+);
+
+export function createDisk() {
+  return memfs({ ...builtins, [`${AGENT_DIR}/sessions`]: null, "/work/app": null }).fs;
+}
+
+export function diskError(code) {
+  return Object.assign(new Error(`${code}: the disk refused`), { code });
+}
+
+/**
+ * One process's view of a disk. `before(operation, ...args)` runs ahead of each asynchronous operation, and may
+ * wait or throw. `reads` collects the paths whose content was read synchronously, as settings and roles are.
+ */
+export function viewOf(disk, before, reads = []) {
+  const perform = async (operation, args) => {
+    await before(operation, ...args);
+    return disk[`${operation}Sync`](...args);
+  };
+  const view = Object.create(disk);
+  const define = (name, value) => Object.defineProperty(view, name, { value, writable: true });
+  const operations = ["lstat", "mkdir", "readFile", "rename", "rmdir", "unlink", "writeFile"];
+  define("promises", Object.fromEntries(operations.map((name) => [name, (...args) => perform(name, args)])));
+  for (const name of ["mkdir", "stat", "utimes"]) {
+    define(
+      name,
+      (...args) => void perform(name, args.slice(0, -1)).then((value) => args.at(-1)(null, value), args.at(-1)),
+    );
+  }
+  for (const name of ["readFileSync", "readdirSync"]) {
+    define(name, (path, ...rest) => {
+      reads.push(path);
+      return disk[name](path, ...rest);
+    });
+  }
+  return view;
+}

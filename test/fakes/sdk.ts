@@ -1,0 +1,150 @@
+import assert from "node:assert/strict";
+import { childUi } from "../../src/session/child-ui.ts";
+import { toolActivity } from "../../src/session/progress.ts";
+import { toolDefinition } from "../../src/tools/definition.ts";
+import { unlessAborted } from "../../src/tree/changes.ts";
+import { USAGE } from "../support/model.ts";
+import { Conversation } from "./conversation.ts";
+
+/** Only JSON crosses the port. */
+const copy = (value) => (value === undefined ? undefined : JSON.parse(JSON.stringify(value)));
+const said = (text) => ({ content: [{ type: "text", text }] });
+
+/**
+ * The session port, faked. `pauses.reach` is awaited at "opening", "input", "work" and "closing", and may throw.
+ * The port-contract suite holds it to the same behaviour as the real adapters.
+ */
+export class FakeSdk {
+  sessions = [];
+
+  constructor({ disk, model, pauses, themes = {} }) {
+    Object.assign(this, { disk, model, pauses, themes });
+  }
+
+  get open() {
+    return this.sessions.filter(({ disposed }) => !disposed);
+  }
+
+  mount = async (spec, link, signal) => {
+    await unlessAborted(this.pauses.reach("opening", spec), signal);
+    const session = new FakeSession(this, copy(spec), link);
+    this.sessions.push(session);
+    return session;
+  };
+}
+
+class FakeSession {
+  steerCalls = 0;
+  shutdowns = 0;
+  disposed = false;
+  #steers = [];
+  #turns = 0;
+  #streaming = false;
+  #running;
+  #closed;
+  #closing = new AbortController();
+
+  constructor(sdk, spec, link) {
+    Object.assign(this, { sdk, spec, link, agent: spec.path.join(" > ") });
+    this.conversation = new Conversation(sdk.disk, spec.history.sessionFile);
+    const { choice } = spec;
+    if (choice) {
+      const model = choice.pattern ? { provider: "scripted", id: choice.pattern } : choice.parentModel;
+      this.conversation.append({ type: "custom", data: { model, thinking: choice.thinking ?? choice.parentThinking } });
+    }
+    const unknown = { model: { provider: "scripted", id: "large" }, thinking: "medium" };
+    this.facts = this.conversation.entries.findLast(({ type }) => type === "custom")?.data ?? unknown;
+    this.ui = childUi(link, sdk.themes);
+    // The same two tools as test/fixtures/probe.ts gives a real child.
+    this.tools = [
+      ...spec.tools.map((tool) =>
+        toolDefinition(tool, async (call, signal) => copy(await link.call(copy(call), signal))),
+      ),
+      {
+        name: "work",
+        execute: (_id, _args, signal) =>
+          unlessAborted(sdk.pauses.reach("work", spec), signal).then(
+            () => said("worked"),
+            () => said("aborted"),
+          ),
+      },
+      {
+        name: "ui",
+        execute: async (_id, { method, args = [] }) => {
+          const answer = Promise.resolve().then(() => this.ui[method](...args));
+          return said(
+            await answer.then(
+              (value) => `got ${JSON.stringify(value)}`,
+              ({ message }) => `threw ${message}`,
+            ),
+          );
+        },
+      },
+    ];
+  }
+
+  run(input, signal) {
+    assert(!this.#running, `${this.agent} was run twice at once`);
+    this.#running = this.#run(copy(input), AbortSignal.any([signal, this.#closing.signal])).finally(() => {
+      this.#streaming = false;
+      this.#running = undefined;
+    });
+    return this.#running;
+  }
+
+  async #run({ task, letters = [] }, signal) {
+    const { conversation, link, facts, tools, sdk } = this;
+    if (task !== undefined && !signal.aborted) await sdk.pauses.reach("input", this.spec);
+    if (signal.aborted) return { end: "aborted", text: "" };
+    if (task?.includes("[consume]")) return { end: "consumed", text: "" };
+    if (task !== undefined) conversation.say("user", task);
+    this.#streaming = true;
+    const system = `You are the subagent ${JSON.stringify(this.agent)}\n${this.spec.role.prompt}`;
+    const onCall = (name, args) => link.progress({ activity: toolActivity(name, args) });
+    let text = "";
+    for (;;) {
+      for (const letter of letters) conversation.record(letter);
+      link.progress({ activity: "thinking" });
+      const reply = await conversation.turn({ model: sdk.model, facts, system, tools, signal, onCall });
+      text = reply?.text || text;
+      if (reply && !reply.error) this.#charge();
+      if (signal.aborted || reply.text === "[abort]") return { end: "aborted", text };
+      if (reply.error) return { end: "failed", text, error: reply.error };
+      letters = copy(await link.endTurn(Boolean(reply.calls) || this.#steers.length > 0));
+      const steer = this.#steers.shift();
+      if (steer !== undefined) conversation.say("user", steer);
+      if (reply.calls || letters.length > 0 || steer !== undefined) continue;
+      return { end: reply.cutOff ? "cut-off" : reply.text ? "answered" : reply.thinking ? "non-text" : "empty", text };
+    }
+  }
+
+  #charge() {
+    const turns = ++this.#turns;
+    const { input, output, cost } = USAGE;
+    this.link.progress({
+      usage: { input: input * turns, output: output * turns, cacheRead: 0, cacheWrite: 0, cost: cost * turns },
+    });
+  }
+
+  async steer(text) {
+    this.steerCalls++;
+    if (!this.#streaming) return { is: "not-streaming" };
+    if (text.includes("[consume]")) return { is: "handled" };
+    this.#steers.push(text);
+    return { is: "queued" };
+  }
+
+  close() {
+    this.#closed ??= (async () => {
+      this.#closing.abort();
+      await this.#running;
+      this.shutdowns++;
+      await this.sdk.pauses.reach(`closing ${this.agent}`, this.spec);
+      await this.sdk.pauses.reach("closing", this.spec).finally(() => {
+        this.disposed = true;
+      });
+      return { unreadSteers: this.#steers, notes: [] };
+    })();
+    return this.#closed;
+  }
+}

@@ -1,0 +1,38 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { vi } from "vitest";
+import { FakeSdk } from "../fakes/sdk.ts";
+import { PI_PACKAGE, REPOSITORY } from "./sandbox.ts";
+
+// The adapter runs in this process, on the SDK of the Pi under test.
+vi.doMock("@earendil-works/pi-coding-agent", () => import(join(PI_PACKAGE, "dist/bundle/index.js")));
+
+function inheritance(sandbox) {
+  return {
+    agentDir: sandbox.agentDir,
+    commandLine: {
+      extensions: [join(REPOSITORY, "test/fixtures/probe.ts")],
+      noExtensions: false,
+      noMcp: false,
+      flags: [],
+    },
+    providers: async () => ({ configs: [], native: [], keys: [] }),
+    themes: {},
+  };
+}
+
+/** Makes this process's environment the sandbox's, and no more. */
+function enter({ env }) {
+  for (const name of new Set([...Object.keys(process.env), ...Object.keys(env)])) vi.stubEnv(name, env[name]);
+  return () => vi.unstubAllEnvs();
+}
+
+export const ADAPTERS = {
+  fake: ({ model, pauses }) => new FakeSdk({ disk: fs, model, pauses }),
+
+  async "in process"({ sandbox }) {
+    const close = enter(sandbox);
+    const { inProcess } = await import("../../src/session/mount.ts");
+    return { mount: inProcess(inheritance(sandbox)), close };
+  },
+};
