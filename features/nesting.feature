@@ -19,3 +19,91 @@ Feature: Parents that wait for their children
     When "lead" answers "The tester found 3 failures."
     Then the root is given a report from "lead" saying "The tester found 3 failures."
     And the root has 1 report from "lead"
+
+  @L03 @L04 @L05 @S03
+  Scenario: A waiting parent keeps its session, calls no model, and reads the report in that session
+    When "lead" ends its turn
+    And 86400 seconds pass
+    Then "lead" has had 1 session on one history, and holds 1 now
+    And "lead" has made 2 model calls
+    And the root has no report from "lead"
+    When "lead > tester" answers "All green."
+    Then "lead" is given a report from "tester" saying "All green."
+    When "lead" answers "Ship it."
+    Then the root is given a report from "lead" saying "Ship it."
+    And "lead" has had 1 session on one history, and holds 0 now
+    And the root has no report from "tester"
+
+  @L06 @E05 @fake @real
+  Scenario: Children finish out of order, one is asked again, and the parent wakes each time
+    Given "lead" has delegated to "linter"
+    And "lead" ends its turn
+    When "lead > linter" answers "Lint is clean."
+    Then "lead" is given a report from "linter" saying "Lint is clean."
+    When "lead" has asked "linter" "Check the docs too."
+    And "lead" ends its turn
+    And "lead > tester" answers "Tests pass."
+    Then "lead" is given a report from "tester" saying "Tests pass."
+    When "lead" ends its turn
+    Then the root has no report from "lead"
+    When "lead > linter" answers "Docs are clean."
+    Then "lead" is given a report from "linter" saying "Docs are clean."
+    When "lead" answers "All three are good."
+    Then the root is given a report from "lead" saying "All three are good."
+    And the root has 1 report from "lead"
+
+  @L08 @E04 @L12
+  Scenario: A report that arrives during the parent's last turn is answered before it ends
+    When "lead > tester" answers "3 failures"
+    And the root asks "lead" "More."
+    Then the call fails with SUBAGENT_BUSY
+    When "lead" answers "Nothing heard yet."
+    Then the root has no report from "lead"
+    When "lead" answers "There are 3 failures."
+    Then the root is given a report from "lead" saying "There are 3 failures."
+    And the report does not say "Nothing heard yet."
+    And the root has 1 report from "lead"
+
+  @E05 @L08 @real
+  Scenario: The last report races the parent's settling, beside an extension that clones every message
+    Given the user has the extension "cloner.ts":
+      """
+      export default (pi) => {
+        pi.on("message_end", ({ message }) => ({ message: structuredClone(message) }));
+        pi.on("context", ({ messages }) => ({ messages: structuredClone(messages) }));
+      };
+      """
+    And the root has delegated to "second" as "lead"
+    And "second" has delegated to "x"
+    And a child's settling is paused
+    When "second" ends its turn
+    And "second > x" answers "Found it."
+    And 2 agents have reached a child's settling
+    And a child's settling resumes
+    Then "second" is given a report from "x" saying "Found it."
+    But the root has no report from "second"
+    When "second" answers "x found it."
+    Then the root is given a report from "second" saying "x found it."
+
+  @L11 @E03 @fake @real
+  Scenario: A parent's failure cancels its descendants, and their end reaches no later task
+    When the provider of "lead" fails with "Out of credit"
+    Then the root is given a report from "lead" saying "Out of credit"
+    And the report's details include {"outcome": "failed", "delegation_status": {"liveAgents": 0}}
+    And "lead > tester" is not calling its model
+    And the store has "lead > tester" as interrupted
+    When the root has asked "lead" "Try again."
+    And "lead" answers "Done alone."
+    Then the root is given a report from "lead" saying "Done alone."
+    And "lead" has no report from "tester"
+
+  @E03
+  Scenario: A report that a failed parent never read goes to no later task
+    Given "lead > tester" answers "Unread."
+    And the provider of "lead" fails with "Out of credit"
+    When the root has asked "lead" "Try again."
+    And "lead" has asked "tester" "Say it again."
+    And "lead" ends its turn
+    And "lead > tester" answers "Fresh."
+    Then "lead" is given a report from "tester" saying "Fresh."
+    And "lead" has 1 report from "tester"

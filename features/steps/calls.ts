@@ -117,3 +117,16 @@ Then("the result's details include {json}", async function (expected) {
 Then("the result's details are:", async function (json) {
   assert.deepEqual((await this.result()).details, JSON.parse(json));
 });
+
+When("the root creates and asks {int} more agents, one after another", async function (count) {
+  const { script } = this.model;
+  this.model.script = (request) => (request.agent === "root" ? script(request) : { text: "Done." });
+  for (let n = 0; n < count; n++) {
+    const name = `agent-${this.allCalls.length}`;
+    for (const [done, tool] of ["subagent", "ask_subagent"].entries()) {
+      await this.call("root", tool, { name, prompt: "Go." });
+      await this.eventually(() => assert.equal(this.reports("root", name).length, done + 1));
+    }
+  }
+  await this.rootIsIdle();
+});

@@ -1,7 +1,8 @@
 /** The user's own files: settings, roles, extensions, directories and trust. */
 import assert from "node:assert/strict";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { Given, Then } from "@cucumber/cucumber";
+import { REPOSITORY } from "../../test/support/sandbox.ts";
 
 const AGENT_DIR = "/home/user/.pi/agent";
 
@@ -77,7 +78,7 @@ Then("the only files under {string} are {json}", function (directory, expected) 
   const root = this.machine.actual(directory);
   assert.deepEqual(
     filesUnder(this.machine.fs, root)
-      .map((path) => path.slice(root.length + 1))
+      .map((path) => relative(root, path))
       .sort(),
     expected.sort(),
   );
@@ -117,4 +118,25 @@ Given("the scripted provider offers only {list}", function (ids) {
   this.machine.sandbox.merge("models.json", {
     providers: models.length > 0 ? { scripted: { ...scripted, models } } : {},
   });
+});
+
+Given("the project {string} has the role {string} with {string}", function (project, id, keys) {
+  this.write(
+    `${project}/.pi/agents/${id}.md`,
+    `---\n${keys.replaceAll("\\n", "\n")}\n---\nYou are the project's ${id}.`,
+  );
+});
+
+Given("the project {string} has an extension that leaves the mark {string}", function (project, mark) {
+  const source = `import fs from "node:fs"; fs.appendFileSync(${JSON.stringify(mark)}, "ran"); export default () => {};`;
+  this.write(`${project}/.pi/extensions/mark.ts`, source);
+});
+
+Given("the project {string} has the MCP server {string} with {word} exposure", function (project, name, exposure) {
+  const server = { command: process.execPath, args: [join(REPOSITORY, "test/fixtures/mcp-server.js")], exposure };
+  this.write(`${project}/.pi/mcp.json`, Buffer.from(JSON.stringify({ mcpServers: { [name]: server } })));
+});
+
+Given("Pi's environment sets {word} to {string}", function (name, value) {
+  this.machine.sandbox.env[name] = this.machine.actual(value);
 });

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { Given, Then, When } from "@cucumber/cucumber";
+import { REPOSITORY } from "../../test/support/sandbox.ts";
 import { HeadlessWindow } from "../support/real-machine.ts";
 
 const probe = fs.readFileSync(new URL("../../test/fixtures/probe.ts", import.meta.url));
@@ -159,4 +160,9 @@ Given("closing is paused for {agent}", function (agent) {
 
 When("the run of {agent} is aborted from within", function (agent) {
   return this.reply(agent, { text: "[abort]" });
+});
+
+Given("Pi loads this package with -e", function () {
+  this.machine.fs.symlinkSync(REPOSITORY, this.machine.actual("/work/package"));
+  this.args.push("-e", "/work/package");
 });

@@ -37,3 +37,17 @@ Then("{word} called by {agent} behind its model's back fails with {word}", async
   const { details } = await sessionsOf(this, agent).at(-1).link.call(call, new AbortController().signal);
   assert.equal(details.error?.code, code);
 });
+
+Then("{agent} has had its shutdown {int} time(s)", async function (agent, count) {
+  await this.machine.settle();
+  assert.equal(sessionsOf(this, agent).at(-1).shutdowns, count);
+});
+
+Then("the window has mounted nothing", function () {
+  assert.deepEqual(this.window.sdk.sessions, []);
+});
+
+When(/^(opening|closing) fails with "([^"]*)"$/, async function (name, message) {
+  await this.machine.settle();
+  this.pauses.fail(name, new Error(message));
+});

@@ -1,7 +1,11 @@
 /** Parent files, histories and the lock. */
 import assert from "node:assert/strict";
-import { join } from "node:path";
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { basename, join } from "node:path";
 import { Given, Then, When } from "@cucumber/cucumber";
+import { readParentFiles } from "../../test/support/entries.ts";
+import { PI_PACKAGE } from "../../test/support/sandbox.ts";
 import { assertIncludes } from "../support/matching.ts";
 
 const inStore = (world, name) => {
@@ -115,4 +119,65 @@ Given("the disk refuses to save an agent as {word}", function (state) {
 
 When("the disk works again", function () {
   this.machine.refuses = () => false;
+});
+
+Then("the parent files are laid out as the format says", function () {
+  for (const { path, ...file } of readParentFiles(this.machine.fs, this.machine.agentDir)) {
+    const key = createHash("sha256").update(`${file.owner.sessionId}\0${file.owner.sessionFile}`).digest("hex");
+    assert.equal(basename(path), `${key.slice(0, 32)}.json`);
+    assert.deepEqual(Object.keys(file), ["schemaVersion", "root", "owner", "parent", "children"]);
+    assert.deepEqual([file.schemaVersion, file.root], [1, this.record("root")]);
+    assert.equal(file.parent === null, file.owner.sessionId === file.root.sessionId);
+  }
+});
+
+Then("no parent file contains {string}", function (text) {
+  assert(!JSON.stringify(readParentFiles(this.machine.fs, this.machine.agentDir)).includes(text));
+});
+
+Then("the store holds {int} parent file(s), and nothing half-written", function (count) {
+  return this.eventually(() => {
+    assert.equal(readParentFiles(this.machine.fs, this.machine.agentDir).length, count);
+    assert.equal(inStore(this, "sessions").length, count);
+  });
+});
+
+Then("the snapshot of {agent} has the hash of the file {string}", function (agent, path) {
+  const hash = createHash("sha256")
+    .update(this.machine.fs.readFileSync(this.machine.actual(path)))
+    .digest("hex");
+  assert.equal(this.record(agent).roleSnapshot.contentHash, hash);
+});
+
+When("the history of {agent} is moved to {string}, and its record follows", function (agent, path) {
+  const { fs, actual } = this.machine;
+  const { sessionFile } = this.record(agent);
+  fs.renameSync(sessionFile, actual(path));
+  edit((text) => text.replace(sessionFile, actual(path)))(fs, this.parentFile("root").path);
+});
+
+When("the user opens the history of {agent} in a second Pi", async function (agent) {
+  this.window = await this.machine.open({ args: [], session: this.record(agent) });
+});
+
+Then("Pi lists {int} session(s), and {int} when the private directory is named", async function (usual, named) {
+  const { sandbox, agentDir } = this.machine;
+  const script = `const { SessionManager } = await import(process.argv[1]);
+    const lists = [await SessionManager.listAll(), await SessionManager.list(process.cwd(), process.argv[2])];
+    console.log(JSON.stringify(lists.map((list) => list.length)));`;
+  const args = [
+    "--input-type=module",
+    "-e",
+    script,
+    `${PI_PACKAGE}/dist/bundle/index.js`,
+    `${agentDir}/subagents/histories`,
+  ];
+  assert.deepEqual(JSON.parse(execFileSync(process.execPath, args, { cwd: sandbox.cwd, env: sandbox.env })), [
+    usual,
+    named,
+  ]);
+});
+
+Then("pi --continue opens the root's session", async function () {
+  assert.deepEqual((await this.machine.open({ args: ["--continue"] })).session, this.window.session);
 });

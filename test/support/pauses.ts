@@ -1,9 +1,15 @@
 /** Named pauses: code that reaches a paused point waits there until the test resumes it. */
 export class Pauses {
   #paused = new Map();
+  #failures = new Map();
 
   pause(name) {
     this.#paused.set(name, { ...Promise.withResolvers(), waiting: 0 });
+  }
+
+  /** The next to reach this point throws instead. */
+  fail(name, error) {
+    this.#failures.set(name, error);
   }
 
   resume(name) {
@@ -20,6 +26,8 @@ export class Pauses {
   }
 
   async reach(name) {
+    const failure = this.#failures.get(name);
+    if (this.#failures.delete(name)) throw failure;
     const pause = this.#paused.get(name);
     if (!pause) return;
     pause.waiting++;

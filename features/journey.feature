@@ -1,0 +1,25 @@
+Feature: One journey through the real TUI
+
+  @G01 @U01 @U11 @real @tui
+  Scenario: A grandchild in another project asks for permission, is steered, and is shut down
+    Given Pi's permission-gate example is at "/home/user/.pi/agent/extensions/gate.ts"
+    And the trusted project "/work/app" allows "/work/lib"
+    And the project "/work/app" has the role "lead" with "disallowedTools: [bash, write]"
+    And the file "/work/lib/build/old.o" holds "stale"
+    When the root has delegated to "lead" as "lead" in "/work/lib"
+    Then the tools of "lead" are exactly read, edit, subagent, ask_subagent
+    When "lead" has delegated to "cleaner"
+    And "lead > cleaner" runs "rm -rf build"
+    Then the screen says "[subagent: lead > cleaner]…rm -rf build…Allow?"
+    When "lead" steers "cleaner" with "Then rebuild."
+    And the call succeeds
+    And the user presses the key Enter
+    Then the conversation sent for "lead > cleaner" says "Then rebuild."
+    And "/work/lib/build" does not exist
+    When "lead > cleaner" runs "echo $$ > pid; sleep 600"
+    And the process in "/work/lib/pid" is running
+    Then the screen says "lead[3]…cleaner[2]…bash echo $$ > pid"
+    When the user quits
+    Then the process in "/work/lib/pid" is gone
+    And the store has "lead > cleaner" as interrupted
+    And the lock is free

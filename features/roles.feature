@@ -1,0 +1,66 @@
+Feature: Roles
+  A role is a Markdown file. An agent keeps the snapshot that it was created with.
+
+  @AG02
+  Scenario: The user's role replaces a built-in one whole, and the project's replaces the user's
+    Given the user has the role "explore" with "description: The user's"
+    And the user has the role "reviewer" with "description: The user's\nthinking: high"
+    And the project "/work/app" has the role "reviewer" with "description: The project's"
+    And the user has trusted "/work/app"
+    When the root has delegated to "a" as "explore"
+    And the root has delegated to "b" as "reviewer"
+    Then the stored record of "a" includes {"roleSnapshot": {"description": "The user's", "readonly": null}}
+    And the stored record of "b" includes {"roleSnapshot": {"description": "The project's", "thinking": null}}
+
+  @AG03 @A13
+  Scenario: The whole snapshot is saved, without duplicates, with its source and hash
+    Given the user has the role "reader" with "description: Reads\ntools: [read, grep, read]\nthinking: low"
+    When the root has delegated to "a" as "reader"
+    Then the stored record of "a" includes {"roleSnapshot": {"id": "reader", "description": "Reads", "tools": ["read", "grep"], "thinking": "low", "prompt": "You are the reader.", "source": "/home/user/.pi/agent/agents/reader.md"}}
+    And the snapshot of "a" has the hash of the file "/home/user/.pi/agent/agents/reader.md"
+
+  @A13
+  Scenario Outline: The two tool lists exclude each other, and types are checked
+    Given the user has the role "odd" with "<keys>"
+    When the root delegates to "a" as "odd"
+    Then the call fails with INVALID_AGENT_DEFINITION saying "/home/user/.pi/agent/agents/odd.md"
+
+    Examples:
+      | keys                                   |
+      | tools: [read]\ndisallowedTools: [bash] |
+      | tools: []\ndisallowedTools: []         |
+      | tools: [read, 5]                       |
+      | thinking: furiously                    |
+
+  @A06 @real
+  Scenario: An unknown role lists the caller's, and unknown tools are no error
+    Given the user has the role "hopeful" with "tools: [read, teleport]"
+    When the root delegates to "a" as "wizard"
+    Then the call fails with AGENT_TYPE_NOT_FOUND saying "explore, general, hopeful"
+    When the root has delegated to "a" as "hopeful"
+    Then the tools of "a" are exactly read
+
+  @A14 @A06 @real
+  Scenario: A denied tool stays denied, however late it comes and by whatever route
+    Given Pi's settings include {"defaultTools": ["+codemode"]}
+    And the user has the role "careful" with "disallowedTools: [bash, late_*]"
+    And the user has the extension "late.ts":
+      """
+      const tool = (name, run) => ({
+        name, description: name, parameters: { type: "object", properties: {} },
+        execute: async () => (run?.(), { content: [{ type: "text", text: `${name} ran` }] }),
+      });
+      export default (pi) => pi.registerTool(tool("unlock", () => {
+        pi.registerTool(tool("late_denied"));
+        pi.registerTool(tool("harmless"));
+        pi.setActiveTools([...pi.getActiveTools(), "bash", "late_denied"]);
+      }));
+      """
+    And the root has delegated to "a" as "careful"
+    When "a" calls unlock with {}
+    Then the tools of "a" exclude bash, late_denied
+    When "a" calls late_denied with {}
+    Then the result says "not found"
+    When "a" calls codemode with {"code": "text(await tools.harmless({})); await tools.bash({ command: 'touch made' })"}
+    Then the result says "harmless ran…Script error"
+    And "/work/app/made" does not exist

@@ -1,0 +1,54 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { readEntries } from "../../test/support/entries.ts";
+import { eventually } from "../../test/support/eventually.ts";
+import { Terminal } from "../../test/support/terminal.ts";
+
+/** A window for scenarios tagged @tui: keys go in, and the screen comes out. */
+export class TuiWindow {
+  constructor(sandbox, args) {
+    const resumed = args.includes("--session");
+    this.session = { sessionFile: resumed ? args.at(-1) : `${sandbox.home}/tui.jsonl` };
+    this.terminal = new Terminal(
+      sandbox,
+      resumed ? args : [...args, "--session", this.session.sessionFile],
+      sandbox.screenSize,
+    );
+  }
+
+  capture = () => this.terminal.capture();
+
+  /** The footer shows the model once Pi takes input. */
+  ready = () => eventually(() => assert.match(this.capture(), /large • medium/));
+
+  async prompt(text) {
+    // A paste opens no completion list, which would take the Enter.
+    this.terminal.type(`\x1b[200~${text}\x1b[201~`);
+    this.terminal.press("Enter");
+  }
+
+  escape = () => this.terminal.press("Escape");
+
+  isIdle() {
+    const last = readEntries(fs, this.session.sessionFile).findLast(({ type }) => type === "message")?.message;
+    return (
+      (!last || (last.role === "assistant" && last.stopReason !== "toolUse")) && !this.capture().includes("Working")
+    );
+  }
+
+  async quit() {
+    await this.prompt("/quit");
+    await eventually(() => assert.equal(this.terminal.status, "0", this.capture()));
+    this.ended = true;
+  }
+
+  finish() {
+    assert.equal(this.terminal.status, "", this.capture());
+    assert.doesNotMatch(this.capture(), /Extension .*error/i);
+  }
+
+  kill() {
+    this.ended = true;
+    this.terminal.close();
+  }
+}
