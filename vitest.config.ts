@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    include: ["test/integration/**/*.test.ts"],
+    include: ["test/**/*.test.ts"],
     // These tests start real Pi processes. The limits only turn a hang into a failure.
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -64,3 +64,15 @@ Feature: Roles
     When "a" calls codemode with {"code": "text(await tools.harmless({})); await tools.bash({ command: 'touch made' })"}
     Then the result says "harmless ran…Script error"
     And "/work/app/made" does not exist
+
+  @RF01
+  Scenario: The time limit covers waiting for children, and keeps the work so far
+    Given the user has the role "lead" with "allowSubagents: true\ntimeoutMs: 60000"
+    And the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "x"
+    And "lead" answers "Half is done."
+    When 59.9 seconds pass
+    Then the root has no report from "lead"
+    When 0.1 seconds pass
+    Then the root is given a report from "lead" saying "time limit of 60000 ms…Half is done."
+    And "lead > x" is not calling its model

@@ -12,10 +12,12 @@ function step(command, env = {}) {
 async function test() {
   await step("biome check --error-on-warnings .");
   await step("tsc");
+  await step("node scripts/schema.ts --check");
   await step("cucumber-js");
+  await step("vitest run --exclude test/integration");
   for (const PI_UNDER_TEST of [undefined, "baseline"]) {
     await step("cucumber-js -p real", { PI_UNDER_TEST });
-    await step("vitest run", { PI_UNDER_TEST });
+    await step("vitest run test/integration", { PI_UNDER_TEST });
   }
 }
 
@@ -26,6 +28,8 @@ const PI = `${ROOT}/node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli
 export const tasks = {
   start: { run: (args) => exec("node", [PI, "-e", ROOT, ...args], { cwd: process.env.INIT_CWD ?? process.cwd() }) },
   demo: { run: (args) => exec("node", ["demo/main.ts", ...args]) },
+  schema: { run: () => exec("node", ["scripts/schema.ts"]) },
+  simulate: { run: (args) => exec("node", ["test/simulation/main.ts", ...args]) },
   test: { needs: REAL_SUITE_NEEDS, run: test },
   spec: { run: (args) => (args.length > 0 ? runChosenScenarios(args) : exec("cucumber-js")) },
   "spec:real": { needs: REAL_SUITE_NEEDS, run: (args) => exec("cucumber-js", ["-p", "real", ...args]) },

@@ -37,7 +37,10 @@ Given("Pi's settings include {json}", function (settings) {
 });
 
 Given("the user has the role {string} with {string}", function (id, keys) {
-  this.write(`${AGENT_DIR}/agents/${id}.md`, `---\n${keys.replaceAll("\\n", "\n")}\n---\nYou are the ${id}.`);
+  this.write(
+    `${AGENT_DIR}/agents/${id}.md`,
+    `---\n${keys.replaceAll("\\n", "\n").replaceAll("\\t", "\t")}\n---\nYou are the ${id}.`,
+  );
 });
 
 Given("the user has the extension {string}:", function (name, source) {

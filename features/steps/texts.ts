@@ -69,3 +69,7 @@ Then("{text} is empty", async function (read) {
   await this.machine.settle();
   await this.eventually(async () => assert.equal(await read(), ""));
 });
+
+Then("{text} has under {int} characters", async (read, limit) => {
+  assert((await read()).length < limit);
+});

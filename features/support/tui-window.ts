@@ -38,12 +38,13 @@ export class TuiWindow {
 
   async quit() {
     await this.prompt("/quit");
-    await eventually(() => assert.equal(this.terminal.status, "0", this.capture()));
+    await eventually(() => assert(!this.terminal.running, this.capture()));
+    assert.match(this.terminal.capture("-S", "-"), /To resume this session/);
     this.ended = true;
   }
 
   finish() {
-    assert.equal(this.terminal.status, "", this.capture());
+    assert(this.terminal.running, this.capture());
     assert.doesNotMatch(this.capture(), /Extension .*error/i);
   }
 

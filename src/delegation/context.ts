@@ -35,7 +35,7 @@ export class DelegationContext implements Delegation {
     this.cwd = cwd;
     this.settings = loadSettings(machine, project, problems);
     this.registry = new Registry(machine, project);
-    around.report(problems);
+    around.report([...problems, ...this.registry.problems]);
   }
 
   get roles(): Role[] {

@@ -19,3 +19,8 @@ export function readSmallFile(fs: Fs, path: string): string {
   if (text.includes("\0")) throw new Error("it is not UTF-8 text; save it as UTF-8");
   return text;
 }
+
+/** Expands a leading `~`, `$HOME` or `${HOME}`, and nothing else. */
+export function expandHome(path: string, home: string): string {
+  return path.replace(/^(~|\$HOME|\$\{HOME\})(?=$|[/\\])/, () => home);
+}

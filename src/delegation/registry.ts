@@ -1,40 +1,78 @@
-import { join } from "node:path";
+import { basename, join, sep } from "node:path";
 import { messageOf, quote, SubagentError } from "../tree/errors.ts";
 import type { Role } from "../tree/types.ts";
 import { type Machine, readSmallFile } from "./files.ts";
-import { readRole } from "./role-file.ts";
+import { type RoleFile, readRoleFile } from "./role-file.ts";
+
+export interface RoleEntry extends RoleFile {
+  source: string;
+  /** Why the file was refused. It still hides any earlier role of its id. */
+  fault?: string;
+}
 
 /** One caller's roles: built-in, then the user's, then the project's, each replacing the last whole. */
 export class Registry {
-  readonly #entries = new Map<string, Role | SubagentError>();
+  readonly entries = new Map<string, RoleEntry>();
+  readonly #machine: Machine;
 
-  constructor({ fs, builtinRoles, agentDir }: Machine, project: string | undefined) {
-    for (const directory of [
-      builtinRoles,
-      join(agentDir, "agents"),
-      ...(project ? [join(project, ".pi", "agents")] : []),
-    ]) {
-      for (const file of fs.existsSync(directory) ? fs.readdirSync(directory).sort() : []) {
-        if (!file.endsWith(".md")) continue;
-        const [id, source] = [file.slice(0, -3), join(directory, file)];
-        try {
-          this.#entries.set(id, readRole(id, source, readSmallFile(fs, source)));
-        } catch (error) {
-          this.#entries.set(id, new SubagentError("INVALID_AGENT_DEFINITION", `${source}: ${messageOf(error)}.`));
-        }
+  constructor(machine: Machine, project: string | undefined) {
+    this.#machine = machine;
+    const own = project ? [join(project, ".pi", "agents")] : [];
+    for (const directory of [machine.builtinRoles, join(machine.agentDir, "agents"), ...own]) {
+      try {
+        if (machine.fs.existsSync(directory)) this.#readDirectory(directory);
+      } catch (error) {
+        this.entries.set(directory, { source: directory, fault: messageOf(error), warnings: [], ignored: [] });
       }
     }
   }
 
   get roles(): Role[] {
-    return [...this.#entries.values()].flatMap((entry) => (entry instanceof SubagentError ? [] : [entry]));
+    return [...this.entries.values()].flatMap(({ role }) => role ?? []);
+  }
+
+  /** For the user; refusals first. */
+  get problems(): string[] {
+    const entries = [...this.entries.values()];
+    return [
+      ...entries.flatMap(({ source, fault }) => (fault ? `${source} was refused: ${fault}.` : [])),
+      ...entries.flatMap(({ source, warnings }) => warnings.map((warning) => `${source}: ${warning}.`)),
+    ];
   }
 
   role(id: string): Role {
-    const entry = this.#entries.get(id);
-    if (entry instanceof SubagentError) throw entry;
-    if (entry) return entry;
-    const known = this.roles.map((role) => role.id).join(", ");
-    throw new SubagentError("AGENT_TYPE_NOT_FOUND", `There is no role ${quote(id)}. Use one of: ${known}.`);
+    const { role, fault, source } = this.entries.get(id.toLowerCase()) ?? {};
+    if (role) return role;
+    const choices = `Use one of: ${this.roles.map((known) => known.id).join(", ")}.`;
+    if (fault)
+      throw new SubagentError(
+        "INVALID_AGENT_DEFINITION",
+        `${source}: ${fault}. The user must fix it and run /reload. ${choices}`,
+      );
+    throw new SubagentError("AGENT_TYPE_NOT_FOUND", `There is no role ${quote(id)}. ${choices}`);
+  }
+
+  #readDirectory(directory: string): void {
+    const { fs, home } = this.#machine;
+    const inside = fs.realpathSync(directory) + sep;
+    const seen = new Map<string, string>();
+    const files = fs.readdirSync(directory).filter((file) => /^(?!\.|readme\.md$).*\.md$/i.test(file));
+    for (const file of files.sort()) {
+      const id = file.slice(0, -".md".length).toLowerCase();
+      const source = join(directory, file);
+      try {
+        const twin = seen.get(id);
+        seen.set(id, source);
+        if (twin) throw new Error(`${basename(twin)} has the same id`);
+        if (!/^[a-z][a-z0-9_-]{0,63}$/.test(id))
+          throw new Error("its name must be a letter, then up to 63 of a-z, 0-9, _ and -");
+        if (fs.lstatSync(source).isSymbolicLink() && !fs.realpathSync(source).startsWith(inside)) {
+          throw new Error("it is a symlink to a file outside its role directory");
+        }
+        this.entries.set(id, { source, ...readRoleFile(id, { source, home }, readSmallFile(fs, source)) });
+      } catch (error) {
+        this.entries.set(id, { source, fault: messageOf(error), warnings: [], ignored: [] });
+      }
+    }
   }
 }

@@ -3,7 +3,7 @@ import { type Static, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import { messageOf, SubagentError } from "../tree/errors.ts";
 import { expectation, shown } from "./expectation.ts";
-import { type Machine, readSmallFile } from "./files.ts";
+import { expandHome, type Machine, readSmallFile } from "./files.ts";
 import { MAX_TIMEOUT_MS } from "./role-schema.ts";
 import { likelyKey } from "./spelling.ts";
 
@@ -74,7 +74,7 @@ function parseJson(text: string): unknown {
 }
 
 function canonical({ fs, home }: Machine, entry: string): string {
-  const path = entry.replace(/^(~|\$HOME|\$\{HOME\})(?=$|[/\\])/, () => home);
+  const path = expandHome(entry, home);
   const fault = (cause: string): Error => new Error(`"external_directory" entry ${JSON.stringify(entry)} ${cause}`);
   if (!isAbsolute(path)) throw fault("must be absolute, or start with ~ or $HOME");
   if (!fs.existsSync(path)) throw fault("does not exist");

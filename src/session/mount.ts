@@ -11,7 +11,6 @@ import {
 import { toolDefinition } from "../tools/definition.ts";
 import { unlessAborted } from "../tree/changes.ts";
 import { SubagentError } from "../tree/errors.ts";
-import { deniedTools } from "../tree/mandate.ts";
 import type { Link, Mount, MountSpec, Session } from "../tree/ports.ts";
 import { childUi } from "./child-ui.ts";
 import { HookDeadlines } from "./hooks.ts";
@@ -19,6 +18,7 @@ import type { Inheritance } from "./inheritance.ts";
 import { addProviders, checkModel, chooseModel, restoreModel } from "./models.ts";
 import { resourceOptions } from "./resources.ts";
 import { SdkSession } from "./sdk-session.ts";
+import { missingTools, toolSelection } from "./tool-selection.ts";
 
 function failIfAny(faults: string[]): void {
   if (faults.length === 0) return;
@@ -88,18 +88,18 @@ async function open(
     services,
     sessionManager,
     ...selection,
-    tools: role.tools,
-    excludeTools: deniedTools(role),
+    ...toolSelection(spec),
     customTools: spec.tools.map((tool) => toolDefinition(tool, (call, abort) => link.call(call, abort))),
   });
 
   const faults: string[] = [];
   let started = false;
   const dispose = async (): Promise<string[]> => {
+    const missing = missingTools(role, session);
     // Disposing alone tells no extension, and MCP servers would live on.
     if (started) await session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" });
     session.dispose();
-    return faults;
+    return [...faults, ...missing];
   };
   try {
     const facts = await checkModel(session, fallback ?? modelFallbackMessage);

@@ -32,15 +32,14 @@ export class Terminal {
   press = (...keys) => this.tmux("send-keys", ...keys);
   resize = (columns, rows) => this.tmux("resize-window", "-x", String(columns), "-y", String(rows));
 
-  /** Pi's exit status, or "" while it runs. */
-  get status() {
-    return this.tmux("display", "-p", "#{?pane_dead,#{pane_dead_status}#{pane_dead_signal},}").trim();
+  get running() {
+    return this.tmux("display", "-p", "#{pane_dead}").trim() === "0";
   }
 
   close() {
     if (this.closed) return;
     this.closed = true;
-    if (this.status === "") process.kill(this.pid, "SIGKILL");
+    if (this.running) process.kill(this.pid, "SIGKILL");
     this.tmux("kill-server");
   }
 }

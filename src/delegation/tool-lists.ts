@@ -1,0 +1,69 @@
+/** Reads `tools` and `disallowedTools` into Pi's own terms. Faults are Errors that follow the key's name. */
+import { shown } from "./expectation.ts";
+import { TOOL_NAMES } from "./foreign.ts";
+
+const NAME = /^[\w*][\w.*-]*$/;
+/** Such as `mcp:browser`. No tool of Pi's is named so, which makes it safe to allow and useless to deny. */
+const FOREIGN_SELECTOR = /^\w+:[\w./*-]+$/;
+
+function namesIn(value: unknown): string[] {
+  if (typeof value === "boolean") return [value ? "all" : "none"];
+  const items: unknown[] = Array.isArray(value) ? value : [value];
+  return items.flatMap((item) => {
+    if (typeof item === "object" && item !== null)
+      throw new Error("must be a list of tool names, not a map or nested list");
+    if (typeof item !== "string") throw new Error(`has ${shown(item)}, which is no tool name`);
+    return item
+      .normalize("NFKC")
+      .replace(/\p{Cf}/gu, "")
+      .split(/[\s,;|、"'`“”‘’]+/)
+      .filter(Boolean);
+  });
+}
+
+/** Pi matches by exact case, so a denied `Write` would deny nothing. */
+function inPi(name: string): string[] {
+  if (!NAME.test(name))
+    throw new Error(`has ${shown(name)}, which is no tool name; rules for a tool's arguments are not supported`);
+  const known = TOOL_NAMES.get(name.toLowerCase());
+  if (known) return [known];
+  // To Claude Code, `mcp__server` means every tool of that server.
+  return /^mcp__(?!.*(__|\*))/.test(name) ? [name, `${name}__*`] : [name];
+}
+
+function isOnly(names: string[], ...words: string[]): boolean {
+  return names.length === 1 && words.includes(names[0]?.toLowerCase() ?? "");
+}
+
+/** Undefined means no limit. */
+export function readAllowed(value: unknown): string[] | undefined {
+  const names = namesIn(value);
+  if (isOnly(names, "all", "*", "inherit")) return undefined;
+  if (isOnly(names, "none")) return [];
+  const signs = names.map((name) => /^[+-]/.exec(name)?.[0] ?? "");
+  if (signs.some(Boolean) && (signs.includes("") || names.some((name) => name.includes("*")))) {
+    throw new Error("cannot mix +name and -name with plain names or patterns");
+  }
+  const entries = names.flatMap((name, at) => {
+    const sign = signs[at] ?? "";
+    if (FOREIGN_SELECTOR.test(name)) return name;
+    if (!sign) return inPi(name);
+    if (inPi(name.slice(1)).length > 1) throw new Error(`cannot add or remove a whole MCP server with ${shown(name)}`);
+    return (sign === "-" ? spellings(name.slice(1)) : inPi(name.slice(1))).map((tool) => sign + tool);
+  });
+  return [...new Set(entries)];
+}
+
+/** Denying too much is safe, so a name is denied in each spelling that an extension may have given the tool. */
+function spellings(name: string): string[] {
+  const asTyped = inPi(name);
+  if (TOOL_NAMES.has(name.toLowerCase())) return asTyped;
+  const snake = name.replace(/([a-z\d])([A-Z])/g, "$1_$2").replaceAll("-", "_");
+  return [...asTyped, ...[name.toLowerCase(), snake.toLowerCase()].flatMap(inPi)];
+}
+
+export function readDenied(value: unknown): string[] {
+  const names = namesIn(value);
+  if (isOnly(names, "none")) return [];
+  return names.some((name) => name.toLowerCase() === "all") ? ["*"] : [...new Set(names.flatMap(spellings))];
+}

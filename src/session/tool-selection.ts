@@ -1,0 +1,18 @@
+import type { AgentSession } from "@earendil-works/pi-coding-agent";
+import { allowedTools, deniedTools, matchesTool, roleAllows } from "../tree/mandate.ts";
+import type { MountSpec } from "../tree/ports.ts";
+import type { Role } from "../tree/types.ts";
+
+/** Pi never registers an excluded tool, so it stays denied whoever adds or activates it later. */
+export function toolSelection({ role }: MountSpec): { tools?: string[]; excludeTools: string[] } {
+  return { tools: role.tools, excludeTools: deniedTools(role) };
+}
+
+/** A note for the report. Taken at the end, when MCP servers have had time to connect. */
+export function missingTools(role: Role, session: AgentSession): string[] {
+  const present = session.getAllTools().map(({ name }) => name);
+  const found = (entry: string): boolean =>
+    present.some((tool) => matchesTool(entry, tool) || tool.startsWith(`${entry}__`));
+  const missing = (allowedTools(role) ?? []).filter((entry) => roleAllows(role, entry) && !found(entry));
+  return missing.length > 0 ? [`Its role lists tools that it did not have: ${missing.join(", ")}.`] : [];
+}
