@@ -1,0 +1,9 @@
+/** The files under examples/, as a user would copy them. */
+import fs from "node:fs";
+import { join } from "node:path";
+import { Given } from "@cucumber/cucumber";
+import { REPOSITORY } from "../../test/support/sandbox.ts";
+
+Given("the example {string} is copied to {string}", function (example, path) {
+  this.write(path, fs.readFileSync(join(REPOSITORY, "examples", example)));
+});
