@@ -1,10 +1,7 @@
 import assert from "node:assert/strict";
-import { startRoot } from "../../src/host/root.ts";
 import { FakeClock, settle } from "../../test/fakes/clock.ts";
-import { AGENT_DIR, BUILTIN_ROLES, createDisk, diskError, HOME, viewOf } from "../../test/fakes/disk.ts";
-import { FakePi } from "../../test/fakes/pi.ts";
-import { FakeSdk } from "../../test/fakes/sdk.ts";
-import { Screen } from "../../test/fakes/ui.ts";
+import { AGENT_DIR, createDisk, diskError } from "../../test/fakes/disk.ts";
+import { FakeWindow } from "../../test/fakes/window.ts";
 
 /** The extension on the fake SDK, memfs and a fake clock. */
 export class FakeMachine {
@@ -29,6 +26,11 @@ export class FakeMachine {
   actual = (text) => text;
   shown = (text) => text;
   settle = settle;
+
+  async beforeDisk(operation, path, content) {
+    if (operation === "rename") await this.pauses.reach("saving");
+    if (this.refuses(operation, path, content)) throw diskError("ENOSPC");
+  }
 
   async eventually(check) {
     await settle();
@@ -70,70 +72,5 @@ export class FakeMachine {
     const locks = `${AGENT_DIR}/subagents/locks`;
     if (this.fs.existsSync(locks) && !this.windows.some(({ dead }) => dead))
       assert.deepEqual(this.fs.readdirSync(locks), []);
-  }
-}
-
-class FakeWindow {
-  screen = new Screen();
-  dead = false;
-
-  constructor(machine, session, args) {
-    const { fs: disk, model, pauses, clock, windows } = machine;
-    this.session = session;
-    // A killed process touches the disk no more.
-    const guard = (target) =>
-      new Proxy(target, { get: (_, key) => (this.dead && /^(append|rm)/.test(key) ? () => {} : target[key]) });
-    const before = async (operation, path, content) => {
-      if (operation === "rename") await pauses.reach("saving");
-      if (this.dead) throw diskError("EIO");
-      if (machine.refuses(operation, path, content)) throw diskError("ENOSPC");
-    };
-    const trustFile = `${AGENT_DIR}/trust.json`;
-    const saved = () => (disk.existsSync(trustFile) ? JSON.parse(disk.readFileSync(trustFile, "utf8")) : {});
-    const trustPolicy = {
-      hasPiResources: (directory) => disk.existsSync(`${directory}/.pi/extensions`),
-      decided: (directory) => (args.includes("--approve") ? true : saved()[directory]),
-      remember: (directory) => disk.writeFileSync(trustFile, JSON.stringify({ ...saved(), [directory]: true })),
-    };
-    const flags = { "subagents-toolset": args.find((_, at) => args[at - 1] === "--subagents-toolset") };
-    this.pi = new FakePi({
-      disk: guard(disk),
-      model,
-      screen: this.screen,
-      session,
-      cwd: machine.cwd ?? "/work/app",
-      flags,
-    });
-    this.sdk = new FakeSdk({ disk: guard(disk), model, pauses, themes: this.pi.ctx.ui });
-    this.root = startRoot(this.pi.api, this.pi.ctx, {
-      fs: guard(viewOf(disk, before, machine.reads)),
-      home: HOME,
-      agentDir: AGENT_DIR,
-      builtinRoles: BUILTIN_ROLES,
-      pid: windows.length,
-      isAlive: (pid) => !windows[pid]?.dead,
-      clock,
-      trustPolicy,
-      mount: this.sdk.mount,
-    });
-  }
-
-  prompt = (text) => this.pi.prompt(text);
-  escape = () => this.pi.abort();
-  isIdle = () => this.pi.ctx.isIdle();
-
-  use(id, thinking) {
-    this.pi.facts = { model: { provider: "scripted", id }, thinking };
-  }
-
-  async quit() {
-    await this.pi.abort();
-    await this.root.close();
-    this.ended = true;
-  }
-
-  kill() {
-    this.dead = true;
-    void this.quit();
   }
 }

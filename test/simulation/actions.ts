@@ -1,0 +1,118 @@
+/** What can happen next. Each action lists its `targets`; the seed picks an action by weight, then a target. */
+const NAMES = ["a", "b", "c"];
+
+const awake = (world) => world.open.filter(({ stalled }) => !stalled);
+const requests = (world) => awake(world).flatMap(({ pi }) => pi.model.requests.filter(({ open }) => open));
+const callers = (world) => requests(world).filter(({ tools }) => tools.some(({ name }) => name === "subagent"));
+const children = (world) => requests(world).filter(({ agent }) => agent !== "root");
+const parked = (world) => world.parked.filter(({ window }) => !window.stalled);
+
+/** Tool calls that a model may make, from `pick`, which chooses one of a list. */
+const CALLS = {
+  create: (pick) => ({
+    name: "subagent",
+    args: {
+      name: pick(NAMES),
+      prompt: "Go.",
+      agent_type: pick(["lead", "lead", "general", "hasty"]),
+      cwd: pick(["", "", "", "", "/work/lib", "/work/app", "/work/stranger"]),
+    },
+  }),
+  ask: (pick) => ({ name: "ask_subagent", args: { name: pick(NAMES), prompt: "Again." } }),
+  steer: (pick) => ({ name: "ask_subagent", args: { name: pick(NAMES), prompt: "Turn.", isSteer: true } }),
+};
+
+function callTools(request, _world, pick) {
+  const kinds = ["create", "create", "ask", ...Object.keys(CALLS)];
+  request.reply({ calls: Array.from({ length: pick([1, 1, 2, 3]) }, () => CALLS[pick(kinds)](pick)) });
+}
+
+/** A lease cannot guard the instant between its check and the one write that follows, so no stall begins there. */
+function stallable(world) {
+  const window = world.holder;
+  const writing = world.parked.some(
+    (it) =>
+      (it.window === window && /rename|unlink|writeFile/.test(it.name) && !it.path.endsWith(".tmp")) ||
+      it.name === "rename",
+  );
+  return awake(world).includes(window) && !writing ? [window] : [];
+}
+
+export function wake(window, world) {
+  window.stalled = false;
+  if (world.holder === window) world.dateLock(new Date());
+}
+
+export function quit(window) {
+  window.quitting = window.quit();
+}
+
+export const ACTIONS = {
+  "an operation completes": { weight: 120, targets: parked, act: (operation, world) => world.release(operation) },
+  "an operation fails": {
+    weight: 3,
+    targets: (world) => parked(world).filter(({ name }) => name !== "input"),
+    act: (operation, world) => world.release(operation, true),
+  },
+  "the user writes": {
+    weight: 20,
+    targets: (world) => awake(world).filter((window) => window.isIdle()),
+    act: (window) => void window.prompt("Go on."),
+  },
+  "the user presses Esc": { weight: 1, targets: awake, act: (window) => void window.escape() },
+  "a model delegates": { weight: 30, targets: callers, act: callTools },
+  "a model answers": { weight: 25, targets: requests, act: (request) => request.reply({ text: "Done." }) },
+  "a provider fails": { weight: 2, targets: requests, act: (request) => request.reply({ error: "Overloaded" }) },
+  "a child works": {
+    weight: 3,
+    targets: children,
+    act: (request) => request.reply({ calls: [{ name: "work", args: {} }] }),
+  },
+  "a child asks the user": {
+    weight: 3,
+    targets: children,
+    act: (request) =>
+      request.reply({ calls: [{ name: "ui", args: { method: "confirm", args: [`${request.agent}?`, ""] } }] }),
+  },
+  "the user answers a dialog": {
+    weight: 8,
+    targets: (world) => awake(world).filter(({ screen }) => screen.openDialogs.length > 0),
+    act(window, _world, pick) {
+      const [dialog] = window.screen.openDialogs;
+      const answer = pick([true, false, undefined]);
+      window.approved = answer && dialog.title.replace(/^\[.*?\] /, "");
+      dialog.answer(answer);
+    },
+  },
+  "time passes": { weight: 4, targets: () => [100, 100, 1000, 6000], act: (ms, world) => world.clock.advance(ms) },
+  "a window opens": {
+    weight: 5,
+    targets: (world) => (world.open.length < 2 ? [world] : []),
+    act: (world) => void world.openWindow(),
+  },
+  "a window quits": { weight: 0.4, targets: awake, act: quit },
+  "a window is killed": {
+    weight: 0.6,
+    targets: (world) => world.windows.filter(({ dead, ended }) => !dead && !ended),
+    act(window, world) {
+      world.log.reached.add(world.log.openSessions(window).length > 0 ? "crash in mid-task" : "crash");
+      window.stalled = false;
+      window.kill();
+      for (const operation of world.parked.filter((it) => it.window === window)) world.release(operation);
+    },
+  },
+  "the lock's holder stalls until its lock is stale": {
+    weight: 1,
+    targets: stallable,
+    act(window, world) {
+      window.stalled = true;
+      world.log.lockWasTaken = true;
+      world.dateLock(0);
+    },
+  },
+  "a stalled window wakes": {
+    weight: 6,
+    targets: (world) => world.windows.filter(({ stalled }) => stalled),
+    act: wake,
+  },
+};

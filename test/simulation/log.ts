@@ -1,0 +1,166 @@
+/**
+ * The independent record. It sees only what crosses the ports (calls, results, letters, sessions and disk operations),
+ * and checks each event as it happens. A `party` is a root or one mounted session.
+ */
+
+import { AGENT_DIR } from "../fakes/disk.ts";
+import { readParentFiles } from "../support/entries.ts";
+
+const key = (path) => path.join(" > ");
+const isTask = ({ tool, args }) => tool === "subagent" || (tool === "ask_subagent" && !args.isSteer);
+
+export class Log {
+  violations = [];
+  /** The names of the outcomes and refusals that occurred. */
+  reached = new Set();
+  sessions = [];
+  /** By path, the history of every agent whose creation was ever accepted. */
+  agents = new Map();
+  calls = [];
+  diskChanged = false;
+  /** From then on an old holder may act on a tree that is no longer the one on disk. */
+  lockWasTaken = false;
+  #world;
+
+  constructor(world) {
+    this.#world = world;
+  }
+
+  /** Not thrown, because the product would catch it. */
+  expect(holds, message) {
+    if (!holds) this.violations.push(message);
+  }
+
+  openSessions(window) {
+    return this.sessions.filter((party) => party.window === window && !party.closed);
+  }
+
+  storedRecords() {
+    const files = readParentFiles(this.#world.disk, AGENT_DIR);
+    return new Map(
+      files.flatMap(({ children }) => Object.values(children).map((record) => [record.sessionFile, record])),
+    );
+  }
+
+  watch(window) {
+    const root = { window, path: [], unreported: [] };
+    window.party = root;
+    const { registerTool, sendMessage } = window.pi.api;
+    window.pi.api.registerTool = (tool) =>
+      registerTool({
+        ...tool,
+        execute: (id, args, ...rest) => this.#call(root, { tool: tool.name, args }, tool.execute(id, args, ...rest)),
+      });
+    window.pi.api.sendMessage = (letter, options) => {
+      this.#receive(root, [letter]);
+      sendMessage(letter, options);
+    };
+    const { mount } = window.sdk;
+    window.sdk.mount = (spec, link, signal) =>
+      this.#mount(window, spec, link, (watched) => mount(spec, watched, signal));
+  }
+
+  diskOperation(window, operation, path) {
+    const commits = operation === "rename" || (/^(writeFile|unlink)$/.test(operation) && path.endsWith(".jsonl"));
+    if (!commits || window.dead) return;
+    this.diskChanged = true;
+    this.expect(this.#world.holder === window, `${operation} of ${path} without the lock`);
+  }
+
+  async #mount(window, { path, history, cwd }, link, mount) {
+    const party = { window, path, history, cwd, unreported: [] };
+    const session = await mount({
+      call: (call, signal) => this.#call(party, call, link.call(call, signal)),
+      endTurn: async (more) => this.#receive(party, await link.endTurn(more)),
+      dialog: async (dialog, signal) => {
+        const answer = await link.dialog(dialog, signal);
+        this.expect(!answer.value || window.approved === dialog.title, "a dialog was approved by nobody");
+        return answer;
+      },
+      ...Object.fromEntries(["notify", "setStatus", "progress"].map((name) => [name, link[name].bind(link)])),
+    });
+    this.#opened(party);
+    return {
+      facts: session.facts,
+      steer: (text) => session.steer(text),
+      run: (input, signal) => {
+        if (input.letters) this.#receive(party, input.letters);
+        else if (!window.dead && !this.lockWasTaken) {
+          const { state } = this.storedRecords().get(history.sessionFile) ?? {};
+          this.expect(state === "running", `${key(path)} was prompted while stored as ${state}`);
+        }
+        return session.run(input, signal);
+      },
+      close: () => {
+        const child = this.openSessions(window).find(({ owner }) => owner === party);
+        this.expect(!child, `${child && key(child.path)} outlives its owner`);
+        return session.close().finally(() => {
+          party.closed = true;
+        });
+      },
+    };
+  }
+
+  #opened(party) {
+    const { window, path, history } = party;
+    const { max_live_agents, max_depth } = this.#world.settings;
+    const live = this.sessions.filter((other) => !other.closed && !other.window.dead);
+    const rivals = this.lockWasTaken ? this.openSessions(window) : live;
+    if (!window.dead)
+      this.expect(!rivals.some((other) => other.history.sessionId === history.sessionId), `${key(path)} runs twice`);
+    const above = this.openSessions(window).filter((other) => key(path).startsWith(`${key(other.path)} > `));
+    const directories = ["/work/app", ...above.map(({ cwd }) => cwd)];
+    this.expect(directories.at(-1) === party.cwd || !directories.includes(party.cwd), `${key(path)} forms a cycle`);
+    this.sessions.push(party);
+    this.expect(this.openSessions(window).length <= max_live_agents, "the live limit is passed");
+    this.expect(path.length <= max_depth, "the depth limit is passed");
+    this.reached.add(`depth ${path.length}`);
+  }
+
+  async #call(party, { tool, args }, pending) {
+    const { window } = party;
+    const path = key([...party.path, args.name]);
+    const call = { window, path, open: true };
+    const rivals = () => this.calls.filter((other) => other !== call && other.window === window && other.path === path);
+    const earlier = rivals().length;
+    const wasBusy = party.unreported.some((task) => key(task.path) === path) || rivals().some(({ open }) => open);
+    this.calls.push(call);
+    const result = await pending;
+    call.open = false;
+    const { error, status, delegation_status } = result.details;
+    this.reached.add(error?.code ?? status ?? tool);
+    if (delegation_status)
+      this.expect(delegation_status.liveAgents <= delegation_status.maxLiveAgents, "a status passes the live limit");
+    if (error?.code === "SUBAGENT_BUSY")
+      this.expect(wasBusy || rivals().length > earlier, `${path} has reported and is still busy`);
+    if (/STORE_ERROR|HISTORY_UNAVAILABLE|START_FAILED/.test(error?.code))
+      this.expect(/the disk refused/.test(error.message), `an error without a fault: ${error.message}`);
+    if (!error && isTask({ tool, args })) this.#accepted(party, path, tool);
+    return result;
+  }
+
+  #accepted(owner, path, tool) {
+    const task = this.sessions.findLast((party) => party.window === owner.window && key(party.path) === path);
+    task.owner = owner;
+    owner.unreported.push(task);
+    const known = this.agents.get(path);
+    const { sessionFile } = task.history;
+    this.expect(tool === "subagent" ? !known : !known || known === sessionFile, `the name ${path} was given twice`);
+    this.agents.set(path, sessionFile);
+    this.diskChanged = true;
+  }
+
+  #receive(party, letters) {
+    for (const { details } of letters) {
+      const at = party.unreported.findIndex(({ path }) => path.at(-1) === details.name);
+      this.expect(at >= 0, `a report from ${details.name} that was not due`);
+      if (at < 0) continue;
+      const [task] = party.unreported.splice(at, 1);
+      this.reached.add(details.outcome).add(party.path.length > 0 ? "nested report" : "report");
+      this.expect(task.closed, `${key(task.path)} reported before its session closed`);
+      if (details.outcome === "completed")
+        this.expect(task.unreported.length === 0, `${key(task.path)} completed without reading every report`);
+    }
+    return letters;
+  }
+}

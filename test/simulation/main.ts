@@ -1,0 +1,35 @@
+// `npm run simulate -- COUNT [--from SEED]` runs many seeds. `--seed SEED` replays one, and prints its steps if it fails.
+import { parseArgs } from "node:util";
+import { simulate } from "./run.ts";
+
+/** A run of a few hundred seeds that misses one of these has stopped testing it. */
+const MUST_REACH = [
+  ...["completed", "failed", "aborted", "incomplete", "steered", "nested report", "depth 3", "crash in mid-task"],
+  ...["SUBAGENT_BUSY", "LIVE_AGENT_LIMIT", "SUBAGENT_NAME_EXISTS", "STORE_ERROR", "ROOT_SCOPE_IN_USE"],
+  ...["DELEGATION_CYCLE", "PROJECT_NOT_TRUSTED", "ABORTED"],
+];
+
+const options = { seed: { type: "string" }, from: { type: "string", default: "1" } };
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
+const first = Number(values.seed ?? values.from);
+const count = values.seed ? 1 : Number(positionals[0] ?? 300);
+if (!Number.isInteger(first) || !Number.isInteger(count) || count < 1) {
+  console.error("Usage: npm run simulate -- [COUNT] [--from SEED], or --seed SEED");
+  process.exit(2);
+}
+
+const reached = new Map();
+for (let seed = first; seed < first + count; seed++) {
+  const failure = await simulate(seed, reached);
+  if (!failure) continue;
+  console.error(`Seed ${seed}: ${values.seed ? failure.message : failure.message.split("\n")[0]}`);
+  console.error(`Replay it with: npm run simulate -- --seed ${seed}`);
+  process.exit(1);
+}
+const counts = [...reached].sort().map(([name, seeds]) => `${name} ${seeds}`);
+console.log(`${count} seeds from ${first} held every invariant. Seeds that reached each path: ${counts.join(", ")}`);
+const missed = count >= 300 ? MUST_REACH.filter((name) => !reached.has(name)) : [];
+if (missed.length > 0) {
+  console.error(`No seed reached: ${missed.join(", ")}`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,136 @@
+/** One seeded run: random steps with the invariants checked after each, then a calm in which everything must end. */
+import * as fc from "fast-check";
+import { settle } from "../fakes/clock.ts";
+import { ACTIONS, quit, wake } from "./actions.ts";
+import { UNTRUSTED, World } from "./world.ts";
+
+const plans = fc.noBias(
+  fc.record({
+    settings: fc.record({ max_live_agents: fc.integer({ min: 1, max: 5 }), max_depth: fc.integer({ min: 1, max: 3 }) }),
+    parkEvery: fc.constantFrom(1, 3, 7, 17, 17),
+    steps: fc.array(fc.nat(), { maxLength: 200, size: "max" }),
+  }),
+);
+
+function check(world) {
+  const { log } = world;
+  for (const window of world.windows.filter(({ dead }) => !dead)) {
+    log.expect(window.screen.openDialogs.length <= 1, "two dialogs show at once");
+    // With nothing of its own parked, a window has no Execution that is between two steps of opening or closing.
+    if (world.parked.some((operation) => operation.window === window)) continue;
+    const [slots, sessions] = [window.root.scope.period?.executions.size ?? 0, log.openSessions(window).length];
+    log.expect(slots === sessions, `${slots} slots are taken by ${sessions} sessions`);
+  }
+  log.expect(!world.reads.splice(0).some((path) => path.startsWith(UNTRUSTED)), "an untrusted project was read");
+  if (log.diskChanged) {
+    const stored = log.storedRecords();
+    for (const [path, file] of log.agents)
+      log.expect(stored.has(file) && world.disk.existsSync(file), `${path} is lost`);
+    log.diskChanged = false;
+  }
+  if (log.violations.length > 0) throw new Error(log.violations[0]);
+}
+
+/** Takes one action, chosen by the digits of `choice`. Returns its name. */
+async function step(world, choice) {
+  let state = choice;
+  const fraction = () => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return state / 2 ** 32;
+  };
+  const pick = (list) => list[Math.floor(fraction() * list.length)];
+  const possible = Object.entries(ACTIONS)
+    .map(([name, action]) => ({ name, ...action, targets: action.targets(world) }))
+    .filter(({ targets }) => targets.length > 0);
+  let rest = fraction() * possible.reduce((sum, { weight }) => sum + weight, 0);
+  const { name, targets, act } = possible.find(({ weight }) => {
+    rest -= weight;
+    return rest < 0;
+  });
+  const target = pick(targets);
+  await act(target, world, pick);
+  await settle();
+  return `${name} ${target.agent ?? target.name ?? ""} ${target.path ?? ""}`.trim();
+}
+
+/** Stops the faults and lets every model answer, until nothing is left to do. */
+async function calm(world) {
+  world.calm = true;
+  for (const window of world.windows) if (window.stalled) wake(window, world);
+  for (let round = 0; round < 100; round++) {
+    const requests = world.windows.flatMap(({ pi }) => pi.model.requests.filter(({ open }) => open));
+    if (round > 0 && requests.length + world.parked.length + world.clock.timers.size === 0) return;
+    for (const operation of [...world.parked]) world.release(operation);
+    for (const request of requests) request.reply({ text: "Done." });
+    await world.clock.advance(requests.length > 0 || round === 0 ? 0 : 200_000);
+    check(world);
+  }
+  throw new Error("the tree does not come to rest");
+}
+
+async function finish(world) {
+  const { log } = world;
+  await calm(world);
+  for (const { party, root } of world.open) {
+    log.expect(party.unreported.length === 0, `the root has no report from ${party.unreported[0]?.path}`);
+    log.expect(root.scope.quiet, "the tree is not quiet");
+  }
+  for (const window of world.open) quit(window);
+  await calm(world);
+
+  // A crash before the owner file is written leaves a lock that can be taken over only once it is stale.
+  if (!world.holder) world.dateLock(0);
+  const heir = world.openWindow();
+  for (const name of [...log.agents.keys()].filter((path) => !path.includes(" > "))) {
+    await heir.prompt("Ask.");
+    await settle();
+    const before = heir.sdk.sessions.length;
+    heir.pi.model.requests.at(-1).reply({ calls: [{ name: "ask_subagent", args: { name, prompt: "Still there?" } }] });
+    await settle();
+    log.expect(
+      heir.sdk.sessions.length === before + 1,
+      `${name} cannot be asked: ${heir.pi.model.requests.at(-1).messages.at(-1).text}`,
+    );
+    await calm(world);
+  }
+  quit(heir);
+  await calm(world);
+  log.expect(!world.holder || world.holder.dead, "the lock is still held");
+  log.expect(
+    log.calls.every(({ open }) => !open),
+    "a call never returned",
+  );
+  for (const { pi, sdk, ended } of world.windows)
+    log.expect(ended && pi.listeners + sdk.open.length === 0, "a window left something");
+  check(world);
+}
+
+async function run(plan, reached) {
+  const world = new World(plan);
+  const story = [];
+  const unhandled = (error) => world.log.violations.push(`unhandled rejection: ${error?.stack}`);
+  process.on("unhandledRejection", unhandled);
+  try {
+    world.openWindow();
+    for (const choice of plan.steps) {
+      story.push(await step(world, choice));
+      check(world);
+    }
+    story.push("the faults stop");
+    await finish(world);
+    for (const name of world.log.reached) reached.set(name, (reached.get(name) ?? 0) + 1);
+  } catch (error) {
+    throw new Error(`${error.message}\nafter ${story.length} steps:\n  ${story.join("\n  ")}`, { cause: error });
+  } finally {
+    process.off("unhandledRejection", unhandled);
+  }
+}
+
+/** Resolves to the failure of a seed, if it has one. `reached` counts the seeds that got to each rare path. */
+export async function simulate(seed, reached) {
+  const property = fc.property(plans, (plan) => run(plan, reached));
+  return fc.assert(property, { seed, numRuns: 1, endOnFailure: true }).then(
+    () => undefined,
+    (error) => error.cause ?? error,
+  );
+}

@@ -1,0 +1,97 @@
+/** One machine with one root session, in which every disk operation and port call can be parked. */
+import { dirname } from "node:path";
+import { FakeClock } from "../fakes/clock.ts";
+import { AGENT_DIR, createDisk, diskError } from "../fakes/disk.ts";
+import { FakeWindow } from "../fakes/window.ts";
+import { ScriptedModel } from "../support/model.ts";
+import { Log } from "./log.ts";
+
+const SESSION = { sessionId: "root", sessionFile: `${AGENT_DIR}/sessions/root.jsonl` };
+const LOCKS = `${AGENT_DIR}/subagents/locks`;
+export const UNTRUSTED = "/work/stranger";
+
+export class World {
+  disk = createDisk();
+  clock = new FakeClock();
+  windows = [];
+  reads = [];
+  /** `{ window, name, path, resolve, reject }` for each operation that waits for the seed. */
+  parked = [];
+  /** Once calm, nothing is parked and nothing fails. */
+  calm = false;
+  #operations = 0;
+
+  constructor({ settings, parkEvery }) {
+    Object.assign(this, { settings, parkEvery });
+    this.log = new Log(this);
+    const allowing = (...external_directory) => JSON.stringify({ external_directory });
+    const files = {
+      [SESSION.sessionFile]: `${JSON.stringify({ type: "session", id: "root" })}\n`,
+      [`${AGENT_DIR}/subagents/setting.json`]: JSON.stringify(settings),
+      [`${AGENT_DIR}/trust.json`]: JSON.stringify({ "/work/app": true, "/work/lib": true, [UNTRUSTED]: false }),
+      [`${AGENT_DIR}/agents/lead.md`]: "---\nallowSubagents: true\n---\n",
+      [`${AGENT_DIR}/agents/hasty.md`]: "---\nallowSubagents: true\nmaxTurns: 3\ntimeoutMs: 5000\n---\n",
+      "/work/app/.pi/subagents/setting.json": allowing("/work/lib", UNTRUSTED),
+      "/work/lib/.pi/subagents/setting.json": allowing("/work/app"),
+      [`${UNTRUSTED}/.pi/subagents/setting.json`]: allowing(),
+    };
+    for (const [path, content] of Object.entries(files)) {
+      this.disk.mkdirSync(dirname(path), { recursive: true });
+      this.disk.writeFileSync(path, content);
+    }
+  }
+
+  /** The windows that the user can still turn to. */
+  get open() {
+    return this.windows.filter(({ dead, quitting }) => !dead && !quitting);
+  }
+
+  /** The window that the lock's owner file names. */
+  get holder() {
+    const file = this.disk.existsSync(LOCKS) && this.disk.readdirSync(LOCKS).find((name) => name.endsWith(".owner"));
+    if (!file) return undefined;
+    return this.windows[Number.parseInt(this.disk.readFileSync(`${LOCKS}/${file}`, "utf8"), 10)];
+  }
+
+  /** Sets the time by which proper-lockfile judges whether the lock is stale. */
+  dateLock(time) {
+    if (this.disk.existsSync(LOCKS))
+      for (const name of this.disk.readdirSync(LOCKS)) this.disk.utimesSync(`${LOCKS}/${name}`, time, time);
+  }
+
+  openWindow() {
+    let window;
+    const { disk: fs, clock, windows, reads } = this;
+    const machine = {
+      fs,
+      clock,
+      windows,
+      reads,
+      model: new ScriptedModel(),
+      pauses: { reach: async (name) => name.includes(" ") || this.#park(window, name) },
+      beforeDisk: async (operation, path) => {
+        await this.#park(window, operation, path);
+        this.log.diskOperation(window, operation, path);
+      },
+      watch: (opened) => {
+        window = opened;
+        this.log.watch(window);
+      },
+    };
+    windows.push(new FakeWindow(machine, SESSION, []));
+    return window;
+  }
+
+  /** Lets a parked operation go on, or fail. */
+  release(operation, fault = false) {
+    this.parked.splice(this.parked.indexOf(operation), 1);
+    if (fault) operation.reject(diskError("ENOSPC"));
+    else operation.resolve();
+  }
+
+  #park(window, name, path?) {
+    const due = name === "work" || window.stalled || ++this.#operations % this.parkEvery === 0;
+    if (this.calm || window.dead || !due) return undefined;
+    return new Promise((resolve, reject) => this.parked.push({ window, name, path, resolve, reject }));
+  }
+}
