@@ -57,7 +57,8 @@ export class DelegationContext implements Delegation {
     const hasPiResources = trust.policy.hasPiResources(cwd);
     for (const directory of external ? [findProject(machine.fs, cwd), hasPiResources && cwd] : []) {
       if (directory && !(await trust.obtain(directory, signal))) {
-        const remedy = "Ask the user to trust it (run pi there and /reload here, or start with --approve), or use another directory.";
+        const remedy =
+          "Ask the user to trust it (run pi there and /reload here, or start with --approve), or use another directory.";
         throw new SubagentError("PROJECT_NOT_TRUSTED", `${directory} is not trusted. ${remedy}`);
       }
     }
