@@ -13,7 +13,9 @@ async function test() {
   await step("biome check --error-on-warnings .");
   await step("tsc");
   await step("node scripts/schema.ts --check");
+  await step("node scripts/trace.ts --check");
   await step("cucumber-js");
+  await step("node test/simulation/main.ts 300");
   await step("vitest run --exclude test/integration");
   for (const PI_UNDER_TEST of [undefined, "baseline"]) {
     await step("cucumber-js -p real", { PI_UNDER_TEST });
@@ -33,4 +35,5 @@ export const tasks = {
   test: { needs: REAL_SUITE_NEEDS, run: test },
   spec: { run: (args) => (args.length > 0 ? runChosenScenarios(args) : exec("cucumber-js")) },
   "spec:real": { needs: REAL_SUITE_NEEDS, run: (args) => exec("cucumber-js", ["-p", "real", ...args]) },
+  trace: { run: (args) => exec("node", ["scripts/trace.ts", ...args]) },
 };

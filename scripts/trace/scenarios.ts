@@ -1,0 +1,45 @@
+import { AstBuilder, compile, GherkinClassicTokenMatcher, Parser } from "@cucumber/gherkin";
+import { filesIn, read } from "./files.ts";
+
+/** A feature, and every rule, scenario and examples table in it. */
+function nodesOf(node) {
+  const below = node.examples ?? node.children.flatMap(({ rule, scenario }) => rule ?? scenario ?? []);
+  return [node, ...below.flatMap((child) => (child.children || child.examples ? nodesOf(child) : child))];
+}
+
+function parse(text, file) {
+  let count = 0;
+  const newId = () => String(count++);
+  const document = new Parser(new AstBuilder(newId), new GherkinClassicTokenMatcher()).parse(text);
+  return { nodes: document.feature ? nodesOf(document.feature) : [], pickles: compile(document, file, newId) };
+}
+
+/** Each tag as written, and each scenario with its `runs`: the inherited tags of every case that Cucumber makes. */
+export function readFeatures(root, problems) {
+  const tags = [];
+  const scenarios = [];
+  for (const file of filesIn(root, "features", ".feature")) {
+    try {
+      const { nodes, pickles } = parse(read(root, file), file);
+      for (const node of nodes) {
+        tags.push(...node.tags.map(({ name, location }) => ({ name, file, line: location.line })));
+        // A scenario without steps passes, and proves nothing.
+        const cases = pickles.filter(({ astNodeIds, steps }) => astNodeIds[0] === node.id && steps.length > 0);
+        const runs = cases.map((pickle) => pickle.tags.map(({ name }) => name));
+        if (runs.length > 0) scenarios.push({ name: node.name, file, line: node.location.line, runs });
+      }
+    } catch (error) {
+      problems.push(`${file}: ${error.message}`);
+    }
+  }
+  return { tags, scenarios };
+}
+
+/** The scenarios of one ID, and where they run. This mirrors the two profiles in cucumber.js. */
+export function scenariosOf(id, scenarios) {
+  return scenarios.flatMap(({ runs, ...scenario }) => {
+    const own = runs.filter((tags) => tags.includes(`@${id}`));
+    const fake = own.some((tags) => !tags.includes("@real") || tags.includes("@fake"));
+    return own.length > 0 ? { ...scenario, fake, real: own.some((tags) => tags.includes("@real")) } : [];
+  });
+}
