@@ -11,10 +11,10 @@ const JOBS = [
 ];
 
 const FOLLOWING_UP = "mapper has already read the source, so I am asking it";
-const STEER = "To steer a running agent, type: `tell tester to name the checks that pass`";
-const ASK = "To give a finished agent a follow-up, type: `ask mapper to show total`";
+const STEER = "Press ↓ to watch one. To steer one, type: `@tester name the checks that pass`";
+const ASK = "Press ↓ to read any agent's conversation. For a follow-up, type: `@mapper show total`";
 const QUIT = "To leave, type: `/quit`";
-const HELP = `I am a scripted model, and know only "tell NAME …" and "ask NAME …".\n\n- ${STEER}\n- ${ASK}\n- ${QUIT}`;
+const HELP = `I am a scripted model, and pass on only "tell NAME …" and "ask NAME …".\n\n- ${STEER}\n- ${ASK}\n- ${QUIT}`;
 
 function parseReport(text) {
   const match = /^\[Subagent report.*?\] "(.*?)" \(role: .*?\): (\w+)\n.*\n\n([\s\S]*)\n\nYour subagents:/.exec(text);

@@ -22,7 +22,10 @@ Feature: Storage
     When the root delegates to "b"
     Then the call fails with ROOT_SCOPE_IN_USE saying "Try again"
     When "a" answers "Done in the first."
+    And the user turns to the first window
+    And the root is given a report from "a"
     And the lock is free
+    And the user turns to the second window
     And the root has asked "a" "Again."
     Then the conversation sent for "a" says "Done in the first.…Again."
 

@@ -18,7 +18,7 @@ async function started(world, parent, name) {
 }
 
 When(new RegExp(`^(${AGENT}) delegates(?: "([^"]*)")? to "([^"]*)"${WITH}$`), function (parent, task, name, role, cwd) {
-  return delegate(this, parent, name, role, cwd, task ?? undefined);
+  return delegate(this, parent, name, role, cwd, task?.replaceAll("\\n", "\n"));
 });
 
 Given(new RegExp(`^(${AGENT}) has delegated to "([^"]*)"${WITH}$`), async function (parent, name, role, cwd) {

@@ -19,7 +19,7 @@ When("the root's model answers by itself again", async function () {
 });
 
 When("{agent} answers {string}", function (agent, text) {
-  return this.reply(agent, { text });
+  return this.reply(agent, { text: text.replaceAll("\\n", "\n") });
 });
 
 When("{agent} ends/ended its turn", function (agent) {

@@ -21,6 +21,7 @@ export class DelegationContext implements Delegation {
   readonly cwd: string;
   readonly settings: Settings;
   readonly registry: Registry;
+  readonly settingWarnings: string[] = [];
   readonly #around: Surroundings;
   readonly #ancestors: string[];
 
@@ -29,13 +30,12 @@ export class DelegationContext implements Delegation {
     const { machine, trust } = around;
     const found = findProject(machine.fs, cwd);
     const project = found && trust.known(found) ? found : undefined;
-    const problems: string[] = [];
     this.#around = around;
     this.#ancestors = ancestors;
     this.cwd = cwd;
-    this.settings = loadSettings(machine, project, problems);
+    this.settings = loadSettings(machine, project, this.settingWarnings);
     this.registry = new Registry(machine, project);
-    around.report([...problems, ...this.registry.problems]);
+    around.report([...this.settingWarnings, ...this.registry.problems]);
   }
 
   get roles(): Role[] {

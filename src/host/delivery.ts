@@ -3,6 +3,7 @@
  * goes in with `triggerTurn: false`, which Pi records whatever happens next, and we see to the answer ourselves.
  */
 import type { BoundaryResult, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { sleep } from "../tree/changes.ts";
 import type { RootScope } from "../tree/scope.ts";
 import { holdOpen, isHeadless } from "./hold.ts";
 
@@ -16,8 +17,8 @@ export class Delivery {
   readonly #unsubscribe: () => void;
   #running = false;
   #compacting = false;
-  /** The last run was aborted or failed, so mail starts no turn until the user writes. */
-  #muted = false;
+  /** The root's count of nudges when its last run was aborted or failed. */
+  #mutedAt: number | undefined;
   /** Letters are recorded that no model request has carried yet. */
   #unanswered = false;
   #waking = false;
@@ -27,6 +28,11 @@ export class Delivery {
     this.#ctx = ctx;
     this.#scope = scope;
     this.#unsubscribe = scope.changes.subscribe(() => this.#wake());
+  }
+
+  /** After an abort or a failure, mail starts no turn until the user writes. */
+  get #muted(): boolean {
+    return this.#mutedAt === this.#scope.root.nudges;
   }
 
   /** Returns the functions that remove the handlers. */
@@ -44,7 +50,7 @@ export class Delivery {
         this.#unanswered = false;
       }),
       pi.on("turn_end", ({ outcome, toolResults }, ctx) => {
-        this.#muted = outcome !== "completed";
+        this.#mutedAt = outcome === "completed" ? undefined : this.#scope.root.nudges;
         return this.#muted ? undefined : this.#atBoundary(ctx, toolResults.length === 0);
       }),
       pi.on("agent_before_settle", async (event, ctx) => {
@@ -54,7 +60,7 @@ export class Delivery {
       }),
       pi.on("agent_settled", ({ aborted }) => {
         this.#running = false;
-        this.#muted ||= aborted;
+        if (aborted) this.#mutedAt = this.#scope.root.nudges;
         this.#wake();
       }),
       pi.on("session_before_compact", compacting(true)),
@@ -87,7 +93,7 @@ export class Delivery {
     this.#waking = true;
     const deliver = async (): Promise<void> => {
       await root.awaitMail();
-      while (due() && !this.#ctx.isIdle()) await new Promise<void>((resolve) => ports.clock.after(RECHECK_MS, resolve));
+      while (due() && !this.#ctx.isIdle()) await sleep(ports.clock, RECHECK_MS);
       this.#waking = false;
       if (due()) this.#send(!this.#muted);
     };

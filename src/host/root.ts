@@ -4,16 +4,19 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { createStore } from "../store/store.ts";
 import { toolDefinition } from "../tools/definition.ts";
 import { toolbox } from "../tools/toolbox.ts";
+import { Controls } from "../tree/controls.ts";
 import { messageOf } from "../tree/errors.ts";
 import { RootScope } from "../tree/scope.ts";
 import { SharedUi } from "../ui/dialogs.ts";
-import { showWidget } from "../ui/widget.ts";
 import { RootConfig } from "./config.ts";
 import { Delivery } from "./delivery.ts";
+import { showInterface } from "./interface.ts";
+import { lifecycle } from "./lifecycle.ts";
 import { type Platform, realPlatform } from "./platform.ts";
 
 export interface Root {
   readonly scope: RootScope;
+  readonly controls: Controls;
   /** Idempotent. */
   close(): Promise<void>;
 }
@@ -24,13 +27,14 @@ export function startRoot(pi: ExtensionAPI, ctx: ExtensionContext, platform: Pla
   const identity = sessionFile
     ? { sessionId: ctx.sessionManager.getSessionId(), sessionFile: resolve(sessionFile) }
     : undefined;
-  const person: SharedUi = new SharedUi(ctx.ui, clock, () => config.settings.ui_timeout_ms);
+  const person: SharedUi = new SharedUi(ctx, clock, () => config.settings.ui_timeout_ms);
   const config = new RootConfig(ctx, platform, person);
   const scope = new RootScope({
     clock,
     mount,
     toolbox,
     person,
+    observer: lifecycle(pi),
     store: createStore(platform, identity),
     config: () => config,
   });
@@ -47,7 +51,8 @@ export function startRoot(pi: ExtensionAPI, ctx: ExtensionContext, platform: Pla
     .catch((error: unknown) => person.notify([], `Subagents: ${messageOf(error)}`, "error"));
 
   const delivery = new Delivery(pi, ctx, scope);
-  const removals = [...delivery.listen(), showWidget(ctx.ui, scope)];
+  const controls = new Controls(scope);
+  const removals = [...delivery.listen(), ...showInterface(pi, ctx, { controls, person, config, machine: platform })];
   let closed: Promise<void> | undefined;
   const close = async (): Promise<void> => {
     await scope.close();
@@ -55,5 +60,5 @@ export function startRoot(pi: ExtensionAPI, ctx: ExtensionContext, platform: Pla
     for (const remove of removals) remove();
     delivery.close();
   };
-  return { scope, close: () => (closed ??= close()) };
+  return { scope, controls, close: () => (closed ??= close()) };
 }

@@ -1,11 +1,13 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
+import { textOf } from "../tools/text.ts";
 import { messageOf } from "../tree/errors.ts";
 import type { Closed, Link, RunInput, RunResult, Session, SessionFacts, SteerResult } from "../tree/ports.ts";
 import { reportProgress } from "./progress.ts";
+import { reportStreams } from "./streaming.ts";
 
-function textOf({ content }: AssistantMessage): string {
-  const text = content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+function answerOf({ content }: AssistantMessage): string {
+  const text = textOf(content);
   return text.trim() ? text : "";
 }
 
@@ -14,7 +16,7 @@ function endOf(reply: AssistantMessage | undefined): Omit<RunResult, "text"> {
   if (reply.stopReason === "error") return { end: "failed", error: reply.errorMessage };
   if (reply.stopReason === "aborted") return { end: "aborted" };
   if (reply.stopReason === "length") return { end: "cut-off" };
-  if (textOf(reply)) return { end: "answered" };
+  if (answerOf(reply)) return { end: "answered" };
   return { end: reply.content.some((part) => part.type !== "text") ? "non-text" : "empty" };
 }
 
@@ -36,6 +38,7 @@ export class SdkSession implements Session {
     this.facts = facts;
     this.#dispose = dispose;
     this.#reportUsage = reportProgress(pi, link);
+    reportStreams(pi, link);
     let queued: readonly string[] = [];
     pi.subscribe((event) => {
       if (event.type === "queue_update") {
@@ -82,7 +85,7 @@ export class SdkSession implements Session {
       if (event.type === "agent_settled") aborted = event.aborted;
       if (event.type === "message_end" && event.message.role === "assistant") {
         reply = event.message;
-        text = textOf(reply) || text;
+        text = answerOf(reply) || text;
       }
     });
     signal.addEventListener("abort", abort);

@@ -20,12 +20,26 @@ export interface LockHost {
 
 const STALE_MS = 10_000;
 
+function readOwnerOf(fs: Fs, path: string): Promise<string | undefined> {
+  return fs.promises.readFile(`${path}.owner`, "utf8").catch(ifMissing);
+}
+
+async function ownerIsDead({ fs, isAlive }: LockHost, path: string): Promise<boolean> {
+  const [pid, machine] = (await readOwnerOf(fs, path))?.split(" ") ?? [];
+  return machine === hostname() && !isAlive(Number(pid));
+}
+
+/** Whether a living window has the lock. */
+export async function isHeld(host: LockHost, path: string): Promise<boolean> {
+  const stats = await host.fs.promises.lstat(path).catch(ifMissing);
+  return stats !== undefined && Date.now() - stats.mtimeMs < STALE_MS && !(await ownerIsDead(host, path));
+}
+
 /** Takes the lock directory at `path`. Beside it, `<path>.owner` holds `pid host token`. */
 export async function acquireLock(host: LockHost, path: string, onLost: () => void): Promise<Lock> {
   const { fs } = host;
   const ownerFile = `${path}.owner`;
   const owner = `${host.pid} ${hostname()} ${randomUUID()}`;
-  const readOwner = (): Promise<string | undefined> => fs.promises.readFile(ownerFile, "utf8").catch(ifMissing);
   let claimed = false;
   let lost = false;
   const lose = (): void => {
@@ -35,8 +49,7 @@ export async function acquireLock(host: LockHost, path: string, onLost: () => vo
   };
 
   // After a crash the user should not have to wait for the lock to go stale. Of several heirs, one wins the unlink.
-  const [pid, machine] = (await readOwner())?.split(" ") ?? [];
-  if (machine === hostname() && !host.isAlive(Number(pid))) {
+  if (await ownerIsDead(host, path)) {
     await fs.promises
       .unlink(ownerFile)
       .then(() => fs.promises.rmdir(path))
@@ -81,7 +94,7 @@ export async function acquireLock(host: LockHost, path: string, onLost: () => vo
   return {
     release,
     async verify() {
-      if (!lost && (await readOwner()) !== owner) lose();
+      if (!lost && (await readOwnerOf(fs, path)) !== owner) lose();
       if (lost) throw lockLost();
     },
   };

@@ -25,6 +25,7 @@ const Child = Compile(
     ...identity,
     roleSnapshot: RoleSnapshot,
     state: Type.Enum(["opening", "running", "idle", "interrupted"]),
+    stopped: Type.Optional(Type.Boolean()),
     hasChildren: Type.Optional(Type.Boolean()),
   }),
 );

@@ -3,7 +3,7 @@ import { SubagentError } from "../tree/errors.ts";
 import type { Lineage, Store, StoredAgent, Writer } from "../tree/ports.ts";
 import type { AgentRecord, Identity } from "../tree/types.ts";
 import { checkHistory, createHistory } from "./histories.ts";
-import { acquireLock, type Lock, type LockHost } from "./lock.ts";
+import { acquireLock, isHeld, type Lock, type LockHost } from "./lock.ts";
 import { type Children, ParentFile } from "./parent-file.ts";
 import { privateDirectory, sessionKey, storeError } from "./paths.ts";
 
@@ -18,6 +18,14 @@ export function createStore(host: StoreHost, root: Identity | undefined): Store 
   // Outlives the lock, so that a file deleted between two periods is not taken for an empty tree.
   const seen = new Set<string>();
   return {
+    async peek() {
+      if (!root) return [];
+      const tree = await new Files(host, root, new Set()).tree();
+      if (tree.length > 0 && !(await isHeld(host, join(host.agentDir, "subagents", "locks", sessionKey(root)))))
+        settle({ owner: root, parent: null }, tree);
+      return tree;
+    },
+
     async acquire(onLost) {
       if (!root) {
         const message = "Subagents are stored with their session. Start Pi without --no-session.";
@@ -82,6 +90,17 @@ function below({ owner }: Lineage, { sessionId, sessionFile }: Identity): Lineag
   return { owner: { sessionId, sessionFile }, parent: owner };
 }
 
+/** Puts to rest, in memory, the agents that a window left in mid-task. Returns those it changed. */
+function settle(lineage: Lineage, agents: StoredAgent[]): [Lineage, StoredAgent][] {
+  return agents.flatMap((agent) => {
+    const { record, children } = agent;
+    const changed = settle(below(lineage, record), children);
+    if (record.state !== "running" && record.state !== "opening") return changed;
+    record.state = record.state === "running" ? "interrupted" : "idle";
+    return [...changed, [lineage, agent]];
+  });
+}
+
 class LockedStore implements Writer {
   readonly root: Identity;
   readonly #files: Files;
@@ -101,14 +120,8 @@ class LockedStore implements Writer {
   /** The whole tree is checked before any of it is rewritten. */
   async restore(): Promise<StoredAgent[]> {
     const tree = await this.#files.tree();
-    const settle = (lineage: Lineage, agents: StoredAgent[]): Promise<void>[] =>
-      agents.flatMap(({ name, record, children }) => {
-        const saves = settle(below(lineage, record), children);
-        if (record.state !== "running" && record.state !== "opening") return saves;
-        record.state = record.state === "running" ? "interrupted" : "idle";
-        return [...saves, this.save(lineage, name, record)];
-      });
-    await Promise.all(settle({ owner: this.root, parent: null }, tree));
+    const changed = settle({ owner: this.root, parent: null }, tree);
+    await Promise.all(changed.map(([lineage, { name, record }]) => this.save(lineage, name, record)));
     return tree;
   }
 

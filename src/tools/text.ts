@@ -19,3 +19,9 @@ export function oneLine(text: string, max = 200): string {
 export function pathLabel(path: string[]): string {
   return path.map((name) => oneLine(name, 40)).join(" > ");
 }
+
+/** The text of a message's content. */
+export function textOf(content: string | readonly { type: string; text?: string }[]): string {
+  if (typeof content === "string") return content;
+  return content.flatMap((part) => (part.type === "text" ? (part.text ?? "") : [])).join("\n");
+}

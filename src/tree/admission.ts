@@ -23,6 +23,8 @@ export function childOf(parent: Parent, name: string): Agent {
   throw new SubagentError("SUBAGENT_NOT_FOUND", `You have no subagent named ${quote(name)}. ${next}`);
 }
 
+export const IN_SIDE_CHAT = "in a side chat with the user, which sends you no report. Ask it again later.";
+
 /** What a busy agent is doing, to follow "is". */
 export function doing({ phase, mounted, openDialogs, signal, progress }: Execution): string {
   if (phase === "closing" || signal.aborted) return "closing";
@@ -40,6 +42,7 @@ export function admit(period: ActivityPeriod, owner: Caller, agent: Agent, task:
   const refuse = (code: "SUBAGENT_BUSY" | "LIVE_AGENT_LIMIT", message: string): SubagentError =>
     new SubagentError(code, message, statusOf(period, agent.parent, limits));
 
+  if (agent.execution?.isSideChat) throw refuse("SUBAGENT_BUSY", `${quote(agent.name)} is ${IN_SIDE_CHAT}`);
   if (agent.execution) {
     const steer = agent.execution.phase === "working" ? ", or steer it with isSteer: true" : "";
     throw refuse("SUBAGENT_BUSY", `${quote(agent.name)} is ${doing(agent.execution)}. Wait for its report${steer}.`);

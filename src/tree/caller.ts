@@ -18,6 +18,8 @@ export class Caller {
   readonly owned = new Set<Execution>();
   /** A closed caller starts nothing. An agent is open only while its accepted task is under way. */
   closed: boolean;
+  /** How often somebody has written to this caller. */
+  nudges = 0;
   readonly #mandate: Mandate | undefined;
 
   constructor(scope: RootScope, agent?: Agent, mandate?: Mandate) {
@@ -40,6 +42,11 @@ export class Caller {
     const { mandate } = this;
     if (mandate instanceof SubagentError) throw mandate;
     return mandate;
+  }
+
+  nudge(): void {
+    this.nudges++;
+    this.scope.changes.emit();
   }
 
   parentIn(period: ActivityPeriod): Parent {

@@ -1,14 +1,14 @@
 import type { Agent } from "./agent.ts";
-import { Caller } from "./caller.ts";
-import { type Cancellation, endingOf, refusalFor } from "./ending.ts";
+import type { Caller } from "./caller.ts";
+import { type Cancellation, endingOf, isSudden, refusalFor } from "./ending.ts";
 import { asRefusal, messageOf, quote } from "./errors.ts";
-import { ExecutionLink } from "./link.ts";
-import { mandateOf } from "./mandate.ts";
+import type { ExecutionLink } from "./link.ts";
+import { open } from "./opening.ts";
 import type { ActivityPeriod } from "./period.ts";
 import type { ModelChoice, RunInput, RunResult, Session } from "./ports.ts";
 import type { RootScope } from "./scope.ts";
 import { statusOf } from "./status.ts";
-import type { AgentRecord, Ending, Progress } from "./types.ts";
+import { type AgentRecord, type Ending, NO_USAGE, type Progress } from "./types.ts";
 
 export interface Task {
   prompt: string;
@@ -30,7 +30,13 @@ export class Execution {
   readonly owner: Caller;
   readonly startedAt: number;
   readonly notes: string[] = [];
-  readonly progress: Progress = { activity: "", usage: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 } };
+  readonly progress: Progress = {
+    activity: "",
+    usage: NO_USAGE,
+    steers: [],
+    draft: { text: "", thinking: "" },
+    outputs: {},
+  };
   /** Resolves once the task is handed over. Rejects only after the rollback. */
   readonly accepted: Promise<Mounted>;
   phase: "opening" | "working" | "waiting" | "closing" = "opening";
@@ -61,6 +67,11 @@ export class Execution {
 
   get signal(): AbortSignal {
     return this.#abort.signal;
+  }
+
+  /** The person's private chat with the agent. It has no recipient. */
+  get isSideChat(): boolean {
+    return this.owner === this.#scope.user;
   }
 
   /** The first reason sticks. One that comes after the work has ended changes nothing. */
@@ -94,7 +105,7 @@ export class Execution {
     const undo: (() => unknown)[] = [];
     let mounted: Mounted;
     try {
-      mounted = await this.#open(task, undo);
+      mounted = await open(this, this.#period.writer, task, undo);
       this.signal.throwIfAborted();
     } catch (error) {
       const refusal = asRefusal(this.signal.aborted ? this.signal.reason : error);
@@ -107,44 +118,19 @@ export class Execution {
     this.mounted = mounted;
     this.agent.established = true;
     acceptance.resolve(mounted);
+    this.#scope.ports.observer.started({ path: this.agent.path, role: this.agent.role.id });
     const ending = endingOf(await this.#work(mounted, task), this.#cancellation);
     const sessionFile = await this.#close(mounted, ending);
     this.#handOver(mounted, ending, sessionFile);
-  }
-
-  /** Everything before the prompt. Each step that makes something leaves the way to take it back. */
-  async #open({ birth }: Task, undo: (() => unknown)[]): Promise<Mounted> {
-    const { agent, signal } = this;
-    const { writer } = this.#period;
-    const { ports } = this.#scope;
-    const before = agent.record;
-
-    const cwd = before ? await writer.checkHistory(before) : (birth?.cwd ?? "");
-    const target = await this.owner.delegation().enter(cwd, signal);
-    const caller = new Caller(this.#scope, agent, mandateOf(agent, target, ports.config().limits));
-    signal.throwIfAborted();
-
-    const { sessionId, sessionFile } = before ?? (await writer.createHistory(target.cwd));
-    const history = { sessionId, sessionFile };
-    let recorded = false;
-    undo.push(async () => {
-      agent.record = before;
-      if (recorded) await (before ? agent.save(writer, {}) : agent.erase(writer));
-      if (!before) await writer.removeHistory(history);
+    const { path, role } = this.agent;
+    const { model } = mounted.session.facts;
+    this.#scope.ports.observer.finished({
+      path,
+      role: role.id,
+      model,
+      outcome: ending.outcome,
+      usage: this.progress.usage,
     });
-    agent.record = before ?? { ...history, roleSnapshot: agent.role, state: "opening" };
-    await agent.save(writer, { state: "opening" });
-    recorded = true;
-
-    const link = new ExecutionLink(this, caller);
-    undo.push(() => link.close());
-    const { path, role } = agent;
-    const tools = ports.toolbox.specs(caller);
-    const spec = { path, role, history, tools, cwd: target.cwd, trusted: target.trusted, choice: birth?.choice };
-    const session = await ports.mount(spec, link, signal);
-    undo.push(() => session.close());
-    await agent.save(writer, { state: "running" });
-    return { cwd: target.cwd, session, caller, link };
   }
 
   /** Runs the task, then the mail that it causes, until no child and no mail is left. */
@@ -180,6 +166,7 @@ export class Execution {
     if (session.facts.fallback) this.notes.push(session.facts.fallback);
     await caller.dismiss();
     const state: AgentRecord["state"] = outcome === "aborted" ? "interrupted" : "idle";
+    const stopped = (outcome === "aborted" && !isSudden(this.#cancellation)) || undefined;
     await this.#attempt("Closing its session", async () => {
       const { notes, unreadSteers } = await session.close();
       this.notes.push(...notes, ...unreadSteers.map((steer) => `It never read this steer: ${quote(steer)}`));
@@ -188,7 +175,7 @@ export class Execution {
     const history = this.agent.record;
     const [present] = await Promise.all([
       history && writer.hasHistory(history),
-      this.#attempt("Saving its state", () => this.agent.save(writer, { state })),
+      this.#attempt("Saving its state", () => this.agent.save(writer, { state, stopped })),
     ]);
     return present ? history?.sessionFile : undefined;
   }
@@ -198,8 +185,9 @@ export class Execution {
     const { agent, owner } = this;
     const { clock, config } = this.#scope.ports;
     this.#free();
+    this.#scope.enterInLedger(agent, ending, this.progress.usage);
     // After a shutdown the agent is known as interrupted, and a closed owner has nobody to read a report.
-    if (owner.closed || this.#cancellation?.by === "shutdown") return;
+    if (this.isSideChat || owner.closed || this.#cancellation?.by === "shutdown") return;
     owner.mailbox.post({
       kind: "report",
       name: agent.name,

@@ -1,5 +1,5 @@
 /** What a caller can do with its direct children. */
-import { admit, checkOpen, childOf, doing } from "./admission.ts";
+import { admit, checkOpen, childOf, doing, IN_SIDE_CHAT } from "./admission.ts";
 import { Agent } from "./agent.ts";
 import type { Caller } from "./caller.ts";
 import { unlessAborted } from "./changes.ts";
@@ -44,6 +44,8 @@ export function ask(caller: Caller, name: string, task: Task, signal: AbortSigna
 export function steer(caller: Caller, name: string, text: string, signal: AbortSignal): Promise<Receipt> {
   return act(caller, signal, async (period) => {
     const agent = childOf(caller.parentIn(period), name);
+    if (agent.execution?.isSideChat)
+      throw new SubagentError("SUBAGENT_NOT_STEERABLE", `${quote(name)} is ${IN_SIDE_CHAT}`);
     return receipt(period, caller, agent, await steerAgent(agent, text, signal));
   });
 }
@@ -73,7 +75,11 @@ async function start(
   }
 }
 
-async function steerAgent({ name, execution, state }: Agent, text: string, signal: AbortSignal): Promise<Mounted> {
+export async function steerAgent(
+  { name, execution, state }: Agent,
+  text: string,
+  signal: AbortSignal,
+): Promise<Mounted> {
   const refuse = (reason: string): SubagentError =>
     new SubagentError("SUBAGENT_NOT_STEERABLE", `${quote(name)} is ${reason}`);
   if (!execution) {

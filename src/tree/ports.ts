@@ -1,7 +1,18 @@
 /** Everything the tree needs from the outside. Apart from signals, only JSON crosses the session port. */
 import type { Caller } from "./caller.ts";
 import type { SubagentError } from "./errors.ts";
-import type { AgentRecord, Identity, Limits, Mail, ModelRef, Progress, Role, Thinking } from "./types.ts";
+import type {
+  AgentRecord,
+  Identity,
+  Limits,
+  Mail,
+  ModelRef,
+  Outcome,
+  Progress,
+  Role,
+  Thinking,
+  Usage,
+} from "./types.ts";
 
 export interface Clock {
   now(): number;
@@ -158,6 +169,8 @@ export interface Writer {
 
 export interface Store {
   acquire(onLost: () => void): Promise<Writer>;
+  /** The tree as a restore would find it, or as another window has it. Takes no lock and writes nothing. */
+  peek(): Promise<StoredAgent[]>;
 }
 
 // What one caller may do
@@ -198,12 +211,19 @@ export interface Person {
   setStatus(path: string[], key: string, text: string | undefined): void;
 }
 
+/** Hears of each accepted Execution's start and end, once each. Nothing here throws. */
+export interface Observer {
+  started(agent: { path: string[]; role: string }): void;
+  finished(agent: { path: string[]; role: string; model: ModelRef; outcome: Outcome; usage: Usage }): void;
+}
+
 export interface Ports {
   clock: Clock;
   store: Store;
   mount: Mount;
   toolbox: Toolbox;
   person: Person;
+  observer: Observer;
   /** The root's settings and roles. Read on use, because a yes to the trust question can come late. */
   config(): { limits: Limits; mandate: Mandate };
 }

@@ -1,8 +1,11 @@
+import { Agent, descendants, type Parent, rootOf } from "./agent.ts";
 import { Caller } from "./caller.ts";
 import { Changes } from "./changes.ts";
+import type { Cancellation } from "./ending.ts";
 import { rootClosing } from "./errors.ts";
 import { ActivityPeriod } from "./period.ts";
 import type { Ports } from "./ports.ts";
+import type { Ending, Usage } from "./types.ts";
 
 /** How long quitting waits for agents whose extensions do not let go. */
 const SHUTDOWN_DEADLINE_MS = 8_000;
@@ -13,6 +16,12 @@ export class RootScope {
   readonly changes: Changes;
   /** The root's model, as a caller. */
   readonly root: Caller;
+  /** The person, as the owner of side chats. */
+  readonly user: Caller;
+  /** By session id, what each agent has cost and how its last task ended. */
+  readonly ledger = new Map<string, { cost: number; ending: Omit<Ending, "result"> }>();
+  /** For viewing only: the period's tree, or the last one seen. */
+  tree: Parent = rootOf([]);
   period: ActivityPeriod | undefined;
   #entry: Promise<ActivityPeriod> | undefined;
   #holders = 0;
@@ -23,6 +32,7 @@ export class RootScope {
     this.ports = ports;
     this.changes = new Changes(ports.clock);
     this.root = new Caller(this);
+    this.user = new Caller(this);
   }
 
   get closing(): boolean {
@@ -40,10 +50,33 @@ export class RootScope {
     try {
       this.#entry ??= this.#released.then(() => ActivityPeriod.open(this.ports.store));
       this.period = await this.#entry;
+      this.tree = this.period.root;
       return await action(this.period);
     } finally {
       leave();
     }
+  }
+
+  async peek(): Promise<void> {
+    const before = this.tree;
+    if (this.period) return;
+    const stored = await this.ports.store.peek();
+    if (this.tree === before) this.tree = rootOf(stored);
+  }
+
+  enterInLedger({ record }: Agent, { outcome, error }: Ending, { cost }: Usage): void {
+    const id = record?.sessionId ?? "";
+    this.ledger.set(id, { cost: (this.ledger.get(id)?.cost ?? 0) + cost, ending: { outcome, error } });
+  }
+
+  /** Cancels and joins every Execution at or below a place in the tree. Resolves to how many there were. */
+  async stopBelow(top: Parent, cancellation: Cancellation): Promise<number> {
+    const live = [...(top instanceof Agent ? [top] : []), ...descendants(top)].flatMap(
+      ({ execution }) => execution ?? [],
+    );
+    for (const execution of live) execution.cancel(cancellation);
+    await this.changes.until(() => live.every((execution) => execution.agent.execution !== execution));
+    return live.length;
   }
 
   /** Keeps the period open until the returned function is called. */

@@ -37,6 +37,8 @@ export interface AgentRecord extends Identity {
   roleSnapshot: Role;
   state: "opening" | "running" | "idle" | "interrupted";
   hasChildren?: boolean;
+  /** It is `interrupted` on purpose, so a restart need not point it out. */
+  stopped?: boolean;
 }
 
 export interface Limits {
@@ -71,6 +73,8 @@ export interface Usage {
   cost: number;
 }
 
+export const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 };
+
 export type Outcome = "completed" | "failed" | "aborted" | "incomplete";
 
 /** How an Execution ended. */
@@ -102,4 +106,10 @@ export interface Progress {
   activity: string;
   /** The total since it was mounted. */
   usage: Usage;
+  /** Queued, and not yet read. */
+  steers: string[];
+  /** The reply that is streaming. */
+  draft: { text: string; thinking: string };
+  /** What each running tool has put out so far, by call id. */
+  outputs: Record<string, string>;
 }

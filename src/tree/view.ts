@@ -1,24 +1,64 @@
-import { descendants } from "./agent.ts";
+import type { Agent } from "./agent.ts";
 import type { Execution } from "./execution.ts";
 import type { RootScope } from "./scope.ts";
+import type { AgentState, Ending, Progress } from "./types.ts";
 
-/** An active agent as the UI sees it: a snapshot, with no way back to the Execution. */
-export interface ActiveView {
-  path: string[];
+export interface LiveView extends Progress {
   turns: number;
-  activity: string;
+  startedAt: number;
+  waiting: boolean;
+  needsUser: boolean;
+  sideChat: boolean;
 }
 
-function activityOf({ phase, progress }: Execution): string {
-  if (phase === "working") return progress.activity || "thinking";
-  return phase === "waiting" ? "waiting for its children" : phase;
+/** An agent as the UI sees it: a snapshot, with no way back to the Execution. */
+export interface AgentView {
+  path: string[];
+  role: string;
+  /** One that is `running` and not `live` runs in another window. */
+  state: AgentState;
+  stopped: boolean;
+  sessionFile?: string;
+  /** These two go back as far as this life of the root. */
+  cost: number;
+  ending?: Omit<Ending, "result">;
+  live?: LiveView;
 }
 
-/** The active agents, parents before their children. */
-export function activeViews({ period }: RootScope): ActiveView[] {
-  return (period ? descendants(period.root) : []).flatMap(({ path, execution }) => {
-    if (!execution) return [];
-    const turns = execution.finishedTurns + (execution.phase === "working" ? 1 : 0);
-    return [{ path, turns, activity: activityOf(execution) }];
-  });
+function liveView({ phase, progress, finishedTurns, startedAt, openDialogs, isSideChat }: Execution): LiveView {
+  const activities = {
+    opening: phase,
+    working: progress.activity || "thinking",
+    waiting: "waiting for its children",
+    closing: phase,
+  };
+  return {
+    ...progress,
+    activity: activities[phase],
+    turns: finishedTurns + (phase === "working" ? 1 : 0),
+    startedAt,
+    waiting: phase === "waiting",
+    needsUser: openDialogs > 0,
+    sideChat: isSideChat,
+  };
+}
+
+export function viewOf({ ledger }: RootScope, { path, role, state, record, execution }: Agent): AgentView {
+  const past = ledger.get(record?.sessionId ?? "");
+  return {
+    path,
+    role: role.id,
+    state,
+    stopped: record?.stopped === true,
+    sessionFile: record?.sessionFile,
+    cost: (past?.cost ?? 0) + (execution?.progress.usage.cost ?? 0),
+    ending: past?.ending,
+    live: execution && liveView(execution),
+  };
+}
+
+export function indexOfPath(views: AgentView[], path: string[]): number {
+  return views.findIndex(
+    (view) => view.path.length === path.length && view.path.every((name, at) => name === path[at]),
+  );
 }

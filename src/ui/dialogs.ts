@@ -1,22 +1,33 @@
-import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import { inert, oneLine, pathLabel } from "../tools/text.ts";
-import { unlessAborted } from "../tree/changes.ts";
+import { sleep, unlessAborted } from "../tree/changes.ts";
 import type { Answer, Clock, Dialog, NoticeLevel, Person } from "../tree/ports.ts";
 
 function labelled(path: string[], text: string): string {
   return `${path.length > 0 ? `[subagent: ${pathLabel(path)}] ` : ""}${inert(String(text))}`;
 }
 
+/** Keeps a dialog from taking keys that were meant for something else. */
+export interface Floor {
+  /** How long a dialog must wait before it asks again. 0 means that it may open. */
+  busyForMs(): number;
+  /** Makes room for a dialog. Returns the function that undoes that. */
+  clear(): () => void;
+}
+
 /** The root's UI as agents reach it: one dialog at a time, first come first served. */
 export class SharedUi implements Person {
+  floor: Floor | undefined;
   readonly #ui: ExtensionUIContext;
+  readonly #hasUI: boolean;
   readonly #clock: Clock;
   readonly #timeoutMs: () => number;
   readonly #closed = new AbortController();
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(ui: ExtensionUIContext, clock: Clock, timeoutMs: () => number) {
+  constructor({ ui, hasUI }: ExtensionContext, clock: Clock, timeoutMs: () => number) {
     this.#ui = ui;
+    this.#hasUI = hasUI;
     this.#clock = clock;
     this.#timeoutMs = timeoutMs;
   }
@@ -29,7 +40,9 @@ export class SharedUi implements Person {
   }
 
   notify(path: string[], message: string, level: NoticeLevel): void {
-    if (!this.#closed.signal.aborted) this.#ui.notify(labelled(path, message), level);
+    if (this.#closed.signal.aborted) return;
+    if (this.#hasUI) this.#ui.notify(labelled(path, message), level);
+    else console.error(labelled(path, message));
   }
 
   setStatus(path: string[], key: string, text: string | undefined): void {
@@ -43,7 +56,9 @@ export class SharedUi implements Person {
   }
 
   async #show(path: string[], dialog: Dialog, cancelled: AbortSignal): Promise<Answer> {
+    for (let ms = this.floor?.busyForMs(); ms; ms = this.floor?.busyForMs()) await sleep(this.#clock, ms, cancelled);
     cancelled.throwIfAborted();
+    const restore = this.floor?.clear();
     const timeout = Math.min(this.#timeoutMs(), dialog.timeout || Number.POSITIVE_INFINITY);
     const expiry = new AbortController();
     const cancelTimer = this.#clock.after(timeout, () => expiry.abort());
@@ -57,6 +72,7 @@ export class SharedUi implements Person {
       return { timedOut: true };
     } finally {
       cancelTimer();
+      restore?.();
     }
   }
 

@@ -1,25 +1,58 @@
-import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
-import { oneLine } from "../tools/text.ts";
-import type { RootScope } from "../tree/scope.ts";
-import { activeViews } from "../tree/view.ts";
+/** One line per live agent, below the editor. */
+import type { ExtensionUIContext, Theme } from "@earendil-works/pi-coding-agent";
+import { type Component, truncateToWidth } from "@earendil-works/pi-tui";
+import type { Controls } from "../tree/controls.ts";
+import type { Clock } from "../tree/ports.ts";
+import type { AgentView } from "../tree/view.ts";
+import { activity, agentRow, indent, title } from "./rows.ts";
 
+export const WIDGET = "subagents";
 const MAX_LINES = 10;
 
-/** Shows one line per active agent below the editor. Returns the function that removes it. */
-export function showWidget(ui: ExtensionUIContext, scope: RootScope): () => void {
-  let shown = "";
-  const draw = (lines: string[]): void => {
-    if (lines.join("\n") === shown) return;
-    shown = lines.join("\n");
-    ui.setWidget("subagents", lines.length > 0 ? lines : undefined, { placement: "belowEditor" });
+/** An agent that waits for the user is never among those left out. */
+function capped(views: AgentView[]): { shown: AgentView[]; rest: string[] } {
+  if (views.length <= MAX_LINES) return { shown: views, rest: [] };
+  const byNeed = views.toSorted((a, b) => Number(b.live?.needsUser) - Number(a.live?.needsUser));
+  const kept = new Set(byNeed.slice(0, MAX_LINES - 1));
+  return { shown: views.filter((view) => kept.has(view)), rest: [`… and ${views.length - kept.size} more`] };
+}
+
+export function componentWidget(
+  views: () => AgentView[],
+  clock: Clock,
+  theme: Theme,
+  onClick: (view: AgentView) => void,
+): Component {
+  let rows: AgentView[] = [];
+  return {
+    render(width) {
+      const { shown, rest } = capped(views());
+      rows = shown;
+      return [
+        ...shown.map((view) => ` ${agentRow(view, clock.now(), width - 2, theme)}`),
+        ...rest.map((line) => truncateToWidth(theme.fg("dim", ` ${line}`), width)),
+      ];
+    },
+    handleMouse({ type, y }) {
+      const view = type === "click" && (rows[y] ?? rows.at(-1));
+      if (view) onClick(view);
+      return view ? { handled: true } : undefined;
+    },
+    invalidate() {},
   };
-  const unsubscribe = scope.changes.subscribe(() => {
-    const lines = activeViews(scope).map(
-      ({ path, turns, activity }) =>
-        `${"  ".repeat(path.length - 1)}${oneLine(path.at(-1) ?? "", 40)}[${turns}] ${oneLine(activity)}`,
-    );
-    const kept = MAX_LINES - 1;
-    draw(lines.length > MAX_LINES ? [...lines.slice(0, kept), `… and ${lines.length - kept} more`] : lines);
+}
+
+/** For RPC clients, which get strings and no component. Returns the function that removes it. */
+export function showPlainWidget(ui: ExtensionUIContext, controls: Controls): () => void {
+  let drawn = "";
+  const draw = (lines: string[]): void => {
+    if (lines.join("\n") === drawn) return;
+    drawn = lines.join("\n");
+    ui.setWidget(WIDGET, lines.length > 0 ? lines : undefined, { placement: "belowEditor" });
+  };
+  const unsubscribe = controls.subscribe(() => {
+    const { shown, rest } = capped(controls.liveViews());
+    draw([...shown.map((view) => `${indent(view)}${title(view)} ${activity(view)}`), ...rest]);
   });
   return () => {
     unsubscribe();

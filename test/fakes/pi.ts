@@ -13,7 +13,7 @@ export class FakePi {
   #held = [];
   #inactive = new Set();
 
-  constructor({ disk, model, screen, session, cwd, trusted = true, flags = {} }) {
+  constructor({ disk, model, screen, session, cwd, mode = "rpc", trusted = true, flags = {} }) {
     this.model = model;
     this.conversation = new Conversation(disk, session.sessionFile);
     const active = () => [...this.tools.keys()].filter((name) => !this.#inactive.has(name));
@@ -26,7 +26,6 @@ export class FakePi {
       },
       registerTool: (tool) => this.tools.set(tool.name, tool),
       registerCommand: (name, command) => this.commands.set(name, command),
-      registerMessageRenderer() {},
       getAllTools: () => [...this.tools.values()],
       getActiveTools: active,
       setActiveTools: (names) => {
@@ -44,7 +43,7 @@ export class FakePi {
     };
     this.ctx = {
       cwd,
-      mode: "rpc",
+      mode,
       hasUI: true,
       ui: screen.context(),
       isIdle: () => !this.#run,

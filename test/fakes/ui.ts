@@ -4,6 +4,7 @@ export class Screen {
   notices = [];
   statuses = new Map();
   widget = [];
+  keyListeners = new Set();
 
   get openDialogs() {
     return this.dialogs.filter(({ open }) => open);
@@ -40,10 +41,14 @@ export class Screen {
       notify: (message) => this.notices.push(message),
       setStatus: (key, text) => this.setStatus(key, text),
       setWidget: (_key, lines = []) => {
-        this.widget = lines;
+        if (Array.isArray(lines)) this.widget = lines;
       },
       getEditorText: () => "the user's draft",
-      onTerminalInput: () => () => {},
+      onTerminalInput: (listener) => {
+        this.keyListeners.add(listener);
+        return () => this.keyListeners.delete(listener);
+      },
+      addAutocompleteProvider() {},
       theme: { name: "dark" },
     };
   }

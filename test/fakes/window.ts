@@ -33,6 +33,7 @@ export class FakeWindow {
       screen: this.screen,
       session,
       cwd: machine.cwd ?? "/work/app",
+      mode: machine.mode,
       flags,
     });
     this.sdk = new FakeSdk({ disk: guard(disk), model, pauses, themes: this.pi.ctx.ui });

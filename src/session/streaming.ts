@@ -1,0 +1,43 @@
+import type { AssistantMessage } from "@earendil-works/pi-ai";
+import type { AgentSession } from "@earendil-works/pi-coding-agent";
+import { textOf } from "../tools/text.ts";
+import type { Link } from "../tree/ports.ts";
+
+const EVERY_MS = 50;
+const MAX_CHARACTERS = 20_000;
+
+/** Tells the link the end of what is streaming: the reply, and each running tool's output. A burst is told once. */
+export function reportStreams(session: AgentSession, link: Link): void {
+  let reply: AssistantMessage | undefined;
+  const outputs = new Map<string, string>();
+  let timer: NodeJS.Timeout | undefined;
+  const now = (): void => {
+    clearTimeout(timer);
+    timer = undefined;
+    const parts = reply?.content ?? [];
+    const thinking = parts.map((part) => (part.type === "thinking" ? part.thinking : "")).join("");
+    const draft = { text: textOf(parts).slice(-MAX_CHARACTERS), thinking: thinking.slice(-MAX_CHARACTERS) };
+    link.progress({ draft, outputs: Object.fromEntries(outputs) });
+  };
+  const soon = (): void => {
+    timer ??= setTimeout(now, EVERY_MS);
+  };
+
+  session.subscribe((event) => {
+    switch (event.type) {
+      case "message_update":
+        if (event.message.role === "assistant") reply = event.message;
+        return soon();
+      case "tool_execution_update":
+        outputs.set(event.toolCallId, textOf(event.partialResult?.content ?? []).slice(-MAX_CHARACTERS));
+        return soon();
+      // From here on the history has it.
+      case "message_end":
+        if (event.message.role === "assistant") reply = undefined;
+        if (event.message.role === "toolResult") outputs.delete(event.message.toolCallId);
+        return now();
+      case "queue_update":
+        return link.progress({ steers: [...event.steering] });
+    }
+  });
+}

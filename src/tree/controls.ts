@@ -1,0 +1,91 @@
+/** What the person can do with any agent, at any depth. It is all that the UI knows of the tree. */
+import { admit, checkOpen } from "./admission.ts";
+import { Agent, descendants, type Parent } from "./agent.ts";
+import type { Caller } from "./caller.ts";
+import { quote, SubagentError } from "./errors.ts";
+import { steerAgent } from "./operations.ts";
+import type { Clock } from "./ports.ts";
+import type { RootScope } from "./scope.ts";
+import { type AgentView, viewOf } from "./view.ts";
+
+const NEVER = new AbortController().signal;
+const MAX_QUOTED = 500;
+
+function at(root: Parent, path: string[]): Parent | undefined {
+  return path.reduce<Parent | undefined>((parent, name) => parent?.children.get(name), root);
+}
+
+export class Controls {
+  readonly clock: Clock;
+  readonly #scope: RootScope;
+
+  constructor(scope: RootScope) {
+    this.#scope = scope;
+    this.clock = scope.ports.clock;
+  }
+
+  get liveCount(): number {
+    return this.#scope.period?.executions.size ?? 0;
+  }
+
+  subscribe(listener: () => void): () => void {
+    return this.#scope.changes.subscribe(listener);
+  }
+
+  /** Brings a quiet tree up to date with the disk. */
+  peek(): Promise<void> {
+    return this.#scope.peek();
+  }
+
+  /** Parents before their children. */
+  views(): AgentView[] {
+    return descendants(this.#scope.tree).map((agent) => viewOf(this.#scope, agent));
+  }
+
+  liveViews(): AgentView[] {
+    if (this.liveCount === 0) return [];
+    return descendants(this.#scope.tree).flatMap((agent) => (agent.execution ? viewOf(this.#scope, agent) : []));
+  }
+
+  /** Stops an agent and all below it, or with an empty path every agent. Resolves to how many there were. */
+  async stop(path: string[]): Promise<number> {
+    const top = at(this.#scope.tree, path);
+    return top ? this.#scope.stopBelow(top, { by: "user" }) : 0;
+  }
+
+  /** A line typed in an agent's window: a steer, a private side chat, or `/continue [text]`, which reports. */
+  say(path: string[], line: string): Promise<"steered" | "submitted"> {
+    const [command, text] = /^\s*\/continue(?:\s+(.*))?$/s.exec(line) ?? [];
+    return command ? this.tell(path, text?.trim() || "Continue.") : this.#send(path, line, () => this.#scope.user);
+  }
+
+  /** Steers a running agent, or gives an idle one a task that reports to its parent. */
+  tell(path: string[], text: string): Promise<"steered" | "submitted"> {
+    return this.#send(path, text, ({ parent }) => {
+      const caller = parent instanceof Agent ? parent.execution?.mounted?.caller : this.#scope.root;
+      if (caller && !caller.closed) return caller;
+      const name = parent.path.join(" > ");
+      throw new SubagentError(
+        "ABORTED",
+        `${name} is not running, so nobody would read the report. Chat privately, or continue ${name}.`,
+      );
+    });
+  }
+
+  #send(path: string[], prompt: string, ownerOf: (agent: Agent) => Caller): Promise<"steered" | "submitted"> {
+    const { root, user } = this.#scope;
+    return this.#scope.enter(async (period) => {
+      checkOpen(period, user, NEVER);
+      const agent = at(period.root, path);
+      if (!(agent instanceof Agent))
+        throw new SubagentError("SUBAGENT_NOT_FOUND", `There is no agent ${quote(path.join(" > "))}.`);
+      if (agent.execution) return steerAgent(agent, prompt, NEVER).then(() => "steered");
+      const owner = ownerOf(agent);
+      const execution = admit(period, owner, agent, { prompt });
+      execution.notes.push(`The user gave it this task: ${quote(prompt.slice(0, MAX_QUOTED))}`);
+      if (owner === root) root.nudge();
+      await execution.accepted;
+      return "submitted";
+    });
+  }
+}

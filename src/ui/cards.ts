@@ -1,0 +1,98 @@
+/** How our tool calls and letters look in a conversation. */
+import {
+  getMarkdownTheme,
+  keyText,
+  type MessageRenderer,
+  type Theme,
+  type ToolRenderers,
+} from "@earendil-works/pi-coding-agent";
+import { Box, type Component, Container, Markdown, Spacer, Text, TruncatedText } from "@earendil-works/pi-tui";
+import { inert, oneLine, textOf } from "../tools/text.ts";
+import type { Report } from "../tree/types.ts";
+import { duration, joined, money, OUTCOME_MARKS } from "./figures.ts";
+
+type ReportDetails = Omit<Report, "kind" | "status">;
+
+const TOOLS = ["subagent", "ask_subagent"];
+const PREVIEW = { lines: 4, characters: 2_000 };
+/** Laying out more would hold up the keyboard. */
+export const MAX_CHARACTERS = 200_000;
+
+function stack(...parts: (Component | "" | false | undefined)[]): Container {
+  const container = new Container();
+  for (const part of parts) if (part) container.addChild(part);
+  return container;
+}
+
+/** Markdown: whole when expanded, else its first lines. */
+function prose(text: string, expanded: boolean, theme: Theme): Component {
+  const limit = expanded ? MAX_CHARACTERS : PREVIEW.characters;
+  const markdown = new Markdown(inert(text.slice(0, limit)), 0, 0, getMarkdownTheme());
+  const hint = expanded ? "… (the rest is in its history)" : `… (${keyText("app.tools.expand")} to expand)`;
+  const more = new TruncatedText(theme.fg("dim", hint));
+  return {
+    invalidate: () => markdown.invalidate(),
+    render(width) {
+      const lines = markdown.render(width);
+      const fits = expanded || lines.length <= PREVIEW.lines + 1;
+      if (fits && text.length <= limit) return lines;
+      return [...(expanded ? lines : lines.slice(0, PREVIEW.lines)), ...more.render(width)];
+    },
+  };
+}
+
+function reportBody(report: ReportDetails, expanded: boolean, theme: Theme): Component {
+  const { name, agentType, outcome, result, error, notes, usage, elapsedMs, sessionFile } = report;
+  const [colour, mark] = OUTCOME_MARKS[outcome];
+  const facts = joined(["", agentType, duration(elapsedMs), money(usage.cost)]);
+  const heading = `${theme.fg(colour, mark)} ${theme.bold(oneLine(name, 40))} ${theme.fg(colour, outcome)}`;
+  const remark = (text: string): string => (expanded ? inert(text.slice(0, MAX_CHARACTERS)) : oneLine(text, 300));
+  return stack(
+    new Text(`${heading}  ${theme.fg("dim", facts)}`, 0, 0),
+    error && new Text(theme.fg(colour, remark(error)), 0, 0),
+    result && prose(result, expanded, theme),
+    ...notes.map((note) => new Text(theme.fg("muted", remark(note)), 0, 0)),
+    expanded && sessionFile && stack(new Spacer(1), new Text(theme.fg("dim", inert(sessionFile)), 0, 0)),
+  );
+}
+
+/** Another package may have left messages of the same type in a session. */
+function isReport(details: unknown): details is ReportDetails {
+  return typeof details === "object" && details !== null && "elapsedMs" in details && "delegation_status" in details;
+}
+
+export const letterCard: MessageRenderer = ({ details }, { expanded }, theme) => {
+  if (!isReport(details)) return undefined;
+  const box = new Box(1, 1, (text) => theme.bg("customMessageBg", text));
+  box.addChild(reportBody(details, expanded, theme));
+  return box;
+};
+
+/** Undefined for a tool that is not ours. Arguments may still be streaming in, so none is relied on. */
+export function toolCard(tool: string): ToolRenderers | undefined {
+  if (!TOOLS.includes(tool)) return undefined;
+  return {
+    renderCall(args, theme, { expanded }) {
+      const given = new Map<string, unknown>(Object.entries(args ?? {}));
+      const text = (key: string): string => String(given.get(key) ?? "");
+      const details = joined([text("agent_type"), text("cwd"), given.get("isSteer") === true && "steer"]);
+      const heading = [
+        theme.fg("toolTitle", theme.bold(tool)),
+        theme.fg("accent", oneLine(text("name"), 40)),
+        theme.fg("dim", oneLine(details)),
+      ];
+      const prompt = text("prompt");
+      return stack(
+        new TruncatedText(heading.join(" ")),
+        prompt && (expanded ? prose(prompt, true, theme) : new TruncatedText(theme.fg("muted", oneLine(prompt, 400)))),
+      );
+    },
+
+    renderResult({ content }, { expanded }, theme, { isError }) {
+      const text = inert(textOf(content).slice(0, MAX_CHARACTERS));
+      if (expanded) return stack(new Spacer(1), new Text(theme.fg(isError ? "error" : "toolOutput", text), 0, 0));
+      if (isError) return new Text(theme.fg("error", oneLine(text.split("\n\n")[0] ?? "", 400)), 0, 0);
+      return new TruncatedText(theme.fg("dim", "handed over · ↓ or /agents to watch"));
+    },
+  };
+}

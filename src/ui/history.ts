@@ -1,0 +1,23 @@
+import { buffer } from "node:stream/consumers";
+import { type FileEntry, parseSessionEntries } from "@earendil-works/pi-coding-agent";
+import type { Fs } from "../store/paths.ts";
+
+/** Reads a history as it grows. Pi's SessionManager would write to the file that it opens. */
+export class HistoryReader {
+  readonly #fs: Fs;
+  readonly #file: string;
+  #offset = 0;
+
+  constructor(fs: Fs, file: string) {
+    this.#fs = fs;
+    this.#file = file;
+  }
+
+  /** The whole lines added since the last call, which must have ended. */
+  async next(): Promise<FileEntry[]> {
+    const added = await buffer(this.#fs.createReadStream(this.#file, { start: this.#offset, highWaterMark: 1 << 20 }));
+    const length = added.lastIndexOf("\n") + 1;
+    this.#offset += length;
+    return parseSessionEntries(added.toString("utf8", 0, length));
+  }
+}

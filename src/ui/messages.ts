@@ -1,0 +1,84 @@
+/** From a child's messages to the components that Pi draws its own with. */
+import type { AssistantMessage, ToolCall, ToolResultMessage } from "@earendil-works/pi-ai";
+import {
+  CustomMessageComponent,
+  type CustomMessageEntry,
+  createBashToolDefinition,
+  createEditToolDefinition,
+  createFindToolDefinition,
+  createGrepToolDefinition,
+  createLsToolDefinition,
+  createReadToolDefinition,
+  createWriteToolDefinition,
+  ToolExecutionComponent,
+  UserMessageComponent,
+} from "@earendil-works/pi-coding-agent";
+import { type Component, Container, Spacer, type TUI } from "@earendil-works/pi-tui";
+import { piUsage } from "../session/usage.ts";
+import { inert } from "../tools/text.ts";
+import { NO_USAGE, type Progress } from "../tree/types.ts";
+import { letterCard, MAX_CHARACTERS, toolCard } from "./cards.ts";
+
+const PIS_TOOLS = new Map<string, (cwd: string) => ConstructorParameters<typeof ToolExecutionComponent>[4]>([
+  ["bash", createBashToolDefinition],
+  ["edit", createEditToolDefinition],
+  ["find", createFindToolDefinition],
+  ["grep", createGrepToolDefinition],
+  ["ls", createLsToolDefinition],
+  ["read", createReadToolDefinition],
+  ["write", createWriteToolDefinition],
+]);
+
+/** A copy in which no string can drive the terminal, or take long to lay out. */
+export function safe<T>(value: T): T {
+  const tame = (text: string): string =>
+    inert(text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS)}\n… (the rest is in its history)` : text);
+  const replacer = (_key: string, part: unknown): unknown => {
+    if (typeof part === "string") return tame(part);
+    if (typeof part !== "object" || part === null || Array.isArray(part)) return part;
+    return Object.fromEntries(Object.entries(part).map(([key, inner]) => [tame(key), inner]));
+  };
+  return value === undefined ? value : JSON.parse(JSON.stringify(value, replacer));
+}
+
+export function userComponent(text: string): Component {
+  const container = new Container();
+  container.addChild(new Spacer(1));
+  container.addChild(new UserMessageComponent(text));
+  return container;
+}
+
+export function letterComponent(entry: CustomMessageEntry): CustomMessageComponent {
+  return new CustomMessageComponent({ ...entry, role: "custom", timestamp: 0 }, letterCard);
+}
+
+export function toolComponent(
+  { id, name, arguments: args }: ToolCall,
+  result: Pick<ToolResultMessage, "content" | "details" | "isError"> | undefined,
+  output: string | undefined,
+  tui: TUI,
+  cwd: string,
+): ToolExecutionComponent {
+  const renderers = toolCard(name) ?? PIS_TOOLS.get(name)?.(cwd) ?? {};
+  const component = new ToolExecutionComponent(name, id, args, { showImages: false }, renderers, tui, cwd);
+  if (result) component.updateResult(result);
+  else if (output) component.updateResult({ content: [{ type: "text", text: output }], isError: false }, true);
+  return component;
+}
+
+/** A reply that is still streaming, in the shape that Pi's component takes. */
+export function draftMessage({ text, thinking }: Progress["draft"]): AssistantMessage {
+  return {
+    role: "assistant",
+    content: [
+      { type: "thinking", thinking },
+      { type: "text", text },
+    ],
+    api: "",
+    provider: "",
+    model: "",
+    usage: piUsage(NO_USAGE),
+    stopReason: "stop",
+    timestamp: 0,
+  };
+}

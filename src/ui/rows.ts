@@ -1,0 +1,82 @@
+/** One agent on one line: in the widget, the list and the window, and as plain text. */
+import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
+import { truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
+import { oneLine } from "../tools/text.ts";
+import type { AgentView } from "../tree/view.ts";
+import { duration, joined, money, OUTCOME_MARKS } from "./figures.ts";
+
+/** Figures give way before an activity gets narrower than this. */
+const MIN_ACTIVITY = 12;
+
+export function indent({ path }: AgentView): string {
+  return "  ".repeat(path.length - 1);
+}
+
+/** `name[turns]` while it is live. */
+export function title({ path, live }: AgentView): string {
+  return `${oneLine(path.at(-1) ?? "", 40)}${live ? `[${live.turns}]` : ""}`;
+}
+
+export function activity({ live, state, stopped, ending }: AgentView): string {
+  if (live?.needsUser) return "needs you";
+  if (live) return `${live.sideChat ? "side chat: " : ""}${oneLine(live.activity)}`;
+  if (state === "running") return "running in another window";
+  if (state === "interrupted") return stopped ? "stopped" : state;
+  return ending?.error ? `${ending.outcome}: ${oneLine(ending.error)}` : state;
+}
+
+export function figures({ live, cost }: AgentView, now: number): string[] {
+  return [live ? duration(now - live.startedAt) : "", money(cost)].filter(Boolean);
+}
+
+function mark({ live, state, ending }: AgentView): [ThemeColor, string] {
+  if (live?.needsUser) return ["warning", "?"];
+  if (live?.waiting) return ["muted", "○"];
+  if (state === "running") return ["accent", "●"];
+  return OUTCOME_MARKS[state === "interrupted" ? "aborted" : (ending?.outcome ?? "completed")];
+}
+
+export function agentRow(view: AgentView, now: number, width: number, theme: Theme): string {
+  const head = `${indent(view)}${theme.fg(...mark(view))} ${theme.bold(title(view))} `;
+  const doing = activity(view);
+  const shown = figures(view, now);
+  const room = (): number => width - visibleWidth(head) - shown.reduce((sum, figure) => sum + figure.length + 2, 0);
+  while (shown.length > 0 && room() < Math.min(MIN_ACTIVITY, visibleWidth(doing))) shown.pop();
+  const middle = theme.fg(view.live?.needsUser ? "warning" : "muted", doing);
+  const tail = theme.fg("dim", shown.map((figure) => `  ${figure}`).join(""));
+  return truncateToWidth(head + truncateToWidth(middle, Math.max(room(), 0), "…", true) + tail, width, "…");
+}
+
+export function textRow(view: AgentView, now: number): string {
+  const name = oneLine(view.path.at(-1) ?? "", 80);
+  return `${indent(view)}${name} (${view.role}): ${[activity(view), ...figures(view, now)].join(", ")}`;
+}
+
+/** Such as `2 running · 1 done`, and `$0.05`. */
+export function tally(views: AgentView[]): [string, string] {
+  const counts = (["running", "done", "interrupted"] as const).map((state) => {
+    const { length } = views.filter((view) => view.state === state);
+    return length > 0 && `${length} ${state}`;
+  });
+  return [joined(counts), money(views.reduce((sum, { cost }) => sum + cost, 0))];
+}
+
+/** Key hints, on as many lines as they need. */
+export function hints(pairs: [string, string][], width: number, theme: Theme): string[] {
+  const lines: string[] = [];
+  for (const [key, action] of pairs) {
+    const hint = `${theme.fg("dim", key)} ${theme.fg("muted", action)}`;
+    const longer = `${lines.at(-1)}  ${hint}`;
+    if (lines.length > 0 && visibleWidth(longer) <= width) lines[lines.length - 1] = longer;
+    else lines.push(` ${hint}`);
+  }
+  return lines;
+}
+
+/** A border with a label at either end. */
+export function rule(width: number, theme: Theme, left = "", right = ""): string {
+  const line = (length: number): string => theme.fg("border", "─".repeat(Math.max(length, 0)));
+  const end = right && theme.fg("dim", ` ${right} `);
+  const start = left && truncateToWidth(` ${left} `, Math.max(width - visibleWidth(end) - 2, 1), "… ");
+  return line(1) + start + line(width - visibleWidth(start + end) - 2) + end + line(1);
+}
