@@ -7,7 +7,7 @@ export default function subagentTree(pi: ExtensionAPI): void {
   let root: Root | undefined;
   pi.registerFlag("subagents-toolset", { type: "string", description: "Subagent tools for this run: minimal or full" });
   // After a reload or a resume, Pi draws the conversation before it starts the session.
-  pi.registerMessageRenderer("subagent-report", letterCard);
+  for (const type of ["subagent-report", "subagent-question"]) pi.registerMessageRenderer(type, letterCard);
   pi.registerToolRenderer((tool, next) => (next()?.renderCall ? next() : (toolCard(tool) ?? next())));
   pi.on("session_start", async (_event, ctx) => {
     const { startRoot } = await import("./host/root.ts");

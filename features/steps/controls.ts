@@ -22,8 +22,8 @@ When("the user presses a key", function () {
   for (const listener of this.window.screen.keyListeners) listener("k");
 });
 
-// On the real Pi the scenario's own setting makes it do so.
-When("the dialog times out", function () {
+// The real Pi's clock needs no help.
+When(/^(?:the dialog times out|the millisecond passes)$/, function () {
   return this.machine.clock?.advance(1);
 });
 

@@ -7,3 +7,7 @@ import { REPOSITORY } from "../../test/support/sandbox.ts";
 Given("the example {string} is copied to {string}", function (example, path) {
   this.write(path, fs.readFileSync(join(REPOSITORY, "examples", example)));
 });
+
+Given("the root runs the example {string} in codemode", function (example) {
+  return this.call("root", "codemode", { code: fs.readFileSync(join(REPOSITORY, "examples", example), "utf8") });
+});

@@ -132,3 +132,16 @@ Then("the extension adds at most {int} characters to a root request", async func
 Then("the root's reply is recorded", function () {
   return this.eventually(() => assert.match(this.entries("root").at(-1).message.stopReason, /stop|error/));
 });
+
+Then("the only tool call sent for {agent} is {word}, followed by its result", async function (agent, tool) {
+  const { messages } = await this.openRequest(agent);
+  const parts = messages.flatMap(({ role, calls = [] }) => (role === "tool" ? "result" : calls));
+  assert.deepEqual(parts, [tool, "result"]);
+});
+
+Given("the model {string} has room for {int} tokens", function (id, contextWindow) {
+  const { fs, agentDir, sandbox } = this.machine;
+  const { providers } = JSON.parse(fs.readFileSync(`${agentDir}/models.json`, "utf8"));
+  providers.scripted.models.find((model) => model.id === id).contextWindow = contextWindow;
+  sandbox.merge("models.json", { providers });
+});

@@ -7,7 +7,9 @@ import { expandHome, type Machine, readSmallFile } from "./files.ts";
 import { MAX_TIMEOUT_MS } from "./role-schema.ts";
 import { likelyKey } from "./spelling.ts";
 
-export const DEFAULTS = { max_depth: 4, max_live_agents: 8, ui_timeout_ms: 120_000 };
+export const Toolset = Type.Enum(["minimal", "full"], { description: "Which tools a model gets.", default: "minimal" });
+
+export const DEFAULTS = { max_depth: 4, max_live_agents: 8, ui_timeout_ms: 120_000, on_demand: false };
 
 const count = (maximum: number, description: string, fallback?: number) =>
   Type.Optional(Type.Integer({ minimum: 1, maximum, description, ...(fallback && { default: fallback }) }));
@@ -22,6 +24,13 @@ export const SettingFile = Type.Object(
     max_live_agents: count(1024, "Live agents in the whole tree.", DEFAULTS.max_live_agents),
     max_children_per_agent: count(1024, "Live direct children of one caller."),
     ui_timeout_ms: count(MAX_TIMEOUT_MS, "How long an agent's dialog stays open.", DEFAULTS.ui_timeout_ms),
+    toolset: Type.Optional(Toolset),
+    on_demand: Type.Optional(
+      Type.Boolean({
+        description: "Hide the tools until the model calls enable_subagents.",
+        default: DEFAULTS.on_demand,
+      }),
+    ),
   },
   { additionalProperties: false, title: "pi-subagent-tree settings" },
 );

@@ -1,7 +1,10 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Static } from "@sinclair/typebox";
+import { Value } from "@sinclair/typebox/value";
 import { DelegationContext, type Surroundings } from "../delegation/context.ts";
+import { shown } from "../delegation/expectation.ts";
 import { findProject } from "../delegation/project.ts";
-import { DEFAULTS, type Settings } from "../delegation/settings.ts";
+import { DEFAULTS, type Settings, Toolset } from "../delegation/settings.ts";
 import { Trust } from "../delegation/trust.ts";
 import { oneLine } from "../tools/text.ts";
 import { messageOf, SubagentError } from "../tree/errors.ts";
@@ -15,9 +18,11 @@ export class RootConfig {
   readonly #around: Surroundings;
   readonly #cwd: string;
   readonly #ui: SharedUi;
+  readonly #toolsetFlag: unknown;
   readonly #told = new Set<string>();
 
-  constructor(ctx: ExtensionContext, platform: Platform, ui: SharedUi) {
+  constructor(ctx: ExtensionContext, platform: Platform, ui: SharedUi, toolsetFlag: unknown) {
+    this.#toolsetFlag = toolsetFlag;
     const trust = new Trust(platform.trustPolicy, (dialog) => ui.dialog([], dialog));
     this.#ui = ui;
     this.#cwd = platform.fs.realpathSync(ctx.cwd);
@@ -30,6 +35,10 @@ export class RootConfig {
 
   get settings(): Settings {
     return this.mandate instanceof SubagentError ? DEFAULTS : this.mandate.settings;
+  }
+
+  get toolset(): Static<typeof Toolset> {
+    return Value.Check(Toolset, this.#toolsetFlag) ? this.#toolsetFlag : (this.settings.toolset ?? "minimal");
   }
 
   get limits(): Limits {
@@ -52,6 +61,10 @@ export class RootConfig {
 
   #load(): DelegationContext | SubagentError {
     try {
+      if (this.#toolsetFlag !== undefined && !Value.Check(Toolset, this.#toolsetFlag)) {
+        const fault = `--subagents-toolset must be minimal or full, not ${shown(this.#toolsetFlag)}`;
+        throw new SubagentError("INVALID_CONFIG", `${fault}. Start Pi again.`);
+      }
       return new DelegationContext(this.#around, this.#cwd);
     } catch (error) {
       this.#report([messageOf(error)]);

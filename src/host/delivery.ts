@@ -17,7 +17,7 @@ export class Delivery {
   readonly #unsubscribe: () => void;
   #running = false;
   #compacting = false;
-  /** The root's count of nudges when its last run was aborted or failed. */
+  /** The count of the user's tasks when the root's last run was aborted or failed. */
   #mutedAt: number | undefined;
   /** Letters are recorded that no model request has carried yet. */
   #unanswered = false;
@@ -32,7 +32,7 @@ export class Delivery {
 
   /** After an abort or a failure, mail starts no turn until the user writes. */
   get #muted(): boolean {
-    return this.#mutedAt === this.#scope.root.nudges;
+    return this.#mutedAt === this.#scope.userTasks;
   }
 
   /** Returns the functions that remove the handlers. */
@@ -46,11 +46,15 @@ export class Delivery {
       pi.on("agent_start", () => {
         this.#running = true;
       }),
+      pi.on("input", ({ streamingBehavior }) => {
+        if (streamingBehavior === "steer") this.#scope.root.nudge();
+      }),
       pi.on("turn_start", () => {
+        this.#scope.root.hasUnreadMessage = false;
         this.#unanswered = false;
       }),
       pi.on("turn_end", ({ outcome, toolResults }, ctx) => {
-        this.#mutedAt = outcome === "completed" ? undefined : this.#scope.root.nudges;
+        this.#mutedAt = outcome === "completed" ? undefined : this.#scope.userTasks;
         return this.#muted ? undefined : this.#atBoundary(ctx, toolResults.length === 0);
       }),
       pi.on("agent_before_settle", async (event, ctx) => {
@@ -60,7 +64,7 @@ export class Delivery {
       }),
       pi.on("agent_settled", ({ aborted }) => {
         this.#running = false;
-        if (aborted) this.#mutedAt = this.#scope.root.nudges;
+        if (aborted) this.#mutedAt = this.#scope.userTasks;
         this.#wake();
       }),
       pi.on("session_before_compact", compacting(true)),

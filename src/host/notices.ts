@@ -1,6 +1,6 @@
 /** What a person could otherwise miss: agents that run on after Esc, and agents that a restart interrupted. */
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { pathLabel } from "../tools/text.ts";
+import { field, pathLabel } from "../tools/text.ts";
 import type { Controls } from "../tree/controls.ts";
 import { messageOf, quote } from "../tree/errors.ts";
 import type { Person } from "../tree/ports.ts";
@@ -8,10 +8,6 @@ import type { AgentView } from "../tree/view.ts";
 
 const INTERRUPTED = "subagent-interrupted";
 const MAX_NAMED = 10;
-
-function field(details: unknown, key: string): unknown {
-  return new Map(Object.entries(details ?? {})).get(key);
-}
 
 /** Whether the last that the model heard of this child was that it had been interrupted. */
 function isKnown(branch: SessionEntry[], name: string): boolean {

@@ -4,7 +4,6 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import {
-  type ExtensionAPI,
   type ExtensionContext,
   getAgentDir,
   hasTrustRequiringProjectResources,
@@ -24,6 +23,7 @@ export interface Platform extends Machine, StoreHost {
   clock: Clock;
   trustPolicy: TrustPolicy;
   mount: Mount;
+  skill?: string;
 }
 
 const clock: Clock = {
@@ -55,7 +55,7 @@ function piTrustPolicy(agentDir: string, override: boolean | undefined): TrustPo
   };
 }
 
-export function realPlatform(_pi: ExtensionAPI, ctx: ExtensionContext): Platform {
+export function realPlatform(ctx: ExtensionContext): Platform {
   const agentDir = resolve(getAgentDir());
   const args = parseArgs(process.argv.slice(2));
   const commandLine = {
@@ -65,6 +65,7 @@ export function realPlatform(_pi: ExtensionAPI, ctx: ExtensionContext): Platform
     flags: [...args.unknownFlags],
   };
   const { modelRegistry } = ctx;
+  const skill = args.noSkills ? undefined : fileURLToPath(new URL("../../skills/delegating/SKILL.md", import.meta.url));
   const themes = ctx.hasUI ? ctx.ui : undefined;
   return {
     fs,
@@ -75,6 +76,7 @@ export function realPlatform(_pi: ExtensionAPI, ctx: ExtensionContext): Platform
     isAlive,
     clock,
     trustPolicy: piTrustPolicy(agentDir, args.projectTrustOverride),
-    mount: inProcess({ agentDir, commandLine, themes, providers: () => providersOf(modelRegistry) }),
+    skill,
+    mount: inProcess({ agentDir, commandLine, skill, themes, providers: () => providersOf(modelRegistry) }),
   };
 }

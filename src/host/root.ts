@@ -2,7 +2,6 @@
 import { resolve } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { createStore } from "../store/store.ts";
-import { toolDefinition } from "../tools/definition.ts";
 import { toolbox } from "../tools/toolbox.ts";
 import { Controls } from "../tree/controls.ts";
 import { messageOf } from "../tree/errors.ts";
@@ -12,6 +11,7 @@ import { RootConfig } from "./config.ts";
 import { Delivery } from "./delivery.ts";
 import { showInterface } from "./interface.ts";
 import { lifecycle } from "./lifecycle.ts";
+import { Offering } from "./offering.ts";
 import { type Platform, realPlatform } from "./platform.ts";
 
 export interface Root {
@@ -21,14 +21,14 @@ export interface Root {
   close(): Promise<void>;
 }
 
-export function startRoot(pi: ExtensionAPI, ctx: ExtensionContext, platform: Platform = realPlatform(pi, ctx)): Root {
+export function startRoot(pi: ExtensionAPI, ctx: ExtensionContext, platform: Platform = realPlatform(ctx)): Root {
   const { clock, mount } = platform;
   const sessionFile = ctx.sessionManager.getSessionFile();
   const identity = sessionFile
     ? { sessionId: ctx.sessionManager.getSessionId(), sessionFile: resolve(sessionFile) }
     : undefined;
   const person: SharedUi = new SharedUi(ctx, clock, () => config.settings.ui_timeout_ms);
-  const config = new RootConfig(ctx, platform, person);
+  const config = new RootConfig(ctx, platform, person, pi.getFlag("subagents-toolset"));
   const scope = new RootScope({
     clock,
     mount,
@@ -39,20 +39,21 @@ export function startRoot(pi: ExtensionAPI, ctx: ExtensionContext, platform: Pla
     config: () => config,
   });
 
-  const registerTools = (): void => {
-    for (const spec of toolbox.specs(scope.root)) {
-      pi.registerTool(toolDefinition(spec, (call, signal) => toolbox.call(scope.root, call, signal)));
-    }
-  };
-  registerTools();
+  const offering = new Offering(pi, ctx, scope, config, platform.skill);
+  offering.register();
   config
     .askForTrust()
-    .then((changed) => changed && !scope.closing && registerTools())
+    .then((changed) => changed && !scope.closing && offering.register())
     .catch((error: unknown) => person.notify([], `Subagents: ${messageOf(error)}`, "error"));
 
   const delivery = new Delivery(pi, ctx, scope);
   const controls = new Controls(scope);
-  const removals = [...delivery.listen(), ...showInterface(pi, ctx, { controls, person, config, machine: platform })];
+  // The interface comes first: input that it takes for an agent is not for the root.
+  const removals = [
+    ...showInterface(pi, ctx, { controls, person, config, machine: platform }),
+    ...delivery.listen(),
+    offering.offerSkill(),
+  ];
   let closed: Promise<void> | undefined;
   const close = async (): Promise<void> => {
     await scope.close();

@@ -21,6 +21,8 @@ export interface Providers {
 export interface Inheritance {
   agentDir: string;
   commandLine: CommandLine;
+  /** Our skill's file, unless skills are off. */
+  skill?: string;
   providers(): Promise<Providers>;
   /** Absent when the root has no UI; then the child has none either. */
   themes?: Pick<ExtensionUIContext, "theme" | "getAllThemes" | "getTheme">;

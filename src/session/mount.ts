@@ -13,6 +13,7 @@ import { unlessAborted } from "../tree/changes.ts";
 import { SubagentError } from "../tree/errors.ts";
 import type { Link, Mount, MountSpec, Session } from "../tree/ports.ts";
 import { childUi } from "./child-ui.ts";
+import { fork } from "./fork.ts";
 import { HookDeadlines } from "./hooks.ts";
 import type { Inheritance } from "./inheritance.ts";
 import { addProviders, checkModel, chooseModel, restoreModel } from "./models.ts";
@@ -50,10 +51,10 @@ async function loadServices(
   spec: MountSpec,
   mail: ExtensionFactory,
 ): Promise<AgentSessionServices> {
-  const { agentDir, commandLine } = inheritance;
+  const { agentDir } = inheritance;
   // Without a settings manager of ours, the SDK trusts the folder.
   const settingsManager = SettingsManager.create(spec.cwd, agentDir, { projectTrusted: spec.trusted });
-  const resourceLoaderOptions = resourceOptions(spec, commandLine, mail);
+  const resourceLoaderOptions = resourceOptions(spec, inheritance, mail);
   const services = await createAgentSessionServices({
     cwd: spec.cwd,
     agentDir,
@@ -84,6 +85,7 @@ async function open(
   const { fallback, ...selection } = choice
     ? chooseModel(services.modelRuntime, choice)
     : restoreModel(services.modelRuntime, sessionManager);
+  if (spec.fork && selection.model) await fork(spec.fork, sessionManager, selection.model);
   const { session, modelFallbackMessage } = await createAgentSessionFromServices({
     services,
     sessionManager,

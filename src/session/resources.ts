@@ -8,7 +8,7 @@ import {
   type LoadExtensionsResult,
 } from "@earendil-works/pi-coding-agent";
 import type { MountSpec } from "../tree/ports.ts";
-import type { CommandLine } from "./inheritance.ts";
+import type { Inheritance } from "./inheritance.ts";
 
 /** The flag that `index.ts` registers. It marks any copy of this package, wherever it is installed. */
 const OWN_FLAG = "subagents-toolset";
@@ -32,7 +32,7 @@ function withoutOurselves(loaded: LoadExtensionsResult): LoadExtensionsResult {
 
 export function resourceOptions(
   spec: MountSpec,
-  commandLine: CommandLine,
+  { commandLine, skill }: Inheritance,
   link: ExtensionFactory,
 ): CreateAgentSessionServicesOptions["resourceLoaderOptions"] {
   const { role } = spec;
@@ -52,6 +52,7 @@ export function resourceOptions(
       for (const [flag, value] of commandLine.flags) loaded.runtime.flagValues.set(flag, value);
       return withoutOurselves(loaded);
     },
+    additionalSkillPaths: skill && spec.tools.some(({ name }) => name === "subagent") ? [skill] : [],
     noThemes: true,
     noContextFiles: role.contextFiles === false,
     systemPromptOverride: (base) => (replaces ? role.prompt : base),

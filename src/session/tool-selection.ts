@@ -4,8 +4,13 @@ import type { MountSpec } from "../tree/ports.ts";
 import type { Role } from "../tree/types.ts";
 
 /** Pi never registers an excluded tool, so it stays denied whoever adds or activates it later. */
-export function toolSelection({ role }: MountSpec): { tools?: string[]; excludeTools: string[] } {
-  return { tools: role.tools, excludeTools: deniedTools(role) };
+export function toolSelection({ role, tools: ours }: MountSpec): { tools?: string[]; excludeTools: string[] } {
+  // A list filters our own tools too, and message_parent need not be on it.
+  const allowed = allowedTools(role);
+  return {
+    tools: allowed ? [...allowed, ...ours.map(({ name }) => name)] : role.tools,
+    excludeTools: deniedTools(role),
+  };
 }
 
 /** A note for the report. Taken at the end, when MCP servers have had time to connect. */

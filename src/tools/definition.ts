@@ -38,6 +38,11 @@ export function toolDefinition(
   };
 }
 
-function callerFacts({ model, thinkingLevel }: ExtensionContext): Omit<ToolCall, "tool" | "args"> {
-  return { model: model && { provider: model.provider, id: model.id }, thinking: thinkingLevel ?? "off" };
+function callerFacts({ model, thinkingLevel, sessionManager }: ExtensionContext): Omit<ToolCall, "tool" | "args"> {
+  const sessionFile = sessionManager.getSessionFile();
+  return {
+    model: model && { provider: model.provider, id: model.id },
+    thinking: thinkingLevel ?? "off",
+    conversation: sessionFile ? { sessionFile, leafId: sessionManager.getLeafId() } : undefined,
+  };
 }

@@ -31,20 +31,20 @@ export function failure({ code, message, status }: SubagentError): ToolResult {
   };
 }
 
+export function receiptDetails(
+  { name, agentType, cwd, thinking, status }: Receipt,
+  as: "submitted" | "steered" | "finished",
+): object {
+  return { name, agent_type: agentType, cwd, status: as, thinking, delegation_status: status.delegation };
+}
+
 export function handedOver(receipt: Receipt, as: "submitted" | "steered"): ToolResult {
-  const { name, agentType, cwd, thinking, fallback, status } = receipt;
+  const { name, agentType, thinking, fallback, status } = receipt;
   const quoted = JSON.stringify(name);
   const text =
     as === "steered"
       ? `Steer queued for ${quoted}. It reads it before its next step; the steer has no report of its own.`
       : `Task submitted to ${quoted} (role: ${agentType}, thinking: ${thinking}). Its report will arrive by itself. ` +
         `To redirect it while it runs, call ask_subagent with name ${quoted} and isSteer: true.`;
-  return success([text, fallback, statusText(status)].filter(Boolean).join("\n\n"), {
-    name,
-    agent_type: agentType,
-    cwd,
-    status: as,
-    thinking,
-    delegation_status: status.delegation,
-  });
+  return success([text, fallback, statusText(status)].filter(Boolean).join("\n\n"), receiptDetails(receipt, as));
 }

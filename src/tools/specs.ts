@@ -1,8 +1,7 @@
 /** What a model is told about our tools. Every character here is paid for in each request. */
-import { Type } from "@sinclair/typebox";
-import type { Caller } from "../tree/caller.ts";
+import { type TSchema, Type } from "@sinclair/typebox";
+import { MAX_TIMEOUT_MS } from "../delegation/role-schema.ts";
 import { SubagentError } from "../tree/errors.ts";
-import { roleAllows } from "../tree/mandate.ts";
 import type { Mandate, ToolSpec } from "../tree/ports.ts";
 import { oneLine } from "./text.ts";
 
@@ -11,20 +10,47 @@ const MAX_PROMPT = 1_000_000;
 const MAX_ROLE_DESCRIPTION = 200;
 
 const text = (description: string, maxLength?: number) => Type.String({ description, ...(maxLength && { maxLength }) });
+const flag = (description: string) => Type.Optional(Type.Boolean({ description }));
+const milliseconds = (description: string) =>
+  Type.Optional(Type.Integer({ minimum: 1, maximum: MAX_TIMEOUT_MS, description }));
+const list = <Item extends TSchema>(item: Item, description: string) =>
+  Type.Optional(Type.Array(item, { description }));
+const name = Type.String({ maxLength: MAX_NAME });
 
-export const SubagentArguments = Type.Object({
+const create = {
   name: text("Short, and unique among your subagents", MAX_NAME),
   prompt: text("The whole task: it sees none of your conversation", MAX_PROMPT),
   agent_type: Type.Optional(text("Role; default general")),
   thinking: Type.Optional(Type.Enum(["off", "low", "medium", "high", "max"], { type: "string" })),
   cwd: Type.Optional(text("Absolute; your cwd (default) or an external directory")),
-});
+};
+const ask = { name, prompt: Type.String({ maxLength: MAX_PROMPT }), isSteer: flag("Default false") };
+const perTask = {
+  wait: flag("Block, and return its report here"),
+  timeout_ms: milliseconds("Stop the task after this long"),
+};
 
-export const AskArguments = Type.Object({
-  name: Type.String({ maxLength: MAX_NAME }),
-  prompt: Type.String({ maxLength: MAX_PROMPT }),
-  isSteer: Type.Optional(Type.Boolean({ description: "Default false" })),
-});
+/** The arguments of the full toolset. The minimal one has `create` and `ask` alone. */
+export const ARGUMENTS = {
+  subagent: Type.Object({
+    ...create,
+    model: Type.Optional(text("provider/id or a pattern; default the role's, else yours", MAX_NAME)),
+    tools: list(name, "Only these of the role's tools"),
+    context: Type.Optional(
+      Type.Enum(["fresh", "fork"], { type: "string", description: "fork: give it a copy of your conversation" }),
+    ),
+    ...perTask,
+  }),
+  ask_subagent: Type.Object({ ...ask, ...perTask }),
+  stop_subagent: Type.Object({ name, remove: flag("Also forget it, which frees its name") }),
+  wait_subagents: Type.Object({
+    names: list(name, "Default: all of yours"),
+    until: Type.Optional(Type.Enum(["any", "all"], { type: "string", description: "Default all" })),
+    timeout_ms: milliseconds("Stops only the wait"),
+  }),
+  list_subagents: Type.Object({ name: Type.Optional(text("Only this one and those below it", MAX_NAME)) }),
+  message_parent: Type.Object({ message: Type.String({ maxLength: MAX_PROMPT }) }),
+};
 
 const GUIDANCE = [
   "Hand a task to a new named subagent. It works in the background and reports by itself: carry on, or end your turn and the report will wake you.",
@@ -36,6 +62,22 @@ const ASK = [
   "Give one of your own idle subagents, by name, a follow-up task. It keeps its conversation and reports again. A busy one refuses; nothing is queued.",
   "With isSteer: true, steer one that is running instead: it reads the message before its next step, and makes no extra report.",
 ].join(" ");
+
+function spec(name: keyof typeof ARGUMENTS, description: string): ToolSpec {
+  return { name, description, parameters: ARGUMENTS[name] };
+}
+
+export const MESSAGE_PARENT = spec(
+  "message_parent",
+  "Send your parent a question or urgent news, and carry on. Any answer comes later, as a message. Your result needs no call: your last reply is reported.",
+);
+
+export const ENABLE: ToolSpec = {
+  name: "enable_subagents",
+  description:
+    "Switch on the tools for handing tasks to background subagents. Call it when the user asks for subagents, or when work would go faster in parallel.",
+  parameters: Type.Object({}),
+};
 
 function describeSubagent(mandate: Mandate, maxLiveAgents: number): string {
   if (mandate instanceof SubagentError) return GUIDANCE;
@@ -52,22 +94,26 @@ function describeSubagent(mandate: Mandate, maxLiveAgents: number): string {
   ].join("\n");
 }
 
-/** Every tool that a caller could be offered. Nothing in it depends on live state, for the prompt cache's sake. */
-export function allSpecs(caller: Caller): ToolSpec[] {
-  const { limits } = caller.scope.ports.config();
+/** Nothing here depends on live state, for the prompt cache's sake. */
+export function delegatorSpecs(mandate: Mandate, maxLiveAgents: number, full: boolean): ToolSpec[] {
+  const subagent = spec("subagent", describeSubagent(mandate, maxLiveAgents));
+  const askSubagent = spec("ask_subagent", ASK);
+  if (!full)
+    return [
+      { ...subagent, parameters: Type.Object(create) },
+      { ...askSubagent, parameters: Type.Object(ask) },
+    ];
   return [
-    {
-      name: "subagent",
-      description: describeSubagent(caller.mandate, limits.maxLiveAgents),
-      parameters: SubagentArguments,
-    },
-    { name: "ask_subagent", description: ASK, parameters: AskArguments },
+    subagent,
+    askSubagent,
+    spec(
+      "stop_subagent",
+      "Stop one of your subagents and all below it. Returns its work so far, instead of a report. It can be asked again.",
+    ),
+    spec(
+      "wait_subagents",
+      "Block until your subagents report, and return the reports here. Returns early on a subagent's question or a message for you. Use it only when you cannot go on without them.",
+    ),
+    spec("list_subagents", "Show the agents below you, with state, activity, time and usage. Not for polling."),
   ];
-}
-
-/** A root whose settings are broken keeps its tools, so that using one says what is wrong. */
-export function offeredSpecs(caller: Caller): ToolSpec[] {
-  const { agent, mandate } = caller;
-  if (!agent) return allSpecs(caller);
-  return mandate instanceof SubagentError ? [] : allSpecs(caller).filter(({ name }) => roleAllows(agent.role, name));
 }

@@ -25,3 +25,8 @@ export function textOf(content: string | readonly { type: string; text?: string 
   if (typeof content === "string") return content;
   return content.flatMap((part) => (part.type === "text" ? (part.text ?? "") : [])).join("\n");
 }
+
+/** One property of a value whose shape is not known, such as a model's arguments or stored details. */
+export function field(value: unknown, key: string): unknown {
+  return new Map(Object.entries(value ?? {})).get(key);
+}

@@ -42,6 +42,8 @@ export function admit(period: ActivityPeriod, owner: Caller, agent: Agent, task:
   const refuse = (code: "SUBAGENT_BUSY" | "LIVE_AGENT_LIMIT", message: string): SubagentError =>
     new SubagentError(code, message, statusOf(period, agent.parent, limits));
 
+  if (agent.leaving)
+    throw new SubagentError("SUBAGENT_NOT_FOUND", `${quote(agent.name)} is being removed. Create a new one.`);
   if (agent.execution?.isSideChat) throw refuse("SUBAGENT_BUSY", `${quote(agent.name)} is ${IN_SIDE_CHAT}`);
   if (agent.execution) {
     const steer = agent.execution.phase === "working" ? ", or steer it with isSteer: true" : "";

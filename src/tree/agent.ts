@@ -21,6 +21,8 @@ export class Agent implements Parent {
   record: AgentRecord | undefined;
   /** False while the name is only reserved, by a create that may yet be rolled back. */
   established = false;
+  /** Its record is being erased, so nothing may start in its subtree. */
+  removing = false;
   execution: Execution | undefined;
   #branch: Promise<Lineage> | undefined;
 
@@ -34,6 +36,10 @@ export class Agent implements Parent {
   get state(): AgentState {
     if (this.execution || this.record?.state === "running") return "running";
     return this.record?.state === "interrupted" ? "interrupted" : "done";
+  }
+
+  get leaving(): boolean {
+    return this.removing || (this.parent instanceof Agent && this.parent.leaving);
   }
 
   async save(writer: Writer, change: Partial<AgentRecord>): Promise<void> {
@@ -92,4 +98,8 @@ export function rootOf(stored: StoredAgent[]): Parent {
 /** Every agent below, parents before their children. */
 export function descendants(parent: Parent): Agent[] {
   return [...parent.children.values()].flatMap((agent) => [agent, ...descendants(agent)]);
+}
+
+export function liveAtOrBelow(top: Parent): Execution[] {
+  return [...(top instanceof Agent ? [top] : []), ...descendants(top)].flatMap(({ execution }) => execution ?? []);
 }

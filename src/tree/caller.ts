@@ -18,8 +18,8 @@ export class Caller {
   readonly owned = new Set<Execution>();
   /** A closed caller starts nothing. An agent is open only while its accepted task is under way. */
   closed: boolean;
-  /** How often somebody has written to this caller. */
-  nudges = 0;
+  /** The user or the parent has written to it, and its model has yet to see that. */
+  hasUnreadMessage = false;
   readonly #mandate: Mandate | undefined;
 
   constructor(scope: RootScope, agent?: Agent, mandate?: Mandate) {
@@ -44,8 +44,9 @@ export class Caller {
     return mandate;
   }
 
+  /** Says that a message is queued for its model, which ends a wait. */
   nudge(): void {
-    this.nudges++;
+    this.hasUnreadMessage = true;
     this.scope.changes.emit();
   }
 

@@ -1,6 +1,6 @@
 /** What the person can do with any agent, at any depth. It is all that the UI knows of the tree. */
 import { admit, checkOpen } from "./admission.ts";
-import { Agent, descendants, type Parent } from "./agent.ts";
+import { Agent, descendants, liveAtOrBelow, type Parent } from "./agent.ts";
 import type { Caller } from "./caller.ts";
 import { quote, SubagentError } from "./errors.ts";
 import { steerAgent } from "./operations.ts";
@@ -50,7 +50,10 @@ export class Controls {
   /** Stops an agent and all below it, or with an empty path every agent. Resolves to how many there were. */
   async stop(path: string[]): Promise<number> {
     const top = at(this.#scope.tree, path);
-    return top ? this.#scope.stopBelow(top, { by: "user" }) : 0;
+    const live = top ? liveAtOrBelow(top) : [];
+    for (const execution of live) execution.cancel({ by: "user" });
+    await this.#scope.changes.until(() => live.every(({ ended }) => ended));
+    return live.length;
   }
 
   /** A line typed in an agent's window: a steer, a private side chat, or `/continue [text]`, which reports. */
@@ -83,7 +86,7 @@ export class Controls {
       const owner = ownerOf(agent);
       const execution = admit(period, owner, agent, { prompt });
       execution.notes.push(`The user gave it this task: ${quote(prompt.slice(0, MAX_QUOTED))}`);
-      if (owner === root) root.nudge();
+      if (owner === root) this.#scope.userTasks++;
       await execution.accepted;
       return "submitted";
     });

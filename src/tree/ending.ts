@@ -3,7 +3,8 @@ import type { RunResult } from "./ports.ts";
 import type { Ending } from "./types.ts";
 
 /** Why an Execution was cancelled. */
-export type Cancellation = { by: "shutdown" | "owner" | "call" | "lock" | "user" } | { by: "limit"; limit: string };
+export type Cancellation =
+  { by: "shutdown" | "owner" | "call" | "lock" | "user" | "parent" } | { by: "limit"; limit: string };
 
 /** Whether the work was cut off from outside, rather than stopped by somebody who knows of it. */
 export function isSudden(cancellation: Cancellation | undefined): boolean {
@@ -20,13 +21,14 @@ export function lockLost(): SubagentError {
 /** What the caller is told when the cancellation comes before the task is accepted. */
 export function refusalFor({ by }: Cancellation): SubagentError {
   if (by === "shutdown") return rootClosing();
-  if (by === "user") return new SubagentError("ABORTED", CANCELLED.user);
+  if (by === "user" || by === "parent") return new SubagentError("ABORTED", CANCELLED[by]);
   return by === "lock" ? lockLost() : callAborted();
 }
 
 const CANCELLED = {
   shutdown: "The session closed.",
   user: "The user stopped it. Do not restart this work unless they ask for it.",
+  parent: "You stopped it.",
   owner: "Its parent ended first.",
   call: "The call that started it was cancelled.",
   lock: "This window lost the lock on the session's agents, so it was stopped.",

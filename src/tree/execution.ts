@@ -3,17 +3,20 @@ import type { Caller } from "./caller.ts";
 import { type Cancellation, endingOf, isSudden, refusalFor } from "./ending.ts";
 import { asRefusal, messageOf, quote } from "./errors.ts";
 import type { ExecutionLink } from "./link.ts";
+import type { Mailbox } from "./mailbox.ts";
 import { open } from "./opening.ts";
 import type { ActivityPeriod } from "./period.ts";
-import type { ModelChoice, RunInput, RunResult, Session } from "./ports.ts";
+import type { Conversation, ModelChoice, RunInput, RunResult, Session } from "./ports.ts";
 import type { RootScope } from "./scope.ts";
 import { statusOf } from "./status.ts";
 import { type AgentRecord, type Ending, NO_USAGE, type Progress } from "./types.ts";
 
 export interface Task {
   prompt: string;
+  /** Applies beside the role's. */
+  timeoutMs?: number;
   /** Present when the agent is new. */
-  birth?: { cwd: string; choice: ModelChoice };
+  birth?: { cwd: string; choice: ModelChoice; fork?: Conversation };
 }
 
 /** What an Execution holds once its task is accepted. */
@@ -27,7 +30,10 @@ export interface Mounted {
 /** One task of an agent, from its reservation to its report. Read `#live` first. */
 export class Execution {
   readonly agent: Agent;
+  /** Who cancels and joins it. */
   readonly owner: Caller;
+  /** Where its mail goes: the owner's mailbox, that of a call which has claimed it, or in a side chat nowhere. */
+  recipient: Mailbox | undefined;
   readonly startedAt: number;
   readonly notes: string[] = [];
   readonly progress: Progress = {
@@ -53,6 +59,7 @@ export class Execution {
     this.#scope = owner.scope;
     this.#period = period;
     this.owner = owner;
+    this.recipient = this.isSideChat ? undefined : owner.mailbox;
     this.agent = agent;
     this.startedAt = this.#scope.ports.clock.now();
     agent.execution = this;
@@ -69,9 +76,13 @@ export class Execution {
     return this.#abort.signal;
   }
 
-  /** The person's private chat with the agent. It has no recipient. */
+  /** The person's private chat with the agent. */
   get isSideChat(): boolean {
     return this.owner === this.#scope.user;
+  }
+
+  get ended(): boolean {
+    return this.agent.execution !== this;
   }
 
   /** The first reason sticks. One that comes after the work has ended changes nothing. */
@@ -135,7 +146,7 @@ export class Execution {
 
   /** Runs the task, then the mail that it causes, until no child and no mail is left. */
   async #work({ session, caller, link }: Mounted, task: Task): Promise<RunResult> {
-    const { timeoutMs } = this.agent.role;
+    const [timeoutMs] = [this.agent.role.timeoutMs ?? [], task.timeoutMs ?? []].flat().sort((a, b) => a - b);
     const timeUp = (): void => this.cancel({ by: "limit", limit: `time limit of ${timeoutMs} ms` });
     const cancelTimer = timeoutMs === undefined ? undefined : this.#scope.ports.clock.after(timeoutMs, timeUp);
     let input: RunInput = { task: task.prompt };
@@ -185,10 +196,11 @@ export class Execution {
     const { agent, owner } = this;
     const { clock, config } = this.#scope.ports;
     this.#free();
-    this.#scope.enterInLedger(agent, ending, this.progress.usage);
+    const elapsedMs = clock.now() - this.startedAt;
+    this.#scope.enterInLedger(agent, { outcome: ending.outcome, error: ending.error, elapsedMs }, this.progress.usage);
     // After a shutdown the agent is known as interrupted, and a closed owner has nobody to read a report.
-    if (this.isSideChat || owner.closed || this.#cancellation?.by === "shutdown") return;
-    owner.mailbox.post({
+    if (owner.closed || this.#cancellation?.by === "shutdown") return;
+    this.recipient?.post({
       kind: "report",
       name: agent.name,
       agentType: agent.role.id,
@@ -197,7 +209,7 @@ export class Execution {
       sessionFile,
       notes: [...this.notes],
       usage: this.progress.usage,
-      elapsedMs: clock.now() - this.startedAt,
+      elapsedMs,
       status: statusOf(this.#period, agent.parent, config().limits),
     });
   }

@@ -30,9 +30,12 @@ export function deniedTools(role: Role): string[] {
   return [...(role.disallowedTools ?? []), ...removed, ...(role.readonly ? DENIED_WHEN_READONLY : [])];
 }
 
+export function roleDenies(role: Role, tool: string): boolean {
+  return deniedTools(role).some((entry) => matchesTool(entry, tool));
+}
+
 export function roleAllows(role: Role, tool: string): boolean {
-  const matches = (entry: string): boolean => matchesTool(entry, tool);
-  return !deniedTools(role).some(matches) && (allowedTools(role)?.some(matches) ?? true);
+  return !roleDenies(role, tool) && (allowedTools(role)?.some((entry) => matchesTool(entry, tool)) ?? true);
 }
 
 export function depthLimit(limits: Limits): SubagentError {

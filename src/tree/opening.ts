@@ -50,7 +50,16 @@ export async function open(
   undo.push(() => link.close());
   const { path, role } = agent;
   const tools = ports.toolbox.specs(caller);
-  const spec = { path, role, history, tools, cwd: target.cwd, trusted: target.trusted, choice: birth?.choice };
+  const spec = {
+    path,
+    role,
+    history,
+    tools,
+    cwd: target.cwd,
+    trusted: target.trusted,
+    choice: birth?.choice,
+    fork: birth?.fork,
+  };
   const session = await ports.mount(spec, link, signal);
   undo.push(() => session.close());
   await agent.save(writer, { state: "running" });

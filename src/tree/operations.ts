@@ -1,14 +1,16 @@
 /** What a caller can do with its direct children. */
 import { admit, checkOpen, childOf, doing, IN_SIDE_CHAT } from "./admission.ts";
-import { Agent } from "./agent.ts";
+import { Agent, descendants } from "./agent.ts";
 import type { Caller } from "./caller.ts";
 import { unlessAborted } from "./changes.ts";
+import { claim } from "./claims.ts";
 import { callAborted, quote, SubagentError } from "./errors.ts";
 import type { Execution, Mounted, Task } from "./execution.ts";
 import type { ActivityPeriod } from "./period.ts";
-import type { ModelChoice, SessionFacts } from "./ports.ts";
+import type { SessionFacts } from "./ports.ts";
 import { statusOf } from "./status.ts";
-import type { Role, Status } from "./types.ts";
+import type { Mail, Role, Status } from "./types.ts";
+import { type AgentView, viewOf } from "./view.ts";
 
 /** The answer to a task or a steer that was handed over. */
 export interface Receipt extends SessionFacts {
@@ -16,29 +18,25 @@ export interface Receipt extends SessionFacts {
   agentType: string;
   cwd: string;
   status: Status;
+  mail?: Mail[];
 }
 
-export interface Birth {
-  name: string;
-  prompt: string;
-  role: Role;
-  cwd: string;
-  choice: ModelChoice;
-}
+/** With `wait`, the call lasts as long as the task, and returns its mail. */
+type Order = Task & { wait?: boolean };
 
-export function create(caller: Caller, { name, prompt, role, ...birth }: Birth, signal: AbortSignal): Promise<Receipt> {
+export function create(caller: Caller, name: string, role: Role, order: Order, signal: AbortSignal): Promise<Receipt> {
   return act(caller, signal, (period) => {
     const parent = caller.parentIn(period);
     if (parent.children.has(name)) {
       const message = `You already have a subagent named ${quote(name)}. Continue it with ask_subagent, or pick another name.`;
       throw new SubagentError("SUBAGENT_NAME_EXISTS", message);
     }
-    return start(period, caller, new Agent(parent, name, role), { prompt, birth }, signal);
+    return start(period, caller, new Agent(parent, name, role), order, signal);
   });
 }
 
-export function ask(caller: Caller, name: string, task: Task, signal: AbortSignal): Promise<Receipt> {
-  return act(caller, signal, (period) => start(period, caller, childOf(caller.parentIn(period), name), task, signal));
+export function ask(caller: Caller, name: string, order: Order, signal: AbortSignal): Promise<Receipt> {
+  return act(caller, signal, (period) => start(period, caller, childOf(caller.parentIn(period), name), order, signal));
 }
 
 export function steer(caller: Caller, name: string, text: string, signal: AbortSignal): Promise<Receipt> {
@@ -50,26 +48,48 @@ export function steer(caller: Caller, name: string, text: string, signal: AbortS
   });
 }
 
-function act<T>(caller: Caller, signal: AbortSignal, action: (period: ActivityPeriod) => Promise<T>): Promise<T> {
+/** The caller's subtree, or one child's. Takes no lock. */
+export async function list({ scope, agent }: Caller, name: string | undefined): Promise<AgentView[]> {
+  await scope.peek();
+  const parent = agent ?? scope.tree;
+  const top = name === undefined ? undefined : childOf(parent, name);
+  return (top ? [top, ...descendants(top)] : descendants(parent)).map((listed) => viewOf(scope, listed));
+}
+
+export function messageParent({ agent, closed, scope }: Caller, message: string): void {
+  if (closed || !agent?.execution) throw callAborted();
+  const { recipient } = agent.execution;
+  if (!recipient)
+    throw new SubagentError("DELEGATION_DISABLED", "You are talking with the user in private. Ask them instead.");
+  recipient.post({ kind: "question", name: agent.name, agentType: agent.role.id, message });
+  scope.changes.emit();
+}
+
+export function act<T>(
+  caller: Caller,
+  signal: AbortSignal,
+  action: (period: ActivityPeriod) => Promise<T>,
+): Promise<T> {
   return caller.scope.enter((period) => {
     checkOpen(period, caller, signal);
     return action(period);
   });
 }
 
-/** Until the task is accepted it belongs to the call, and aborting the call rolls it back. */
+/** Until it is accepted, or in the foreground until it ends, a task belongs to the call: aborting the call cancels it. */
 async function start(
   period: ActivityPeriod,
   caller: Caller,
   agent: Agent,
-  task: Task,
+  order: Order,
   signal: AbortSignal,
 ): Promise<Receipt> {
-  const execution = admit(period, caller, agent, task);
-  const cancel = (): void => void (execution.phase === "opening" && execution.cancel({ by: "call" }));
+  const execution = admit(period, caller, agent, order);
+  const cancel = (): void => void ((order.wait || execution.phase === "opening") && execution.cancel({ by: "call" }));
   signal.addEventListener("abort", cancel);
   try {
-    return receipt(period, caller, agent, await execution.accepted);
+    const [mounted, mail] = await Promise.all([execution.accepted, order.wait ? claim(execution, signal) : undefined]);
+    return { ...receipt(period, caller, agent, mounted), mail };
   } finally {
     signal.removeEventListener("abort", cancel);
   }
@@ -91,7 +111,10 @@ export async function steerAgent(
   const result = await unlessAborted(execution.mounted.session.steer(text), signal).catch(() => {
     throw callAborted();
   });
-  if (result.is === "queued") return execution.mounted;
+  if (result.is === "queued") {
+    execution.mounted.caller.nudge();
+    return execution.mounted;
+  }
   if (result.is === "not-streaming")
     throw refuse("not streaming at this moment. Steer again shortly, or wait for its report.");
   const reason = result.is === "refused" ? result.reason : "An extension's input hook consumed the steer.";

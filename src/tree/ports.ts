@@ -29,12 +29,20 @@ export interface ToolSpec {
   parameters: { type: "object"; properties: Record<string, object>; required?: string[] };
 }
 
+/** A point in a session file. */
+export interface Conversation {
+  sessionFile: string;
+  leafId: string | null;
+}
+
 export interface ToolCall {
   tool: string;
   args: unknown;
   /** The caller's model and thinking level at this instant, which a new child inherits. */
   model?: ModelRef;
   thinking: Thinking;
+  /** Where the caller's conversation stands, for a fork. */
+  conversation?: Conversation;
 }
 
 export interface ToolResult {
@@ -69,6 +77,8 @@ export interface MountSpec {
   tools: ToolSpec[];
   /** Absent on an ask, which restores both from the history. */
   choice?: ModelChoice;
+  /** What a new agent's history starts as a copy of. */
+  fork?: Conversation;
 }
 
 export type Dialog = { title: string; timeout?: number } & (
@@ -225,5 +235,5 @@ export interface Ports {
   person: Person;
   observer: Observer;
   /** The root's settings and roles. Read on use, because a yes to the trust question can come late. */
-  config(): { limits: Limits; mandate: Mandate };
+  config(): { limits: Limits; mandate: Mandate; toolset: "minimal" | "full" };
 }

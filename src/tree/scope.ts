@@ -1,11 +1,10 @@
-import { Agent, descendants, type Parent, rootOf } from "./agent.ts";
+import { type Agent, type Parent, rootOf } from "./agent.ts";
 import { Caller } from "./caller.ts";
 import { Changes } from "./changes.ts";
-import type { Cancellation } from "./ending.ts";
 import { rootClosing } from "./errors.ts";
 import { ActivityPeriod } from "./period.ts";
 import type { Ports } from "./ports.ts";
-import type { Ending, Usage } from "./types.ts";
+import { type LastTask, NO_USAGE, sum, type Usage } from "./types.ts";
 
 /** How long quitting waits for agents whose extensions do not let go. */
 const SHUTDOWN_DEADLINE_MS = 8_000;
@@ -19,9 +18,11 @@ export class RootScope {
   /** The person, as the owner of side chats. */
   readonly user: Caller;
   /** By session id, what each agent has cost and how its last task ended. */
-  readonly ledger = new Map<string, { cost: number; ending: Omit<Ending, "result"> }>();
+  readonly ledger = new Map<string, { usage: Usage; last: LastTask }>();
   /** For viewing only: the period's tree, or the last one seen. */
   tree: Parent = rootOf([]);
+  /** How many reporting tasks the person has given the root's children. */
+  userTasks = 0;
   period: ActivityPeriod | undefined;
   #entry: Promise<ActivityPeriod> | undefined;
   #holders = 0;
@@ -64,19 +65,9 @@ export class RootScope {
     if (this.tree === before) this.tree = rootOf(stored);
   }
 
-  enterInLedger({ record }: Agent, { outcome, error }: Ending, { cost }: Usage): void {
+  enterInLedger({ record }: Agent, last: LastTask, usage: Usage): void {
     const id = record?.sessionId ?? "";
-    this.ledger.set(id, { cost: (this.ledger.get(id)?.cost ?? 0) + cost, ending: { outcome, error } });
-  }
-
-  /** Cancels and joins every Execution at or below a place in the tree. Resolves to how many there were. */
-  async stopBelow(top: Parent, cancellation: Cancellation): Promise<number> {
-    const live = [...(top instanceof Agent ? [top] : []), ...descendants(top)].flatMap(
-      ({ execution }) => execution ?? [],
-    );
-    for (const execution of live) execution.cancel(cancellation);
-    await this.changes.until(() => live.every((execution) => execution.agent.execution !== execution));
-    return live.length;
+    this.ledger.set(id, { usage: sum(this.ledger.get(id)?.usage ?? NO_USAGE, usage), last });
   }
 
   /** Keeps the period open until the returned function is called. */

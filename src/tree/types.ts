@@ -75,6 +75,17 @@ export interface Usage {
 
 export const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 };
 
+export function sum(a: Usage, b: Usage): Usage {
+  const both = (key: keyof Usage): number => a[key] + b[key];
+  return {
+    input: both("input"),
+    output: both("output"),
+    cacheRead: both("cacheRead"),
+    cacheWrite: both("cacheWrite"),
+    cost: both("cost"),
+  };
+}
+
 export type Outcome = "completed" | "failed" | "aborted" | "incomplete";
 
 /** How an Execution ended. */
@@ -83,6 +94,11 @@ export interface Ending {
   /** The last assistant text of this Execution. */
   result: string;
   error?: string;
+}
+
+/** How an agent's latest task ended, without its text. */
+export interface LastTask extends Omit<Ending, "result"> {
+  elapsedMs: number;
 }
 
 export interface Report extends Ending {
@@ -99,7 +115,15 @@ export interface Report extends Ending {
   status: Status;
 }
 
-export type Mail = Report;
+/** A child's message in mid-task. */
+export interface Question {
+  kind: "question";
+  name: string;
+  agentType: string;
+  message: string;
+}
+
+export type Mail = Report | Question;
 
 /** What a session says about itself while it works. */
 export interface Progress {

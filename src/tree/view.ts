@@ -1,7 +1,7 @@
 import type { Agent } from "./agent.ts";
 import type { Execution } from "./execution.ts";
 import type { RootScope } from "./scope.ts";
-import type { AgentState, Ending, Progress } from "./types.ts";
+import { type AgentState, type LastTask, NO_USAGE, type Progress, sum, type Usage } from "./types.ts";
 
 export interface LiveView extends Progress {
   turns: number;
@@ -20,8 +20,8 @@ export interface AgentView {
   stopped: boolean;
   sessionFile?: string;
   /** These two go back as far as this life of the root. */
-  cost: number;
-  ending?: Omit<Ending, "result">;
+  usage: Usage;
+  last?: LastTask;
   live?: LiveView;
 }
 
@@ -51,8 +51,8 @@ export function viewOf({ ledger }: RootScope, { path, role, state, record, execu
     state,
     stopped: record?.stopped === true,
     sessionFile: record?.sessionFile,
-    cost: (past?.cost ?? 0) + (execution?.progress.usage.cost ?? 0),
-    ending: past?.ending,
+    usage: sum(past?.usage ?? NO_USAGE, execution?.progress.usage ?? NO_USAGE),
+    last: past?.last,
     live: execution && liveView(execution),
   };
 }

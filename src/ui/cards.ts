@@ -7,13 +7,24 @@ import {
   type ToolRenderers,
 } from "@earendil-works/pi-coding-agent";
 import { Box, type Component, Container, Markdown, Spacer, Text, TruncatedText } from "@earendil-works/pi-tui";
-import { inert, oneLine, textOf } from "../tools/text.ts";
-import type { Report } from "../tree/types.ts";
-import { duration, joined, money, OUTCOME_MARKS } from "./figures.ts";
+import { duration, joined, money } from "../tools/figures.ts";
+import { field, inert, oneLine, textOf } from "../tools/text.ts";
+import type { Question, Report } from "../tree/types.ts";
+import { OUTCOME_MARKS } from "./rows.ts";
 
 type ReportDetails = Omit<Report, "kind" | "status">;
+type QuestionDetails = Omit<Question, "kind">;
 
-const TOOLS = ["subagent", "ask_subagent"];
+const TOOLS = [
+  "subagent",
+  "ask_subagent",
+  "stop_subagent",
+  "wait_subagents",
+  "list_subagents",
+  "message_parent",
+  "enable_subagents",
+];
+const FLAGS = { isSteer: "steer", wait: "wait", remove: "remove" };
 const PREVIEW = { lines: 4, characters: 2_000 };
 /** Laying out more would hold up the keyboard. */
 export const MAX_CHARACTERS = 200_000;
@@ -56,15 +67,29 @@ function reportBody(report: ReportDetails, expanded: boolean, theme: Theme): Com
   );
 }
 
-/** Another package may have left messages of the same type in a session. */
-function isReport(details: unknown): details is ReportDetails {
-  return typeof details === "object" && details !== null && "elapsedMs" in details && "delegation_status" in details;
+function questionBody({ name, message }: QuestionDetails, expanded: boolean, theme: Theme): Component {
+  const heading = `${theme.fg("accent", "?")} ${theme.bold(oneLine(name, 40))} ${theme.fg("accent", "writes")}`;
+  return stack(new Text(heading, 0, 0), prose(message, expanded, theme));
+}
+
+function has(details: unknown, ...keys: string[]): boolean {
+  return typeof details === "object" && details !== null && keys.every((key) => key in details);
+}
+
+// Another package may have left messages of the same types in a session.
+const isReport = (details: unknown): details is ReportDetails => has(details, "elapsedMs", "delegation_status");
+const isQuestion = (details: unknown): details is QuestionDetails => has(details, "name", "agentType", "message");
+
+function mailBody(details: unknown, expanded: boolean, theme: Theme): Component | undefined {
+  if (isReport(details)) return reportBody(details, expanded, theme);
+  return isQuestion(details) ? questionBody(details, expanded, theme) : undefined;
 }
 
 export const letterCard: MessageRenderer = ({ details }, { expanded }, theme) => {
-  if (!isReport(details)) return undefined;
+  const body = mailBody(details, expanded, theme);
+  if (!body) return undefined;
   const box = new Box(1, 1, (text) => theme.bg("customMessageBg", text));
-  box.addChild(reportBody(details, expanded, theme));
+  box.addChild(body);
   return box;
 };
 
@@ -73,26 +98,33 @@ export function toolCard(tool: string): ToolRenderers | undefined {
   if (!TOOLS.includes(tool)) return undefined;
   return {
     renderCall(args, theme, { expanded }) {
-      const given = new Map<string, unknown>(Object.entries(args ?? {}));
-      const text = (key: string): string => String(given.get(key) ?? "");
-      const details = joined([text("agent_type"), text("cwd"), given.get("isSteer") === true && "steer"]);
+      const text = (key: string): string => String(field(args, key) ?? "");
+      const details = joined([
+        ...["agent_type", "model", "cwd", "context", "until"].map(text),
+        ...Object.entries(FLAGS).map(([key, word]) => field(args, key) === true && word),
+      ]);
       const heading = [
         theme.fg("toolTitle", theme.bold(tool)),
-        theme.fg("accent", oneLine(text("name"), 40)),
+        theme.fg("accent", oneLine(text("name") || text("names"), 40)),
         theme.fg("dim", oneLine(details)),
       ];
-      const prompt = text("prompt");
+      const prompt = text("prompt") || text("message");
       return stack(
         new TruncatedText(heading.join(" ")),
         prompt && (expanded ? prose(prompt, true, theme) : new TruncatedText(theme.fg("muted", oneLine(prompt, 400)))),
       );
     },
 
-    renderResult({ content }, { expanded }, theme, { isError }) {
+    renderResult({ content, details }, { expanded }, theme, { isError }) {
       const text = inert(textOf(content).slice(0, MAX_CHARACTERS));
+      const mail = [field(details, "questions"), field(details, "reports")]
+        .flat()
+        .flatMap((it) => mailBody(it, expanded, theme) ?? []);
+      if (mail.length > 0) return stack(...mail.flatMap((body) => [new Spacer(1), body]));
       if (expanded) return stack(new Spacer(1), new Text(theme.fg(isError ? "error" : "toolOutput", text), 0, 0));
       if (isError) return new Text(theme.fg("error", oneLine(text.split("\n\n")[0] ?? "", 400)), 0, 0);
-      return new TruncatedText(theme.fg("dim", "handed over · ↓ or /agents to watch"));
+      if (field(details, "status")) return new TruncatedText(theme.fg("dim", "handed over · ↓ or /agents to watch"));
+      return prose(text.split("\n\n")[0] ?? "", false, theme);
     },
   };
 }

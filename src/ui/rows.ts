@@ -1,9 +1,17 @@
 /** One agent on one line: in the widget, the list and the window, and as plain text. */
 import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
+import { duration, joined, money } from "../tools/figures.ts";
 import { oneLine } from "../tools/text.ts";
+import type { Outcome } from "../tree/types.ts";
 import type { AgentView } from "../tree/view.ts";
-import { duration, joined, money, OUTCOME_MARKS } from "./figures.ts";
+
+export const OUTCOME_MARKS: Record<Outcome, [ThemeColor, string]> = {
+  completed: ["success", "✓"],
+  failed: ["error", "✗"],
+  aborted: ["warning", "■"],
+  incomplete: ["warning", "!"],
+};
 
 /** Figures give way before an activity gets narrower than this. */
 const MIN_ACTIVITY = 12;
@@ -17,23 +25,23 @@ export function title({ path, live }: AgentView): string {
   return `${oneLine(path.at(-1) ?? "", 40)}${live ? `[${live.turns}]` : ""}`;
 }
 
-export function activity({ live, state, stopped, ending }: AgentView): string {
+export function activity({ live, state, stopped, last }: AgentView): string {
   if (live?.needsUser) return "needs you";
   if (live) return `${live.sideChat ? "side chat: " : ""}${oneLine(live.activity)}`;
   if (state === "running") return "running in another window";
   if (state === "interrupted") return stopped ? "stopped" : state;
-  return ending?.error ? `${ending.outcome}: ${oneLine(ending.error)}` : state;
+  return last?.error ? `${last.outcome}: ${oneLine(last.error)}` : state;
 }
 
-export function figures({ live, cost }: AgentView, now: number): string[] {
-  return [live ? duration(now - live.startedAt) : "", money(cost)].filter(Boolean);
+export function figures({ live, usage }: AgentView, now: number): string[] {
+  return [live ? duration(now - live.startedAt) : "", money(usage.cost)].filter(Boolean);
 }
 
-function mark({ live, state, ending }: AgentView): [ThemeColor, string] {
+function mark({ live, state, last }: AgentView): [ThemeColor, string] {
   if (live?.needsUser) return ["warning", "?"];
   if (live?.waiting) return ["muted", "○"];
   if (state === "running") return ["accent", "●"];
-  return OUTCOME_MARKS[state === "interrupted" ? "aborted" : (ending?.outcome ?? "completed")];
+  return OUTCOME_MARKS[state === "interrupted" ? "aborted" : (last?.outcome ?? "completed")];
 }
 
 export function agentRow(view: AgentView, now: number, width: number, theme: Theme): string {
@@ -58,7 +66,7 @@ export function tally(views: AgentView[]): [string, string] {
     const { length } = views.filter((view) => view.state === state);
     return length > 0 && `${length} ${state}`;
   });
-  return [joined(counts), money(views.reduce((sum, { cost }) => sum + cost, 0))];
+  return [joined(counts), money(views.reduce((sum, { usage }) => sum + usage.cost, 0))];
 }
 
 /** Key hints, on as many lines as they need. */

@@ -12,11 +12,12 @@ import {
   wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
 import type { Fs } from "../store/paths.ts";
+import { joined, money, tokens } from "../tools/figures.ts";
 import { oneLine, pathLabel } from "../tools/text.ts";
 import type { Controls } from "../tree/controls.ts";
 import { messageOf } from "../tree/errors.ts";
+import { NO_USAGE } from "../tree/types.ts";
 import { type AgentView, indexOfPath } from "../tree/view.ts";
-import { joined, money, tokens } from "./figures.ts";
 import { agentRow, hints, rule } from "./rows.ts";
 import { STOP_KEY, StopKey } from "./stop-key.ts";
 import { Transcript } from "./transcript.ts";
@@ -92,7 +93,7 @@ export class AgentWindow implements Component, Focusable {
     const bottom = [
       "",
       ...this.#remarks(width),
-      ` ${agentRow({ ...view, path: view.path.slice(-1), cost: 0 }, controls.clock.now(), width - 2, theme)}`,
+      ` ${agentRow({ ...view, path: view.path.slice(-1), usage: NO_USAGE }, controls.clock.now(), width - 2, theme)}`,
       rule(width, theme, theme.fg("dim", viewport.following ? purpose : "↓ more below")),
       ...this.#input.render(width),
       rule(width, theme, "", this.#facts()),

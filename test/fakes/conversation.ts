@@ -42,7 +42,8 @@ export class Conversation {
     const stopReason = !reply ? "aborted" : reply.error ? "error" : reply.calls ? "toolUse" : "stop";
     this.say("assistant", reply?.text ?? "", { stopReason });
 
-    const context = { ...ctx, model: facts.model, thinkingLevel: facts.thinking };
+    const sessionManager = { getSessionFile: () => this.file, getLeafId: () => this.entries.at(-1).id };
+    const context = { ...ctx, sessionManager, model: facts.model, thinkingLevel: facts.thinking };
     const results = (reply?.calls ?? []).map(async ({ id, name, args }) => {
       onCall(name, args);
       const tool = tools.find((candidate) => candidate.name === name);

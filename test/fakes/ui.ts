@@ -21,9 +21,10 @@ export class Screen {
         resolve(value);
       },
     };
-    signal?.addEventListener("abort", () => dialog.answer(undefined));
+    const abort = () => dialog.answer(undefined);
+    signal?.addEventListener("abort", abort);
     this.dialogs.push(dialog);
-    return promise;
+    return promise.finally(() => signal?.removeEventListener("abort", abort));
   }
 
   setStatus(key, text) {

@@ -1,30 +1,45 @@
 /** What can happen next. Each action lists its `targets`; the seed picks an action by weight, then a target. */
+import { SIDE_CHAT } from "./log.ts";
+
 const NAMES = ["a", "b", "c"];
 
 const awake = (world) => world.open.filter(({ stalled }) => !stalled);
 const requests = (world) => awake(world).flatMap(({ pi }) => pi.model.requests.filter(({ open }) => open));
 const callers = (world) => requests(world).filter(({ tools }) => tools.some(({ name }) => name === "subagent"));
 const children = (world) => requests(world).filter(({ agent }) => agent !== "root");
+const agents = (world) =>
+  awake(world).flatMap((window) => window.root.controls.views().map(({ path }) => ({ window, path })));
 const parked = (world) => world.parked.filter(({ window }) => !window.stalled);
 
 /** Tool calls that a model may make, from `pick`, which chooses one of a list. */
 const CALLS = {
-  create: (pick) => ({
+  create: (pick, prompt) => ({
     name: "subagent",
     args: {
       name: pick(NAMES),
-      prompt: "Go.",
+      prompt,
+      wait: pick([false, false, false, true]),
       agent_type: pick(["lead", "lead", "general", "hasty"]),
       cwd: pick(["", "", "", "", "/work/lib", "/work/app", "/work/stranger"]),
     },
   }),
-  ask: (pick) => ({ name: "ask_subagent", args: { name: pick(NAMES), prompt: "Again." } }),
+  ask: (pick, prompt) => ({
+    name: "ask_subagent",
+    args: { name: pick(NAMES), prompt, wait: pick([false, false, true]) },
+  }),
+  stop: (pick) => ({ name: "stop_subagent", args: { name: pick(NAMES), remove: pick([false, false, true]) } }),
+  wait: (pick) => ({
+    name: "wait_subagents",
+    args: { until: pick(["any", "all"]), timeout_ms: pick([null, 100, 1000]) },
+  }),
   steer: (pick) => ({ name: "ask_subagent", args: { name: pick(NAMES), prompt: "Turn.", isSteer: true } }),
 };
 
-function callTools(request, _world, pick) {
-  const kinds = ["create", "create", "ask", ...Object.keys(CALLS)];
-  request.reply({ calls: Array.from({ length: pick([1, 1, 2, 3]) }, () => CALLS[pick(kinds)](pick)) });
+function callTools(request, world, pick) {
+  const kinds = ["create", "create", "create", "create", "ask", ...Object.keys(CALLS)];
+  request.reply({
+    calls: Array.from({ length: pick([1, 1, 2, 3]) }, () => CALLS[pick(kinds)](pick, world.uniqueText())),
+  });
 }
 
 /** A lease cannot guard the instant between its check and the one write that follows, so no stall begins there. */
@@ -68,6 +83,23 @@ export const ACTIONS = {
     targets: children,
     act: (request) => request.reply({ calls: [{ name: "work", args: {} }] }),
   },
+  "a child writes to its parent": {
+    weight: 4,
+    targets: children,
+    act: (request, world) =>
+      request.reply({ calls: [{ name: "message_parent", args: { message: world.uniqueText() } }] }),
+  },
+  "the user writes to an agent": {
+    weight: 5,
+    targets: agents,
+    act: ({ window, path }, world, pick) => world.log.say(window, path, pick([SIDE_CHAT, SIDE_CHAT, "/continue"])),
+  },
+  "the user stops an agent": {
+    weight: 1,
+    targets: agents,
+    act: ({ window, path }) => void window.root.controls.stop(path),
+  },
+  "the user interrupts the root": { weight: 2, targets: awake, act: (window) => void window.prompt("And this.") },
   "a child asks the user": {
     weight: 3,
     targets: children,

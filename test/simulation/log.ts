@@ -6,6 +6,8 @@
 import { AGENT_DIR } from "../fakes/disk.ts";
 import { readParentFiles } from "../support/entries.ts";
 
+export const SIDE_CHAT = "Just between us.";
+
 const key = (path) => path.join(" > ");
 const isTask = ({ tool, args }) => tool === "subagent" || (tool === "ask_subagent" && !args.isSteer);
 
@@ -17,10 +19,13 @@ export class Log {
   /** By path, the history of every agent whose creation was ever accepted. */
   agents = new Map();
   calls = [];
+  /** The tasks that reached a session. No two have the same text. */
+  prompted = new Set();
   diskChanged = false;
   /** From then on an old holder may act on a tree that is no longer the one on disk. */
   lockWasTaken = false;
   #world;
+  #mounts = 0;
 
   constructor(world) {
     this.#world = world;
@@ -43,7 +48,7 @@ export class Log {
   }
 
   watch(window) {
-    const root = { window, path: [], unreported: [] };
+    const root = { window, path: [], unreported: [], unread: new Set() };
     window.party = root;
     const { registerTool, sendMessage } = window.pi.api;
     window.pi.api.registerTool = (tool) =>
@@ -67,8 +72,8 @@ export class Log {
     this.expect(this.#world.holder === window, `${operation} of ${path} without the lock`);
   }
 
-  async #mount(window, { path, history, cwd }, link, mount) {
-    const party = { window, path, history, cwd, unreported: [] };
+  async #mount(window, { path, history, cwd, choice }, link, mount) {
+    const party = { id: `session ${++this.#mounts}`, window, path, history, cwd, unreported: [], unread: new Set() };
     const session = await mount({
       call: (call, signal) => this.#call(party, call, link.call(call, signal)),
       endTurn: async (more) => this.#receive(party, await link.endTurn(more)),
@@ -81,14 +86,12 @@ export class Log {
     });
     this.#opened(party);
     return {
-      facts: session.facts,
+      // The note that a fallback leaves in a report tells which session it came from.
+      facts: { ...session.facts, fallback: party.id },
       steer: (text) => session.steer(text),
       run: (input, signal) => {
         if (input.letters) this.#receive(party, input.letters);
-        else if (!window.dead && !this.lockWasTaken) {
-          const { state } = this.storedRecords().get(history.sessionFile) ?? {};
-          this.expect(state === "running", `${key(path)} was prompted while stored as ${state}`);
-        }
+        else this.#accepted(party, input.task, Boolean(choice));
         return session.run(input, signal);
       },
       close: () => {
@@ -108,13 +111,26 @@ export class Log {
     const rivals = this.lockWasTaken ? this.openSessions(window) : live;
     if (!window.dead)
       this.expect(!rivals.some((other) => other.history.sessionId === history.sessionId), `${key(path)} runs twice`);
-    const above = this.openSessions(window).filter((other) => key(path).startsWith(`${key(other.path)} > `));
-    const directories = ["/work/app", ...above.map(({ cwd }) => cwd)];
-    this.expect(directories.at(-1) === party.cwd || !directories.includes(party.cwd), `${key(path)} forms a cycle`);
+    const latest = (depth) => this.sessions.findLast((other) => key(other.path) === key(path.slice(0, depth)))?.cwd;
+    const directories = ["/work/app", ...path.slice(1).map((_, at) => latest(at + 1))];
+    this.expect(
+      this.lockWasTaken || directories.at(-1) === party.cwd || !directories.includes(party.cwd),
+      `${key(path)} forms a cycle`,
+    );
     this.sessions.push(party);
     this.expect(this.openSessions(window).length <= max_live_agents, "the live limit is passed");
     this.expect(path.length <= max_depth, "the depth limit is passed");
     this.reached.add(`depth ${path.length}`);
+  }
+
+  /** A line that the user typed in an agent's window. */
+  say(window, path, line) {
+    const call = { window, path: key(path), open: true };
+    this.calls.push(call);
+    const done = () => {
+      call.open = false;
+    };
+    window.root.controls.say(path, line).then(done, done);
   }
 
   async #call(party, { tool, args }, pending) {
@@ -127,39 +143,67 @@ export class Log {
     this.calls.push(call);
     const result = await pending;
     call.open = false;
-    const { error, status, delegation_status } = result.details;
-    this.reached.add(error?.code ?? status ?? tool);
+    const { error, status, reason, removed, reports = [], questions = [], delegation_status } = result.details;
+    this.reached.add(error?.code ?? status ?? (reason ? `wait: ${reason}` : tool));
     if (delegation_status)
       this.expect(delegation_status.liveAgents <= delegation_status.maxLiveAgents, "a status passes the live limit");
-    if (error?.code === "SUBAGENT_BUSY")
+    if (error?.code === "SUBAGENT_BUSY" && tool === "ask_subagent" && !/side chat/.test(error.message))
       this.expect(wasBusy || rivals().length > earlier, `${path} has reported and is still busy`);
     if (/STORE_ERROR|HISTORY_UNAVAILABLE|START_FAILED/.test(error?.code))
       this.expect(/the disk refused/.test(error.message), `an error without a fault: ${error.message}`);
-    if (!error && isTask({ tool, args })) this.#accepted(party, path, tool);
+    // A foreground call can be aborted after its task was accepted.
+    if (isTask({ tool, args }) && !(args.wait && error?.code === "ABORTED"))
+      this.expect(
+        this.prompted.has(args.prompt) === !error,
+        `${path} was ${error ? "refused, and ran" : "accepted, and did not run"}`,
+      );
+    if (tool === "message_parent" && !error) party.owner.unread.add(args.message);
+    this.#receive(
+      party,
+      [...questions, ...reports].map((details) => ({ details })),
+    );
+    if (removed)
+      for (const known of this.agents.keys()) if (`${known} > `.startsWith(`${path} > `)) this.agents.delete(known);
     return result;
   }
 
-  #accepted(owner, path, tool) {
-    const task = this.sessions.findLast((party) => party.window === owner.window && key(party.path) === path);
-    task.owner = owner;
-    owner.unreported.push(task);
-    const known = this.agents.get(path);
-    const { sessionFile } = task.history;
-    this.expect(tool === "subagent" ? !known : !known || known === sessionFile, `the name ${path} was given twice`);
-    this.agents.set(path, sessionFile);
+  #accepted(task, prompt, isNew) {
+    const { window, history } = task;
+    const path = key(task.path);
+    if (!window.dead && !this.lockWasTaken) {
+      const { state } = this.storedRecords().get(history.sessionFile) ?? {};
+      this.expect(state === "running", `${path} was prompted while stored as ${state}`);
+    }
+    this.prompted.add(prompt);
+    if (prompt === SIDE_CHAT) return void this.reached.add("side chat");
+    task.owner = [window.party, ...this.openSessions(window)].find(
+      (party) => key(party.path) === key(task.path.slice(0, -1)),
+    );
+    task.owner.unreported.push(task);
+    if (!isNew) return;
+    this.expect(!this.agents.has(path), `the name ${path} was given twice`);
+    this.agents.set(path, history.sessionFile);
     this.diskChanged = true;
   }
 
   #receive(party, letters) {
     for (const { details } of letters) {
-      const at = party.unreported.findIndex(({ path }) => path.at(-1) === details.name);
-      this.expect(at >= 0, `a report from ${details.name} that was not due`);
-      if (at < 0) continue;
-      const [task] = party.unreported.splice(at, 1);
+      if (details.message) {
+        this.reached.add("question");
+        this.expect(party.unread.delete(details.message), `a question from ${details.name} that was not due`);
+        continue;
+      }
+      const task = party.unreported.find(({ id }) => details.notes.includes(id));
+      this.expect(task, `a report from ${details.name} that was not due`);
+      if (!task) continue;
+      party.unreported.splice(party.unreported.indexOf(task), 1);
       this.reached.add(details.outcome).add(party.path.length > 0 ? "nested report" : "report");
       this.expect(task.closed, `${key(task.path)} reported before its session closed`);
       if (details.outcome === "completed")
-        this.expect(task.unreported.length === 0, `${key(task.path)} completed without reading every report`);
+        this.expect(
+          task.unreported.length + task.unread.size === 0,
+          `${key(task.path)} completed without reading every report`,
+        );
     }
     return letters;
   }

@@ -7,6 +7,7 @@ const MUST_REACH = [
   ...["completed", "failed", "aborted", "incomplete", "steered", "nested report", "depth 3", "crash in mid-task"],
   ...["SUBAGENT_BUSY", "LIVE_AGENT_LIMIT", "SUBAGENT_NAME_EXISTS", "STORE_ERROR", "ROOT_SCOPE_IN_USE"],
   ...["DELEGATION_CYCLE", "PROJECT_NOT_TRUSTED", "ABORTED"],
+  ...["finished", "stop_subagent", "question", "side chat", "wait: reports", "wait: timeout", "wait: question"],
 ];
 
 const options = { seed: { type: "string" }, from: { type: "string", default: "1" } };

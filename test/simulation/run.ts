@@ -73,6 +73,7 @@ async function finish(world) {
   await calm(world);
   for (const { party, root } of world.open) {
     log.expect(party.unreported.length === 0, `the root has no report from ${party.unreported[0]?.path}`);
+    log.expect(party.unread.size === 0, "a question never reached the root");
     log.expect(root.scope.quiet, "the tree is not quiet");
   }
   for (const window of world.open) quit(window);

@@ -20,6 +20,7 @@ export class World {
   /** Once calm, nothing is parked and nothing fails. */
   calm = false;
   #operations = 0;
+  #texts = 0;
 
   constructor({ settings, parkEvery }) {
     Object.assign(this, { settings, parkEvery });
@@ -27,7 +28,7 @@ export class World {
     const allowing = (...external_directory) => JSON.stringify({ external_directory });
     const files = {
       [SESSION.sessionFile]: `${JSON.stringify({ type: "session", id: "root" })}\n`,
-      [`${AGENT_DIR}/subagents/setting.json`]: JSON.stringify(settings),
+      [`${AGENT_DIR}/subagents/setting.json`]: JSON.stringify({ ...settings, toolset: "full" }),
       [`${AGENT_DIR}/trust.json`]: JSON.stringify({ "/work/app": true, "/work/lib": true, [UNTRUSTED]: false }),
       [`${AGENT_DIR}/agents/lead.md`]: "---\nallowSubagents: true\n---\n",
       [`${AGENT_DIR}/agents/hasty.md`]: "---\nallowSubagents: true\nmaxTurns: 3\ntimeoutMs: 5000\n---\n",
@@ -57,6 +58,10 @@ export class World {
   dateLock(time) {
     if (this.disk.existsSync(LOCKS))
       for (const name of this.disk.readdirSync(LOCKS)) this.disk.utimesSync(`${LOCKS}/${name}`, time, time);
+  }
+
+  uniqueText() {
+    return `Text ${++this.#texts}`;
   }
 
   openWindow() {

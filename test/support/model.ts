@@ -25,10 +25,12 @@ export class ScriptedModel {
         return calls;
       },
     };
-    signal.addEventListener("abort", () => request.reply(undefined));
+    const abort = () => request.reply(undefined);
+    signal.addEventListener("abort", abort);
     this.requests.push(request);
     Promise.resolve(this.script(request)).then((reply) => reply && request.reply(reply));
-    return promise;
+    // Node keeps a combined signal alive for as long as it has a listener.
+    return promise.finally(() => signal.removeEventListener("abort", abort));
   }
 
   of(agent) {

@@ -1,13 +1,4 @@
-/** Numbers and marks, as every view writes them. */
-import type { ThemeColor } from "@earendil-works/pi-coding-agent";
-import type { Outcome } from "../tree/types.ts";
-
-export const OUTCOME_MARKS: Record<Outcome, [ThemeColor, string]> = {
-  completed: ["success", "✓"],
-  failed: ["error", "✗"],
-  aborted: ["warning", "■"],
-  incomplete: ["warning", "!"],
-};
+/** Numbers, as models and people are shown them. */
 
 export function duration(ms: number): string {
   const seconds = Math.floor(ms / 1000);

@@ -1,0 +1,302 @@
+Feature: The full toolset
+  With "toolset": "full" a model can also stop, wait for and list its agents, and a child can write to its parent.
+
+  Background:
+    Given the probe extension is installed
+    And the user's subagent settings are {"toolset": "full"}
+    And the user has the role "lead" with "allowSubagents: true"
+
+  @CT01 @fake @real
+  Scenario: A stop ends the subtree, returns the work so far, and sends no report
+    Given work is paused
+    And the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "x"
+    And "lead" replies {"text": "Half done.", "calls": [{"name": "work", "args": {}}]}
+    And something has reached work
+    When the root calls stop_subagent with {"name": "lead"}
+    Then the result says "aborted…You stopped it.…Half done.…Live agents in the whole tree: 0"
+    And "lead > x" is not calling its model
+    When the root has asked "lead" "Carry on."
+    Then the root has no report from "lead"
+
+  @CT01 @fake @real
+  Scenario: Removing frees the name and keeps the history file
+    Given the root has delegated to "a"
+    When the root calls stop_subagent with {"name": "a", "remove": true}
+    Then the result says "removed…Your subagents: 0"
+    When the root has delegated to "a"
+    Then the store holds 2 histories
+
+  @CT01
+  Scenario: If removing fails, the agent stays and its report is not lost
+    Given the root has delegated to "a"
+    And the disk is full
+    When the root calls stop_subagent with {"name": "a", "remove": true}
+    Then the call fails with STORE_ERROR
+    And the root is given a report from "a" saying "You stopped it."
+
+  @CT01
+  Scenario: A model cannot stop the user's side chat
+    Given the root has an idle agent "a"
+    And the user says "Why?" in the window of "a"
+    When the root calls stop_subagent with {"name": "a"}
+    Then the call fails with SUBAGENT_BUSY saying "side chat"
+
+  @CT01 @CT02 @CT03
+  Scenario Outline: A caller reaches only its direct children
+    Given the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "x"
+    When the root calls <tool> with <arguments>
+    Then the call fails with SUBAGENT_NOT_FOUND saying '"lead"'
+
+    Examples:
+      | tool           | arguments        |
+      | stop_subagent  | {"name": "x"}    |
+      | wait_subagents | {"names": ["x"]} |
+      | list_subagents | {"name": "x"}    |
+
+  @CT02 @fake @real
+  Scenario: Waiting for all returns each report inline, and none arrives again
+    Given the root has 2 running agents
+    When the root calls wait_subagents with {}
+    And "agent-2" answers "Second."
+    And the store has "agent-2" as idle
+    Then the call has not returned
+    When "agent-1" answers "First."
+    Then the result says "Second.…First."
+    And reports have cost the root 0 model calls
+    And the root has no report from "agent-1"
+    And the root has no report from "agent-2"
+
+  @CT02 @fake @real
+  Scenario: Waiting for any returns the first of those named, and the others report as usual
+    Given the root has 3 running agents
+    When the root calls wait_subagents with {"names": ["agent-1", "agent-2"], "until": "any"}
+    And "agent-3" answers "Third."
+    And "agent-2" answers "Second."
+    Then the result says "Second."
+    And the result does not say "Third."
+    And the root is given a report from "agent-3"
+    And the root has no report from "agent-2"
+
+  @CT02 @fake @real
+  Scenario: A timeout stops nothing
+    Given the root has delegated to "a"
+    When the root calls wait_subagents with {"timeout_ms": 1}
+    And the millisecond passes
+    Then the result's details include {"reason": "timeout", "reports": []}
+    When "a" answers "Late."
+    Then the root is given a report from "a" saying "Late."
+
+  @CT02
+  Scenario Outline: A wait that ends just as a report lands leaves it in the mailbox
+    Given the root has 2 running agents
+    And the root calls wait_subagents with {"timeout_ms": 1000}
+    And "agent-1" answers "Landed."
+    When <the wait ends>
+    Then the result does not say "Landed."
+    And the root has 1 report from "agent-1"
+
+    Examples:
+      | the wait ends        |
+      | 1 second passes      |
+      | the user presses Esc |
+
+  @CT02 @fake @real
+  Scenario: A wait returns when the user writes
+    Given the root has delegated to "a"
+    And the root calls wait_subagents with {}
+    When the user writes "Change of plan."
+    Then the result's details include {"reason": "message"}
+    And the conversation sent for the root says "Change of plan."
+
+  @CT02 @fake @real
+  Scenario: A child's wait returns when it is steered, even if the steer came first
+    Given the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "x"
+    And the root steers "lead" with "Hurry."
+    And the call succeeds
+    When "lead" calls wait_subagents with {}
+    Then the conversation sent for "lead" says "a message for you…Hurry."
+
+  @CT02
+  Scenario: With nothing to wait for, the answer comes at once
+    Given the root has an idle agent "a"
+    When the root calls wait_subagents with {}
+    Then the result says "Nothing to wait for"
+
+  @CT02 @CT05
+  Scenario: A follow-up that races a held report loses neither answer, and repeats neither
+    Given the root has delegated to "a"
+    And the root is busy
+    And "a" answers "One."
+    When the root calls ask_subagent with {"name": "a", "prompt": "Again.", "wait": true}
+    And "a" answers "Two."
+    Then the result says "Two."
+    And the result does not say "One."
+    And the root is given a report from "a" saying "One."
+    And the root has 1 report from "a"
+
+  @CT03
+  Scenario: The list shows the caller's subtree and no more
+    Given the root has an idle agent "other"
+    And the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "sub" as "lead"
+    And "lead > sub" has delegated to "x"
+    And 65 seconds pass
+    When "lead" calls list_subagents with {}
+    Then the result is:
+      """
+      - sub (role: lead): running, thinking, 1m05s, 1.1k tokens, $0.01
+        - x (role: general): running, thinking, 1m05s
+      """
+    When the root calls list_subagents with {"name": "other"}
+    Then the result's details include {"agents": [{"path": ["other"], "state": "done", "usage": {"input": 1000}}]}
+
+  @CT04 @fake @real
+  Scenario: A question reaches the direct parent while the child carries on
+    Given the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "x"
+    And "lead" ended its turn
+    When "lead > x" calls message_parent with {"message": "Tabs or spaces?"}
+    Then the call succeeds
+    And "lead > x" is calling its model
+    And the conversation sent for "lead" says '[Subagent message…"x"…Tabs or spaces?…isSteer'
+    And the conversation sent for the root does not say "Tabs or spaces?"
+
+  @CT02 @CT04 @fake @real
+  Scenario: A question ends the parent's wait, once
+    Given the root has delegated to "a"
+    And the root calls wait_subagents with {}
+    When "a" calls message_parent with {"message": "Tabs or spaces?"}
+    Then the conversation sent for the root says "Tabs or spaces?"
+    When "a" answers "Tabs, then."
+    Then the root is given a report from "a"
+    And the conversation sent for the root says "Tabs or spaces?" once
+
+  @CT04
+  Scenario: In a side chat there is no parent to write to
+    Given the root has an idle agent "a"
+    And the user says "Why?" in the window of "a"
+    When "a" calls message_parent with {"message": "Psst."}
+    Then the call fails with DELEGATION_DISABLED saying "talking with the user"
+
+  @CT04 @real
+  Scenario Outline: A role's list governs the new tools, but message_parent stays unless it is denied
+    Given the user has the role "r" with "allowSubagents: true\n<keys>"
+    When the root has delegated to "a" as "r"
+    Then the tools of "a" are exactly <tools>
+
+    Examples:
+      | keys                                                                       | tools                                    |
+      | tools: [subagent, wait_subagents]                                          | subagent, wait_subagents, message_parent |
+      | disallowedTools: [message_parent, subagent, bash, edit, write, work, ui]   | read                                     |
+
+  @CT04 @real
+  Scenario: A role with no tools gains message_parent and nothing else
+    Given the user has trusted "/work/app"
+    And the project "/work/app" has the MCP server "notes" with direct exposure
+    And the user has the role "r" with "tools: []"
+    When the root has delegated to "a" as "r"
+    Then the tools of "a" are exactly message_parent
+
+  @CT05 @CT04 @fake @real
+  Scenario: Foreground calls run side by side, and each returns its own child's mail
+    When the root makes these calls in one turn:
+      | subagent | {"name": "a", "prompt": "Go.", "wait": true} |
+      | subagent | {"name": "b", "prompt": "Go.", "wait": true} |
+    And "b" calls message_parent with {"message": "Halfway."}
+    And "b" answers "From b."
+    And "a" answers "From a."
+    Then the conversation sent for the root says "From a.…Halfway.…From b."
+    And the root has no report from "a"
+    And the root has no report from "b"
+
+  @CT05 @fake @real
+  Scenario: Aborting a foreground call stops the child
+    Given the root calls subagent with {"name": "a", "prompt": "Go.", "wait": true}
+    And "a" is calling its model
+    When the user presses Esc
+    Then the call fails with ABORTED
+    And "a" is not calling its model
+    And a report from "a" is recorded and shown in the root's conversation
+    And its outcome is aborted
+
+  @CT05 @real
+  Scenario: The example script fans out and chains through Pi's codemode
+    Given Pi's settings include {"defaultTools": ["read", "codemode"]}
+    When the root runs the example "fan-out.js" in codemode
+    And "review-tests" answers "No test of empty input."
+    And "review-security" answers "Nothing found."
+    And "review-style" answers "Long lines."
+    Then the conversation sent for "summary" says "Nothing found.…No test of empty input.…Long lines."
+    When "summary" answers "Add a test."
+    Then the result says "Script completed…Add a test."
+    And the root has no report from "summary"
+
+  @CT06 @real
+  Scenario: model and tools take effect, and last
+    Given the user has the role "r" with "model: scripted/large\ntools: [read, grep, bash]"
+    When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "r", "model": "small", "tools": ["Read", "grep"]}
+    And "a" answers "Done."
+    And the root is given a report from "a"
+    And the root has asked "a" "Again."
+    Then "a" uses the model "small" with thinking medium
+    And the tools of "a" are exactly read, grep, message_parent
+
+  @CT06 @real
+  Scenario: An unknown model is an error that lists the known ones
+    When the root calls subagent with {"name": "a", "prompt": "Go.", "model": "gigantic"}
+    Then the call fails with MODEL_UNAVAILABLE saying "scripted/small"
+
+  @CT06
+  Scenario: Leaving out a role's MCP tools does not let in every server's
+    Given the user has the role "r" with "tools: [codemode, mcp__notes__read]"
+    When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "r", "tools": ["codemode"]}
+    Then the stored record of "a" includes {"roleSnapshot": {"tools": ["codemode"], "disallowedTools": ["mcp__*", "*_mcp_resource*"]}}
+
+  @CT06 @fake @real
+  Scenario: timeout_ms limits the task
+    When the root calls subagent with {"name": "a", "prompt": "Go.", "timeout_ms": 1}
+    And the millisecond passes
+    Then the root is given a report from "a" saying "time limit of 1 ms"
+    And its outcome is incomplete
+
+  @CT06 @CT02
+  Scenario Outline: Bad arguments are refused at once
+    Given the user has the role "r" with "tools: [read, grep]"
+    When the root calls <tool> with <arguments>
+    Then the call fails with INVALID_ARGUMENT saying '<cause>'
+
+    Examples:
+      | tool           | arguments                                                                  | cause                    |
+      | subagent       | {"name": "a", "prompt": "Go.", "agent_type": "explore", "tools": ["Bash"]} | does not allow bash      |
+      | subagent       | {"name": "a", "prompt": "Go.", "agent_type": "r", "tools": ["r*"]}         | does not allow r*        |
+      | subagent       | {"name": "a", "prompt": "Go.", "agent_type": "r", "tools": ["+bash"]}      | plain names              |
+      | subagent       | {"name": "a", "prompt": "Go.", "timeout_ms": 0}                            | "timeout_ms" must be     |
+      | wait_subagents | {"timeout_ms": -5}                                                         | "timeout_ms" must be     |
+      | wait_subagents | {"timeout_ms": "soon"}                                                     | "timeout_ms" must be     |
+      | ask_subagent   | {"name": "a", "prompt": "Go.", "isSteer": true, "wait": true}              | A steer has no report    |
+
+  @CT07 @real
+  Scenario: A fork sees the parent's conversation, with no dangling call, and changes nothing in it
+    Given the file "/work/app/note.txt" holds "The password is swordfish."
+    And the root calls read with {"path": "note.txt"}
+    And the call succeeds
+    When the root calls subagent with {"name": "a", "prompt": "What is it?", "context": "fork", "model": "small"}
+    Then the conversation sent for "a" says "Go ahead.…swordfish…a copy of your parent's conversation…What is it?"
+    And the only tool call sent for "a" is read, followed by its result
+    When the provider of "a" fails with "Not today"
+    And the root is given a report from "a"
+    Then the report's details include {"result": "", "usage": {"cost": 0}}
+    And the conversation sent for the root does not say "a copy of"
+    When the root has asked "a" "Again."
+    Then "a" uses the model "small" with thinking medium
+
+  @CT07 @real
+  Scenario: A fork too large for the chosen model is refused
+    Given the model "small" has room for 2000 tokens
+    And the root answers with 100 lines of 100 characters
+    When the root calls subagent with {"name": "a", "prompt": "Go.", "context": "fork", "model": "small"}
+    Then the call fails with INVALID_ARGUMENT saying "too large for scripted/small"
+    And the store holds 0 histories

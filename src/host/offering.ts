@@ -1,0 +1,70 @@
+/** Which of our tools the root's model has, and the skill that goes with them. */
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { toolDefinition } from "../tools/definition.ts";
+import { success } from "../tools/results.ts";
+import { ENABLE } from "../tools/specs.ts";
+import type { ToolResult } from "../tree/ports.ts";
+import type { RootScope } from "../tree/scope.ts";
+import type { RootConfig } from "./config.ts";
+
+const ENABLED = "subagents-enabled";
+
+export class Offering {
+  readonly #pi: ExtensionAPI;
+  readonly #scope: RootScope;
+  readonly #config: RootConfig;
+  readonly #skill: string | undefined;
+  #enabled: boolean;
+  #registered: string[] = [];
+
+  constructor(
+    pi: ExtensionAPI,
+    ctx: ExtensionContext,
+    scope: RootScope,
+    config: RootConfig,
+    skill: string | undefined,
+  ) {
+    this.#pi = pi;
+    this.#scope = scope;
+    this.#config = config;
+    this.#skill = skill;
+    this.#enabled = ctx.sessionManager
+      .getEntries()
+      .some((entry) => entry.type === "custom" && entry.customType === ENABLED);
+  }
+
+  get #dormant(): boolean {
+    return this.#config.settings.on_demand && !this.#enabled;
+  }
+
+  /** Returns the function that removes the handler. */
+  offerSkill(): () => void {
+    return this.#pi.on("resources_discover", () => ({
+      skillPaths: this.#skill && !this.#dormant ? [this.#skill] : [],
+    }));
+  }
+
+  /** Call again when the settings have changed. Pi cannot unregister a tool, so one that has gone is switched off. */
+  register(): void {
+    const { root, ports } = this.#scope;
+    const tools = this.#dormant
+      ? [toolDefinition(ENABLE, async () => this.#enable())]
+      : ports.toolbox
+          .specs(root)
+          .map((spec) => toolDefinition(spec, (call, signal) => ports.toolbox.call(root, call, signal)));
+    const before = this.#registered;
+    this.#registered = tools.map(({ name }) => name);
+    for (const tool of tools) this.#pi.registerTool(tool);
+    if (before.length === 0) return;
+    const others = this.#pi.getActiveTools().filter((name) => !before.includes(name));
+    this.#pi.setActiveTools([...new Set([...others, ...this.#registered])]);
+  }
+
+  #enable(): ToolResult {
+    if (!this.#enabled) this.#pi.appendEntry(ENABLED);
+    this.#enabled = true;
+    this.register();
+    const advice = this.#skill ? ` For a large task, first read ${this.#skill}.` : "";
+    return success(`You now have ${this.#registered.join(", ")}.${advice}`, { tools: this.#registered });
+  }
+}
