@@ -300,3 +300,24 @@ Feature: The full toolset
     When the root calls subagent with {"name": "a", "prompt": "Go.", "context": "fork", "model": "small"}
     Then the call fails with INVALID_ARGUMENT saying "too large for scripted/small"
     And the store holds 0 histories
+
+  @CT01
+  Scenario: Esc during a removal does not hide that it happened
+    Given the root has an idle agent "a"
+    And the root has asked "a" "Again."
+    And closing is paused
+    And the root calls stop_subagent with {"name": "a", "remove": true}
+    And saving is paused
+    And closing resumes
+    When the user starts to press Esc
+    And saving resumes
+    Then the result says "It is removed"
+
+  @CT05
+  Scenario: An aborted foreground call returns only once it has been rolled back
+    Given saving is paused
+    And the root calls subagent with {"name": "a", "prompt": "Go.", "wait": true}
+    When the user starts to press Esc
+    Then the call has not returned
+    When saving resumes
+    Then the call fails with ABORTED

@@ -31,6 +31,8 @@ export const tasks = {
   start: { run: (args) => exec("node", [PI, "-e", ROOT, ...args], { cwd: process.env.INIT_CWD ?? process.cwd() }) },
   demo: { run: (args) => exec("node", ["demo/main.ts", ...args]) },
   schema: { run: () => exec("node", ["scripts/schema.ts"]) },
+  bench: { run: (args) => exec("node", ["bench/main.ts", ...args]) },
+  soak: { run: (args) => exec("node", ["test/soak/main.ts", ...args]) },
   simulate: { run: (args) => exec("node", ["test/simulation/main.ts", ...args]) },
   test: { needs: REAL_SUITE_NEEDS, run: test },
   spec: { run: (args) => (args.length > 0 ? runChosenScenarios(args) : exec("cucumber-js")) },

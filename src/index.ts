@@ -13,6 +13,7 @@ export default function subagentTree(pi: ExtensionAPI): void {
     const { startRoot } = await import("./host/root.ts");
     // Pi 1.4.0 can start one session twice.
     root ??= startRoot(pi, ctx);
+    await root.ready;
   });
   pi.on("session_shutdown", () => root?.close());
 }

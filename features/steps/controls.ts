@@ -4,7 +4,7 @@ import { Given, Then, When } from "@cucumber/cucumber";
 import { assertIncludes, assertSays } from "../support/matching.ts";
 
 When("the user says {string} in the window of {agent}", async function (text, agent) {
-  this.refusal = await this.window.root.controls.say(agent.split(" > "), text).then(
+  this.refusal = await this.window.engine.controls.say(agent.split(" > "), text).then(
     () => "",
     ({ message }) => message,
   );

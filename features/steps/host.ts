@@ -40,6 +40,10 @@ When("the user presses Esc", function () {
   return this.window.escape();
 });
 
+When("the user starts to press Esc", function () {
+  void this.window.escape();
+});
+
 When("the user switches to the model {string} with thinking {word}", async function (model, thinking) {
   await this.rootIsIdle();
   await this.window.use(model, thinking);

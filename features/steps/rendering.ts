@@ -19,7 +19,7 @@ Given(/^a child whose name, command and result are (".*")$/, async function (jso
   this.pauses.pause("work");
   await this.call("root", "subagent", { name, prompt: this.text });
   await this.reply(name, { text: this.text, calls: [{ name: "work", args: { command: this.text } }] });
-  [this.view] = this.window.root.controls.views();
+  [this.view] = this.window.engine.controls.views();
   this.pauses.resume("work");
   await this.reply(name, { text: this.text });
 });

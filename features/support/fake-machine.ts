@@ -11,7 +11,7 @@ export class FakeMachine {
   windows = [];
   /** Paths whose content was read as settings or roles. */
   reads = [];
-  /** Says whether a write to the store fails. */
+  /** Says whether an operation on the store fails, or with which code. */
   refuses = (_operation, _path, _content) => false;
   #sessions = 0;
 
@@ -29,7 +29,8 @@ export class FakeMachine {
 
   async beforeDisk(operation, path, content) {
     if (operation === "rename") await this.pauses.reach("saving");
-    if (this.refuses(operation, path, content)) throw diskError("ENOSPC");
+    const refusal = this.refuses(operation, path, content);
+    if (refusal) throw diskError(refusal === true ? "ENOSPC" : refusal);
   }
 
   async eventually(check) {

@@ -25,7 +25,7 @@ export class RealMachine {
 
   /** Lets each Pi get through what it has been sent. */
   async settle() {
-    for (const window of this.windows) if (!window.ended) await window.isIdle?.();
+    for (const window of this.windows) if (!window.ended && !window.stalled) await window.isIdle?.();
   }
 
   async open({ args, session, kind: Kind = RpcWindow }) {

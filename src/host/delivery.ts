@@ -15,7 +15,7 @@ export class Delivery {
   readonly #ctx: ExtensionContext;
   readonly #scope: RootScope;
   readonly #unsubscribe: () => void;
-  #running = false;
+  #running: boolean;
   #compacting = false;
   /** The count of the user's tasks when the root's last run was aborted or failed. */
   #mutedAt: number | undefined;
@@ -27,6 +27,7 @@ export class Delivery {
     this.#pi = pi;
     this.#ctx = ctx;
     this.#scope = scope;
+    this.#running = ctx.signal !== undefined;
     this.#unsubscribe = scope.changes.subscribe(() => this.#wake());
   }
 

@@ -2,35 +2,41 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { toolDefinition } from "../tools/definition.ts";
 import { success } from "../tools/results.ts";
-import { ENABLE } from "../tools/specs.ts";
-import type { ToolResult } from "../tree/ports.ts";
-import type { RootScope } from "../tree/scope.ts";
+import { delegatorSpecs, ENABLE } from "../tools/specs.ts";
+import type { Link, ToolResult } from "../tree/ports.ts";
 import type { RootConfig } from "./config.ts";
 
 const ENABLED = "subagents-enabled";
 
 export class Offering {
   readonly #pi: ExtensionAPI;
-  readonly #scope: RootScope;
+  readonly #call: Link["call"];
   readonly #config: RootConfig;
   readonly #skill: string | undefined;
+  /** The file of another extension that has taken the name `subagent`. */
+  readonly rival: string | undefined;
   #enabled: boolean;
   #registered: string[] = [];
 
   constructor(
     pi: ExtensionAPI,
     ctx: ExtensionContext,
-    scope: RootScope,
     config: RootConfig,
     skill: string | undefined,
+    call: Link["call"],
   ) {
     this.#pi = pi;
-    this.#scope = scope;
+    this.#call = call;
     this.#config = config;
-    this.#skill = skill;
+    this.rival = pi.getAllTools().find(({ name }) => name === "subagent")?.sourceInfo.path;
+    this.#skill = this.rival ? undefined : skill;
     this.#enabled = ctx.sessionManager
       .getEntries()
       .some((entry) => entry.type === "custom" && entry.customType === ENABLED);
+  }
+
+  get offered(): boolean {
+    return this.#registered.includes("subagent");
   }
 
   get #dormant(): boolean {
@@ -46,12 +52,14 @@ export class Offering {
 
   /** Call again when the settings have changed. Pi cannot unregister a tool, so one that has gone is switched off. */
   register(): void {
-    const { root, ports } = this.#scope;
+    // A model with some tools of each package could make sense of neither.
+    if (this.rival) return;
+    const { mandate, limits, toolset } = this.#config;
     const tools = this.#dormant
       ? [toolDefinition(ENABLE, async () => this.#enable())]
-      : ports.toolbox
-          .specs(root)
-          .map((spec) => toolDefinition(spec, (call, signal) => ports.toolbox.call(root, call, signal)));
+      : delegatorSpecs(mandate, limits.maxLiveAgents, toolset === "full").map((spec) =>
+          toolDefinition(spec, this.#call),
+        );
     const before = this.#registered;
     this.#registered = tools.map(({ name }) => name);
     for (const tool of tools) this.#pi.registerTool(tool);

@@ -4,7 +4,6 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import {
-  type ExtensionContext,
   getAgentDir,
   hasTrustRequiringProjectResources,
   ProjectTrustStore,
@@ -13,34 +12,28 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import type { Machine } from "../delegation/files.ts";
 import type { TrustPolicy } from "../delegation/trust.ts";
-import { providersOf } from "../session/models.ts";
-import { inProcess } from "../session/mount.ts";
-import { hasCode } from "../store/paths.ts";
-import type { StoreHost } from "../store/store.ts";
-import type { Clock, Mount } from "../tree/ports.ts";
+import type { Clock } from "../tree/ports.ts";
+import type { Engine, Front } from "./engine.ts";
 
-export interface Platform extends Machine, StoreHost {
+export interface Platform extends Machine {
   clock: Clock;
   trustPolicy: TrustPolicy;
-  mount: Mount;
+  /** Our skill's file, unless skills are off. */
   skill?: string;
+  startEngine(front: Front): Promise<Engine>;
 }
 
 const clock: Clock = {
   now: Date.now,
   after(ms, action) {
+    if (ms === 0) {
+      const turn = setImmediate(action);
+      return () => clearImmediate(turn);
+    }
     const timer = setTimeout(action, ms);
     return () => clearTimeout(timer);
   },
 };
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return !hasCode(error, "ESRCH");
-  }
-}
 
 function piTrustPolicy(agentDir: string, override: boolean | undefined): TrustPolicy {
   const saved = new ProjectTrustStore(agentDir);
@@ -55,28 +48,19 @@ function piTrustPolicy(agentDir: string, override: boolean | undefined): TrustPo
   };
 }
 
-export function realPlatform(ctx: ExtensionContext): Platform {
+export function realPlatform(): Platform {
   const agentDir = resolve(getAgentDir());
   const args = parseArgs(process.argv.slice(2));
-  const commandLine = {
-    extensions: (args.extensions ?? []).map((source) => (fs.existsSync(source) ? resolve(source) : source)),
-    noExtensions: args.noExtensions === true,
-    noMcp: args.noMcp === true,
-    flags: [...args.unknownFlags],
-  };
-  const { modelRegistry } = ctx;
-  const skill = args.noSkills ? undefined : fileURLToPath(new URL("../../skills/delegating/SKILL.md", import.meta.url));
-  const themes = ctx.hasUI ? ctx.ui : undefined;
-  return {
+  const shipped = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+  const platform: Platform = {
     fs,
     home: homedir(),
     agentDir,
-    builtinRoles: fileURLToPath(new URL("../../agents", import.meta.url)),
-    pid: process.pid,
-    isAlive,
+    builtinRoles: shipped("agents"),
+    skill: args.noSkills ? undefined : shipped("skills/delegating/SKILL.md"),
     clock,
     trustPolicy: piTrustPolicy(agentDir, args.projectTrustOverride),
-    skill,
-    mount: inProcess({ agentDir, commandLine, skill, themes, providers: () => providersOf(modelRegistry) }),
+    startEngine: async (front) => (await import("./backend.ts")).startRealEngine(front, platform, args),
   };
+  return platform;
 }

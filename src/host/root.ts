@@ -1,65 +1,72 @@
-/** Wires one life of the root: its scope, tools, delivery and UI. */
-import { resolve } from "node:path";
+/** One life of the root. Start-up pays for its settings and tools alone; the engine is loaded when it may be needed. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { createStore } from "../store/store.ts";
-import { toolbox } from "../tools/toolbox.ts";
-import { Controls } from "../tree/controls.ts";
-import { messageOf } from "../tree/errors.ts";
-import { RootScope } from "../tree/scope.ts";
+import { messageOf, rootClosing } from "../tree/errors.ts";
 import { SharedUi } from "../ui/dialogs.ts";
 import { RootConfig } from "./config.ts";
-import { Delivery } from "./delivery.ts";
-import { showInterface } from "./interface.ts";
-import { lifecycle } from "./lifecycle.ts";
+import type { Engine } from "./engine.ts";
 import { Offering } from "./offering.ts";
 import { type Platform, realPlatform } from "./platform.ts";
 
+/** Long enough for the root's own request to have left. */
+const WARM_AFTER_MS = 30;
+
 export interface Root {
-  readonly scope: RootScope;
-  readonly controls: Controls;
+  /** Resolves once a resumed session's agents can be seen. */
+  readonly ready: Promise<unknown>;
   /** Idempotent. */
   close(): Promise<void>;
 }
 
-export function startRoot(pi: ExtensionAPI, ctx: ExtensionContext, platform: Platform = realPlatform(ctx)): Root {
-  const { clock, mount } = platform;
-  const sessionFile = ctx.sessionManager.getSessionFile();
-  const identity = sessionFile
-    ? { sessionId: ctx.sessionManager.getSessionId(), sessionFile: resolve(sessionFile) }
-    : undefined;
+export function startRoot(pi: ExtensionAPI, ctx: ExtensionContext, platform: Platform = realPlatform()): Root {
+  const { clock } = platform;
   const person: SharedUi = new SharedUi(ctx, clock, () => config.settings.ui_timeout_ms);
   const config = new RootConfig(ctx, platform, person, pi.getFlag("subagents-toolset"));
-  const scope = new RootScope({
-    clock,
-    mount,
-    toolbox,
-    person,
-    observer: lifecycle(pi),
-    store: createStore(platform, identity),
-    config: () => config,
-  });
+  const tell = (error: unknown): void => person.notify([], `Subagents: ${messageOf(error)}`, "error");
+  let closed: Promise<void> | undefined;
+  let started: Promise<Engine> | undefined;
+  const engine = async (): Promise<Engine> => {
+    if (closed && !started) throw rootClosing();
+    started ??= platform.startEngine({ pi, ctx, config, person });
+    return started;
+  };
 
-  const offering = new Offering(pi, ctx, scope, config, platform.skill);
+  const offering = new Offering(pi, ctx, config, platform.skill, async (call, signal) =>
+    (await engine()).call(call, signal),
+  );
   offering.register();
+  if (offering.rival) {
+    const remedy = "Switch one of the two off with `pi config`, or remove it with `pi remove`.";
+    const clash = `${offering.rival} already has a tool named subagent`;
+    person.notify([], `pi-subagent-tree is inactive: ${clash}. ${remedy}`, "warning");
+  }
   config
     .askForTrust()
-    .then((changed) => changed && !scope.closing && offering.register())
-    .catch((error: unknown) => person.notify([], `Subagents: ${messageOf(error)}`, "error"));
+    .then((changed) => changed && !closed && offering.register())
+    .catch(tell);
 
-  const delivery = new Delivery(pi, ctx, scope);
-  const controls = new Controls(scope);
-  // The interface comes first: input that it takes for an agent is not for the root.
+  pi.registerCommand("agents", {
+    description: "See, steer and stop subagents: [NAME | stop NAME | stop all | roles]",
+    getArgumentCompletions: async (typed) => (await engine()).command.complete(typed),
+    handler: async (args) => (await engine()).command.run(args),
+  });
+
+  // The root has nothing to do while its model thinks, and the reply may start a child.
+  let cancelWarming: (() => void) | undefined;
+  const warm = (): void => void engine().then((loaded) => loaded.warm(), tell);
   const removals = [
-    ...showInterface(pi, ctx, { controls, person, config, machine: platform }),
-    ...delivery.listen(),
     offering.offerSkill(),
+    pi.on("before_provider_request", () => {
+      cancelWarming?.();
+      if (offering.offered && !closed) cancelWarming = clock.after(WARM_AFTER_MS, warm);
+    }),
   ];
-  let closed: Promise<void> | undefined;
+
   const close = async (): Promise<void> => {
-    await scope.close();
+    cancelWarming?.();
+    await (await started?.catch(() => undefined))?.close();
     person.close();
     for (const remove of removals) remove();
-    delivery.close();
   };
-  return { scope, controls, close: () => (closed ??= close()) };
+  const resumed = ctx.sessionManager.getEntries().some(({ type }) => type === "message");
+  return { ready: resumed ? engine().catch(tell) : Promise.resolve(), close: () => (closed ??= close()) };
 }

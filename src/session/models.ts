@@ -21,7 +21,9 @@ interface Selection {
 
 export async function providersOf(registry: ModelRegistry): Promise<Providers> {
   const providers: Providers = { configs: [], native: [], keys: [] };
-  for (const id of registry.getRegisteredProviderIds()) {
+  // Registering one costs a child two more refreshes, and Pi's llama.cpp provider is there even with no model.
+  const withModels = new Set(registry.getAll().map(({ provider }) => provider));
+  for (const id of registry.getRegisteredProviderIds().filter((id) => withModels.has(id))) {
     const [config, native] = [registry.getRegisteredProviderConfig(id), registry.getRegisteredNativeProvider(id)];
     if (native) providers.native.push(native);
     if (config) providers.configs.push([id, config]);

@@ -30,7 +30,9 @@ const perTask = {
   timeout_ms: milliseconds("Stop the task after this long"),
 };
 
-/** The arguments of the full toolset. The minimal one has `create` and `ask` alone. */
+const MINIMAL = { subagent: Type.Object(create), ask_subagent: Type.Object(ask) };
+
+/** The arguments of the full toolset. */
 export const ARGUMENTS = {
   subagent: Type.Object({
     ...create,
@@ -100,8 +102,8 @@ export function delegatorSpecs(mandate: Mandate, maxLiveAgents: number, full: bo
   const askSubagent = spec("ask_subagent", ASK);
   if (!full)
     return [
-      { ...subagent, parameters: Type.Object(create) },
-      { ...askSubagent, parameters: Type.Object(ask) },
+      { ...subagent, parameters: MINIMAL.subagent },
+      { ...askSubagent, parameters: MINIMAL.ask_subagent },
     ];
   return [
     subagent,

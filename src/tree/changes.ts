@@ -56,3 +56,12 @@ export function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<v
   const cancel = clock.after(ms, resolve);
   return signal ? unlessAborted(promise, signal).finally(cancel) : promise;
 }
+
+/** Lets one caller through per turn of the event loop, in order, so that a burst of agents never freezes the root. */
+export function turnstile(nextTurn: () => Promise<void>): () => Promise<void> {
+  let last = Promise.resolve();
+  return () => {
+    last = last.then(() => nextTurn());
+    return last;
+  };
+}

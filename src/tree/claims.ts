@@ -2,6 +2,7 @@
 import { childOf, IN_SIDE_CHAT } from "./admission.ts";
 import { type Agent, liveAtOrBelow } from "./agent.ts";
 import type { Caller } from "./caller.ts";
+import { STOP_DEADLINE_MS } from "./ending.ts";
 import { callAborted, quote, SubagentError } from "./errors.ts";
 import type { Execution } from "./execution.ts";
 import { Mailbox } from "./mailbox.ts";
@@ -33,14 +34,21 @@ function claimed(period: ActivityPeriod, caller: Caller, mail: Mail[]): Claimed 
 export async function claim(
   execution: Execution,
   signal: AbortSignal,
-  afterwards?: () => Promise<void>,
+  { afterwards, timeoutMs }: { afterwards?: () => Promise<void>; timeoutMs?: number } = {},
 ): Promise<Mail[]> {
   const { mailbox, scope } = execution.owner;
   const own = new Mailbox();
   if (execution.recipient === mailbox) execution.recipient = own;
   try {
-    if (await scope.changes.until(() => execution.ended, { signal })) await afterwards?.();
+    const ended = await scope.changes.until(() => execution.ended, { signal, timeoutMs });
     if (signal.aborted) throw callAborted();
+    if (!ended)
+      throw new SubagentError(
+        "SUBAGENT_BUSY",
+        `${quote(execution.agent.name)} has not stopped yet. It will report when it has.`,
+      );
+    // An abort from here on is too late: the call must say what it did.
+    await afterwards?.();
     return own.take();
   } finally {
     if (execution.recipient === own) execution.recipient = mailbox;
@@ -111,6 +119,8 @@ export async function stop(
   if (execution?.isSideChat)
     throw new SubagentError("SUBAGENT_BUSY", `${quote(name)} is ${IN_SIDE_CHAT}`, claimed(period, caller, []).status);
   execution?.cancel({ by: "parent" });
-  const mail = execution ? await claim(execution, signal, afterwards) : await afterwards().then(() => []);
+  const mail = execution
+    ? await claim(execution, signal, { afterwards, timeoutMs: STOP_DEADLINE_MS })
+    : await afterwards().then(() => []);
   return { wasRunning: execution !== undefined, ...claimed(period, caller, mail) };
 }

@@ -2,6 +2,7 @@
 import { admit, checkOpen } from "./admission.ts";
 import { Agent, descendants, liveAtOrBelow, type Parent } from "./agent.ts";
 import type { Caller } from "./caller.ts";
+import { STOP_DEADLINE_MS } from "./ending.ts";
 import { quote, SubagentError } from "./errors.ts";
 import { steerAgent } from "./operations.ts";
 import type { Clock } from "./ports.ts";
@@ -47,13 +48,14 @@ export class Controls {
     return descendants(this.#scope.tree).flatMap((agent) => (agent.execution ? viewOf(this.#scope, agent) : []));
   }
 
-  /** Stops an agent and all below it, or with an empty path every agent. Resolves to how many there were. */
-  async stop(path: string[]): Promise<number> {
+  /** Stops an agent and all below it, or with an empty path every agent. */
+  async stop(path: string[]): Promise<{ stopped: number; stuck: number }> {
     const top = at(this.#scope.tree, path);
     const live = top ? liveAtOrBelow(top) : [];
     for (const execution of live) execution.cancel({ by: "user" });
-    await this.#scope.changes.until(() => live.every(({ ended }) => ended));
-    return live.length;
+    await this.#scope.changes.until(() => live.every(({ ended }) => ended), { timeoutMs: STOP_DEADLINE_MS });
+    const stopped = live.filter(({ ended }) => ended).length;
+    return { stopped, stuck: live.length - stopped };
   }
 
   /** A line typed in an agent's window: a steer, a private side chat, or `/continue [text]`, which reports. */

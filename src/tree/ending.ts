@@ -11,6 +11,9 @@ export function isSudden(cancellation: Cancellation | undefined): boolean {
   return cancellation?.by === "shutdown" || cancellation?.by === "lock";
 }
 
+/** How long a stop waits for an agent whose extensions do not let go. It stays busy until they do. */
+export const STOP_DEADLINE_MS = 10_000;
+
 export function lockLost(): SubagentError {
   return new SubagentError(
     "ROOT_SCOPE_IN_USE",

@@ -178,16 +178,14 @@ export class Execution {
     await caller.dismiss();
     const state: AgentRecord["state"] = outcome === "aborted" ? "interrupted" : "idle";
     const stopped = (outcome === "aborted" && !isSudden(this.#cancellation)) || undefined;
+    const saved = this.#attempt("Saving its state", () => this.agent.save(writer, { state, stopped }));
     await this.#attempt("Closing its session", async () => {
       const { notes, unreadSteers } = await session.close();
       this.notes.push(...notes, ...unreadSteers.map((steer) => `It never read this steer: ${quote(steer)}`));
     });
     link.close();
     const history = this.agent.record;
-    const [present] = await Promise.all([
-      history && writer.hasHistory(history),
-      this.#attempt("Saving its state", () => this.agent.save(writer, { state, stopped })),
-    ]);
+    const [present] = await Promise.all([history && writer.hasHistory(history), saved]);
     return present ? history?.sessionFile : undefined;
   }
 

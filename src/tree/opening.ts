@@ -63,5 +63,6 @@ export async function open(
   const session = await ports.mount(spec, link, signal);
   undo.push(() => session.close());
   await agent.save(writer, { state: "running" });
+  await owner.scope.takeTurn();
   return { cwd: target.cwd, session, caller, link };
 }

@@ -88,8 +88,10 @@ async function start(
   const cancel = (): void => void ((order.wait || execution.phase === "opening") && execution.cancel({ by: "call" }));
   signal.addEventListener("abort", cancel);
   try {
-    const [mounted, mail] = await Promise.all([execution.accepted, order.wait ? claim(execution, signal) : undefined]);
-    return { ...receipt(period, caller, agent, mounted), mail };
+    const claimed = order.wait ? claim(execution, signal) : undefined;
+    // A refusal waits for its rollback, even when the claim has already given up.
+    await Promise.allSettled([execution.accepted, claimed]);
+    return { ...receipt(period, caller, agent, await execution.accepted), mail: await claimed };
   } finally {
     signal.removeEventListener("abort", cancel);
   }

@@ -16,7 +16,7 @@ import type {
 
 export interface Clock {
   now(): number;
-  /** Returns the function that cancels the timer. */
+  /** Returns the function that cancels the timer. 0 means the next turn of the event loop. */
   after(ms: number, action: () => void): () => void;
 }
 

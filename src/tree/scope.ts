@@ -1,6 +1,6 @@
 import { type Agent, type Parent, rootOf } from "./agent.ts";
 import { Caller } from "./caller.ts";
-import { Changes } from "./changes.ts";
+import { Changes, sleep, turnstile } from "./changes.ts";
 import { rootClosing } from "./errors.ts";
 import { ActivityPeriod } from "./period.ts";
 import type { Ports } from "./ports.ts";
@@ -13,6 +13,7 @@ const SHUTDOWN_DEADLINE_MS = 8_000;
 export class RootScope {
   readonly ports: Ports;
   readonly changes: Changes;
+  readonly takeTurn: () => Promise<void>;
   /** The root's model, as a caller. */
   readonly root: Caller;
   /** The person, as the owner of side chats. */
@@ -32,6 +33,7 @@ export class RootScope {
   constructor(ports: Ports) {
     this.ports = ports;
     this.changes = new Changes(ports.clock);
+    this.takeTurn = turnstile(() => sleep(ports.clock, 0));
     this.root = new Caller(this);
     this.user = new Caller(this);
   }
@@ -51,8 +53,10 @@ export class RootScope {
     try {
       this.#entry ??= this.#released.then(() => ActivityPeriod.open(this.ports.store));
       this.period = await this.#entry;
-      this.tree = this.period.root;
-      return await action(this.period);
+      const { period } = this;
+      this.tree = period.root;
+      await this.takeTurn();
+      return await action(period);
     } finally {
       leave();
     }

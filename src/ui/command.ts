@@ -1,5 +1,4 @@
 /** `/agents` and its subcommands. */
-import type { RegisteredCommand } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import type { DelegationContext } from "../delegation/context.ts";
 import type { Machine } from "../delegation/files.ts";
@@ -7,7 +6,7 @@ import { counted, joined } from "../tools/figures.ts";
 import { oneLine, pathLabel, textOf } from "../tools/text.ts";
 import type { Controls } from "../tree/controls.ts";
 import { messageOf, quote, SubagentError } from "../tree/errors.ts";
-import type { NoticeLevel } from "../tree/ports.ts";
+import type { Person } from "../tree/ports.ts";
 import type { AgentView } from "../tree/view.ts";
 import { HistoryReader } from "./history.ts";
 import { activity, tally, textRow } from "./rows.ts";
@@ -19,7 +18,12 @@ export interface CommandHost {
   /** Absent outside the TUI. */
   stage: Stage | undefined;
   mandate(): DelegationContext | SubagentError;
-  tell(message: string, level: NoticeLevel): void;
+  person: Person;
+}
+
+export interface AgentsCommand {
+  complete(typed: string): AutocompleteItem[] | null;
+  run(args: string): Promise<void>;
 }
 
 const MAX_REPLY = 4_000;
@@ -64,8 +68,12 @@ async function agentText({ controls, machine }: CommandHost, view: AgentView): P
 async function stop({ controls }: CommandHost, typed: string): Promise<string> {
   if (!typed) throw new Error("Say which: /agents stop NAME, or /agents stop all.");
   const path = typed === "all" ? [] : find(controls.views(), typed).path;
-  const count = await controls.stop(path);
-  if (count > 0) return `Stopped ${counted(count, "agent")}.`;
+  const { stopped, stuck } = await controls.stop(path);
+  if (stuck > 0)
+    throw new Error(
+      `${counted(stuck, "agent")} ${stuck === 1 ? "has" : "have"} not stopped yet: an extension or tool is not letting go. Quitting Pi ends it.`,
+    );
+  if (stopped > 0) return `Stopped ${counted(stopped, "agent")}.`;
   return `${typed === "all" ? "No agent is" : `${pathLabel(path)} is not`} running in this window.`;
 }
 
@@ -98,18 +106,17 @@ function completions(views: AgentView[]): AutocompleteItem[] {
   ];
 }
 
-export function agentsCommand(host: CommandHost): Omit<RegisteredCommand, "name" | "sourceInfo"> {
+export function agentsCommand(host: CommandHost): AgentsCommand {
   return {
-    description: "See, steer and stop subagents: [NAME | stop NAME | stop all | roles]",
-    getArgumentCompletions(typed) {
+    complete(typed) {
       const items = completions(host.controls.views()).filter(({ value }) => value.startsWith(typed));
       // A list would take the Enter that is meant to run what is already typed in full.
       return items.some(({ value }) => value === typed) ? null : items;
     },
-    handler: (args) =>
+    run: (args) =>
       run(host, args.trim()).then(
-        (text) => void (text && host.tell(text, "info")),
-        (error: unknown) => host.tell(messageOf(error), "warning"),
+        (text) => void (text && host.person.notify([], text, "info")),
+        (error: unknown) => host.person.notify([], messageOf(error), "warning"),
       ),
   };
 }

@@ -50,11 +50,17 @@ export function showPlainWidget(ui: ExtensionUIContext, controls: Controls): () 
     drawn = lines.join("\n");
     ui.setWidget(WIDGET, lines.length > 0 ? lines : undefined, { placement: "belowEditor" });
   };
-  const unsubscribe = controls.subscribe(() => {
+  let cancel: (() => void) | undefined;
+  const update = (): void => {
+    cancel = undefined;
     const { shown, rest } = capped(controls.liveViews());
     draw([...shown.map((view) => `${indent(view)}${title(view)} ${activity(view)}`), ...rest]);
+  };
+  const unsubscribe = controls.subscribe(() => {
+    cancel ??= controls.clock.after(0, update);
   });
   return () => {
+    cancel?.();
     unsubscribe();
     draw([]);
   };

@@ -12,6 +12,7 @@ export class FakeClock {
   after = (ms, action) => {
     const timer = { at: this.#now + ms, action };
     this.timers.add(timer);
+    if (ms === 0) queueMicrotask(() => this.timers.delete(timer) && action());
     return () => this.timers.delete(timer);
   };
 

@@ -1,3 +1,4 @@
+import { startEngine } from "../../src/host/engine.ts";
 import { startRoot } from "../../src/host/root.ts";
 import { AGENT_DIR, BUILTIN_ROLES, diskError, HOME, viewOf } from "./disk.ts";
 import { FakePi } from "./pi.ts";
@@ -38,16 +39,16 @@ export class FakeWindow {
     });
     this.sdk = new FakeSdk({ disk: guard(disk), model, pauses, themes: this.pi.ctx.ui });
     machine.watch?.(this);
+    const fs = guard(viewOf(disk, before, machine.reads));
+    const common = { fs, clock, home: HOME, agentDir: AGENT_DIR, builtinRoles: BUILTIN_ROLES };
+    const backend = { ...common, pid: windows.length, isAlive: (pid) => !windows[pid]?.dead, mount: this.sdk.mount };
     this.root = startRoot(this.pi.api, this.pi.ctx, {
-      fs: guard(viewOf(disk, before, machine.reads)),
-      home: HOME,
-      agentDir: AGENT_DIR,
-      builtinRoles: BUILTIN_ROLES,
-      pid: windows.length,
-      isAlive: (pid) => !windows[pid]?.dead,
-      clock,
+      ...common,
       trustPolicy,
-      mount: this.sdk.mount,
+      startEngine: async (front) => {
+        this.engine = startEngine(front, backend);
+        return this.engine;
+      },
     });
   }
 

@@ -130,7 +130,7 @@ export class Log {
     const done = () => {
       call.open = false;
     };
-    window.root.controls.say(path, line).then(done, done);
+    window.engine.controls.say(path, line).then(done, done);
   }
 
   async #call(party, { tool, args }, pending) {

@@ -33,6 +33,6 @@ export const ADAPTERS = {
   async "in process"({ sandbox }) {
     const close = enter(sandbox);
     const { inProcess } = await import("../../src/session/mount.ts");
-    return { mount: inProcess(inheritance(sandbox)), close };
+    return { ...inProcess(inheritance(sandbox)), close };
   },
 };

@@ -1,0 +1,59 @@
+/** The contenders side by side. Each round runs all of them in turn, so that drift hits them alike. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { Rig } from "./rig.ts";
+
+export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+
+/** A target is `[factor, contender]`, or a plain limit. */
+const ROWS = [
+  ["start", "Warm start, ms", [1.15, "bare"]],
+  ["characters", "Characters added per request", [3600]],
+  ["one", "Tool call to the child's first request, ms", [1.25, "floor"]],
+  ["eight", "The same for 8 at once, ms", [1.25, "floor"]],
+  ["report", "Child's last token to the root's request, ms", [2, "floor"]],
+  ["calls", "Root model calls for 8 reports that end together", [2]],
+  ["memory", "Memory with 8 live (PSS, all processes), MB", [1.15, "floor"]],
+];
+
+async function round(contender) {
+  const tasks = (count) => Array.from({ length: count }, (_, n) => contender.call(`agent-${n}`, `Do job ${n}.`));
+  const single = await Rig.with(contender, async (rig) => {
+    const one = contender.call ? await rig.start(tasks(1)) : await rig.turn();
+    const [{ system, body }] = rig.root;
+    const common = { start: rig.startMs, characters: system.length + JSON.stringify(body.tools).length };
+    await sleep(500);
+    return contender.call
+      ? { ...common, one, report: (await rig.finish(0)).reportMs }
+      : { ...common, memory: rig.memory };
+  });
+  if (!contender.call) return single;
+  return Rig.with(contender, async (rig) => {
+    const eight = await rig.start(tasks(8));
+    await sleep(1000);
+    const { memory } = rig;
+    return { ...single, eight, memory, calls: (await rig.finish()).calls };
+  });
+}
+
+/** Resolves to the lines of a Markdown table. */
+export async function compare(contenders, rounds) {
+  const results = new Map(contenders.map(({ name }) => [name, []]));
+  // Round 0 warms Pi's cache of compiled TypeScript, and is not counted.
+  for (let n = 0; n <= rounds; n++) {
+    console.error(n === 0 ? "Warming up" : `Round ${n} of ${rounds}`);
+    for (const contender of contenders) {
+      const result = await round(contender);
+      if (n > 0) results.get(contender.name).push(result);
+    }
+  }
+  const raw = (name, key) => median(results.get(name).flatMap((result) => result[key] ?? []));
+  const figure = (name, key) => (key === "characters" ? raw(name, key) - raw("bare", key) : raw(name, key));
+  const names = [...results.keys()];
+  const rows = ROWS.map(([key, title, [limit, base]]) => {
+    const ours = figure("ours", key) / (base ? figure(base, key) : 1);
+    const target = base ? `${ours.toFixed(2)} × ${base}, of at most ${limit}` : `at most ${limit}`;
+    const cells = names.map((name) => (figure(name, key) ? Math.round(figure(name, key)).toLocaleString("en") : ""));
+    return [title, ...cells, `${ours <= limit ? "met" : "MISSED"}: ${target}`];
+  });
+  return [["", ...names, "Our target"], ["---", ...names.map(() => "--:"), "---"], ...rows];
+}

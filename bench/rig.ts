@@ -1,0 +1,101 @@
+/** One real Pi over RPC, with a scripted model that notes when each request comes. */
+import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { eventually } from "../test/support/eventually.ts";
+import { ScriptedModel } from "../test/support/model.ts";
+import { RpcPi } from "../test/support/pi-process.ts";
+import { Sandbox } from "../test/support/sandbox.ts";
+import { serveModel } from "../test/support/server.ts";
+
+const PROMPT = "Get to work.";
+
+export const until = (condition) =>
+  eventually(() => condition() || Promise.reject(new Error(`Timed out waiting for ${condition}`)), 120_000);
+
+export class Rig {
+  model = new ScriptedModel();
+  root = [];
+  children = [];
+  /** How long the root's model takes for a reply. */
+  rootMs = 200;
+  /** A child's reply. Without one, its request stays open. */
+  childReply;
+  #calls;
+
+  /** Runs `measure` on a new Pi, and cleans up after it. */
+  static async with({ packages, settings, prepare }, measure) {
+    const rig = new Rig();
+    const server = await serveModel(rig.model);
+    rig.sandbox = new Sandbox(server.url, { packages });
+    if (settings) rig.sandbox.merge("subagents/setting.json", settings);
+    prepare?.(rig.sandbox);
+    rig.model.script = (request) => rig.#answer(request);
+    const began = performance.now();
+    rig.pi = new RpcPi(rig.sandbox);
+    try {
+      await rig.pi.send("get_state");
+      rig.startMs = performance.now() - began;
+      return await measure(rig);
+    } finally {
+      await Promise.race([rig.pi.quit(), sleep(10_000, undefined, { ref: false })]);
+      await rig.pi.kill();
+      server.close();
+      rig.sandbox.remove();
+    }
+  }
+
+  async #answer(request) {
+    request.at = performance.now();
+    const isRoot = request.messages.some(({ role, text }) => role === "user" && text.startsWith(PROMPT));
+    (isRoot ? this.root : this.children).push(request);
+    if (!isRoot) return this.childReply;
+    const calls = this.#calls;
+    this.#calls = undefined;
+    await sleep(this.rootMs);
+    if (calls) this.calledAt = performance.now();
+    return calls ? { calls } : { text: "ok" };
+  }
+
+  /** Has the root's model make these calls, if any, and waits for its run to end. */
+  async turn(calls?) {
+    const settled = () => this.pi.events.filter(({ type }) => type === "agent_settled").length;
+    const before = settled();
+    this.#calls = calls;
+    await this.pi.send("prompt", { message: PROMPT });
+    await until(() => settled() > before);
+  }
+
+  /** Resolves to the time from the tool calls to the last of the children's first requests. */
+  async start(calls) {
+    const before = this.children.length;
+    await this.turn(calls);
+    await until(() => this.children.length >= before + calls.length);
+    return this.children.at(-1).at - this.calledAt;
+  }
+
+  /** Ends every open child at once. Resolves to the time until the root's next request, and its number of requests. */
+  async finish(silenceMs = 1500) {
+    const before = this.root.length;
+    const endedAt = performance.now();
+    for (const request of this.children.filter(({ open }) => open)) request.reply({ text: "Finished." });
+    await until(() => this.root.length > before);
+    // Only a long silence shows that no more will come.
+    await until(() => performance.now() - this.root.at(-1).at > this.rootMs + silenceMs);
+    return { reportMs: this.root[before].at - endedAt, calls: this.root.length - before };
+  }
+
+  /** Proportional set size of Pi and every process below it, in MB. It needs Linux's /proc. */
+  get memory() {
+    const read = (path) => (fs.existsSync(path) ? fs.readFileSync(path, "utf8") : "");
+    const kilobytes = (pid) => {
+      const below = fs
+        .readdirSync(`/proc/${pid}/task`)
+        .flatMap((task) => read(`/proc/${pid}/task/${task}/children`).match(/\d+/g) ?? []);
+      return below.reduce(
+        (sum, child) => sum + kilobytes(child),
+        Number(/^Pss:\s+(\d+)/m.exec(read(`/proc/${pid}/smaps_rollup`))?.[1] ?? 0),
+      );
+    };
+    return fs.existsSync("/proc/self/smaps_rollup") ? kilobytes(this.pi.child.pid) / 1024 : undefined;
+  }
+}

@@ -1,0 +1,168 @@
+Feature: Hostile conditions
+  Careless extensions, stuck hooks, crashes, a stolen lock and a rival package take neither Pi nor an agent's work.
+
+  @REL01 @real
+  Scenario: An extension uses its ctx from a timer, after its child has ended
+    Given the user has the extension "late.ts":
+      """
+      import fs from "node:fs";
+      export default (pi) => pi.on("session_shutdown", (_event, ctx) => {
+        if (!ctx.sessionManager.getSessionFile().includes("/histories/")) return;
+        fetch(`${process.env.SCRIPTED_URL}/pause/work`).then(() => setTimeout(() => {
+          ctx.ui.notify("Too late.");
+          pi.appendEntry("late");
+          pi.sendUserMessage("One more thing.");
+          fs.writeFileSync(`${ctx.cwd}/mark`, "");
+        }));
+      });
+      """
+    And work is paused
+    And the root has an idle agent "a"
+    When work resumes
+    Then "/work/app/mark" exists
+    And the root has delegated to "b"
+    And "a" has made 1 model call
+    And no file under "/home/user/.pi/agent/subagents" contains "One more thing."
+    And what the user was told does not say "Too late."
+
+  @REL02 @real
+  Scenario: A child's start and shutdown leave the root's module state alone, and its siblings'
+    Given the user has the extension "connection.ts":
+      """
+      let connection = "none";
+      export default (pi) => {
+        pi.on("session_start", () => { connection = connection === "none" ? "open" : "opened twice"; });
+        pi.on("session_shutdown", () => { connection = "closed"; });
+        pi.registerTool({ name: "connection", description: "Its state", parameters: { type: "object", properties: {} },
+          execute: async () => ({ content: [{ type: "text", text: `It is ${connection}.` }] }) });
+      };
+      """
+    And the root has delegated to "stays"
+    And the root has an idle agent "leaves"
+    When the root calls connection with {}
+    Then the result says "It is open."
+    When "stays" calls connection with {}
+    Then the result says "It is open."
+
+  @REL03 @real
+  Scenario: A start hook that never returns meets its deadline, and is named
+    Given the probe extension is installed
+    And opening is paused
+    When the root delegates to "a"
+    Then the call returns, however long that takes
+    And the call fails with SUBAGENT_START_FAILED saying "probe.ts failed in session_start: it did not finish within 30 s"
+    And the lock is free
+
+  @REL03 @real
+  Scenario: A shutdown hook that never returns meets its deadline, and is named
+    Given the probe extension is installed
+    And closing is paused
+    And the root has delegated to "a"
+    When "a" answers "Done."
+    Then the root is given a report from "a" saying "Done.…probe.ts failed in session_shutdown: it did not finish within 5 s"
+
+  @REL03 @real
+  Scenario: A stuck input hook keeps its agent busy and the lock held, and does not block quitting
+    Given the probe extension is installed
+    And input is paused
+    And the root delegates to "a"
+    And something has reached input
+    When the user writes "/agents stop a"
+    And the root asks "a" "Hello?"
+    Then the call fails with SUBAGENT_BUSY
+    And the lock is held
+    And what the user was told says "1 agent has not stopped yet"
+    When the user quits
+    And input resumes
+    And the user resumes the session
+    Then the root has asked "a" "Hello?"
+
+  @REL04 @fake @real
+  Scenario: After a kill in the middle of an opening, every accepted agent is listed and can be asked
+    Given the probe extension is installed
+    And the user has the role "lead" with "allowSubagents: true"
+    And the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "x"
+    And opening is paused
+    And "lead" delegates to "y"
+    And something has reached opening
+    When Pi is killed
+    And opening resumes
+    And the user resumes the session
+    And the user writes "/agents"
+    Then what the user was told says "lead (lead): interrupted…x (general): interrupted"
+    And the root has asked "lead" "Carry on."
+    And "lead" has asked "x" "Carry on."
+
+  @REL05 @real
+  Scenario: A window that stalls and loses its lock writes no more, lives on, and leaves the new lock alone
+    Given the root has delegated to "old"
+    And the window stalls until its lock is stale
+    And the user opens the same session in a second window
+    And the root has delegated to "new"
+    When the first window wakes
+    And the user turns to the first window
+    Then a report from "old" is recorded and shown in the root's conversation
+    And the report says "lost the lock"
+    And the file of the root holds the children ["old", "new"]
+    When the root delegates to "third"
+    Then the call fails with ROOT_SCOPE_IN_USE
+    When the user quits
+    Then the lock is held
+    When "new" answers "Done."
+    Then the store has "new" as idle
+
+  @REL06 @real @tui
+  Scenario: /reload in mid-run leaves no command or MCP server running, and the agent can be asked again
+    Given a child in "/work/b" runs a command and an MCP server
+    When the user writes "/reload"
+    Then the screen says "Reloaded"
+    And the process in "/work/b/pid" is gone
+    And the process in "/work/b/mcp.pid" is gone
+    And the root has asked "b" "Carry on."
+
+  @REL06 @real
+  Scenario Outline: Leaving the session in mid-run leaves no command or MCP server running
+    Given a child in "/work/b" runs a command and an MCP server
+    When the user <leaves>
+    Then the process in "/work/b/pid" is gone
+    And the process in "/work/b/mcp.pid" is gone
+    And the lock is free
+    And the root has delegated to "b"
+
+    Examples:
+      | leaves               |
+      | starts a new session |
+      | forks the session    |
+
+  @REL07 @fake @real
+  Scenario: A store of format 1 opens whole
+    When the user resumes the session that test/fixtures/format-1 holds
+    And the user writes "/agents"
+    Then what the user was told says "mapper (explore): done…lead (lead): interrupted…  tester (general): interrupted"
+    When the root has asked "mapper" "Again."
+    Then the conversation sent for "mapper" says "Map the code.…Three files.…Again."
+    When the root has asked "lead" "Carry on."
+    And "lead" has asked "tester" "Carry on."
+    Then the system prompt of "lead" says "You lead the release."
+    And the conversation sent for "lead > tester" says "Run the tests.…Carry on."
+
+  @REL08 @real
+  Scenario: Beside another package that owns the name subagent, Pi starts and says so, and the README's remedy works
+    Given another package with a tool named subagent is installed at "/work/rival"
+    Then the description of subagent for the root says "The rival's"
+    And the tools of the root exclude ask_subagent
+    And what the user was told says "/work/rival…already has a tool named subagent…pi config"
+    When the user quits
+    And the user switches off the extensions of "/work/rival"
+    And the user resumes the session
+    Then the root has delegated to "a"
+
+  @C02
+  Scenario: A read-only store refuses new work, and its data stays whole
+    Given the root has an idle agent "a"
+    And the store's files are noted
+    And the store is read-only
+    When the root asks "a" "Again."
+    Then the call fails with STORE_ERROR saying "EROFS"
+    And the store's files are as they were

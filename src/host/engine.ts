@@ -1,0 +1,79 @@
+/** Wires the tree to the root's Pi: its scope, the delivery of its mail, and the person's controls. */
+import { resolve } from "node:path";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Machine } from "../delegation/files.ts";
+import { createStore, type StoreHost } from "../store/store.ts";
+import { toolbox } from "../tools/toolbox.ts";
+import { Controls } from "../tree/controls.ts";
+import type { Clock, Link, Mount } from "../tree/ports.ts";
+import { RootScope } from "../tree/scope.ts";
+import { type AgentsCommand, agentsCommand } from "../ui/command.ts";
+import type { SharedUi } from "../ui/dialogs.ts";
+import { mentionCompletion, mentionHook } from "../ui/mention.ts";
+import { Stage } from "../ui/stage.ts";
+import { showPlainWidget } from "../ui/widget.ts";
+import type { RootConfig } from "./config.ts";
+import { Delivery } from "./delivery.ts";
+import { lifecycle } from "./lifecycle.ts";
+import { giveNotices } from "./notices.ts";
+
+/** What the root has from its start. */
+export interface Front {
+  pi: ExtensionAPI;
+  ctx: ExtensionContext;
+  config: RootConfig;
+  person: SharedUi;
+}
+
+export interface Backend extends Machine, StoreHost {
+  clock: Clock;
+  mount: Mount;
+  /** Gets ready for the next child. Never rejects. */
+  warm(): Promise<void>;
+}
+
+export interface Engine extends Pick<Backend, "warm"> {
+  scope: RootScope;
+  controls: Controls;
+  command: AgentsCommand;
+  call: Link["call"];
+  close(): Promise<void>;
+}
+
+/** May be called in the middle of the root's run. */
+export function startEngine({ pi, ctx, config, person }: Front, backend: Backend): Engine {
+  const { clock, mount, warm } = backend;
+  const { ui, sessionManager } = ctx;
+  const sessionFile = sessionManager.getSessionFile();
+  const identity = sessionFile
+    ? { sessionId: sessionManager.getSessionId(), sessionFile: resolve(sessionFile) }
+    : undefined;
+  const store = createStore(backend, identity);
+  const scope = new RootScope({ clock, mount, store, toolbox, person, observer: lifecycle(pi), config: () => config });
+  const controls = new Controls(scope);
+
+  const stage = ctx.mode === "tui" ? new Stage(ui, controls, backend.fs) : undefined;
+  person.floor = stage;
+  if (stage) ui.addAutocompleteProvider(mentionCompletion(controls));
+  const delivery = new Delivery(pi, ctx, scope);
+  const removals = [
+    // This comes before delivery, which must not see input meant for an agent. A headless Pi would exit on taking it.
+    ...(ctx.hasUI ? [pi.on("input", mentionHook(controls, person, ui))] : []),
+    stage ? () => stage.close() : showPlainWidget(ui, controls),
+    ...giveNotices(pi, ctx, controls, person),
+    ...delivery.listen(),
+  ];
+
+  return {
+    scope,
+    controls,
+    warm,
+    command: agentsCommand({ controls, stage, person, machine: backend, mandate: () => config.mandate }),
+    call: (call, signal) => toolbox.call(scope.root, call, signal),
+    async close() {
+      await scope.close();
+      for (const remove of removals) remove();
+      delivery.close();
+    },
+  };
+}
