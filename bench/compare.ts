@@ -1,4 +1,4 @@
-/** The contenders side by side. Each round runs all of them in turn, so that drift hits them alike. */
+/** The contenders side by side. Each trial runs all of them in turn, so that drift hits them alike. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { Rig } from "./rig.ts";
 
@@ -15,36 +15,40 @@ const ROWS = [
   ["memory", "Memory with 8 live (PSS, all processes), MB", [1.15, "floor"]],
 ];
 
-async function round(contender) {
-  const tasks = (count) => Array.from({ length: count }, (_, n) => contender.call(`agent-${n}`, `Do job ${n}.`));
-  const single = await Rig.with(contender, async (rig) => {
-    const one = contender.call ? await rig.start(tasks(1)) : await rig.turn();
-    const [{ system, body }] = rig.root;
-    const common = { start: rig.startMs, characters: system.length + JSON.stringify(body.tools).length };
-    await sleep(500);
-    return contender.call
-      ? { ...common, one, report: (await rig.finish(0)).reportMs }
-      : { ...common, memory: rig.memory };
-  });
-  if (!contender.call) return single;
-  return Rig.with(contender, async (rig) => {
-    const eight = await rig.start(tasks(8));
-    await sleep(1000);
-    const { memory } = rig;
-    return { ...single, eight, memory, calls: (await rig.finish()).calls };
-  });
+const tasks = (contender, count) =>
+  Array.from({ length: count }, (_, n) => contender.call(`agent-${n}`, `Do job ${n}.`));
+
+async function single(rig, contender) {
+  const one = contender.call ? await rig.start(tasks(contender, 1)) : await rig.turn();
+  const [{ system, body }] = rig.root;
+  const common = { start: rig.startMs, characters: system.length + JSON.stringify(body.tools).length };
+  await sleep(500);
+  return contender.call
+    ? { ...common, one, report: (await rig.finish(0)).reportMs }
+    : { ...common, memory: rig.memory };
 }
+
+async function batch(rig, contender) {
+  if (!contender.call) return {};
+  const eight = await rig.start(tasks(contender, 8));
+  await sleep(1000);
+  const { memory } = rig;
+  return { eight, memory, calls: (await rig.finish()).calls };
+}
+
+/** The short times are the noisy ones, so they are sampled more often. */
+const ROUND = [single, single, single, single, single, batch];
 
 /** Resolves to the lines of a Markdown table. */
 export async function compare(contenders, rounds) {
   const results = new Map(contenders.map(({ name }) => [name, []]));
-  // Round 0 warms Pi's cache of compiled TypeScript, and is not counted.
-  for (let n = 0; n <= rounds; n++) {
-    console.error(n === 0 ? "Warming up" : `Round ${n} of ${rounds}`);
-    for (const contender of contenders) {
-      const result = await round(contender);
-      if (n > 0) results.get(contender.name).push(result);
-    }
+  const run = (trial, contender) => Rig.with(contender, (rig) => trial(rig, contender));
+  // This fills Pi's cache of compiled TypeScript, and is not counted.
+  for (const contender of contenders) await run(single, contender);
+  for (let n = 1; n <= rounds; n++) {
+    console.error(`Round ${n} of ${rounds}`);
+    for (const trial of ROUND)
+      for (const contender of contenders) results.get(contender.name).push(await run(trial, contender));
   }
   const raw = (name, key) => median(results.get(name).flatMap((result) => result[key] ?? []));
   const figure = (name, key) => (key === "characters" ? raw(name, key) - raw("bare", key) : raw(name, key));
