@@ -14,3 +14,13 @@ export const real = {
   parallel: 2,
   format: ["progress", "html:reports/spec-real.html"],
 };
+
+// The main journeys once more, with every child in a process of its own.
+const inProcesses = {
+  ...real,
+  tags: "@process",
+  worldParameters: { real: true, settings: { isolation: "process" } },
+  format: ["progress", "html:reports/spec-process.html"],
+};
+
+export { inProcesses as process };

@@ -5,7 +5,7 @@ Feature: A child's UI
     Given the probe extension is installed
     And the user has the role "lead" with "allowSubagents: true"
 
-  @U02 @U09 @fake @real
+  @U02 @U09 @fake @real @process
   Scenario: Two children and a grandchild take turns, long after the root's turn has ended
     Given the root has delegated to "a"
     And the root has delegated to "b"
@@ -84,7 +84,7 @@ Feature: A child's UI
     And the user has been shown 1 dialog
     And the widget is empty
 
-  @U07 @fake @real
+  @U07 @fake @real @process
   Scenario: Notices are labelled, and status keys are each agent's own until it ends
     Given the root has 2 running agents
     When "agent-1" calls ui with {"method": "notify", "args": ["Halfway"]}

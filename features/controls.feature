@@ -4,7 +4,7 @@ Feature: Steering and stopping agents by hand
     Given the probe extension is installed
     And the user has the role "lead" with "allowSubagents: true"
 
-  @UX05 @real @tui
+  @UX05 @real @tui @process
   Scenario: Typing in the window steers a running agent, and the steer shows until it is read
     Given the root has delegated to "a"
     And the user opens the window of "a"
@@ -54,7 +54,7 @@ Feature: Steering and stopping agents by hand
     Then "lead" has 1 report from "x"
     And the lock is free
 
-  @UX06 @real
+  @UX06 @real @process
   Scenario: Stopping kills the descendants' commands, tells the parent who did it, and leaves the agent askable
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"

@@ -1,6 +1,6 @@
 Feature: One journey through the real TUI
 
-  @G01 @U01 @U11 @real @tui
+  @G01 @U01 @U11 @real @tui @process
   Scenario: A grandchild in another project asks for permission, is steered, and is shut down
     Given Pi's permission-gate example is at "/home/user/.pi/agent/extensions/gate.ts"
     And the trusted project "/work/app" allows "/work/lib"

@@ -147,7 +147,7 @@ Feature: The root's mailbox
     And "working" is not calling its model
     And the previous session holds a report from "done" alone
 
-  @MB05 @real
+  @MB05 @real @process
   Scenario Outline: A headless Pi prints the answer made from the reports
     When the user runs pi with "<mode>" and a prompt
     And the root has delegated to "a"

@@ -34,7 +34,7 @@ Feature: Parents that wait for their children
     And "lead" has had 1 session on one history, and holds 0 now
     And the root has no report from "tester"
 
-  @L06 @E05 @fake @real
+  @L06 @E05 @fake @real @process
   Scenario: Children finish out of order, one is asked again, and the parent wakes each time
     Given "lead" has delegated to "linter"
     And "lead" ends its turn
@@ -85,7 +85,7 @@ Feature: Parents that wait for their children
     When "second" answers "x found it."
     Then the root is given a report from "second" saying "x found it."
 
-  @L11 @E03 @fake @real
+  @L11 @E03 @fake @real @process
   Scenario: A parent's failure cancels its descendants, and their end reaches no later task
     When the provider of "lead" fails with "Out of credit"
     Then the root is given a report from "lead" saying "Out of credit"

@@ -45,6 +45,9 @@ Feature: Role files as people write them
       | extensions: false                       | extensions: []                        |
       | extensions: true                        | color: none                           |
       | read-only: Yes                          | readonly: true                        |
+      | isolation: Worktree, process            | isolation: both                       |
+      | isolation: [worktree]                   | isolation: worktree                   |
+      | isolation: off                          | isolation: none                       |
       | output: plan.md\nskills: [a, b]         | color: none                           |
 
   @RF02
@@ -93,7 +96,7 @@ Feature: Role files as people write them
       | exclude_extensions: web      | "exclude_extensions" |
       | allowedAgents: []            | "allowedAgents"      |
       | allowed_subagents: false     | "allowed_subagents"  |
-      | isolation: worktree          | "isolation"          |
+      | isolation: remote            | "isolation"          |
       | sandbox_mode: read-only      | "sandbox_mode"       |
       | timeout: 30                  | "timeout"…timeoutMs  |
       | tols: read                   | "tols"…"tools"       |

@@ -6,7 +6,7 @@ Feature: The full toolset
     And the user's subagent settings are {"toolset": "full"}
     And the user has the role "lead" with "allowSubagents: true"
 
-  @CT01 @fake @real
+  @CT01 @fake @real @process
   Scenario: A stop ends the subtree, returns the work so far, and sends no report
     Given work is paused
     And the root has delegated to "lead" as "lead"
@@ -278,7 +278,7 @@ Feature: The full toolset
       | wait_subagents | {"timeout_ms": "soon"}                                                     | "timeout_ms" must be     |
       | ask_subagent   | {"name": "a", "prompt": "Go.", "isSteer": true, "wait": true}              | A steer has no report    |
 
-  @CT07 @real
+  @CT07 @real @process
   Scenario: A fork sees the parent's conversation, with no dangling call, and changes nothing in it
     Given the file "/work/app/note.txt" holds "The password is swordfish."
     And the root calls read with {"path": "note.txt"}

@@ -123,7 +123,7 @@ Feature: Watching agents
     When the user clicks on "agent-2[1]"
     Then the screen says "Agents…→ ● agent-2"
 
-  @UX04 @real @tui
+  @UX04 @real @tui @process
   Scenario: The window streams text and a command's output
     Given the root has delegated to "tester"
     And the user opens the window of "tester"

@@ -19,6 +19,7 @@ async function test() {
   await step("vitest run --exclude test/integration");
   for (const PI_UNDER_TEST of [undefined, "baseline"]) {
     await step("cucumber-js -p real", { PI_UNDER_TEST });
+    await step("cucumber-js -p process", { PI_UNDER_TEST });
     await step("vitest run test/integration", { PI_UNDER_TEST });
   }
 }

@@ -31,6 +31,7 @@ Given(new RegExp(`^the root has an idle agent "([^"]*)"${WITH}$`), async functio
   await started(this, "root", name);
   await this.reply(name, { text: "The first answer." });
   await this.eventually(() => assert.equal(this.reports("root", name).length, 1));
+  [this.report] = this.reports("root", name);
   await this.rootIsIdle();
 });
 

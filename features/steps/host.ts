@@ -143,21 +143,6 @@ When("{float} second(s) pass(es)", function (seconds) {
   return this.machine.clock.advance(seconds * 1000);
 });
 
-const isAlive = (pid) => fs.existsSync(`/proc/${pid}`) && !/\) Z/.test(fs.readFileSync(`/proc/${pid}/stat`, "utf8"));
-const pidIn = (world, file) => Number(/\d+/.exec(fs.readFileSync(world.machine.actual(file), "utf8"))[0]);
-
-Then("the process in {string} is running", function (file) {
-  return this.eventually(() => assert(process.kill(pidIn(this, file), 0)));
-});
-
-Then("the process in {string} is gone", function (file) {
-  const pid = pidIn(this, file);
-  // Where there is a /proc, an orphan that nobody has reaped counts as gone.
-  const check = () =>
-    fs.existsSync("/proc") ? assert(!isAlive(pid), `${pid} lives`) : assert.throws(() => process.kill(pid, 0));
-  return this.eventually(check);
-});
-
 Given("closing is paused for {agent}", function (agent) {
   this.pauses.pause(`closing ${agent}`);
 });

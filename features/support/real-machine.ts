@@ -12,11 +12,12 @@ export class RealMachine {
   windows = [];
   eventually = eventually;
 
-  static async create(model, pauses) {
+  static async create(model, pauses, settings) {
     const machine = new RealMachine();
     machine.server = await serveModel(model, pauses);
     machine.sandbox = new Sandbox(machine.server.url);
     machine.agentDir = machine.sandbox.agentDir;
+    machine.settings = settings;
     return machine;
   }
 
@@ -30,6 +31,7 @@ export class RealMachine {
 
   async open({ args, session, kind: Kind = RpcWindow }) {
     if (this.cwd) this.sandbox.cwd = this.actual(this.cwd);
+    if (this.settings) this.sandbox.merge("subagents/setting.json", this.settings);
     const window = new Kind(this.sandbox, [
       ...args.map(this.actual),
       ...(session ? ["--session", session.sessionFile] : []),

@@ -127,7 +127,8 @@ setDefaultTimeout(60_000);
 Before({ tags: "not @S12" }, async function () {
   const { model, pauses } = this;
   model.script = ({ agent }) => (agent === "root" && !this.rootInHand ? { text: "ok" } : undefined);
-  this.machine = this.parameters.real ? await RealMachine.create(model, pauses) : new FakeMachine(model, pauses);
+  const { real, settings } = this.parameters;
+  this.machine = real ? await RealMachine.create(model, pauses, settings) : new FakeMachine(model, pauses);
 });
 
 After({ tags: "not @S12" }, async function () {

@@ -3,7 +3,7 @@ import { isFile } from "./files.ts";
 import { IDS, readIds } from "./ids.ts";
 import { readFeatures, scenariosOf } from "./scenarios.ts";
 
-const OTHER_TAGS = ["@fake", "@real", "@tui"];
+const OTHER_TAGS = ["@fake", "@real", "@tui", "@process"];
 
 function missingProof({ proof, scenarios, tests }) {
   if (scenarios.length === 0) return "has no scenario";

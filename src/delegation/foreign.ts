@@ -28,6 +28,7 @@ const KEYS: Record<RoleKey, string[]> = {
   systemPromptMode: ["promptmode", "systemprompt"],
   maxTurns: ["maxsteps", "steps", "maxiterations"],
   timeoutMs: [],
+  isolation: [],
   enabled: ["!disabled", "!disable", "!disablemodelinvocation"],
 };
 
@@ -79,6 +80,9 @@ export function confines(typed: string): boolean {
 /** Whether a key says which tools a child gets, so that losing it would widen the role. */
 export function limitsPower(typed: string): boolean {
   const key = meaningOf(typed)?.key;
-  if (key) return ["tools", "disallowedTools", "noTools", "readonly", "allowSubagents", "extensions"].includes(key);
+  if (key)
+    return ["tools", "disallowedTools", "noTools", "readonly", "allowSubagents", "extensions", "isolation"].includes(
+      key,
+    );
   return /^(permission|sandbox|isolat)/.test(fold(typed));
 }

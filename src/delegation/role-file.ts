@@ -59,6 +59,13 @@ function extensions(value: unknown, { source, home }: Place): unknown {
   return Value.Check(roleKeys.extensions, list) ? [...new Set(list.map(locate))] : value;
 }
 
+function isolation(value: unknown): unknown {
+  const words = [value].flat().flatMap((item) => String(word(item)).split(/[\s,+]+/));
+  const kinds = [...new Set(words)].sort().join();
+  if (flag(value) === false || kinds === "") return "none";
+  return kinds === "process,worktree" ? "both" : kinds;
+}
+
 /** From a value as typed to the value that the schema checks. Undefined means that the key sets nothing. */
 const READERS: Record<RoleKey, (value: unknown, place: Place) => unknown> = {
   name: text,
@@ -75,6 +82,7 @@ const READERS: Record<RoleKey, (value: unknown, place: Place) => unknown> = {
   systemPromptMode: word,
   maxTurns: number,
   timeoutMs: number,
+  isolation,
   enabled: flag,
 };
 

@@ -5,6 +5,8 @@ export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 const names = Type.Array(Type.String({ minLength: 1 }));
 
+export const ISOLATIONS = ["process", "worktree", "both"] as const;
+
 /** The keys of a role file, as a snapshot keeps them. */
 export const roleKeys = {
   description: Type.Optional(Type.String()),
@@ -19,6 +21,7 @@ export const roleKeys = {
   systemPromptMode: Type.Optional(Type.Enum(["append", "replace"])),
   maxTurns: Type.Optional(Type.Integer({ minimum: 1 })),
   timeoutMs: Type.Optional(Type.Integer({ minimum: 1, maximum: MAX_TIMEOUT_MS })),
+  isolation: Type.Optional(Type.Enum(["none", ...ISOLATIONS])),
 };
 
 export const RoleSnapshot = Type.Object({

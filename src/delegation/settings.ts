@@ -4,7 +4,7 @@ import { Value } from "@sinclair/typebox/value";
 import { messageOf, SubagentError } from "../tree/errors.ts";
 import { expectation, shown } from "./expectation.ts";
 import { expandHome, type Machine, readSmallFile } from "./files.ts";
-import { MAX_TIMEOUT_MS } from "./role-schema.ts";
+import { ISOLATIONS, MAX_TIMEOUT_MS } from "./role-schema.ts";
 import { likelyKey } from "./spelling.ts";
 
 export const Toolset = Type.Enum(["minimal", "full"], { description: "Which tools a model gets.", default: "minimal" });
@@ -25,6 +25,9 @@ export const SettingFile = Type.Object(
     max_children_per_agent: count(1024, "Live direct children of one caller."),
     ui_timeout_ms: count(MAX_TIMEOUT_MS, "How long an agent's dialog stays open.", DEFAULTS.ui_timeout_ms),
     toolset: Type.Optional(Toolset),
+    isolation: Type.Optional(
+      Type.Enum(["none", ...ISOLATIONS], { description: "For new agents whose role names none.", default: "none" }),
+    ),
     on_demand: Type.Optional(
       Type.Boolean({
         description: "Hide the tools until the model calls enable_subagents.",

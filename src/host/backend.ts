@@ -5,6 +5,8 @@ import type { Args } from "@earendil-works/pi-coding-agent";
 import { providersOf } from "../session/models.ts";
 import { inProcess } from "../session/mount.ts";
 import { hasCode } from "../store/paths.ts";
+import { isolates } from "../tree/mandate.ts";
+import type { Mount, Worktrees } from "../tree/ports.ts";
 import { type Engine, type Front, startEngine } from "./engine.ts";
 import type { Platform } from "./platform.ts";
 
@@ -26,12 +28,23 @@ export function startRealEngine(front: Front, platform: Platform, args: Args): E
     flags: [...args.unknownFlags],
   };
   const themes = hasUI ? ui : undefined;
-  const { mount, warm } = inProcess({
-    agentDir,
-    commandLine,
-    skill,
-    themes,
-    providers: () => providersOf(modelRegistry),
-  });
-  return startEngine(front, { ...platform, pid: process.pid, isAlive, mount, warm });
+  const inheritance = { agentDir, commandLine, skill, themes, providers: () => providersOf(modelRegistry) };
+  const local = inProcess(inheritance);
+
+  // Most sessions use no isolation, and never load its code.
+  const mount: Mount = async (spec, link, signal) => {
+    if (!isolates(spec.role, "process")) return local.mount(spec, link, signal);
+    const { inOwnProcess } = await import("../process/mount.ts");
+    return inOwnProcess(inheritance, front.pi.events)(spec, link, signal);
+  };
+  let loaded: Promise<Worktrees> | undefined;
+  const load = (): Promise<Worktrees> => {
+    loaded ??= import("../worktree/worktrees.ts").then(({ gitWorktrees }) => gitWorktrees(agentDir));
+    return loaded;
+  };
+  const worktrees: Worktrees = {
+    open: async (agent, signal) => (await load()).open(agent, signal),
+    survey: async (branches) => (await load()).survey(branches),
+  };
+  return startEngine(front, { ...platform, pid: process.pid, isAlive, mount, worktrees, warm: local.warm });
 }

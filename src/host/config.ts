@@ -8,7 +8,7 @@ import { DEFAULTS, type Settings, Toolset } from "../delegation/settings.ts";
 import { Trust } from "../delegation/trust.ts";
 import { oneLine } from "../tools/text.ts";
 import { messageOf, SubagentError } from "../tree/errors.ts";
-import type { Limits } from "../tree/types.ts";
+import type { Isolation, Limits } from "../tree/types.ts";
 import type { SharedUi } from "../ui/dialogs.ts";
 import type { Platform } from "./platform.ts";
 
@@ -39,6 +39,10 @@ export class RootConfig {
 
   get toolset(): Static<typeof Toolset> {
     return Value.Check(Toolset, this.#toolsetFlag) ? this.#toolsetFlag : (this.settings.toolset ?? "minimal");
+  }
+
+  get isolation(): Isolation | undefined {
+    return this.settings.isolation;
   }
 
   get limits(): Limits {

@@ -5,7 +5,7 @@ import type { Machine } from "../delegation/files.ts";
 import { createStore, type StoreHost } from "../store/store.ts";
 import { toolbox } from "../tools/toolbox.ts";
 import { Controls } from "../tree/controls.ts";
-import type { Clock, Link, Mount } from "../tree/ports.ts";
+import type { Clock, Link, Mount, Worktrees } from "../tree/ports.ts";
 import { RootScope } from "../tree/scope.ts";
 import { type AgentsCommand, agentsCommand } from "../ui/command.ts";
 import type { SharedUi } from "../ui/dialogs.ts";
@@ -28,6 +28,7 @@ export interface Front {
 export interface Backend extends Machine, StoreHost {
   clock: Clock;
   mount: Mount;
+  worktrees: Worktrees;
   /** Gets ready for the next child. Never rejects. */
   warm(): Promise<void>;
 }
@@ -42,14 +43,15 @@ export interface Engine extends Pick<Backend, "warm"> {
 
 /** May be called in the middle of the root's run. */
 export function startEngine({ pi, ctx, config, person }: Front, backend: Backend): Engine {
-  const { clock, mount, warm } = backend;
+  const { clock, mount, worktrees, warm } = backend;
   const { ui, sessionManager } = ctx;
   const sessionFile = sessionManager.getSessionFile();
   const identity = sessionFile
     ? { sessionId: sessionManager.getSessionId(), sessionFile: resolve(sessionFile) }
     : undefined;
   const store = createStore(backend, identity);
-  const scope = new RootScope({ clock, mount, store, toolbox, person, observer: lifecycle(pi), config: () => config });
+  const observer = lifecycle(pi);
+  const scope = new RootScope({ clock, mount, worktrees, store, toolbox, person, observer, config: () => config });
   const controls = new Controls(scope);
 
   const stage = ctx.mode === "tui" ? new Stage(ui, controls, backend.fs) : undefined;

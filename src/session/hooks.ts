@@ -27,7 +27,7 @@ export class HookDeadlines {
       const limit = (event: string, ms: number, signal?: AbortSignal): void => {
         const hooks = handlers.get(event) ?? [];
         hooks.forEach((hook, at) => {
-          hooks[at] = (...args) => this.#within(ms, async () => hook(...args), signal);
+          hooks[at] = (...args) => this.within(ms, "it", async () => hook(...args), signal);
         });
       };
       limit("session_start", START_DEADLINE_MS, this.#opening);
@@ -38,10 +38,10 @@ export class HookDeadlines {
 
   /** For loading, where Pi does not say which extension it waits for. */
   loading<T>(load: () => Promise<T>): Promise<T> {
-    return this.#within(START_DEADLINE_MS, load, this.#opening, "Loading the extensions");
+    return this.within(START_DEADLINE_MS, "Loading the extensions", load, this.#opening);
   }
 
-  async #within<T>(ms: number, work: () => Promise<T>, cancelled?: AbortSignal, what = "it"): Promise<T> {
+  async within<T>(ms: number, what: string, work: () => Promise<T>, cancelled?: AbortSignal): Promise<T> {
     cancelled?.throwIfAborted();
     const late = new AbortController();
     const timer = setTimeout(() => {

@@ -55,13 +55,14 @@ async function open(
   signal: AbortSignal,
 ): Promise<Session> {
   const { role, choice } = spec;
-  const sessionManager = SessionManager.open(spec.history.sessionFile);
+  const cwd = spec.worktree?.cwd ?? spec.cwd;
+  const sessionManager = SessionManager.open(spec.history.sessionFile, undefined, cwd);
   const { fallback, ...selection } = choice
     ? chooseModel(services.modelRuntime, choice)
     : restoreModel(services.modelRuntime, sessionManager);
   if (spec.fork && selection.model) await fork(spec.fork, sessionManager, selection.model);
   const { session, modelFallbackMessage } = await createAgentSessionFromServices({
-    services,
+    services: { ...services, cwd },
     sessionManager,
     ...selection,
     ...toolSelection(spec),

@@ -9,15 +9,17 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import type { MountSpec } from "../tree/ports.ts";
 import type { Inheritance } from "./inheritance.ts";
+import { pointingInto } from "./relocation.ts";
 
 /** The flag that `index.ts` registers. It marks any copy of this package, wherever it is installed. */
 const OWN_FLAG = "subagents-toolset";
 
-function runtimeNote({ path, role }: MountSpec): string {
+function runtimeNote({ path, role, worktree }: MountSpec): string {
   return [
     `You are the subagent ${JSON.stringify(path.join(" > "))} (role: ${role.id}), working for a parent agent.`,
     "Your last reply is reported to it automatically, so make that reply complete.",
     "If you are blocked, end with your question.",
+    ...(worktree ? [worktree.briefing] : []),
   ].join(" ");
 }
 
@@ -53,6 +55,7 @@ export function resourceOptions(
       return withoutOurselves(loaded);
     },
     additionalSkillPaths: skill && spec.tools.some(({ name }) => name === "subagent") ? [skill] : [],
+    ...(spec.worktree && pointingInto(spec.worktree, spec.cwd)),
     noThemes: true,
     noContextFiles: role.contextFiles === false,
     systemPromptOverride: (base) => (replaces ? role.prompt : base),

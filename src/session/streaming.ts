@@ -31,8 +31,9 @@ export function reportStreams(session: AgentSession, link: Link): void {
       case "tool_execution_update":
         outputs.set(event.toolCallId, textOf(event.partialResult?.content ?? []).slice(-MAX_CHARACTERS));
         return soon();
-      // From here on the history has it.
+      // It is told whole once, in case the session's process dies. From then on the history has it.
       case "message_end":
+        if (reply) now();
         if (event.message.role === "assistant") reply = undefined;
         if (event.message.role === "toolResult") outputs.delete(event.message.toolCallId);
         return now();

@@ -27,6 +27,7 @@ const Child = Compile(
     state: Type.Enum(["opening", "running", "idle", "interrupted"]),
     stopped: Type.Optional(Type.Boolean()),
     hasChildren: Type.Optional(Type.Boolean()),
+    branch: Type.Optional(Type.Object({ name: Type.String(), target: Type.String(), worktree: Type.String() })),
   }),
 );
 

@@ -1,6 +1,6 @@
 /** What a model is told about our tools. Every character here is paid for in each request. */
 import { type TSchema, Type } from "@sinclair/typebox";
-import { MAX_TIMEOUT_MS } from "../delegation/role-schema.ts";
+import { ISOLATIONS, MAX_TIMEOUT_MS } from "../delegation/role-schema.ts";
 import { SubagentError } from "../tree/errors.ts";
 import type { Mandate, ToolSpec } from "../tree/ports.ts";
 import { oneLine } from "./text.ts";
@@ -40,6 +40,12 @@ export const ARGUMENTS = {
     tools: list(name, "Only these of the role's tools"),
     context: Type.Optional(
       Type.Enum(["fresh", "fork"], { type: "string", description: "fork: give it a copy of your conversation" }),
+    ),
+    isolation: Type.Optional(
+      Type.Enum([...ISOLATIONS], {
+        type: "string",
+        description: "worktree: its own Git branch, cut from HEAD, for parallel edits. process: its own process",
+      }),
     ),
     ...perTask,
   }),

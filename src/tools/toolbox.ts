@@ -36,7 +36,9 @@ function submitted(receipt: Receipt): ToolResult {
 const HANDLERS: Record<keyof typeof ARGUMENTS, Handler> = {
   subagent: handler(ARGUMENTS.subagent, async (caller, args, signal, call) => {
     const delegation = caller.delegation();
-    const role = narrowed(delegation.role(args.agent_type?.trim() || "general"), args.tools);
+    const chosen = narrowed(delegation.role(args.agent_type?.trim() || "general"), args.tools);
+    const isolation = args.isolation ?? chosen.isolation ?? caller.scope.ports.config().isolation;
+    const role = { ...chosen, ...(isolation && { isolation }) };
     const pattern = args.model?.trim() || role.model;
     const choice = {
       pattern: pattern === "inherit" ? undefined : pattern,

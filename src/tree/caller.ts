@@ -3,7 +3,7 @@ import { SubagentError } from "./errors.ts";
 import type { Execution } from "./execution.ts";
 import { Mailbox } from "./mailbox.ts";
 import type { ActivityPeriod } from "./period.ts";
-import type { Delegation, Mandate } from "./ports.ts";
+import type { Delegation, Mandate, Place } from "./ports.ts";
 import type { RootScope } from "./scope.ts";
 
 /** The longest that ready mail waits for a sibling that is already closing. */
@@ -14,6 +14,8 @@ export class Caller {
   readonly scope: RootScope;
   /** Absent for the root. */
   readonly agent: Agent | undefined;
+  /** The worktree that it works in, and so its children too, unless they go elsewhere. */
+  readonly place: Place | undefined;
   readonly mailbox = new Mailbox();
   readonly owned = new Set<Execution>();
   /** A closed caller starts nothing. An agent is open only while its accepted task is under way. */
@@ -22,9 +24,10 @@ export class Caller {
   hasUnreadMessage = false;
   readonly #mandate: Mandate | undefined;
 
-  constructor(scope: RootScope, agent?: Agent, mandate?: Mandate) {
+  constructor(scope: RootScope, agent?: Agent, mandate?: Mandate, place?: Place) {
     this.scope = scope;
     this.agent = agent;
+    this.place = place;
     this.#mandate = mandate;
     this.closed = agent !== undefined;
   }

@@ -33,9 +33,13 @@ export class Controls {
     return this.#scope.changes.subscribe(listener);
   }
 
-  /** Brings a quiet tree up to date with the disk. */
-  peek(): Promise<void> {
-    return this.#scope.peek();
+  /** Brings a quiet tree up to date with the disk, and its branches with what the user has merged. */
+  async peek(): Promise<void> {
+    const scope = this.#scope;
+    await scope.peek();
+    const branches = descendants(scope.tree).flatMap(({ record, execution }) => (!execution && record?.branch) || []);
+    if (branches.length === 0) return;
+    for (const [name, leftover] of await scope.ports.worktrees.survey(branches)) scope.leftovers.set(name, leftover);
   }
 
   /** Parents before their children. */

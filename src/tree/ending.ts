@@ -1,10 +1,12 @@
-import { callAborted, rootClosing, SubagentError } from "./errors.ts";
+import { asRefusal, callAborted, rootClosing, SubagentError } from "./errors.ts";
 import type { RunResult } from "./ports.ts";
 import type { Ending } from "./types.ts";
 
 /** Why an Execution was cancelled. */
 export type Cancellation =
-  { by: "shutdown" | "owner" | "call" | "lock" | "user" | "parent" } | { by: "limit"; limit: string };
+  | { by: "shutdown" | "owner" | "call" | "lock" | "user" | "parent" }
+  | { by: "limit"; limit: string }
+  | { by: "crash"; account: string };
 
 /** Whether the work was cut off from outside, rather than stopped by somebody who knows of it. */
 export function isSudden(cancellation: Cancellation | undefined): boolean {
@@ -22,7 +24,9 @@ export function lockLost(): SubagentError {
 }
 
 /** What the caller is told when the cancellation comes before the task is accepted. */
-export function refusalFor({ by }: Cancellation): SubagentError {
+export function refusalFor(cancellation: Cancellation): SubagentError {
+  const { by } = cancellation;
+  if (by === "crash") return asRefusal(cancellation.account);
   if (by === "shutdown") return rootClosing();
   if (by === "user" || by === "parent") return new SubagentError("ABORTED", CANCELLED[by]);
   return by === "lock" ? lockLost() : callAborted();
@@ -51,6 +55,7 @@ export function endingOf(run: RunResult, cancellation: Cancellation | undefined)
   const result = run.text;
   if (cancellation?.by === "limit")
     return { outcome: "incomplete", result, error: `It reached its ${cancellation.limit}.` };
+  if (cancellation?.by === "crash") return { outcome: "failed", result, error: cancellation.account };
   if (cancellation) return { outcome: "aborted", result, error: CANCELLED[cancellation.by] };
   return { ...ENDS[run.end], result, ...(run.error && { error: run.error }) };
 }

@@ -6,7 +6,7 @@ import type { ExecutionLink } from "./link.ts";
 import type { Mailbox } from "./mailbox.ts";
 import { open } from "./opening.ts";
 import type { ActivityPeriod } from "./period.ts";
-import type { Conversation, ModelChoice, RunInput, RunResult, Session } from "./ports.ts";
+import type { Conversation, ModelChoice, RunInput, RunResult, Session, Worktree } from "./ports.ts";
 import type { RootScope } from "./scope.ts";
 import { statusOf } from "./status.ts";
 import { type AgentRecord, type Ending, NO_USAGE, type Progress } from "./types.ts";
@@ -25,6 +25,7 @@ export interface Mounted {
   session: Session;
   caller: Caller;
   link: ExecutionLink;
+  worktree: Worktree | undefined;
 }
 
 /** One task of an agent, from its reservation to its report. Read `#live` first. */
@@ -172,7 +173,7 @@ export class Execution {
   }
 
   /** Each step notes its error and goes on. Returns the history's path, if it is still there. */
-  async #close({ session, caller, link }: Mounted, { outcome }: Ending): Promise<string | undefined> {
+  async #close({ session, caller, link, worktree }: Mounted, { outcome }: Ending): Promise<string | undefined> {
     const { writer } = this.#period;
     if (session.facts.fallback) this.notes.push(session.facts.fallback);
     await caller.dismiss();
@@ -184,9 +185,19 @@ export class Execution {
       this.notes.push(...notes, ...unreadSteers.map((steer) => `It never read this steer: ${quote(steer)}`));
     });
     link.close();
+    // Whoever took the lock may be using the worktree by now.
+    if (worktree && !this.#period.lost) await this.#leave(worktree);
     const history = this.agent.record;
     const [present] = await Promise.all([history && writer.hasHistory(history), saved]);
     return present ? history?.sessionFile : undefined;
+  }
+
+  async #leave(worktree: Worktree): Promise<void> {
+    const { notes, ...leftover } = await worktree.close();
+    this.notes.push(...notes);
+    this.#scope.leftovers.set(worktree.branch.name, leftover);
+    if (leftover.unmerged || leftover.worktree) return;
+    await this.#attempt("Saving its state", () => this.agent.save(this.#period.writer, { branch: undefined }));
   }
 
   /** One synchronous step, so a parent never sees a child that is gone while its report is not yet there. */
@@ -205,6 +216,7 @@ export class Execution {
       cwd,
       ...ending,
       sessionFile,
+      branch: this.#scope.leftoverOf(agent)?.unmerged,
       notes: [...this.notes],
       usage: this.progress.usage,
       elapsedMs,

@@ -56,6 +56,10 @@ export class ExecutionLink implements Link {
     this.#caller.scope.changes.emit();
   }
 
+  crashed(account: string): void {
+    this.#execution.cancel({ by: "crash", account });
+  }
+
   close(): void {
     for (const key of this.#statusKeys) this.setStatus(key, undefined);
     this.#closed = true;

@@ -38,6 +38,10 @@ export function roleAllows(role: Role, tool: string): boolean {
   return !roleDenies(role, tool) && (allowedTools(role)?.some((entry) => matchesTool(entry, tool)) ?? true);
 }
 
+export function isolates({ isolation }: Role, by: "process" | "worktree"): boolean {
+  return isolation === by || isolation === "both";
+}
+
 export function depthLimit(limits: Limits): SubagentError {
   return new SubagentError(
     "DEPTH_LIMIT",
@@ -54,4 +58,16 @@ export function mandateOf({ role, path }: Agent, target: Target, limits: Limits)
     );
   }
   return path.length >= limits.maxDepth ? depthLimit(limits) : target.delegation();
+}
+
+/** The same mandate for an agent in a worktree, which knows its directory by the worktree's path. */
+export function seenFrom(cwd: string, mandate: Mandate): Mandate {
+  if (mandate instanceof SubagentError) return mandate;
+  return {
+    cwd,
+    roles: mandate.roles,
+    externalDirectories: mandate.externalDirectories,
+    role: (id) => mandate.role(id),
+    enter: (requested, signal) => mandate.enter(requested === cwd ? mandate.cwd : requested, signal),
+  };
 }

@@ -4,18 +4,32 @@ import { Caller } from "./caller.ts";
 import { SubagentError } from "./errors.ts";
 import type { Execution, Mounted, Task } from "./execution.ts";
 import { ExecutionLink } from "./link.ts";
-import { mandateOf } from "./mandate.ts";
-import type { Delegation, Writer } from "./ports.ts";
+import { isolates, mandateOf, seenFrom } from "./mandate.ts";
+import type { Delegation, Target, Writer } from "./ports.ts";
 
 /** In a side chat the parent may be at rest, so what it could do is worked out again from the root down. */
-async function delegationOf(parent: Parent, execution: Execution, writer: Writer): Promise<Delegation> {
+async function atRest(
+  parent: Parent,
+  execution: Execution,
+  writer: Writer,
+): Promise<{ delegation: Delegation; inWorktree: boolean }> {
   const { scope } = execution.owner;
-  if (!(parent instanceof Agent) || !parent.record) return scope.root.delegation();
-  const above = await delegationOf(parent.parent, execution, writer);
-  const target = await above.enter(await writer.checkHistory(parent.record), execution.signal);
-  const mandate = mandateOf(parent, target, scope.ports.config().limits);
-  if (mandate instanceof SubagentError) throw mandate;
-  return mandate;
+  if (!(parent instanceof Agent) || !parent.record) return { delegation: scope.root.delegation(), inWorktree: false };
+  const above = await atRest(parent.parent, execution, writer);
+  const target = await above.delegation.enter(await writer.checkHistory(parent.record), execution.signal);
+  const delegation = mandateOf(parent, target, scope.ports.config().limits);
+  if (delegation instanceof SubagentError) throw delegation;
+  return { delegation, inWorktree: isolates(parent.role, "worktree") || (above.inWorktree && !target.external) };
+}
+
+async function enter(execution: Execution, writer: Writer, cwd: string): Promise<Target> {
+  const { agent, owner, signal } = execution;
+  if (!execution.isSideChat) return owner.delegation().enter(cwd, signal);
+  const { delegation, inWorktree } = await atRest(agent.parent, execution, writer);
+  const target = await delegation.enter(cwd, signal);
+  if (!inWorktree || target.external || isolates(agent.role, "worktree")) return target;
+  const message = `${agent.name} works in a worktree that lasts only as long as its parent's task.`;
+  throw new SubagentError("ABORTED", `${message} Write to ${agent.parent.path.join(" > ")} instead.`);
 }
 
 export async function open(
@@ -25,16 +39,15 @@ export async function open(
   undo: (() => unknown)[],
 ): Promise<Mounted> {
   const { agent, owner, signal } = execution;
+  const { name, path, role, record: before } = agent;
   const { ports } = owner.scope;
-  const before = agent.record;
 
-  const cwd = before ? await writer.checkHistory(before) : (birth?.cwd ?? "");
-  const delegation = execution.isSideChat ? await delegationOf(agent.parent, execution, writer) : owner.delegation();
-  const target = await delegation.enter(cwd, signal);
-  const caller = new Caller(owner.scope, agent, mandateOf(agent, target, ports.config().limits));
+  const target = await enter(execution, writer, before ? await writer.checkHistory(before) : (birth?.cwd ?? ""));
+  const { cwd, trusted } = target;
+  const mandate = mandateOf(agent, target, ports.config().limits);
   signal.throwIfAborted();
 
-  const { sessionId, sessionFile } = before ?? (await writer.createHistory(target.cwd));
+  const { sessionId, sessionFile } = before ?? (await writer.createHistory(cwd));
   const history = { sessionId, sessionFile };
   let recorded = false;
   undo.push(async () => {
@@ -42,27 +55,24 @@ export async function open(
     if (recorded) await (before ? agent.save(writer, {}) : agent.erase(writer));
     if (!before) await writer.removeHistory(history);
   });
-  agent.record = before ?? { ...history, roleSnapshot: agent.role, state: "opening" };
+  agent.record = before ?? { ...history, roleSnapshot: role, state: "opening" };
   await agent.save(writer, { state: "opening", stopped: undefined });
   recorded = true;
 
+  const inherited = target.external ? undefined : owner.place;
+  const request = { name, history, target: cwd, checkout: inherited?.cwd ?? cwd, hadBranch: !!before?.branch };
+  const worktree = isolates(role, "worktree") ? await ports.worktrees.open(request, signal) : undefined;
+  undo.push(() => worktree?.close());
+  const place = worktree?.place ?? inherited;
+
+  const caller = new Caller(owner.scope, agent, place ? seenFrom(place.cwd, mandate) : mandate, place);
   const link = new ExecutionLink(execution, caller);
   undo.push(() => link.close());
-  const { path, role } = agent;
   const tools = ports.toolbox.specs(caller);
-  const spec = {
-    path,
-    role,
-    history,
-    tools,
-    cwd: target.cwd,
-    trusted: target.trusted,
-    choice: birth?.choice,
-    fork: birth?.fork,
-  };
+  const spec = { path, role, history, tools, cwd, trusted, worktree: place, choice: birth?.choice, fork: birth?.fork };
   const session = await ports.mount(spec, link, signal);
   undo.push(() => session.close());
-  await agent.save(writer, { state: "running" });
+  await agent.save(writer, { state: "running", branch: worktree?.branch });
   await owner.scope.takeTurn();
-  return { cwd: target.cwd, session, caller, link };
+  return { cwd, session, caller, link, worktree };
 }

@@ -3,7 +3,9 @@ import type { Caller } from "./caller.ts";
 import type { SubagentError } from "./errors.ts";
 import type {
   AgentRecord,
+  Branch,
   Identity,
+  Isolation,
   Limits,
   Mail,
   ModelRef,
@@ -71,7 +73,9 @@ export interface MountSpec {
   /** The names from the root down to this agent. */
   path: string[];
   history: Identity;
+  /** The authorised directory, whose settings and resources it gets. It works there too, unless it has a worktree. */
   cwd: string;
+  worktree?: Place;
   trusted: boolean;
   role: Role;
   tools: ToolSpec[];
@@ -105,6 +109,8 @@ export interface Link {
   notify(message: string, level: NoticeLevel): void;
   setStatus(key: string, text: string | undefined): void;
   progress(change: Partial<Progress>): void;
+  /** The session has died by itself, perhaps between two runs. It must still be closed. */
+  crashed(account: string): void;
 }
 
 export type RunInput = { task: string } | { letters: Letter[] };
@@ -145,6 +151,39 @@ export interface Session {
 
 /** A mount that rejects has left nothing open. */
 export type Mount = (spec: MountSpec, link: Link, signal: AbortSignal) => Promise<Session>;
+
+// Worktrees
+
+export interface Place {
+  root: string;
+  /** The authorised directory's counterpart. */
+  cwd: string;
+  /** For the system prompt of whoever works there. */
+  briefing: string;
+}
+
+/** What awaits the user: a branch's name, and a worktree's path. */
+export interface Leftover {
+  unmerged?: string;
+  worktree?: string;
+}
+
+export interface Worktree {
+  readonly branch: Branch;
+  readonly place: Place;
+  /** Commits the changes, and removes whatever holds no work. Never rejects. */
+  close(): Promise<Leftover & { notes: string[] }>;
+}
+
+export interface Worktrees {
+  /** `checkout` is what the branch is cut from: the target, or its counterpart in the parent's worktree. */
+  open(
+    agent: { name: string; history: Identity; target: string; checkout: string; hadBranch: boolean },
+    signal: AbortSignal,
+  ): Promise<Worktree>;
+  /** By branch name. Writes nothing, and never rejects. */
+  survey(branches: Branch[]): Promise<[string, Leftover][]>;
+}
 
 // Storage
 
@@ -231,9 +270,10 @@ export interface Ports {
   clock: Clock;
   store: Store;
   mount: Mount;
+  worktrees: Worktrees;
   toolbox: Toolbox;
   person: Person;
   observer: Observer;
   /** The root's settings and roles. Read on use, because a yes to the trust question can come late. */
-  config(): { limits: Limits; mandate: Mandate; toolset: "minimal" | "full" };
+  config(): { limits: Limits; mandate: Mandate; toolset: "minimal" | "full"; isolation?: Isolation };
 }

@@ -3,7 +3,7 @@ import { Caller } from "./caller.ts";
 import { Changes, sleep, turnstile } from "./changes.ts";
 import { rootClosing } from "./errors.ts";
 import { ActivityPeriod } from "./period.ts";
-import type { Ports } from "./ports.ts";
+import type { Leftover, Ports } from "./ports.ts";
 import { type LastTask, NO_USAGE, sum, type Usage } from "./types.ts";
 
 /** How long quitting waits for agents whose extensions do not let go. */
@@ -20,6 +20,8 @@ export class RootScope {
   readonly user: Caller;
   /** By session id, what each agent has cost and how its last task ended. */
   readonly ledger = new Map<string, { usage: Usage; last: LastTask }>();
+  /** By branch name, what was last seen of agents' worktrees. */
+  readonly leftovers = new Map<string, Leftover>();
   /** For viewing only: the period's tree, or the last one seen. */
   tree: Parent = rootOf([]);
   /** How many reporting tasks the person has given the root's children. */
@@ -67,6 +69,10 @@ export class RootScope {
     if (this.period) return;
     const stored = await this.ports.store.peek();
     if (this.tree === before) this.tree = rootOf(stored);
+  }
+
+  leftoverOf({ record }: Agent): Leftover | undefined {
+    return record?.branch && this.leftovers.get(record.branch.name);
   }
 
   enterInLedger({ record }: Agent, last: LastTask, usage: Usage): void {

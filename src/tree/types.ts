@@ -12,6 +12,8 @@ export interface ModelRef {
   id: string;
 }
 
+export type Isolation = "none" | "process" | "worktree" | "both";
+
 /** A whole role. An agent keeps the one it was created with. */
 export interface Role {
   id: string;
@@ -30,6 +32,15 @@ export interface Role {
   systemPromptMode?: "append" | "replace";
   maxTurns?: number;
   timeoutMs?: number;
+  isolation?: Isolation;
+}
+
+/** Where the work of an agent with worktree isolation is. */
+export interface Branch {
+  name: string;
+  /** The agent's authorised directory, which is in the same repository. */
+  target: string;
+  worktree: string;
 }
 
 /** What a parent's file holds about one child. */
@@ -39,6 +50,8 @@ export interface AgentRecord extends Identity {
   hasChildren?: boolean;
   /** It is `interrupted` on purpose, so a restart need not point it out. */
   stopped?: boolean;
+  /** Absent after a task that left neither a branch nor a worktree. */
+  branch?: Branch;
 }
 
 export interface Limits {
@@ -108,6 +121,8 @@ export interface Report extends Ending {
   cwd: string;
   /** Absent when the history is no longer there. */
   sessionFile?: string;
+  /** The branch that holds its unmerged work. */
+  branch?: string;
   /** Whatever else the parent should know: a model fallback, an unread steer, a failed clean-up. */
   notes: string[];
   usage: Usage;

@@ -1,5 +1,6 @@
 import type { Agent } from "./agent.ts";
 import type { Execution } from "./execution.ts";
+import type { Leftover } from "./ports.ts";
 import type { RootScope } from "./scope.ts";
 import { type AgentState, type LastTask, NO_USAGE, type Progress, sum, type Usage } from "./types.ts";
 
@@ -23,6 +24,7 @@ export interface AgentView {
   usage: Usage;
   last?: LastTask;
   live?: LiveView;
+  leftover?: Leftover;
 }
 
 function liveView({ phase, progress, finishedTurns, startedAt, openDialogs, isSideChat }: Execution): LiveView {
@@ -43,8 +45,9 @@ function liveView({ phase, progress, finishedTurns, startedAt, openDialogs, isSi
   };
 }
 
-export function viewOf({ ledger }: RootScope, { path, role, state, record, execution }: Agent): AgentView {
-  const past = ledger.get(record?.sessionId ?? "");
+export function viewOf(scope: RootScope, agent: Agent): AgentView {
+  const { path, role, state, record, execution } = agent;
+  const past = scope.ledger.get(record?.sessionId ?? "");
   return {
     path,
     role: role.id,
@@ -54,6 +57,7 @@ export function viewOf({ ledger }: RootScope, { path, role, state, record, execu
     usage: sum(past?.usage ?? NO_USAGE, execution?.progress.usage ?? NO_USAGE),
     last: past?.last,
     live: execution && liveView(execution),
+    leftover: scope.leftoverOf(agent),
   };
 }
 

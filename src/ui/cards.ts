@@ -100,7 +100,7 @@ export function toolCard(tool: string): ToolRenderers | undefined {
     renderCall(args, theme, { expanded }) {
       const text = (key: string): string => String(field(args, key) ?? "");
       const details = joined([
-        ...["agent_type", "model", "cwd", "context", "until"].map(text),
+        ...["agent_type", "model", "cwd", "context", "isolation", "until"].map(text),
         ...Object.entries(FLAGS).map(([key, word]) => field(args, key) === true && word),
       ]);
       const heading = [

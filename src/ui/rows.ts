@@ -25,12 +25,16 @@ export function title({ path, live }: AgentView): string {
   return `${oneLine(path.at(-1) ?? "", 40)}${live ? `[${live.turns}]` : ""}`;
 }
 
-export function activity({ live, state, stopped, last }: AgentView): string {
+export function activity({ live, state, stopped, last, leftover = {} }: AgentView): string {
   if (live?.needsUser) return "needs you";
   if (live) return `${live.sideChat ? "side chat: " : ""}${oneLine(live.activity)}`;
   if (state === "running") return "running in another window";
-  if (state === "interrupted") return stopped ? "stopped" : state;
-  return last?.error ? `${last.outcome}: ${oneLine(last.error)}` : state;
+  const { unmerged, worktree } = leftover;
+  const left = [unmerged && `unmerged ${oneLine(unmerged)}`, worktree && `worktree ${oneLine(worktree, 400)}`];
+  if (state === "interrupted") return joined([stopped ? "stopped" : state, ...left], ", ");
+  return last?.error
+    ? `${joined([last.outcome, ...left], ", ")}: ${oneLine(last.error)}`
+    : joined([state, ...left], ", ");
 }
 
 export function figures({ live, usage }: AgentView, now: number): string[] {

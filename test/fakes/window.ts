@@ -5,6 +5,16 @@ import { FakePi } from "./pi.ts";
 import { FakeSdk } from "./sdk.ts";
 import { Screen } from "./ui.ts";
 
+/** Worktrees in which nothing ever changes. What Git does is tested on the real one. */
+const worktrees = {
+  open: async ({ name, target }) => ({
+    branch: { name, target, worktree: `/worktrees/${name}` },
+    place: { root: `/worktrees/${name}`, cwd: `/worktrees/${name}`, briefing: "" },
+    close: async () => ({ notes: [] }),
+  }),
+  survey: async (branches) => branches.map(({ name }) => [name, {}]),
+};
+
 /** One Pi with the extension, on the fakes. `machine.beforeDisk` may hold up or fail each operation of its store. */
 export class FakeWindow {
   screen = new Screen();
@@ -41,7 +51,8 @@ export class FakeWindow {
     machine.watch?.(this);
     const fs = guard(viewOf(disk, before, machine.reads));
     const common = { fs, clock, home: HOME, agentDir: AGENT_DIR, builtinRoles: BUILTIN_ROLES };
-    const backend = { ...common, pid: windows.length, isAlive: (pid) => !windows[pid]?.dead, mount: this.sdk.mount };
+    const isAlive = (pid) => !windows[pid]?.dead;
+    const backend = { ...common, pid: windows.length, isAlive, mount: this.sdk.mount, worktrees };
     this.root = startRoot(this.pi.api, this.pi.ctx, {
       ...common,
       trustPolicy,

@@ -51,7 +51,8 @@ function rollCall(request, accepted) {
 
 async function resume(pi, model, accepted, started) {
   await pi.send("prompt", { message: "/agents" });
-  const list = pi.events.findLast(({ method }) => method === "notify").message;
+  const isList = ({ method, message }) => method === "notify" && /^(Agents:|There are no agents)/.test(message);
+  const list = await eventually(() => pi.events.find(isList)?.message ?? assert.fail(JSON.stringify(pi.events)));
   assert.doesNotMatch(list, /running/);
   assert(list.split("\n").filter((line) => line.includes("(lead)")).length >= accepted.size, list);
 

@@ -35,4 +35,10 @@ export const ADAPTERS = {
     const { inProcess } = await import("../../src/session/mount.ts");
     return { ...inProcess(inheritance(sandbox)), close };
   },
+
+  async "in its own process (ISO01)"({ sandbox }) {
+    const close = enter(sandbox);
+    const { inOwnProcess } = await import("../../src/process/mount.ts");
+    return { mount: inOwnProcess(inheritance(sandbox), { emit() {} }), close };
+  },
 };

@@ -1,0 +1,194 @@
+Feature: A process per agent
+  With process isolation a child is a Pi process of its own. It behaves like any other child, and its crash or its
+  refusal to stop harms nobody else. Scenarios tagged @process in other features run a second time with every child in
+  a process.
+
+  Background:
+    Given the user has the role "apart" with "isolation: process"
+    And the user has the extension "trouble.ts":
+      """
+      import fs from "node:fs";
+      const tool = (name, act) => ({ name, description: name, parameters: { type: "object", properties: {} },
+        execute: async () => ({ content: [{ type: "text", text: String(await act()) }] }) });
+      const never = () => new Promise(() => {});
+      const cue = () => fetch(`${process.env.SCRIPTED_URL}/pause/work`).then(() => fs.writeFileSync("cued", ""));
+      export default (pi) => {
+        pi.registerTool(tool("throw_later", () => { setTimeout(() => { throw new Error("Boom in a timer"); }); return never(); }));
+        pi.registerTool(tool("spin", () => cue().then(() => { for (;;); })));
+        pi.registerTool(tool("drop_dead", () => cue().then(() => process.kill(process.pid, "SIGKILL"))));
+        pi.registerTool(tool("print_junk", () => fs.writeSync(1, "{not json\n\x1b[2J")));
+        pi.registerTool(tool("junk_on_channel", () => { fs.writeSync(3, "{not json\n"); return never(); }));
+        pi.registerTool(tool("die_in_mid_line", () => { fs.writeSync(3, '{"id":1,"val'); process.exit(3); }));
+      };
+      """
+
+  @ISO01 @real
+  Scenario: The child has a process for as long as it has a task, and its task stays text
+    Given Pi is started with "--provider keyless --model locked --api-key secret-key"
+    When the root delegates "/quit $(id)" to "a" as "apart"
+    Then "a" sends the key "secret-key"
+    And the conversation sent for "a" says "/quit $(id)"
+    When the process of "a" is noted
+    Then that process is not the root's, and "secret-key" is not on its command line
+    When "a" answers "Done."
+    Then the root is given a report from "a" saying "Done."
+    And that process is gone
+    And the root has asked "a" "Again."
+    And the conversation sent for "a" says "Done.…Again."
+
+  @ISO01 @real
+  Scenario Outline: The argument comes before the role, and the role before the setting
+    Given the user's subagent settings are {"toolset": "full", "isolation": "<setting>"}
+    And the user has the role "chosen" with "<role>"
+    When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "chosen", "isolation": "<argument>"}
+    And the process of "a" is noted
+    Then that process is <whose>
+
+    Examples:
+      | setting  | role                | argument | whose          |
+      | process  | description: Any    |          | not the root's |
+      | process  | isolation: none     |          | the root's     |
+      | worktree | isolation: worktree | process  | not the root's |
+
+  @ISO01 @real
+  Scenario: Isolation is fixed when the agent is created
+    Given the user's subagent settings are {"isolation": "process"}
+    And the root has an idle agent "a"
+    When the user quits
+    And the user's subagent settings are {"isolation": "none"}
+    And the user resumes the session
+    And the root has asked "a" "Again."
+    And the process of "a" is noted
+    Then that process is not the root's
+
+  @ISO02 @real
+  Scenario Outline: A crash is a failed report, the others carry on, and the agent can be asked again
+    Given the root has delegated to "a" as "apart"
+    And the root has delegated to "b" as "apart"
+    When "a" replies {"text": "Half way.", "calls": [{"name": "<tool>", "args": {}}]}
+    Then the root is given a report from "a" saying "<cause>…Half way."
+    And its outcome is failed
+    When "b" answers "Done."
+    Then the root is given a report from "b" saying "Done."
+    And the lock is free
+    And the root has asked "a" "Try again."
+    And the conversation sent for "a" says "Half way.…Try again."
+
+    Examples:
+      | tool            | cause                                       |
+      | throw_later     | exited with code 1…Boom in a timer          |
+      | die_in_mid_line | exited with code 3                          |
+      | junk_on_channel | sent something that is no message…{not json |
+
+  @ISO02 @real
+  Scenario: What a child prints does no harm
+    Given the root has delegated to "a" as "apart"
+    When "a" calls print_junk with {}
+    And "a" answers "Done."
+    Then the root is given a report from "a" saying "completed…Done."
+
+  @ISO02 @real
+  Scenario: A crash ends the child's commands
+    When "a", in its own process, runs a command and calls drop_dead
+    Then the root is given a report from "a" saying "failed…was ended by SIGKILL"
+    And the process in "/work/app/pid" is gone
+
+  @ISO02 @real
+  Scenario: A parent that dies while it waits is reported at once, and its children are stopped
+    Given the user has the role "lead" with "isolation: process\nallowSubagents: true"
+    And the root has delegated to "lead" as "lead"
+    And the process of "lead" is noted
+    And "lead" has delegated to "x"
+    And "lead" ends its turn
+    When that process is killed
+    Then the root is given a report from "lead" saying "failed…SIGKILL"
+    And "lead > x" is not calling its model
+    And the lock is free
+
+  @ISO02 @real
+  Scenario: A child that cannot start is an error, and leaves nothing
+    Given an extension answers the launch event with "launch.env.NODE_OPTIONS = '--no-such-option'"
+    When the root delegates to "a" as "apart"
+    Then the call fails with SUBAGENT_START_FAILED saying "exited with code 9…--no-such-option"
+    And the store holds 0 histories
+    And the lock is free
+
+  @ISO03 @real
+  Scenario: A child that ignores a stop is killed, with its commands
+    Given "a", in its own process, runs a command and calls spin
+    When the user writes "/agents stop a"
+    Then the root is given a report from "a" saying "aborted…The user stopped it…did not stop…was killed"
+    And that process is gone
+    And the process in "/work/app/pid" is gone
+    And the root has asked "a" "Again."
+
+  @ISO03 @real
+  Scenario Outline: Nothing outlives the root, even a child that is stuck
+    Given "a", in its own process, runs a command and calls spin
+    When <end>
+    Then that process is gone
+    And the process in "/work/app/pid" is gone
+
+    Examples:
+      | end            |
+      | the user quits |
+      | Pi is killed   |
+
+  @ISO03 @real
+  Scenario: Killing the root ends a child's command and MCP server
+    Given the user's subagent settings are {"isolation": "process"}
+    And a child in "/work/b" runs a command and an MCP server
+    When Pi is killed
+    Then the process in "/work/b/pid" is gone
+    And the process in "/work/b/mcp.pid" is gone
+
+  @ISO04 @real
+  Scenario: Processes and in-process children nest, under the root's limits and lock
+    Given the user's subagent settings are {"max_live_agents": 3}
+    And the user has the role "far" with "isolation: process\nallowSubagents: true"
+    And the user has the role "near" with "allowSubagents: true"
+    And the root has delegated to "a" as "far"
+    And "a" has delegated to "b" as "near"
+    And "a > b" has delegated to "c" as "far"
+    When "a > b > c" delegates to "d"
+    Then the call fails with LIVE_AGENT_LIMIT
+    And the lock is held
+    When the process of "a > b" is noted
+    Then that process is the root's
+    When "a" ends its turn
+    And "a > b" ends its turn
+    And "a > b > c" answers "From c."
+    Then "a > b" is given a report from "c" saying "From c."
+    When "a > b" answers "From b."
+    Then "a" is given a report from "b" saying "From b."
+    When "a" answers "From a."
+    Then the root is given a report from "a" saying "From a."
+    And the lock is free
+    And the parent files are laid out as the format says
+
+  @ISO05 @real
+  Scenario: A listener adds to the environment and the extensions of each launch
+    Given an extension at "/work/extra.ts" with the tool extra
+    And an extension answers the launch event with "launch.env.LAUNCH = `${++launches} after ${launch.extensions.length}`; launch.extensions.push('/work/extra.ts')"
+    And the root has an idle agent "a" as "apart"
+    And the root has asked "a" "Again."
+    Then the tools of "a" include extra
+    When "a" runs "echo launch $LAUNCH"
+    Then the result says "launch 2 after 0"
+    And the root has delegated to "in-process"
+    And the tools of "in-process" exclude extra
+
+  @ISO05 @real
+  Scenario Outline: An error or a malformed value refuses the launch, and is not repeated
+    Given an extension answers the launch event with "<answer>"
+    When the root delegates to "a" as "apart"
+    Then the call fails with SUBAGENT_START_FAILED saying "pi-subagents:child-launch:v1"
+    And the result does not say "hush"
+    And the store holds 0 histories
+
+    Examples:
+      | answer                              |
+      | launch.error = 'hush'               |
+      | launch.env.TOKEN = ['hush']         |
+      | launch.env.TOKEN = 'hush\u0000'     |
+      | launch.extensions.push({ hush: 1 }) |

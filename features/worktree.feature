@@ -1,0 +1,193 @@
+Feature: A worktree per agent
+  With worktree isolation a child works on a Git branch of its own. Its work is committed there, and is never merged or
+  thrown away for the user.
+
+  Background:
+    Given "/work/app" is a Git repository in which "note.txt" and "lib/code.txt" are committed
+    And the user has the role "writer" with "isolation: worktree"
+
+  @ISO06 @real
+  Scenario: Two children edit one file, and the checkout stays as it was
+    Given the user has the role "both" with "isolation: [process, worktree]"
+    And the root has delegated to "a" as "writer"
+    And the root has delegated to "b" as "both"
+    When "a" calls write with {"path": "note.txt", "content": "From a\n"}
+    And "b" runs "echo From b > note.txt; echo new > new.txt"
+    And "b" answers "Done."
+    Then the root is given a report from "b" saying "branch subagents/b-…new.txt…note.txt…2 files changed…git -C /work/app merge subagents/b-"
+    When "a" answers "Done."
+    Then the root is given a report from "a" saying "branch subagents/a-…note.txt…1 file changed"
+    And the checkout is as it was committed
+    And Git has 2 of our branches and 0 worktrees
+    When the user runs the report's merge command
+    Then the file "/work/app/note.txt" says "From a"
+
+  @ISO06 @real
+  Scenario: The prompt names only the worktree, and the target's guards apply
+    Given the user has the role "lead" with "isolation: worktree\nallowSubagents: true"
+    And the file "/work/app/AGENTS.md" holds "Use tabs."
+    And the file "/work/app/.pi/skills/tidy/SKILL.md" holds "---\nname: tidy\ndescription: Tidies\n---\n"
+    And the user commits everything
+    And an extension at "/work/app/.pi/extensions/guard.ts" with the tool guard
+    And the user has trusted "/work/app"
+    And the root has delegated to "a" as "lead"
+    Then the system prompt of "a" says:
+      | /subagents/worktrees/…/AGENTS.md…Use tabs.      |
+      | /subagents/worktrees/…/.pi/skills/tidy/SKILL.md |
+    And the system prompt of "a" does not say "/work/app"
+    And the description of subagent for "a" does not say "/work/app"
+    And the tools of "a" include guard
+
+  @ISO06 @real
+  Scenario: The children of a worktree agent work in its worktree
+    Given the user has the role "lead" with "isolation: worktree\nallowSubagents: true"
+    And the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "x"
+    And "lead" ends its turn
+    When "lead > x" runs "echo From x > note.txt"
+    And "lead > x" answers "Done."
+    And "lead" is given a report from "x"
+    And "lead" answers "Done."
+    Then the root is given a report from "lead" saying "note.txt…1 file changed"
+    And the checkout is as it was committed
+
+  @ISO06 @real @tui
+  Scenario: The list shows an unmerged branch, and a side chat cannot take a worktree's child into the checkout
+    Given the user has the role "lead" with "isolation: worktree\nallowSubagents: true"
+    And the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "x"
+    And "lead" ends its turn
+    And "lead > x" runs "echo From x > note.txt"
+    And "lead > x" answers "Done."
+    And "lead" is given a report from "x"
+    And "lead" answers "Done."
+    And the root is given a report from "lead"
+    When the user writes "/agents"
+    Then the screen says "lead done, unmerged subagents/lead-"
+    When the user presses the keys Down Enter
+    And the screen says "From x"
+    And the user writes "Hello."
+    Then the screen says "x works in a worktree"
+
+  @ISO06 @real
+  Scenario: A target below the repository's root maps to the same place
+    Given Pi is started in "/work/app/lib"
+    And the root has delegated to "a" as "writer"
+    When "a" runs "echo Changed > code.txt"
+    And "a" answers "Done."
+    Then the root is given a report from "a" saying "lib/code.txt"
+
+  @ISO06 @real
+  Scenario: The report warns of uncommitted changes that the child could not see
+    Given the file "/work/app/note.txt" holds "Unsaved"
+    And the root has delegated to "a" as "writer"
+    When "a" runs "cat note.txt"
+    Then the result does not say "Unsaved"
+    When "a" answers "Done."
+    Then the root is given a report from "a" saying "/work/app had uncommitted changes"
+
+  @ISO06 @real
+  Scenario Outline: A name stays text
+    When the root delegates to "<name>" as "writer"
+    And "<name>" runs "echo Changed > note.txt"
+    And "<name>" answers "Done."
+    Then the root is given a report from "<name>" saying "merge subagents/<branch>-"
+    And the checkout is as it was committed
+
+    Examples:
+      | name                       | branch         |
+      | --../$(touch x) @{u}.lock  | touch-x-u-lock |
+      | 审查                         | agent          |
+
+  @ISO07 @real
+  Scenario: No change leaves nothing
+    Given the root has an idle agent "a" as "writer"
+    Then the report says "It changed no file"
+    And Git has 0 of our branches and 0 worktrees
+    When the root has asked "a" "Again."
+    And "a" answers "Still nothing."
+    Then the root is given a report from "a" saying "Still nothing."
+    And the report does not say "deleted"
+
+  @ISO07 @real
+  Scenario: A stopped agent's work is committed, and an ask continues its branch
+    Given "a" has changed "note.txt" in its worktree
+    When the user writes "/agents stop a"
+    Then the root is given a report from "a" saying "aborted…1 file changed"
+    When the user writes "/agents"
+    Then what the user was told says "a (writer): stopped, unmerged subagents/a-"
+    When the root has asked "a" "Go on."
+    And "a" runs "cat note.txt | tee copy.txt"
+    Then the result says "Changed"
+    When "a" answers "Done."
+    Then the root is given a report from "a" saying "2 files changed"
+    And Git has 1 of our branches and 0 worktrees
+
+  @ISO07 @real
+  Scenario: The work of a child that crashes is committed
+    Given the user has the role "writer" with "isolation: both"
+    And "a" has changed "note.txt" in its worktree
+    When "a" runs "kill -9 $PPID"
+    Then the root is given a report from "a" saying "failed…1 file changed"
+
+  @ISO07 @real
+  Scenario: After the root is killed, the work is still in the worktree, and an ask goes on there
+    Given "a" has changed "note.txt" in its worktree
+    When Pi is killed
+    And the user resumes the session
+    And the user writes "/agents"
+    Then what the user was told says "a (writer): interrupted, worktree /home/user/.pi/agent/subagents/worktrees/"
+    When the root has asked "a" "Go on."
+    And "a" answers "Done."
+    Then the root is given a report from "a" saying "note.txt…1 file changed"
+    And Git has 1 of our branches and 0 worktrees
+
+  @ISO07 @real
+  Scenario Outline: A worktree that holds anything uncommitted stays, and the report gives its path
+    Given "a" has changed "note.txt" in its worktree
+    When "a" runs "<command>"
+    And "a" answers "Done."
+    Then the root is given a report from "a" saying "stays at /home/user/.pi/agent/subagents/worktrees/…<cause>"
+    And Git has 1 of our branches and 1 worktree
+
+    Examples:
+      | command                                            | cause            |
+      | touch $(git rev-parse --git-dir)/index.lock        | index.lock       |
+      | git checkout -q --detach                           | left its branch  |
+      | echo plan.md > .gitignore; echo A plan > plan.md   | ignores…plan.md  |
+
+  @ISO07 @real
+  Scenario Outline: An ask after the user has merged or deleted the branch starts from the checkout, and says so
+    Given "a" has changed "note.txt" in its worktree
+    And "a" answers "Done."
+    And the root is given a report from "a"
+    When the user <acts>
+    And the file "/work/app/later.txt" holds "Later"
+    And the user commits everything
+    And the user writes "/agents"
+    Then what the user was told says "a (writer): done"
+    And what the user was told does not say "unmerged"
+    When the root has asked "a" "Again."
+    Then the system prompt of "a" says "<told>"
+    When "a" runs "cat later.txt"
+    Then the result says "Later"
+    When "a" answers "Done again."
+    Then the root is given a report from "a" saying "Done again.…<told>"
+
+    Examples:
+      | acts                            | told             |
+      | runs the report's merge command | had been merged  |
+      | deletes our branches            | had been deleted |
+
+  @ISO07 @real
+  Scenario Outline: Without a repository or a commit, the call fails and leaves nothing
+    Given "/work/fresh" is <state>
+    And Pi is started in "/work/fresh"
+    When the root delegates to "a" as "writer"
+    Then the call fails with SUBAGENT_START_FAILED saying "<cause>"
+    And the store holds 0 histories
+
+    Examples:
+      | state                           | cause                   |
+      | outside Git                     | not in a Git repository |
+      | a Git repository with no commit | has no commit yet       |

@@ -1,0 +1,45 @@
+/** What a child's process is started with. */
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { type EventBus, getPackageDir } from "@earendil-works/pi-coding-agent";
+import { type Static, Type } from "@sinclair/typebox";
+import { Value } from "@sinclair/typebox/value";
+import { SubagentError } from "../tree/errors.ts";
+import { PLACEHOLDER } from "./protocol.ts";
+
+const LAUNCH_EVENT = "pi-subagents:child-launch:v1";
+
+const Additions = Type.Object({
+  env: Type.Record(Type.String({ pattern: "^[^=\\0]+$" }), Type.String({ pattern: "^[^\\0]*$" }), {
+    additionalProperties: false,
+  }),
+  extensions: Type.Array(Type.String({ pattern: "^[^\\0]+$" })),
+  error: Type.Optional(Type.Undefined()),
+});
+
+/** Lets other extensions add to the launch. What they wrote may be secret, so a refusal repeats none of it. */
+export function announceLaunch(events: Pick<EventBus, "emit">): Static<typeof Additions> {
+  const launch: { env: unknown; extensions: unknown; error?: unknown } = { env: {}, extensions: [] };
+  events.emit(LAUNCH_EVENT, launch);
+  const cause = launch.error === undefined ? "gave a malformed answer to" : "refused";
+  if (Value.Check(Additions, launch)) return { env: { ...launch.env }, extensions: [...launch.extensions] };
+  throw new SubagentError(
+    "SUBAGENT_START_FAILED",
+    `An extension ${cause} the event ${LAUNCH_EVENT}, so no process was started. Ask the user to look at that extension.`,
+  );
+}
+
+/** The arguments for `process.execPath` that start this same Pi, with our bridge and nothing else. */
+export function piArguments(): string[] {
+  const home = getPackageDir();
+  const { bin }: { bin: { pi: string } } = JSON.parse(readFileSync(join(home, "package.json"), "utf8"));
+  return [
+    // A standalone binary has no script.
+    ...[join(home, bin.pi)].filter(existsSync),
+    ...["--mode", "rpc", "--provider", PLACEHOLDER, "--model", PLACEHOLDER],
+    ...["--no-session", "--no-approve", "--no-tools", "--no-extensions", "--no-skills"],
+    ...["--no-prompt-templates", "--no-context-files"],
+    ...["-e", fileURLToPath(new URL("bridge.ts", import.meta.url))],
+  ];
+}

@@ -1,0 +1,34 @@
+/** The user's `git`, run without a shell. */
+import { execFile } from "node:child_process";
+import { devNull } from "node:os";
+import { promisify } from "node:util";
+import { field } from "../tools/text.ts";
+import { messageOf } from "../tree/errors.ts";
+
+/** A hook or a request for a passphrase could hang or refuse where nobody is there to see it. */
+const UNATTENDED = [`core.hooksPath=${devNull}`, "commit.gpgSign=false", "core.quotePath=false", "color.ui=never"];
+
+/** Pi inherits these when it is started from a Git hook, and they would point every command at the user's checkout. */
+const REDIRECTS = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)$/;
+
+/** Resolves to the output without its last newline. Rejects with Git's own message. */
+export async function git(cwd: string, ...args: string[]): Promise<string> {
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !REDIRECTS.test(name)));
+  const options = ["-C", cwd, "--no-optional-locks", ...UNATTENDED.flatMap((setting) => ["-c", setting])];
+  try {
+    const { stdout } = await promisify(execFile)("git", [...options, ...args], { env, maxBuffer: 2 ** 28 });
+    return stdout.replace(/\n$/, "");
+  } catch (error) {
+    if (field(error, "code") === "ENOENT") throw new Error("git is not installed, or not on the PATH");
+    const [said = ""] = String(field(error, "stderr") || messageOf(error)).split("\n\n");
+    throw new Error(said.trim().replace(/\.$/, ""));
+  }
+}
+
+/** For a command that answers by its exit status. */
+export function succeeds(command: Promise<unknown>): Promise<boolean> {
+  return command.then(
+    () => true,
+    () => false,
+  );
+}

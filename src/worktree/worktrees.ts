@@ -1,0 +1,63 @@
+/** Where agents' worktrees and branches are, and what is left of them. */
+import fs from "node:fs";
+import { join } from "node:path";
+import { privateDirectory, sessionKey, storeError } from "../store/paths.ts";
+import type { Worktrees } from "../tree/ports.ts";
+import { git } from "./git.ts";
+import { GitWorktree } from "./worktree.ts";
+
+const PREFIX = "subagents";
+
+/** Only letters and digits of a name reach a ref. */
+function slug(name: string): string {
+  const words = name
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .match(/[a-z0-9]+/g);
+  return words?.join("-").slice(0, 32) ?? "agent";
+}
+
+async function unmergedIn(directory: string): Promise<string[]> {
+  const args = ["for-each-ref", "--no-merged=HEAD", "--format=%(refname:strip=2)", `refs/heads/${PREFIX}/`];
+  // A repository that has gone has no branches.
+  return (await git(directory, ...args).catch(() => "")).split("\n");
+}
+
+export function gitWorktrees(agentDir: string): Worktrees {
+  // Git's commands on a repository's worktrees trip over each other's half-made entries.
+  let last: Promise<unknown> = Promise.resolve();
+  const inTurn = <T>(work: () => Promise<T>): Promise<T> => {
+    const result = last.then(work);
+    last = result.catch(() => undefined);
+    return result;
+  };
+
+  return {
+    async open({ name, history, target, checkout, hadBranch }, signal) {
+      const folder = await privateDirectory(fs, agentDir, "worktrees").catch((error: unknown) => {
+        throw storeError(error, join(agentDir, "subagents"));
+      });
+      const key = sessionKey(history);
+      const branch = {
+        name: `${PREFIX}/${slug(name)}-${key.slice(0, 8)}`,
+        target,
+        worktree: join(folder, key.slice(0, 16)),
+      };
+      const opened = await inTurn(() => {
+        signal.throwIfAborted();
+        return GitWorktree.open(checkout, branch, name, hadBranch);
+      });
+      return { branch, place: opened.place, close: () => inTurn(() => opened.close()) };
+    },
+
+    async survey(branches) {
+      const targets = new Set(branches.map(({ target }) => target));
+      const unmerged = new Set((await Promise.all([...targets].map(unmergedIn))).flat());
+      return branches.map(({ name, worktree }) => [
+        name,
+        { unmerged: unmerged.has(name) ? name : undefined, worktree: fs.existsSync(worktree) ? worktree : undefined },
+      ]);
+    },
+  };
+}
