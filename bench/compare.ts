@@ -4,7 +4,9 @@ import { Rig } from "./rig.ts";
 
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
-/** A target is `[factor, contender]`, or a plain limit. */
+const PROCESS = "ours, process";
+
+/** A target is `[factor, contender, its figure]`, or a plain limit. It is for "ours", unless another is named. */
 const ROWS = [
   ["start", "Warm start, ms", [1.15, "bare"]],
   ["characters", "Characters added per request", [3600]],
@@ -13,6 +15,8 @@ const ROWS = [
   ["report", "Child's last token to the root's request, ms", [2, "floor"]],
   ["calls", "Root model calls for 8 reports that end together", [2]],
   ["memory", "Memory with 8 live (PSS, all processes), MB", [1.15, "floor"]],
+  ["apart", "Tool call to a process child's first request, ms", [1.3, "bare", "start"], PROCESS],
+  ["idle", "Processes left once that child has reported", [0], PROCESS],
 ];
 
 const tasks = (contender, count) =>
@@ -23,9 +27,9 @@ async function single(rig, contender) {
   const [{ system, body }] = rig.root;
   const common = { start: rig.startMs, characters: system.length + JSON.stringify(body.tools).length };
   await sleep(500);
-  return contender.call
-    ? { ...common, one, report: (await rig.finish(0)).reportMs }
-    : { ...common, memory: rig.memory };
+  if (!contender.call) return { ...common, memory: rig.memory };
+  const report = (await rig.finish(0)).reportMs;
+  return { ...common, one, report, ...(contender.name === PROCESS && { apart: one, idle: rig.pids?.slice(1).length }) };
 }
 
 async function batch(rig, contender) {
@@ -53,10 +57,14 @@ export async function compare(contenders, rounds) {
   const raw = (name, key) => median(results.get(name).flatMap((result) => result[key] ?? []));
   const figure = (name, key) => (key === "characters" ? raw(name, key) - raw("bare", key) : raw(name, key));
   const names = [...results.keys()];
-  const rows = ROWS.map(([key, title, [limit, base]]) => {
-    const ours = figure("ours", key) / (base ? figure(base, key) : 1);
-    const target = base ? `${ours.toFixed(2)} × ${base}, of at most ${limit}` : `at most ${limit}`;
-    const cells = names.map((name) => (figure(name, key) ? Math.round(figure(name, key)).toLocaleString("en") : ""));
+  const rows = ROWS.map(([key, title, [limit, base, baseKey = key], who = "ours"]) => {
+    const ours = figure(who, key) / (base ? figure(base, baseKey) : 1);
+    const target = base
+      ? `${ours.toFixed(2)} × ${base}${baseKey === key ? "" : `'s ${baseKey}`}, of at most ${limit}`
+      : `at most ${limit}`;
+    const cells = names.map((name) =>
+      figure(name, key) === undefined ? "" : Math.round(figure(name, key)).toLocaleString("en"),
+    );
     return [title, ...cells, `${ours <= limit ? "met" : "MISSED"}: ${target}`];
   });
   return [["", ...names, "Our target"], ["---", ...names.map(() => "--:"), "---"], ...rows];

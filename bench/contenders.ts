@@ -11,6 +11,7 @@ export const CONTENDERS = [
   { name: "bare", packages: [] },
   { name: "floor", packages: [join(import.meta.dirname, "floor.ts")], call: subagent },
   OURS,
+  { ...OURS, name: "ours, process", settings: { isolation: "process" } },
 ];
 
 const PEERS = [

@@ -9,6 +9,8 @@ import { serveModel } from "../test/support/server.ts";
 
 const PROMPT = "Get to work.";
 
+const read = (path) => (fs.existsSync(path) ? fs.readFileSync(path, "utf8") : "");
+
 export const until = (condition) =>
   eventually(() => condition() || Promise.reject(new Error(`Timed out waiting for ${condition}`)), 120_000);
 
@@ -84,18 +86,19 @@ export class Rig {
     return { reportMs: this.root[before].at - endedAt, calls: this.root.length - before };
   }
 
-  /** Proportional set size of Pi and every process below it, in MB. It needs Linux's /proc. */
-  get memory() {
-    const read = (path) => (fs.existsSync(path) ? fs.readFileSync(path, "utf8") : "");
-    const kilobytes = (pid) => {
-      const below = fs
+  /** Pi and every process below it. Undefined without Linux's /proc. */
+  get pids() {
+    const below = (pid) =>
+      fs
         .readdirSync(`/proc/${pid}/task`)
         .flatMap((task) => read(`/proc/${pid}/task/${task}/children`).match(/\d+/g) ?? []);
-      return below.reduce(
-        (sum, child) => sum + kilobytes(child),
-        Number(/^Pss:\s+(\d+)/m.exec(read(`/proc/${pid}/smaps_rollup`))?.[1] ?? 0),
-      );
-    };
-    return fs.existsSync("/proc/self/smaps_rollup") ? kilobytes(this.pi.child.pid) / 1024 : undefined;
+    const tree = (pid) => [pid, ...below(pid).flatMap(tree)];
+    return fs.existsSync("/proc/self/smaps_rollup") ? tree(this.pi.child.pid) : undefined;
+  }
+
+  /** Their proportional set size, in MB. */
+  get memory() {
+    const kilobytes = (pid) => Number(/^Pss:\s+(\d+)/m.exec(read(`/proc/${pid}/smaps_rollup`))?.[1] ?? 0);
+    return this.pids?.reduce((sum, pid) => sum + kilobytes(pid) / 1024, 0);
   }
 }
