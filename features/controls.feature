@@ -133,11 +133,12 @@ Feature: Steering and stopping agents by hand
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
     And "lead" ended its turn
+    And the screen says "waiting for its children"
     When the user types "@le"
     Then the screen says "@lead…subagent"
     When the user presses the key Tab
     And the user writes "hurry up"
-    Then the screen says "waiting for its children…─\n@lead hurry up"
+    Then the screen says "is waiting for its children…─\n@lead hurry up"
 
   @UX08
   Scenario: A dialog waits for a quiet keyboard

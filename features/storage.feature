@@ -1,7 +1,7 @@
 Feature: Storage
   Each parent has one small file, written whole and under the tree's lock. A fault changes nothing.
 
-  @F02 @fake @real
+  @F02 @fake @real @process
   Scenario: Simultaneous updates lose nothing
     When the root makes these calls in one turn:
       | subagent | {"name": "a", "prompt": "Go."} |

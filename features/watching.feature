@@ -145,8 +145,8 @@ Feature: Watching agents
     When the user presses the key PageUp
     Then the screen says "row 35."
     When "a" has written "News" so far
-    And the user turns the wheel up 20 times
-    Then the screen says "row 20."
+    And the user turns the wheel up 80 times
+    Then the screen says "Do the job."
     And the screen does not say "News"
     When the user presses the keys PageDown PageDown PageDown PageDown PageDown PageDown
     And "a" has written " and more" so far

@@ -18,6 +18,12 @@ function isAlive(pid: number): boolean {
   }
 }
 
+/** Under Pi's loader, a second import of a module that is still loading gets it half made. */
+function once<T>(load: () => Promise<T>): () => Promise<T> {
+  let loaded: Promise<T> | undefined;
+  return () => (loaded ??= load());
+}
+
 export function startRealEngine(front: Front, platform: Platform, args: Args): Engine {
   const { agentDir, skill } = platform;
   const { modelRegistry, hasUI, ui } = front.ctx;
@@ -32,19 +38,13 @@ export function startRealEngine(front: Front, platform: Platform, args: Args): E
   const local = inProcess(inheritance);
 
   // Most sessions use no isolation, and never load its code.
-  const mount: Mount = async (spec, link, signal) => {
-    if (!isolates(spec.role, "process")) return local.mount(spec, link, signal);
-    const { inOwnProcess } = await import("../process/mount.ts");
-    return inOwnProcess(inheritance, front.pi.events)(spec, link, signal);
-  };
-  let loaded: Promise<Worktrees> | undefined;
-  const load = (): Promise<Worktrees> => {
-    loaded ??= import("../worktree/worktrees.ts").then(({ gitWorktrees }) => gitWorktrees(agentDir));
-    return loaded;
-  };
+  const apart = once(async () => (await import("../process/mount.ts")).inOwnProcess(inheritance, front.pi.events));
+  const git = once(async () => (await import("../worktree/worktrees.ts")).gitWorktrees(agentDir));
+  const mount: Mount = async (spec, link, signal) =>
+    (isolates(spec.role, "process") ? await apart() : local.mount)(spec, link, signal);
   const worktrees: Worktrees = {
-    open: async (agent, signal) => (await load()).open(agent, signal),
-    survey: async (branches) => (await load()).survey(branches),
+    open: async (agent, signal) => (await git()).open(agent, signal),
+    survey: async (branches) => (await git()).survey(branches),
   };
   return startEngine(front, { ...platform, pid: process.pid, isAlive, mount, worktrees, warm: local.warm });
 }

@@ -1,5 +1,6 @@
 /** One round: kill a busy three-level tree with SIGKILL at a seeded moment, resume, and ask every accepted agent. */
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
 import { eventually } from "../support/eventually.ts";
@@ -90,6 +91,8 @@ export async function soakRound(seed) {
     await Promise.race([due.promise, pi.exited.then(() => assert.fail(`Pi ended by itself: ${pi.stderr}`))]);
     await sleep(moment.ms);
     await pi.kill();
+    // A kill while Pi reads one of its own files leaves that file's lock. The next Pi would have to start 10 s later.
+    for (const lock of fs.globSync(`${sandbox.agentDir}/*.json.lock`)) fs.rmdirSync(lock);
     pi = new RpcPi(sandbox, args);
     await pi.send("get_state");
     const accepted = acceptedIn(model.requests);
