@@ -102,7 +102,7 @@ Feature: A worktree per agent
   @ISO07 @real
   Scenario: No change leaves nothing
     Given the root has an idle agent "a" as "writer"
-    Then the report says "It changed no file"
+    Then the report says "It left no changes"
     And Git has 0 of our branches and 0 worktrees
     When the root has asked "a" "Again."
     And "a" answers "Still nothing."
@@ -153,7 +153,10 @@ Feature: A worktree per agent
     Examples:
       | command                                            | cause            |
       | touch $(git rev-parse --git-dir)/index.lock        | index.lock       |
-      | git checkout -q --detach                           | left its branch  |
+      | git checkout -q -b fix                             | left its branch for fix |
+      | git update-index --skip-worktree note.txt          | Git overlooks…note.txt |
+      | mkdir sub; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),sub; echo x > sub/x | submodule…sub |
+      | git -c user.name=a -c user.email=a@b stash; echo Other > note.txt; git add -A; git stash pop | conflicts…note.txt |
       | echo plan.md > .gitignore; echo A plan > plan.md   | ignores…plan.md  |
 
   @ISO07 @real
@@ -164,10 +167,7 @@ Feature: A worktree per agent
     When the user <acts>
     And the file "/work/app/later.txt" holds "Later"
     And the user commits everything
-    And the user writes "/agents"
-    Then what the user was told says "a (writer): done"
-    And what the user was told does not say "unmerged"
-    When the root has asked "a" "Again."
+    And the root has asked "a" "Again."
     Then the system prompt of "a" says "<told>"
     When "a" runs "cat later.txt"
     Then the result says "Later"
@@ -177,7 +177,46 @@ Feature: A worktree per agent
     Examples:
       | acts                            | told             |
       | runs the report's merge command | had been merged  |
+      | squashes our branches           | had been merged  |
       | deletes our branches            | had been deleted |
+
+  @ISO07 @real
+  Scenario: /agents no longer shows a branch once it is merged
+    Given "a" has changed "note.txt" in its worktree
+    And "a" answers "Done."
+    And the root is given a report from "a"
+    When the user runs the report's merge command
+    And the user writes "/agents"
+    Then what the user was told says "a (writer): done"
+    And what the user was told does not say "unmerged"
+
+  @ISO07 @real
+  Scenario: A parent's report names the branches below it that nobody has merged
+    Given the user has the role "lead" with "isolation: worktree\nallowSubagents: true"
+    And the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "taken" as "writer"
+    And "lead" has delegated to "left" as "writer"
+    And "lead > left" runs "echo Left > left.txt"
+    And the call succeeds
+    And "lead > taken" runs "echo Taken > taken.txt"
+    And "lead" ends its turn
+    And "lead > taken" answers "Done."
+    And "lead" is given a report from "taken"
+    And "lead" runs "git merge $(git branch --list 'subagents/taken-*')"
+    And the call succeeds
+    When the user writes "/agents stop lead"
+    Then the root is given a report from "lead" saying "taken.txt…Its subagent…left…unmerged branch subagents/left-"
+    And the report does not say "subagents/taken-"
+
+  @ISO06 @real
+  Scenario: The report warns of an extension's own bash, which may not follow the agent into its worktree
+    Given the user has the extension "shell.ts":
+      """
+      import { createBashTool } from "@earendil-works/pi-coding-agent";
+      export default (pi) => pi.registerTool(createBashTool(process.cwd()));
+      """
+    And the root has an idle agent "a" as "writer"
+    Then the report says "An extension replaces its bash…isolation: both"
 
   @ISO07 @real
   Scenario Outline: Without a repository or a commit, the call fails and leaves nothing

@@ -49,6 +49,10 @@ When("the user deletes our branches", function () {
   shell(this, `git branch -D ${branches(this).join(" ")}`);
 });
 
+When("the user squashes our branches", function () {
+  shell(this, `git merge --squash ${branches(this).join(" ")} && ${COMMIT}`);
+});
+
 Then("the checkout is as it was committed", function () {
   assert.equal(shell(this, "git status --porcelain && git rev-parse HEAD"), this.commit);
 });

@@ -44,7 +44,7 @@ export function startRealEngine(front: Front, platform: Platform, args: Args): E
     (isolates(spec.role, "process") ? await apart() : local.mount)(spec, link, signal);
   const worktrees: Worktrees = {
     open: async (agent, signal) => (await git()).open(agent, signal),
-    survey: async (branches) => (await git()).survey(branches),
+    survey: async (branches, orInto) => (await git()).survey(branches, orInto),
   };
   return startEngine(front, { ...platform, pid: process.pid, isAlive, mount, worktrees, warm: local.warm });
 }

@@ -15,6 +15,7 @@ import { HookDeadlines } from "./hooks.ts";
 import type { Inheritance } from "./inheritance.ts";
 import { disposeGently } from "./late-callbacks.ts";
 import { checkModel, chooseModel, restoreModel } from "./models.ts";
+import { strayTools } from "./relocation.ts";
 import { SdkSession } from "./sdk-session.ts";
 import { failIfAny, ServiceLoader } from "./services.ts";
 import { missingTools, toolSelection } from "./tool-selection.ts";
@@ -72,11 +73,11 @@ async function open(
   const faults: string[] = [];
   let started = false;
   const dispose = async (): Promise<string[]> => {
-    const missing = missingTools(role, session);
+    const remarks = [...missingTools(role, session), ...strayTools(spec, session)];
     // Disposing alone tells no extension, and MCP servers would live on.
     if (started) await session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" });
     disposeGently(session);
-    return [...faults, ...missing];
+    return [...faults, ...remarks];
   };
   try {
     const facts = await checkModel(session, fallback ?? modelFallbackMessage);

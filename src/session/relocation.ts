@@ -1,8 +1,20 @@
 /** A child in a worktree gets its target's resources, guards included. Its prompt must not lead it back there. */
 import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-import type { CreateAgentSessionServicesOptions, Skill } from "@earendil-works/pi-coding-agent";
-import type { Place } from "../tree/ports.ts";
+import type { AgentSession, CreateAgentSessionServicesOptions, Skill } from "@earendil-works/pi-coding-agent";
+import { isolates } from "../tree/mandate.ts";
+import type { MountSpec, Place } from "../tree/ports.ts";
+
+/** A note for the report. An extension that builds such a tool on `process.cwd()` aims it at the user's checkout. */
+export function strayTools({ worktree, role }: MountSpec, session: AgentSession): string[] {
+  if (!worktree || isolates(role, "process")) return [];
+  const replaced = session
+    .getAllTools()
+    .filter(({ name, sourceInfo }) => ["bash", "edit", "write"].includes(name) && sourceInfo.source !== "builtin");
+  if (replaced.length === 0) return [];
+  const risk = "which may have worked in the original checkout. Check that; isolation: both prevents it.";
+  return [`An extension replaces its ${replaced.map(({ name }) => name).join(" and ")}, ${risk}`];
+}
 
 export function pointingInto(
   { root, cwd }: Place,

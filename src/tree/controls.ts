@@ -35,11 +35,8 @@ export class Controls {
 
   /** Brings a quiet tree up to date with the disk, and its branches with what the user has merged. */
   async peek(): Promise<void> {
-    const scope = this.#scope;
-    await scope.peek();
-    const branches = descendants(scope.tree).flatMap(({ record, execution }) => (!execution && record?.branch) || []);
-    if (branches.length === 0) return;
-    for (const [name, leftover] of await scope.ports.worktrees.survey(branches)) scope.leftovers.set(name, leftover);
+    await this.#scope.peek();
+    await this.#scope.leftovers.refresh(descendants(this.#scope.tree));
   }
 
   /** Parents before their children. */

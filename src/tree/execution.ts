@@ -187,6 +187,7 @@ export class Execution {
     link.close();
     // Whoever took the lock may be using the worktree by now.
     if (worktree && !this.#period.lost) await this.#leave(worktree);
+    this.notes.push(...(await this.#scope.leftovers.notesBelow(this.agent)));
     const history = this.agent.record;
     const [present] = await Promise.all([history && writer.hasHistory(history), saved]);
     return present ? history?.sessionFile : undefined;
@@ -216,7 +217,7 @@ export class Execution {
       cwd,
       ...ending,
       sessionFile,
-      branch: this.#scope.leftoverOf(agent)?.unmerged,
+      branch: this.#scope.leftovers.of(agent)?.unmerged,
       notes: [...this.notes],
       usage: this.progress.usage,
       elapsedMs,

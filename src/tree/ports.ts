@@ -181,8 +181,8 @@ export interface Worktrees {
     agent: { name: string; history: Identity; target: string; checkout: string; hadBranch: boolean },
     signal: AbortSignal,
   ): Promise<Worktree>;
-  /** By branch name. Writes nothing, and never rejects. */
-  survey(branches: Branch[]): Promise<[string, Leftover][]>;
+  /** By branch name. One merged into its target's HEAD, or into `orInto`, is merged. Writes nothing; never rejects. */
+  survey(branches: Branch[], orInto?: string): Promise<[string, Leftover][]>;
 }
 
 // Storage

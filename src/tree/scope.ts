@@ -2,8 +2,9 @@ import { type Agent, type Parent, rootOf } from "./agent.ts";
 import { Caller } from "./caller.ts";
 import { Changes, sleep, turnstile } from "./changes.ts";
 import { rootClosing } from "./errors.ts";
+import { Leftovers } from "./leftovers.ts";
 import { ActivityPeriod } from "./period.ts";
-import type { Leftover, Ports } from "./ports.ts";
+import type { Ports } from "./ports.ts";
 import { type LastTask, NO_USAGE, sum, type Usage } from "./types.ts";
 
 /** How long quitting waits for agents whose extensions do not let go. */
@@ -20,8 +21,7 @@ export class RootScope {
   readonly user: Caller;
   /** By session id, what each agent has cost and how its last task ended. */
   readonly ledger = new Map<string, { usage: Usage; last: LastTask }>();
-  /** By branch name, what was last seen of agents' worktrees. */
-  readonly leftovers = new Map<string, Leftover>();
+  readonly leftovers: Leftovers;
   /** For viewing only: the period's tree, or the last one seen. */
   tree: Parent = rootOf([]);
   /** How many reporting tasks the person has given the root's children. */
@@ -36,6 +36,7 @@ export class RootScope {
     this.ports = ports;
     this.changes = new Changes(ports.clock);
     this.takeTurn = turnstile(() => sleep(ports.clock, 0));
+    this.leftovers = new Leftovers(ports.worktrees);
     this.root = new Caller(this);
     this.user = new Caller(this);
   }
@@ -69,10 +70,6 @@ export class RootScope {
     if (this.period) return;
     const stored = await this.ports.store.peek();
     if (this.tree === before) this.tree = rootOf(stored);
-  }
-
-  leftoverOf({ record }: Agent): Leftover | undefined {
-    return record?.branch && this.leftovers.get(record.branch.name);
   }
 
   enterInLedger({ record }: Agent, last: LastTask, usage: Usage): void {

@@ -57,7 +57,7 @@ export function viewOf(scope: RootScope, agent: Agent): AgentView {
     usage: sum(past?.usage ?? NO_USAGE, execution?.progress.usage ?? NO_USAGE),
     last: past?.last,
     live: execution && liveView(execution),
-    leftover: scope.leftoverOf(agent),
+    leftover: scope.leftovers.of(agent),
   };
 }
 

@@ -6,7 +6,8 @@ import { field } from "../tools/text.ts";
 import { messageOf } from "../tree/errors.ts";
 
 /** A hook or a request for a passphrase could hang or refuse where nobody is there to see it. */
-const UNATTENDED = [`core.hooksPath=${devNull}`, "commit.gpgSign=false", "core.quotePath=false", "color.ui=never"];
+const UNATTENDED = [`core.hooksPath=${devNull}`, "commit.gpgSign=false"];
+const PLAIN = ["core.ignoreStat=false", "core.quotePath=false", "color.ui=never"];
 
 /** Pi inherits these when it is started from a Git hook, and they would point every command at the user's checkout. */
 const REDIRECTS = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)$/;
@@ -14,7 +15,12 @@ const REDIRECTS = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)$/;
 /** Resolves to the output without its last newline. Rejects with Git's own message. */
 export async function git(cwd: string, ...args: string[]): Promise<string> {
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !REDIRECTS.test(name)));
-  const options = ["-C", cwd, "--no-optional-locks", ...UNATTENDED.flatMap((setting) => ["-c", setting])];
+  const options = [
+    "-C",
+    cwd,
+    "--no-optional-locks",
+    ...[...UNATTENDED, ...PLAIN].flatMap((setting) => ["-c", setting]),
+  ];
   try {
     const { stdout } = await promisify(execFile)("git", [...options, ...args], { env, maxBuffer: 2 ** 28 });
     return stdout.replace(/\n$/, "");
@@ -31,4 +37,16 @@ export function succeeds(command: Promise<unknown>): Promise<boolean> {
     () => true,
     () => false,
   );
+}
+
+export function hasBranch(repository: string, branch: string): Promise<boolean> {
+  return succeeds(git(repository, "show-ref", "--verify", `refs/heads/${branch}`));
+}
+
+export function isAncestor(repository: string, branch: string, commit: string): Promise<boolean> {
+  return succeeds(git(repository, "merge-base", "--is-ancestor", `refs/heads/${branch}`, commit));
+}
+
+export async function branchOf(worktree: string): Promise<string> {
+  return (await git(worktree, "branch", "--show-current")) || "a detached HEAD";
 }

@@ -3,8 +3,9 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { privateDirectory, sessionKey, storeError } from "../store/paths.ts";
 import type { Worktrees } from "../tree/ports.ts";
-import { git } from "./git.ts";
-import { GitWorktree } from "./worktree.ts";
+import { finish } from "./finish.ts";
+import { git, hasBranch } from "./git.ts";
+import { start } from "./start.ts";
 
 const PREFIX = "subagents";
 
@@ -18,8 +19,14 @@ function slug(name: string): string {
   return words?.join("-").slice(0, 32) ?? "agent";
 }
 
-async function unmergedIn(directory: string): Promise<string[]> {
-  const args = ["for-each-ref", "--no-merged=HEAD", "--format=%(refname:strip=2)", `refs/heads/${PREFIX}/`];
+async function unmergedIn(directory: string, orInto: string | undefined): Promise<string[]> {
+  const tips = ["HEAD", ...(orInto && (await hasBranch(directory, orInto)) ? [`refs/heads/${orInto}`] : [])];
+  const args = [
+    "for-each-ref",
+    ...tips.map((tip) => `--no-merged=${tip}`),
+    "--format=%(refname:strip=2)",
+    `refs/heads/${PREFIX}/`,
+  ];
   // A repository that has gone has no branches.
   return (await git(directory, ...args).catch(() => "")).split("\n");
 }
@@ -46,14 +53,21 @@ export function gitWorktrees(agentDir: string): Worktrees {
       };
       const opened = await inTurn(() => {
         signal.throwIfAborted();
-        return GitWorktree.open(checkout, branch, name, hadBranch);
+        return start(checkout, branch, hadBranch);
       });
-      return { branch, place: opened.place, close: () => inTurn(() => opened.close()) };
+      return {
+        branch,
+        place: opened.place,
+        async close() {
+          const { notes, ...leftover } = await inTurn(() => finish(opened.checkout, branch, name));
+          return { ...leftover, notes: [...notes, ...opened.notes] };
+        },
+      };
     },
 
-    async survey(branches) {
+    async survey(branches, orInto) {
       const targets = new Set(branches.map(({ target }) => target));
-      const unmerged = new Set((await Promise.all([...targets].map(unmergedIn))).flat());
+      const unmerged = new Set((await Promise.all([...targets].map((target) => unmergedIn(target, orInto)))).flat());
       return branches.map(({ name, worktree }) => [
         name,
         { unmerged: unmerged.has(name) ? name : undefined, worktree: fs.existsSync(worktree) ? worktree : undefined },
