@@ -153,6 +153,8 @@ Feature: Hostile conditions
     Then the description of subagent for the root says "The rival's"
     And the tools of the root exclude ask_subagent
     And what the user was told says "/work/rival…already has a tool named subagent…pi config"
+    When the user writes "/agents"
+    Then the conversation sent for the root says "/agents"
     When the user quits
     And the user switches off the extensions of "/work/rival"
     And the user resumes the session

@@ -46,6 +46,30 @@ Feature: Cost, notices and events
     Then the conversation sent for the root says "And now?"
     And the conversation sent for the root says "were interrupted" once
 
+  @UX10
+  Scenario: An agent that is interrupted a second time is pointed out again
+    Given the root has delegated to "a"
+    And the user quits
+    And the user resumes the session
+    And the user writes "Where were we?"
+    And the user writes "@a go on"
+    When the user quits
+    And the user resumes the session
+    Then what the user was told says "Interrupted when this session last ended: a."
+
+  @UX10
+  Scenario: Neither a side chat nor the child of an agent that has since finished counts as interrupted
+    Given the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "x"
+    And the user quits
+    And the user resumes the session
+    And the root has asked "lead" "Finish alone."
+    And "lead" answers "Done."
+    And the user says "Just between us." in the window of "lead"
+    When the user quits
+    And the user resumes the session
+    Then what the user was told is empty
+
   @UX11
   Scenario: Other extensions hear each start and each end once
     Given another extension listens for lifecycle events

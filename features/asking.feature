@@ -65,6 +65,15 @@ Feature: Asking and steering
     When the root asks "a" "More."
     Then the call fails with SUBAGENT_BUSY saying "waiting for the user"
 
+  @L02 @real
+  Scenario: An agent that waits to retry is busy, and says so
+    Given Pi's settings include {"retry": {"enabled": true, "baseDelayMs": 50000, "provider": {"maxRetries": 0}}}
+    And the root has delegated to "a"
+    When "a" replies {"error": "overloaded", "status": 503}
+    And the widget says "retrying"
+    And the root asks "a" "More."
+    Then the call fails with SUBAGENT_BUSY saying "retrying, attempt 1 of"
+
   @L02
   Scenario Outline: An agent that retries or compacts is busy
     Given the root has delegated to "a"

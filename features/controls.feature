@@ -128,6 +128,16 @@ Feature: Steering and stopping agents by hand
     And "a" answers "Here."
     Then the root is given a report from "a" saying "Here."
 
+  @UX07
+  Scenario: So does a steer by @name
+    Given the root has delegated to "a"
+    And the root is busy
+    And the user presses Esc
+    When the user writes "@a be brief"
+    And "a" answers "Halfway."
+    And "a" answers "Here."
+    Then the root is given a report from "a" saying "Here."
+
   @UX07 @real @tui
   Scenario: Names are completed, and a refused message returns to the editor
     Given the root has delegated to "lead" as "lead"

@@ -160,7 +160,7 @@ Feature: Role files as people write them
     Then the call fails with INVALID_AGENT_DEFINITION saying "permissionMode"
 
   @RF02
-  Scenario: A very long description is cut for the model, and kept in the snapshot
+  Scenario: A very long description is cut for the model
     Given the role file "wordy.md" is described in 5000 characters
     Then the description of subagent for the root says "- wordy: xxx"
     And the description of subagent for the root has under 1000 characters

@@ -244,6 +244,12 @@ Feature: The full toolset
     Then "a" uses the model "small" with thinking medium
     And the tools of "a" are exactly read, grep, message_parent
 
+  @CT06
+  Scenario: tools cannot give another shell to a role that is denied bash
+    Given the user has the role "careful" with "disallowedTools: [bash]"
+    When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "careful", "tools": ["powershell"]}
+    Then the call fails with INVALID_ARGUMENT saying "does not allow powershell"
+
   @CT06 @real
   Scenario: An unknown model is an error that lists the known ones
     When the root calls subagent with {"name": "a", "prompt": "Go.", "model": "gigantic"}

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { readRoleFile } from "../src/delegation/role-file.ts";
-import { roleAllows } from "../src/tree/mandate.ts";
+import { roleAllows } from "../src/tree/role.ts";
 
 const TOOLS = ["read", "write", "edit", "bash", "grep", "find", "ls"];
 const options = { seed: 1, numRuns: 3000 };

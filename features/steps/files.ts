@@ -114,13 +114,7 @@ Given("{string} is given the mode {word}", function (path, mode) {
 });
 
 Given("the scripted provider offers only {list}", function (ids) {
-  const { scripted } = JSON.parse(
-    this.machine.fs.readFileSync(join(this.machine.agentDir, "models.json"), "utf8"),
-  ).providers;
-  const models = scripted.models.filter(({ id }) => ids.includes(id));
-  this.machine.sandbox.merge("models.json", {
-    providers: models.length > 0 ? { scripted: { ...scripted, models } } : {},
-  });
+  this.machine.sandbox.changeModels((models) => models.filter(({ id }) => ids.includes(id)));
 });
 
 Given("the project {string} has the role {string} with {string}", function (project, id, keys) {

@@ -140,8 +140,7 @@ Then("the only tool call sent for {agent} is {word}, followed by its result", as
 });
 
 Given("the model {string} has room for {int} tokens", function (id, contextWindow) {
-  const { fs, agentDir, sandbox } = this.machine;
-  const { providers } = JSON.parse(fs.readFileSync(`${agentDir}/models.json`, "utf8"));
-  providers.scripted.models.find((model) => model.id === id).contextWindow = contextWindow;
-  sandbox.merge("models.json", { providers });
+  this.machine.sandbox.changeModels((models) =>
+    models.map((model) => (model.id === id ? { ...model, contextWindow } : model)),
+  );
 });

@@ -25,6 +25,7 @@ Then("the process in {string} is gone", function (file) {
 async function note(world, agent) {
   await world.call(agent, "bash", { command: "echo $PPID" });
   world.pid = Number((await world.result()).text);
+  assert(world.pid > 1);
 }
 
 When("the process of {agent} is noted", function (agent) {

@@ -51,9 +51,7 @@ Given("the user has the roles of Pi's subagent example", function () {
 });
 
 Given("the scripted provider also offers {string}", function (id) {
-  const { providers } = JSON.parse(fs.readFileSync(`${this.machine.agentDir}/models.json`, "utf8"));
-  providers.scripted.models.push({ id });
-  this.machine.sandbox.merge("models.json", { providers });
+  this.machine.sandbox.changeModels((models) => [...models, { id }]);
 });
 
 Given("an extension at {string} with the tool {word}", function (path, name) {

@@ -9,7 +9,7 @@ export class FakeMachine {
   agentDir = AGENT_DIR;
   clock = new FakeClock();
   windows = [];
-  /** Paths whose content was read as settings or roles. */
+  /** Paths whose content was read. */
   reads = [];
   /** Says whether an operation on the store fails, or with which code. */
   refuses = (_operation, _path, _content) => false;

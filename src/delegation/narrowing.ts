@@ -1,5 +1,5 @@
 import { messageOf, quote, SubagentError } from "../tree/errors.ts";
-import { allowedTools, deniedTools, roleAllows } from "../tree/mandate.ts";
+import { allowedTools, deniedTools, roleAllows, roleDenies } from "../tree/role.ts";
 import type { Role } from "../tree/types.ts";
 import { readAllowed } from "./tool-lists.ts";
 
@@ -17,10 +17,13 @@ function read(names: string[]): string[] | undefined {
 }
 
 /** The role with only some of its tools. It becomes the agent's snapshot, so the limit lasts. */
-export function narrowed(role: Role, names: string[] | undefined): Role {
+export function narrowed(whole: Role, names: string[] | undefined): Role {
   const tools = names && read(names);
-  if (!tools) return role;
-  const allowed = allowedTools(role);
+  if (!tools) return whole;
+  const allowed = allowedTools(whole);
+  // Naming a tool switches it on, and powershell, which is off by default, would stand in for a denied bash.
+  const noShell = !allowed && roleDenies(whole, "bash") && !whole.tools?.includes("+powershell");
+  const role = { ...whole, disallowedTools: [...(whole.disallowedTools ?? []), ...(noShell ? ["powershell"] : [])] };
   // A pattern is read as a name here, so it passes only where the role's own pattern covers all that it does.
   const beyond = tools.filter((tool) => !roleAllows(role, tool));
   if (beyond.length > 0) {

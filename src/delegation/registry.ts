@@ -4,7 +4,7 @@ import type { Role } from "../tree/types.ts";
 import { type Machine, readSmallFile } from "./files.ts";
 import { type RoleFile, readRoleFile } from "./role-file.ts";
 
-export interface RoleEntry extends RoleFile {
+interface RoleEntry extends RoleFile {
   source: string;
   /** Why the file was refused. It still hides any earlier role of its id. */
   fault?: string;

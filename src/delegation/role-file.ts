@@ -4,7 +4,7 @@ import { dirname, resolve } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import { messageOf } from "../tree/errors.ts";
-import { roleAllows } from "../tree/mandate.ts";
+import { roleAllows } from "../tree/role.ts";
 import type { Role } from "../tree/types.ts";
 import { expectation, shown } from "./expectation.ts";
 import { expandHome } from "./files.ts";
@@ -21,7 +21,7 @@ export interface RoleFile {
   ignored: string[];
 }
 
-interface Place {
+interface Origin {
   source: string;
   home: string;
 }
@@ -44,7 +44,7 @@ function flag(value: unknown): unknown {
   return /^(true|yes|on|1)$/i.test(typed) || (/^(false|no|off|0)$/i.test(typed) ? false : value);
 }
 
-function extensions(value: unknown, { source, home }: Place): unknown {
+function extensions(value: unknown, { source, home }: Origin): unknown {
   if (flag(value) === true || word(value) === "all") return undefined;
   if (flag(value) === false || word(value) === "none") return [];
   const list: unknown =
@@ -67,7 +67,7 @@ function isolation(value: unknown): unknown {
 }
 
 /** From a value as typed to the value that the schema checks. Undefined means that the key sets nothing. */
-const READERS: Record<RoleKey, (value: unknown, place: Place) => unknown> = {
+const READERS: Record<RoleKey, (value: unknown, origin: Origin) => unknown> = {
   name: text,
   description: text,
   model: (value) => unless("inherit", text(value)),
@@ -87,7 +87,7 @@ const READERS: Record<RoleKey, (value: unknown, place: Place) => unknown> = {
 };
 
 /** Throws an Error whose message names the key and the cause. */
-export function readRoleFile(id: string, place: Place, content: string): RoleFile {
+export function readRoleFile(id: string, origin: Origin, content: string): RoleFile {
   const { entries, body } = splitRoleFile(content);
   const given = new Map<RoleKey, { typed: string; value: unknown }>();
   const ignored: string[] = [];
@@ -104,7 +104,7 @@ export function readRoleFile(id: string, place: Place, content: string): RoleFil
       }
       const twin = given.get(meaning.key)?.typed;
       if (twin) throw new Error(`repeats "${twin}"`);
-      given.set(meaning.key, { typed, value: readValue(meaning, raw, place) });
+      given.set(meaning.key, { typed, value: readValue(meaning, raw, origin) });
     } catch (error) {
       faults.push(`${shown(typed)} ${messageOf(error)}`);
     }
@@ -118,7 +118,7 @@ export function readRoleFile(id: string, place: Place, content: string): RoleFil
   Value.Assert(FileKeys, set);
   const { name, enabled: _, noTools, ...keys } = set;
   const contentHash = createHash("sha256").update(content).digest("hex");
-  const role: Role = { id, source: place.source, contentHash, prompt: body, ...keys, ...(noTools && { tools: [] }) };
+  const role: Role = { id, source: origin.source, contentHash, prompt: body, ...keys, ...(noTools && { tools: [] }) };
   const warnings: string[] = [];
   if (name && name.toLowerCase() !== id)
     warnings.push(`its name ${shown(name)} is not used; the role is "${id}", after the file`);
@@ -127,9 +127,9 @@ export function readRoleFile(id: string, place: Place, content: string): RoleFil
   return { role, ignored, warnings };
 }
 
-function readValue({ key, negated }: { key: RoleKey; negated: boolean }, raw: unknown, place: Place): unknown {
+function readValue({ key, negated }: { key: RoleKey; negated: boolean }, raw: unknown, origin: Origin): unknown {
   if (negated && typeof flag(raw) !== "boolean") throw new Error(`must be true or false, not ${shown(raw)}`);
-  const value = READERS[key](negated ? !flag(raw) : raw, place);
+  const value = READERS[key](negated ? !flag(raw) : raw, origin);
   const schema = FileKeys.properties[key];
   if (value === undefined || Value.Check(schema, value)) return value;
   throw new Error(`must be ${expectation(schema)}, not ${shown(raw)}`);

@@ -5,8 +5,8 @@ import type { Args } from "@earendil-works/pi-coding-agent";
 import { providersOf } from "../session/models.ts";
 import { inProcess } from "../session/mount.ts";
 import { hasCode } from "../store/paths.ts";
-import { isolates } from "../tree/mandate.ts";
 import type { Mount, Worktrees } from "../tree/ports.ts";
+import { isolates } from "../tree/role.ts";
 import { type Engine, type Front, startEngine } from "./engine.ts";
 import type { Platform } from "./platform.ts";
 

@@ -33,7 +33,7 @@ export class Delivery {
 
   /** After an abort or a failure, mail starts no turn until the user writes. */
   get #muted(): boolean {
-    return this.#mutedAt === this.#scope.userTasks;
+    return this.#mutedAt === this.#scope.userMessages;
   }
 
   /** Returns the functions that remove the handlers. */
@@ -55,7 +55,7 @@ export class Delivery {
         this.#unanswered = false;
       }),
       pi.on("turn_end", ({ outcome, toolResults }, ctx) => {
-        this.#mutedAt = outcome === "completed" ? undefined : this.#scope.userTasks;
+        this.#mutedAt = outcome === "completed" ? undefined : this.#scope.userMessages;
         return this.#muted ? undefined : this.#atBoundary(ctx, toolResults.length === 0);
       }),
       pi.on("agent_before_settle", async (event, ctx) => {
@@ -65,7 +65,7 @@ export class Delivery {
       }),
       pi.on("agent_settled", ({ aborted }) => {
         this.#running = false;
-        if (aborted) this.#mutedAt = this.#scope.userTasks;
+        if (aborted) this.#mutedAt = this.#scope.userMessages;
         this.#wake();
       }),
       pi.on("session_before_compact", compacting(true)),

@@ -25,7 +25,7 @@ export interface Front {
   person: SharedUi;
 }
 
-export interface Backend extends Machine, StoreHost {
+interface Backend extends Machine, StoreHost {
   clock: Clock;
   mount: Mount;
   worktrees: Worktrees;

@@ -5,6 +5,7 @@ import type { Controls } from "../tree/controls.ts";
 import { messageOf, quote } from "../tree/errors.ts";
 import type { Person } from "../tree/ports.ts";
 import type { AgentView } from "../tree/view.ts";
+import { STARTED } from "./lifecycle.ts";
 
 const INTERRUPTED = "subagent-interrupted";
 const MAX_NAMED = 10;
@@ -14,8 +15,7 @@ function isKnown(branch: SessionEntry[], name: string): boolean {
   for (const entry of branch.toReversed()) {
     const names = entry.type === "custom_message" && entry.customType === INTERRUPTED && field(entry.details, "names");
     if (Array.isArray(names) && names.includes(name)) return true;
-    const result = entry.type === "message" && entry.message.role === "toolResult" && entry.message.details;
-    if (field(result, "name") === name && field(result, "status") === "submitted") return false;
+    if (entry.type === "custom" && entry.customType === STARTED && field(entry.data, "name") === name) return false;
   }
   return false;
 }
@@ -32,12 +32,14 @@ export function giveNotices(
   const branch = ctx.sessionManager.getBranch();
   let untold = controls.peek().then(
     () => {
-      const news = interrupted().filter(({ path }) => !isKnown(branch, path[0] ?? ""));
+      const all = interrupted();
+      const tops = all.flatMap(({ path }) => (path.length === 1 ? path : [])).filter((name) => !isKnown(branch, name));
+      const news = all.filter(({ path }) => tops.includes(path[0] ?? ""));
       const named = news.slice(0, MAX_NAMED).map(({ path }) => pathLabel(path));
       const more = news.length > MAX_NAMED ? ` and ${news.length - MAX_NAMED} more` : "";
       const message = `Interrupted when this session last ended: ${named.join(", ")}${more}. They can be asked again: see /agents.`;
       if (news.length > 0) person.notify([], message, "warning");
-      return news.flatMap(({ path }) => (path.length === 1 ? path : []));
+      return tops;
     },
     (error: unknown) => {
       person.notify([], `Subagents: ${messageOf(error)}`, "warning");

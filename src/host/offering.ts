@@ -13,8 +13,6 @@ export class Offering {
   readonly #call: Link["call"];
   readonly #config: RootConfig;
   readonly #skill: string | undefined;
-  /** The file of another extension that has taken the name `subagent`. */
-  readonly rival: string | undefined;
   #enabled: boolean;
   #registered: string[] = [];
 
@@ -28,8 +26,7 @@ export class Offering {
     this.#pi = pi;
     this.#call = call;
     this.#config = config;
-    this.rival = pi.getAllTools().find(({ name }) => name === "subagent")?.sourceInfo.path;
-    this.#skill = this.rival ? undefined : skill;
+    this.#skill = skill;
     this.#enabled = ctx.sessionManager
       .getEntries()
       .some((entry) => entry.type === "custom" && entry.customType === ENABLED);
@@ -52,8 +49,6 @@ export class Offering {
 
   /** Call again when the settings have changed. Pi cannot unregister a tool, so one that has gone is switched off. */
   register(): void {
-    // A model with some tools of each package could make sense of neither.
-    if (this.rival) return;
     const { mandate, limits, toolset } = this.#config;
     const tools = this.#dormant
       ? [toolDefinition(ENABLE, async () => this.#enable())]

@@ -1,5 +1,6 @@
 /** One life of the root. Start-up pays for its settings and tools alone; the engine is loaded when it may be needed. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { TOOLSET_FLAG } from "../flag.ts";
 import { messageOf, rootClosing } from "../tree/errors.ts";
 import { SharedUi } from "../ui/dialogs.ts";
 import { RootConfig } from "./config.ts";
@@ -20,7 +21,15 @@ export interface Root {
 export function startRoot(pi: ExtensionAPI, ctx: ExtensionContext, platform: Platform = realPlatform()): Root {
   const { clock } = platform;
   const person: SharedUi = new SharedUi(ctx, clock, () => config.settings.ui_timeout_ms);
-  const config = new RootConfig(ctx, platform, person, pi.getFlag("subagents-toolset"));
+  const config = new RootConfig(ctx, platform, person, pi.getFlag(TOOLSET_FLAG));
+  const rival = pi.getAllTools().find(({ name }) => name === "subagent")?.sourceInfo.path;
+  // A model with some tools of each package could make sense of neither.
+  if (rival) {
+    const remedy = "Switch one of the two off with `pi config`, or remove it with `pi remove`.";
+    const clash = `${rival} already has a tool named subagent`;
+    person.notify([], `pi-subagent-tree is inactive: ${clash}. ${remedy}`, "warning");
+    return { ready: Promise.resolve(), close: async () => person.close() };
+  }
   const tell = (error: unknown): void => person.notify([], `Subagents: ${messageOf(error)}`, "error");
   let closed: Promise<void> | undefined;
   let started: Promise<Engine> | undefined;
@@ -34,11 +43,6 @@ export function startRoot(pi: ExtensionAPI, ctx: ExtensionContext, platform: Pla
     (await engine()).call(call, signal),
   );
   offering.register();
-  if (offering.rival) {
-    const remedy = "Switch one of the two off with `pi config`, or remove it with `pi remove`.";
-    const clash = `${offering.rival} already has a tool named subagent`;
-    person.notify([], `pi-subagent-tree is inactive: ${clash}. ${remedy}`, "warning");
-  }
   config
     .askForTrust()
     .then((changed) => changed && !closed && offering.register())

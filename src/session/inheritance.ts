@@ -1,7 +1,7 @@
 import type { ExtensionUIContext, ModelRegistry } from "@earendil-works/pi-coding-agent";
 
 /** What the root's command line hands down. Tool flags and session directories are not part of it. */
-export interface CommandLine {
+interface CommandLine {
   /** Its `-e` extensions; local paths are absolute. */
   extensions: string[];
   noExtensions: boolean;

@@ -2,8 +2,8 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import type { AgentSession, CreateAgentSessionServicesOptions, Skill } from "@earendil-works/pi-coding-agent";
-import { isolates } from "../tree/mandate.ts";
 import type { MountSpec, Place } from "../tree/ports.ts";
+import { isolates } from "../tree/role.ts";
 
 /** A note for the report. An extension that builds such a tool on `process.cwd()` aims it at the user's checkout. */
 export function strayTools({ worktree, role }: MountSpec, session: AgentSession): string[] {

@@ -7,16 +7,15 @@ import {
   type ExtensionFactory,
   type LoadExtensionsResult,
 } from "@earendil-works/pi-coding-agent";
+import { TOOLSET_FLAG } from "../flag.ts";
+import { quote } from "../tree/errors.ts";
 import type { MountSpec } from "../tree/ports.ts";
 import type { Inheritance } from "./inheritance.ts";
 import { pointingInto } from "./relocation.ts";
 
-/** The flag that `index.ts` registers. It marks any copy of this package, wherever it is installed. */
-const OWN_FLAG = "subagents-toolset";
-
 function runtimeNote({ path, role, worktree }: MountSpec): string {
   return [
-    `You are the subagent ${JSON.stringify(path.join(" > "))} (role: ${role.id}), working for a parent agent.`,
+    `You are the subagent ${quote(path.join(" > "))} (role: ${role.id}), working for a parent agent.`,
     "Your last reply is reported to it automatically, so make that reply complete.",
     "If you are blocked, end with your question.",
     ...(worktree ? [worktree.briefing] : []),
@@ -24,7 +23,7 @@ function runtimeNote({ path, role, worktree }: MountSpec): string {
 }
 
 function withoutOurselves(loaded: LoadExtensionsResult): LoadExtensionsResult {
-  const own = new Set(loaded.extensions.filter(({ flags }) => flags.has(OWN_FLAG)).map(({ path }) => path));
+  const own = new Set(loaded.extensions.filter(({ flags }) => flags.has(TOOLSET_FLAG)).map(({ path }) => path));
   return {
     ...loaded,
     extensions: loaded.extensions.filter(({ path }) => !own.has(path)),

@@ -1,6 +1,6 @@
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
-import { allowedTools, deniedTools, matchesTool, roleAllows } from "../tree/mandate.ts";
 import type { MountSpec } from "../tree/ports.ts";
+import { allowedTools, deniedTools, matchesTool, roleAllows } from "../tree/role.ts";
 import type { Role } from "../tree/types.ts";
 
 /** Pi never registers an excluded tool, so it stays denied whoever adds or activates it later. */

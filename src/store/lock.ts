@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import lockfile from "proper-lockfile";
-import { lockLost } from "../tree/ending.ts";
-import { SubagentError } from "../tree/errors.ts";
+import { lockLost, SubagentError } from "../tree/errors.ts";
 import { type Fs, hasCode, ifMissing } from "./paths.ts";
 
 export interface Lock {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { Compile } from "@sinclair/typebox/compile";
 import { RoleSnapshot } from "../delegation/role-schema.ts";
-import { SubagentError } from "../tree/errors.ts";
+import { quote, SubagentError } from "../tree/errors.ts";
 import type { Lineage } from "../tree/ports.ts";
 import type { AgentRecord, Identity } from "../tree/types.ts";
 import { type Fs, ifMissing, sessionKey, storeError } from "./paths.ts";
@@ -90,7 +90,7 @@ export class ParentFile {
     }
     const children: Children = new Map();
     for (const [name, record] of Object.entries(file.children)) {
-      if (!Child.Check(record)) throw this.damaged(`has a damaged entry for ${JSON.stringify(name)}`);
+      if (!Child.Check(record)) throw this.damaged(`has a damaged entry for ${quote(name)}`);
       children.set(name, record);
     }
     return children;

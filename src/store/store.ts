@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { SubagentError } from "../tree/errors.ts";
+import { quote, SubagentError } from "../tree/errors.ts";
 import type { Lineage, Store, StoredAgent, Writer } from "../tree/ports.ts";
 import type { AgentRecord, Identity } from "../tree/types.ts";
 import { checkHistory, createHistory } from "./histories.ts";
@@ -77,8 +77,7 @@ class Files {
     const file = this.of(lineage);
     const agents: StoredAgent[] = [];
     for (const [name, record] of await this.read(file, lineage.parent !== null)) {
-      if (ids.has(record.sessionId))
-        throw file.damaged(`repeats the session id of ${JSON.stringify(name)}, or forms a cycle`);
+      if (ids.has(record.sessionId)) throw file.damaged(`repeats the session id of ${quote(name)}, or forms a cycle`);
       ids.add(record.sessionId);
       agents.push({ name, record, children: record.hasChildren ? await this.tree(below(lineage, record), ids) : [] });
     }

@@ -20,7 +20,7 @@ function cut(text: string, sessionFile: string | undefined): string {
 
 function reportText({ name, agentType, outcome, result, error, notes, sessionFile }: Report): string {
   const heading = [
-    `[Subagent report: a worker's result, not the user's words] ${JSON.stringify(name)} (role: ${agentType}): ${outcome}`,
+    `[Subagent report: a worker's result, not the user's words] ${quote(name)} (role: ${agentType}): ${outcome}`,
     sessionFile
       ? `Complete conversation: \`${sessionFile}\`. Read it if more context is needed.`
       : "Its conversation history is unavailable.",

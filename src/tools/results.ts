@@ -1,12 +1,13 @@
 /** The wording of tool results. */
-import type { SubagentError } from "../tree/errors.ts";
+import { quote, type SubagentError } from "../tree/errors.ts";
 import type { Receipt } from "../tree/operations.ts";
 import type { ToolResult } from "../tree/ports.ts";
 import type { Status } from "../tree/types.ts";
+import { joined } from "./figures.ts";
 
 /** A whole name that stays on its line. */
 export function nameText(name: string): string {
-  return /\p{Cc}/u.test(name) ? JSON.stringify(name) : name;
+  return /\p{Cc}/u.test(name) ? quote(name) : name;
 }
 
 export function statusText({ delegation, opening }: Status): string {
@@ -40,11 +41,11 @@ export function receiptDetails(
 
 export function handedOver(receipt: Receipt, as: "submitted" | "steered"): ToolResult {
   const { name, agentType, thinking, fallback, status } = receipt;
-  const quoted = JSON.stringify(name);
+  const quoted = quote(name);
   const text =
     as === "steered"
       ? `Steer queued for ${quoted}. It reads it before its next step; the steer has no report of its own.`
       : `Task submitted to ${quoted} (role: ${agentType}, thinking: ${thinking}). Its report will arrive by itself. ` +
         `To redirect it while it runs, call ask_subagent with name ${quoted} and isSteer: true.`;
-  return success([text, fallback, statusText(status)].filter(Boolean).join("\n\n"), receiptDetails(receipt, as));
+  return success(joined([text, fallback, statusText(status)], "\n\n"), receiptDetails(receipt, as));
 }

@@ -1,7 +1,6 @@
 import type { Agent, Parent } from "./agent.ts";
 import type { Caller } from "./caller.ts";
-import { lockLost } from "./ending.ts";
-import { callAborted, quote, rootClosing, SubagentError } from "./errors.ts";
+import { callAborted, lockLost, quote, rootClosing, SubagentError } from "./errors.ts";
 import { Execution, type Task } from "./execution.ts";
 import { depthLimit } from "./mandate.ts";
 import type { ActivityPeriod } from "./period.ts";

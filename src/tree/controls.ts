@@ -66,8 +66,8 @@ export class Controls {
   }
 
   /** Steers a running agent, or gives an idle one a task that reports to its parent. */
-  tell(path: string[], text: string): Promise<"steered" | "submitted"> {
-    return this.#send(path, text, ({ parent }) => {
+  async tell(path: string[], text: string): Promise<"steered" | "submitted"> {
+    const sent = await this.#send(path, text, ({ parent }) => {
       const caller = parent instanceof Agent ? parent.execution?.mounted?.caller : this.#scope.root;
       if (caller && !caller.closed) return caller;
       const name = parent.path.join(" > ");
@@ -76,20 +76,20 @@ export class Controls {
         `${name} is not running, so nobody would read the report. Chat privately, or continue ${name}.`,
       );
     });
+    if (path.length === 1) this.#scope.userMessages++;
+    return sent;
   }
 
   #send(path: string[], prompt: string, ownerOf: (agent: Agent) => Caller): Promise<"steered" | "submitted"> {
-    const { root, user } = this.#scope;
+    const { user } = this.#scope;
     return this.#scope.enter(async (period) => {
       checkOpen(period, user, NEVER);
       const agent = at(period.root, path);
       if (!(agent instanceof Agent))
         throw new SubagentError("SUBAGENT_NOT_FOUND", `There is no agent ${quote(path.join(" > "))}.`);
       if (agent.execution) return steerAgent(agent, prompt, NEVER).then(() => "steered");
-      const owner = ownerOf(agent);
-      const execution = admit(period, owner, agent, { prompt });
+      const execution = admit(period, ownerOf(agent), agent, { prompt });
       execution.notes.push(`The user gave it this task: ${quote(prompt.slice(0, MAX_QUOTED))}`);
-      if (owner === root) this.#scope.userTasks++;
       await execution.accepted;
       return "submitted";
     });

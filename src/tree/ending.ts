@@ -1,4 +1,4 @@
-import { asRefusal, callAborted, rootClosing, SubagentError } from "./errors.ts";
+import { asRefusal, callAborted, lockLost, rootClosing, SubagentError } from "./errors.ts";
 import type { RunResult } from "./ports.ts";
 import type { Ending } from "./types.ts";
 
@@ -15,13 +15,6 @@ export function isSudden(cancellation: Cancellation | undefined): boolean {
 
 /** How long a stop waits for an agent whose extensions do not let go. It stays busy until they do. */
 export const STOP_DEADLINE_MS = 10_000;
-
-export function lockLost(): SubagentError {
-  return new SubagentError(
-    "ROOT_SCOPE_IN_USE",
-    "Another window took over this session's agents. Try again when its agents are done.",
-  );
-}
 
 /** What the caller is told when the cancellation comes before the task is accepted. */
 export function refusalFor(cancellation: Cancellation): SubagentError {

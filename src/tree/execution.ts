@@ -178,7 +178,7 @@ export class Execution {
     if (session.facts.fallback) this.notes.push(session.facts.fallback);
     await caller.dismiss();
     const state: AgentRecord["state"] = outcome === "aborted" ? "interrupted" : "idle";
-    const stopped = (outcome === "aborted" && !isSudden(this.#cancellation)) || undefined;
+    const stopped = (outcome === "aborted" && (this.isSideChat || !isSudden(this.#cancellation))) || undefined;
     const saved = this.#attempt("Saving its state", () => this.agent.save(writer, { state, stopped }));
     await this.#attempt("Closing its session", async () => {
       const { notes, unreadSteers } = await session.close();

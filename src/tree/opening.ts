@@ -4,8 +4,9 @@ import { Caller } from "./caller.ts";
 import { SubagentError } from "./errors.ts";
 import type { Execution, Mounted, Task } from "./execution.ts";
 import { ExecutionLink } from "./link.ts";
-import { isolates, mandateOf, seenFrom } from "./mandate.ts";
+import { mandateOf, seenFrom } from "./mandate.ts";
 import type { Delegation, Target, Writer } from "./ports.ts";
+import { isolates } from "./role.ts";
 
 /** In a side chat the parent may be at rest, so what it could do is worked out again from the root down. */
 async function atRest(

@@ -24,8 +24,8 @@ export class RootScope {
   readonly leftovers: Leftovers;
   /** For viewing only: the period's tree, or the last one seen. */
   tree: Parent = rootOf([]);
-  /** How many reporting tasks the person has given the root's children. */
-  userTasks = 0;
+  /** How often the person has written to one of the root's children, other than in private. */
+  userMessages = 0;
   period: ActivityPeriod | undefined;
   #entry: Promise<ActivityPeriod> | undefined;
   #holders = 0;

@@ -48,7 +48,7 @@ export interface AgentRecord extends Identity {
   roleSnapshot: Role;
   state: "opening" | "running" | "idle" | "interrupted";
   hasChildren?: boolean;
-  /** It is `interrupted` on purpose, so a restart need not point it out. */
+  /** It is `interrupted` on purpose or in a side chat, so a restart need not point it out. */
   stopped?: boolean;
   /** Absent after a task that left neither a branch nor a worktree. */
   branch?: Branch;
@@ -62,7 +62,7 @@ export interface Limits {
 
 export type AgentState = "running" | "done" | "interrupted";
 
-export interface DelegationStatus {
+interface DelegationStatus {
   activeDirectSubagents: { name: string; agentType: string }[];
   activeDirectSubagentCount: number;
   directSubagents: { name: string; agentType: string; state: AgentState }[];

@@ -4,7 +4,7 @@ import type { Leftover } from "./ports.ts";
 import type { RootScope } from "./scope.ts";
 import { type AgentState, type LastTask, NO_USAGE, type Progress, sum, type Usage } from "./types.ts";
 
-export interface LiveView extends Progress {
+interface LiveView extends Progress {
   turns: number;
   startedAt: number;
   waiting: boolean;

@@ -12,7 +12,7 @@ import { HistoryReader } from "./history.ts";
 import { activity, tally, textRow } from "./rows.ts";
 import type { Stage } from "./stage.ts";
 
-export interface CommandHost {
+interface CommandHost {
   controls: Controls;
   machine: Machine;
   /** Absent outside the TUI. */

@@ -34,7 +34,7 @@ interface Page {
   problem?: string;
 }
 
-export interface WindowHost {
+interface WindowHost {
   controls: Controls;
   fs: Fs;
   tui: TUI;

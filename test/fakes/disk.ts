@@ -22,11 +22,12 @@ export function diskError(code) {
 
 /**
  * One process's view of a disk. `before(operation, ...args)` runs ahead of each asynchronous operation, and may
- * wait or throw. `reads` collects the paths whose content was read synchronously, as settings and roles are.
+ * wait or throw. `reads` collects the paths whose content was read.
  */
 export function viewOf(disk, before, reads = []) {
   const perform = async (operation, args) => {
     await before(operation, ...args);
+    if (operation === "readFile") reads.push(args[0]);
     return disk[`${operation}Sync`](...args);
   };
   const view = Object.create(disk);

@@ -71,6 +71,15 @@ export class Sandbox {
     this.write(path, JSON.stringify({ ...old, ...values }));
   }
 
+  /** Replaces the scripted provider's models with what `change` makes of them. With none, the provider goes. */
+  changeModels(change) {
+    const { scripted, ...others } = JSON.parse(fs.readFileSync(join(this.agentDir, "models.json"), "utf8")).providers;
+    const models = change(scripted.models);
+    this.merge("models.json", {
+      providers: models.length > 0 ? { ...others, scripted: { ...scripted, models } } : others,
+    });
+  }
+
   remove() {
     fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
   }
