@@ -52,6 +52,13 @@ Feature: A worktree per agent
     And the checkout is as it was committed
 
   @ISO06 @real @tui
+  Scenario: The report's card lists the changed files, one to a line
+    Given the root has delegated to "a" as "writer"
+    When "a" runs "echo A > note.txt; echo new > new.txt"
+    And "a" answers "Done."
+    Then the screen says "is not merged:…\n  new.txt…\n  note.txt…\n  2 files changed…\n To merge it"
+
+  @ISO06 @real @tui
   Scenario: The list shows an unmerged branch, and a side chat cannot take a worktree's child into the checkout
     Given the user has the role "lead" with "isolation: worktree\nallowSubagents: true"
     And the root has delegated to "lead" as "lead"

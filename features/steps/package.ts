@@ -92,7 +92,7 @@ function serveGit(install, base) {
 /** Each prepares the copy as the README says, and returns the argument of `pi install`. */
 const SOURCES = {
   async "a directory"(install, copy) {
-    await run(install, copy, "npm", "install", "--omit=dev", "--legacy-peer-deps");
+    await run(install, copy, "npm", "ci", "--omit=dev", "--legacy-peer-deps");
     return copy;
   },
   async "the packed tarball"(install, copy) {

@@ -4,6 +4,7 @@ import {
   keyText,
   type MessageRenderer,
   type Theme,
+  type ThemeColor,
   type ToolRenderers,
 } from "@earendil-works/pi-coding-agent";
 import { Box, type Component, Container, Markdown, Spacer, Text, TruncatedText } from "@earendil-works/pi-tui";
@@ -35,16 +36,17 @@ function stack(...parts: (Component | "" | false | undefined)[]): Container {
   return container;
 }
 
-/** Markdown: whole when expanded, else its first lines. */
-function prose(text: string, expanded: boolean, theme: Theme): Component {
+/** Markdown, or plain text if it has a colour: whole when expanded, else its first lines. */
+function prose(text: string, expanded: boolean, theme: Theme, colour?: ThemeColor): Component {
   const limit = expanded ? MAX_CHARACTERS : PREVIEW.characters;
-  const markdown = new Markdown(inert(text.slice(0, limit)), 0, 0, getMarkdownTheme());
+  const shown = inert(text.slice(0, limit));
+  const body = colour ? new Text(theme.fg(colour, shown), 0, 0) : new Markdown(shown, 0, 0, getMarkdownTheme());
   const hint = expanded ? "… (the rest is in its history)" : `… (${keyText("app.tools.expand")} to expand)`;
   const more = new TruncatedText(theme.fg("dim", hint));
   return {
-    invalidate: () => markdown.invalidate(),
+    invalidate: () => body.invalidate(),
     render(width) {
-      const lines = markdown.render(width);
+      const lines = body.render(width);
       const fits = expanded || lines.length <= PREVIEW.lines + 1;
       if (fits && text.length <= limit) return lines;
       return [...(expanded ? lines : lines.slice(0, PREVIEW.lines)), ...more.render(width)];
@@ -57,12 +59,11 @@ function reportBody(report: ReportDetails, expanded: boolean, theme: Theme): Com
   const [colour, mark] = OUTCOME_MARKS[outcome];
   const facts = joined(["", agentType, duration(elapsedMs), money(usage.cost)]);
   const heading = `${theme.fg(colour, mark)} ${theme.bold(oneLine(name, 40))} ${theme.fg(colour, outcome)}`;
-  const remark = (text: string): string => (expanded ? inert(text.slice(0, MAX_CHARACTERS)) : oneLine(text, 300));
   return stack(
     new Text(`${heading}  ${theme.fg("dim", facts)}`, 0, 0),
-    error && new Text(theme.fg(colour, remark(error)), 0, 0),
+    error && prose(error, expanded, theme, colour),
     result && prose(result, expanded, theme),
-    ...notes.map((note) => new Text(theme.fg("muted", remark(note)), 0, 0)),
+    ...notes.map((note) => prose(note, expanded, theme, "muted")),
     expanded && sessionFile && stack(new Spacer(1), new Text(theme.fg("dim", inert(sessionFile)), 0, 0)),
   );
 }
