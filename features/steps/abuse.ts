@@ -13,11 +13,15 @@ Then("the call returns, however long that takes", { timeout: 120_000 }, function
   return eventually(() => assert(this.resultOf(this.calls.at(-1))), 100_000);
 });
 
-Given("the window stalls until its lock is stale", function () {
+Given("the window stalls until its lock is stale", async function () {
   this.window.pi.child.kill("SIGSTOP");
   this.window.stalled = true;
   const locks = join(this.machine.agentDir, "subagents/locks");
-  for (const name of nodeFs.readdirSync(locks)) nodeFs.utimesSync(join(locks, name), 0, 0);
+  for (const path of nodeFs.readdirSync(locks).map((name) => join(locks, name))) {
+    // A holder knows its lock by a stamp that is rounded up to the second. The next lock must get a later one.
+    await eventually(() => assert(Date.now() > nodeFs.statSync(path).mtimeMs));
+    nodeFs.utimesSync(path, 0, 0);
+  }
 });
 
 When("the first window wakes", function () {
