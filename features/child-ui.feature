@@ -111,6 +111,7 @@ Feature: A child's UI
       | custom        | threw A subagent cannot   |
       | getEditorText | got ""                    |
       | setEditorText | got undefined             |
+      | setWidget     | got undefined             |
       | setTheme      | got {"success":false      |
 
   @U10 @S07 @E02

@@ -16,6 +16,9 @@ async function files(worktree: string, ...options: string[]): Promise<string[]> 
   return (await git(worktree, "ls-files", "-z", ...options)).split("\0").filter(Boolean);
 }
 
+/** An index entry is its details, a tab and its path. */
+const pathOf = (entry: string): string => entry.slice(entry.indexOf("\t") + 1);
+
 function failIfAny(what: string, paths: string[]): void {
   if (paths.length > 0) throw new Error(`${what}: ${oneLine([...new Set(paths)].join(", "))}`);
 }
@@ -23,7 +26,7 @@ function failIfAny(what: string, paths: string[]): void {
 async function commit({ name, worktree }: Branch, agent: string): Promise<void> {
   const current = await branchOf(worktree);
   if (current !== name) throw new Error(`it left its branch for ${current}, and nothing was committed for it`);
-  const conflicts = (await files(worktree, "--unmerged")).map((entry) => entry.slice(entry.indexOf("\t") + 1));
+  const conflicts = (await files(worktree, "--unmerged")).map(pathOf);
   failIfAny("it has unresolved conflicts, and nothing was committed for it", conflicts);
   try {
     await git(worktree, "add", "--all");
@@ -40,7 +43,8 @@ async function checkNothingUnsaved(worktree: string): Promise<void> {
   const index = await files(worktree, "-v", "--stage");
   const present = (pattern: RegExp): string[] =>
     index
-      .flatMap((entry) => (pattern.test(entry) ? entry.slice(entry.indexOf("\t") + 1) : []))
+      .filter((entry) => pattern.test(entry))
+      .map(pathOf)
       .filter((path) => fs.existsSync(join(worktree, path)));
   const submodules = present(/^. 160000 /).filter((path) => fs.readdirSync(join(worktree, path)).length > 0);
   failIfAny("a submodule may hold work that exists only there", submodules);
