@@ -47,6 +47,8 @@ export class RealMachine {
     } finally {
       await Promise.all(this.windows.map((window) => window.kill()));
       this.server.close();
+      // A child's process outlives a killed root by a moment, in which it may still write.
+      await eventually(() => assert.deepEqual(this.sandbox.occupants(), [], "a process outlived Pi"));
       this.sandbox.remove();
     }
   }

@@ -43,9 +43,12 @@ export class TuiWindow {
     this.ended = true;
   }
 
-  finish() {
+  /** A signal ends Pi in good order whatever has the keyboard. A kill would leave its commands running. */
+  async finish() {
     assert(this.terminal.running, this.capture());
     assert.doesNotMatch(this.capture(), /Extension .*error/i);
+    process.kill(this.terminal.pid, "SIGTERM");
+    await eventually(() => assert(!this.terminal.running, this.capture()));
   }
 
   kill() {

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url)).replace(/[/\\]$/, "");
@@ -77,6 +77,19 @@ export class Sandbox {
     const models = change(scripted.models);
     this.merge("models.json", {
       providers: models.length > 0 ? { ...others, scripted: { ...scripted, models } } : others,
+    });
+  }
+
+  /** The processes that work in this sandbox. Where there is no /proc, none are found. */
+  occupants() {
+    return fs.globSync("/proc/[0-9]*").flatMap((entry) => {
+      try {
+        if (!`${fs.readlinkSync(`${entry}/cwd`)}/`.startsWith(`${this.root}/`)) return [];
+        return `${basename(entry)} ${fs.readFileSync(`${entry}/comm`, "utf8").trim()}`;
+      } catch {
+        // It has ended, or is another user's.
+        return [];
+      }
     });
   }
 
