@@ -74,6 +74,16 @@ Feature: Watching agents
     Then what the user was told says "a (general): interrupted"
     And the store's files are as they were
 
+  @UX03
+  Scenario: /agents counts the agents that were stopped apart from those that a crash interrupted
+    Given the root has delegated to "a"
+    And the root has delegated to "b"
+    And the user writes "/agents stop a"
+    And Pi is killed
+    And the user resumes the session
+    When the user writes "/agents"
+    Then what the user was told says "Agents: 1 stopped · 1 interrupted…a (general): stopped…b (general): interrupted"
+
   @UX03 @fake @real
   Scenario: A second window sees the first one's agents as running, and cannot stop them
     Given the root has delegated to "a"

@@ -25,16 +25,21 @@ export function title({ path, live }: AgentView): string {
   return `${oneLine(path.at(-1) ?? "", 40)}${live ? `[${live.turns}]` : ""}`;
 }
 
-export function activity({ live, state, stopped, last, leftover = {} }: AgentView): string {
+/** The store has one state for a stop and for a crash. A person needs to tell them apart. */
+function shownState({ state, stopped }: AgentView): AgentView["state"] | "stopped" {
+  return state === "interrupted" && stopped ? "stopped" : state;
+}
+
+export function activity(view: AgentView): string {
+  const { live, state, last, leftover = {} } = view;
   if (live?.needsUser) return "needs you";
   if (live) return `${live.sideChat ? "side chat: " : ""}${oneLine(live.activity)}`;
   if (state === "running") return "running in another window";
   const { unmerged, worktree } = leftover;
   const left = [unmerged && `unmerged ${oneLine(unmerged)}`, worktree && `worktree ${oneLine(worktree, 400)}`];
-  if (state === "interrupted") return joined([stopped ? "stopped" : state, ...left], ", ");
-  return last?.error
+  return state === "done" && last?.error
     ? `${joined([last.outcome, ...left], ", ")}: ${oneLine(last.error)}`
-    : joined([state, ...left], ", ");
+    : joined([shownState(view), ...left], ", ");
 }
 
 export function figures({ live, usage }: AgentView, now: number): string[] {
@@ -66,8 +71,8 @@ export function textRow(view: AgentView, now: number): string {
 
 /** Such as `2 running · 1 done`, and `$0.05`. */
 export function tally(views: AgentView[]): [string, string] {
-  const counts = (["running", "done", "interrupted"] as const).map((state) => {
-    const { length } = views.filter((view) => view.state === state);
+  const counts = (["running", "done", "stopped", "interrupted"] as const).map((state) => {
+    const { length } = views.filter((view) => shownState(view) === state);
     return length > 0 && `${length} ${state}`;
   });
   return [joined(counts), money(views.reduce((sum, { usage }) => sum + usage.cost, 0))];
