@@ -36,9 +36,13 @@ export class TuiWindow {
     );
   }
 
+  #exited() {
+    return eventually(() => assert(!this.terminal.running, this.capture()));
+  }
+
   async quit() {
     await this.prompt("/quit");
-    await eventually(() => assert(!this.terminal.running, this.capture()));
+    await this.#exited();
     assert.match(this.terminal.capture("-S", "-"), /To resume this session/);
     this.ended = true;
   }
@@ -48,7 +52,7 @@ export class TuiWindow {
     assert(this.terminal.running, this.capture());
     assert.doesNotMatch(this.capture(), /Extension .*error/i);
     process.kill(this.terminal.pid, "SIGTERM");
-    await eventually(() => assert(!this.terminal.running, this.capture()));
+    await this.#exited();
   }
 
   kill() {
