@@ -27,8 +27,7 @@ export function giveNotices(
   controls: Controls,
   person: Person,
 ): (() => void)[] {
-  const interrupted = (): AgentView[] =>
-    controls.views().filter(({ state, stopped }) => state === "interrupted" && !stopped);
+  const interrupted = (): AgentView[] => controls.views().filter(({ shownState }) => shownState === "interrupted");
   const branch = ctx.sessionManager.getBranch();
   let untold = controls.peek().then(
     () => {

@@ -18,7 +18,8 @@ export interface AgentView {
   role: string;
   /** One that is `running` and not `live` runs in another window. */
   state: AgentState;
-  stopped: boolean;
+  /** The model has one state for a stop and for a crash. A person needs to tell them apart. */
+  shownState: AgentState | "stopped";
   sessionFile?: string;
   /** These two go back as far as this life of the root. */
   usage: Usage;
@@ -52,7 +53,7 @@ export function viewOf(scope: RootScope, agent: Agent): AgentView {
     path,
     role: role.id,
     state,
-    stopped: record?.stopped === true,
+    shownState: state === "interrupted" && record?.stopped ? "stopped" : state,
     sessionFile: record?.sessionFile,
     usage: sum(past?.usage ?? NO_USAGE, execution?.progress.usage ?? NO_USAGE),
     last: past?.last,

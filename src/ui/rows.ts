@@ -25,13 +25,7 @@ export function title({ path, live }: AgentView): string {
   return `${oneLine(path.at(-1) ?? "", 40)}${live ? `[${live.turns}]` : ""}`;
 }
 
-/** The store has one state for a stop and for a crash. A person needs to tell them apart. */
-function shownState({ state, stopped }: AgentView): AgentView["state"] | "stopped" {
-  return state === "interrupted" && stopped ? "stopped" : state;
-}
-
-export function activity(view: AgentView): string {
-  const { live, state, last, leftover = {} } = view;
+export function activity({ live, shownState: state, last, leftover = {} }: AgentView): string {
   if (live?.needsUser) return "needs you";
   if (live) return `${live.sideChat ? "side chat: " : ""}${oneLine(live.activity)}`;
   if (state === "running") return "running in another window";
@@ -39,7 +33,7 @@ export function activity(view: AgentView): string {
   const left = [unmerged && `unmerged ${oneLine(unmerged)}`, worktree && `worktree ${oneLine(worktree, 400)}`];
   return state === "done" && last?.error
     ? `${joined([last.outcome, ...left], ", ")}: ${oneLine(last.error)}`
-    : joined([shownState(view), ...left], ", ");
+    : joined([state, ...left], ", ");
 }
 
 export function figures({ live, usage }: AgentView, now: number): string[] {
@@ -72,7 +66,7 @@ export function textRow(view: AgentView, now: number): string {
 /** Such as `2 running · 1 done`, and `$0.05`. */
 export function tally(views: AgentView[]): [string, string] {
   const counts = (["running", "done", "stopped", "interrupted"] as const).map((state) => {
-    const { length } = views.filter((view) => shownState(view) === state);
+    const { length } = views.filter((view) => view.shownState === state);
     return length > 0 && `${length} ${state}`;
   });
   return [joined(counts), money(views.reduce((sum, { usage }) => sum + usage.cost, 0))];
