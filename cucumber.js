@@ -1,17 +1,18 @@
 // A scenario runs on the fakes, unless it is tagged @real. With both @fake and @real it runs on each.
-const common = { import: ["features/support/*.ts", "features/steps/*.ts"], strict: true };
+const STEPS = ["features/support/*.ts", "features/steps/*.ts"];
+const common = { import: STEPS, strict: true };
 
-export default {
+const onFakes = {
   ...common,
-  tags: "not @real or @fake",
+  tags: "(not @real or @fake) and not @false",
   format: ["progress", "html:reports/spec.html"],
 };
 
 export const real = {
   ...common,
-  tags: "@real",
+  tags: "@real and not @false",
   worldParameters: { real: true },
-  parallel: 2,
+  parallel: 3,
   format: ["progress", "html:reports/spec-real.html"],
 };
 
@@ -23,4 +24,9 @@ const inProcesses = {
   format: ["progress", "html:reports/spec-process.html"],
 };
 
-export { inProcesses as process };
+// The test of the steps themselves. What is false at rest is false at once, so nothing needs waiting for.
+const inverted = { import: [...STEPS, "features/false-claims/invert.ts"], format: ["progress"] };
+const falseOnFakes = { ...onFakes, ...inverted, tags: "@false and (not @real or @fake)" };
+const falseOnReal = { ...real, ...inverted, tags: "@false and @real", worldParameters: { real: true, patienceMs: 0 } };
+
+export { falseOnFakes as false, falseOnReal as "false-real", inProcesses as process, onFakes as default };

@@ -44,16 +44,15 @@ Feature: Hostile conditions
     When "stays" calls connection with {}
     Then the result says "It is open."
 
-  @REL03 @real
+  @REL03 @REL03.1 @real
   Scenario: A start hook that never returns meets its deadline, and is named
     Given the probe extension is installed
     And opening is paused
     When the root delegates to "a"
-    Then the call returns, however long that takes
-    And the call fails with SUBAGENT_START_FAILED saying "probe.ts failed in session_start: it did not finish within 30 s"
+    Then the call fails with SUBAGENT_START_FAILED saying "probe.ts failed in session_start: it did not finish within 30 s"
     And the lock is free
 
-  @REL03 @real
+  @REL03 @REL03.1 @real
   Scenario: A shutdown hook that never returns meets its deadline, and is named
     Given the probe extension is installed
     And closing is paused
@@ -61,7 +60,7 @@ Feature: Hostile conditions
     When "a" answers "Done."
     Then the root is given a report from "a" saying "Done.…probe.ts failed in session_shutdown: it did not finish within 5 s"
 
-  @REL03 @real
+  @REL03 @REL03.2 @REL03.3 @real
   Scenario: A stuck input hook keeps its agent busy and the lock held, and does not block quitting
     Given the probe extension is installed
     And input is paused
@@ -94,14 +93,14 @@ Feature: Hostile conditions
     And the root has asked "lead" "Carry on."
     And "lead" has asked "x" "Carry on."
 
-  @REL05 @real
+  @REL05 @REL05.1 @REL05.2 @real
   Scenario: A window that stalls and loses its lock writes no more, lives on, and leaves the new lock alone
     Given the root has delegated to "old"
     And the window stalls until its lock is stale
     And the user opens the same session in a second window
     And the root has delegated to "new"
-    When the first window wakes
-    And the user turns to the first window
+    When the user turns to the first window
+    And Pi is sent SIGCONT
     Then a report from "old" is recorded and shown in the root's conversation
     And the report says "lost the lock"
     And the file of the root holds the children ["old", "new"]
@@ -112,18 +111,30 @@ Feature: Hostile conditions
     When "new" answers "Done."
     Then the store has "new" as idle
 
-  @REL06 @real @tui
+  @REL06 @REL06.1 @REL06.2 @real @tui
   Scenario: /reload in mid-run leaves no command or MCP server running, and the agent can be asked again
-    Given a child in "/work/b" runs a command and an MCP server
+    Given the trusted project "/work/app" allows "/work/b"
+    And the user has trusted "/work/b"
+    And the project "/work/b" has the MCP server "loud" with direct exposure
+    And the root has delegated to "b" in "/work/b"
+    And "b" runs "echo $$ > pid; sleep 600"
+    And the process in "/work/b/pid" is running
+    And the process in "/work/b/mcp.pid" is running
     When the user writes "/reload"
     Then the screen says "Reloaded"
     And the process in "/work/b/pid" is gone
     And the process in "/work/b/mcp.pid" is gone
     And the root has asked "b" "Carry on."
 
-  @REL06 @real
+  @REL06 @REL06.1 @REL06.2 @real
   Scenario Outline: Leaving the session in mid-run leaves no command or MCP server running
-    Given a child in "/work/b" runs a command and an MCP server
+    Given the trusted project "/work/app" allows "/work/b"
+    And the user has trusted "/work/b"
+    And the project "/work/b" has the MCP server "loud" with direct exposure
+    And the root has delegated to "b" in "/work/b"
+    And "b" runs "echo $$ > pid; sleep 600"
+    And the process in "/work/b/pid" is running
+    And the process in "/work/b/mcp.pid" is running
     When the user <leaves>
     Then the process in "/work/b/pid" is gone
     And the process in "/work/b/mcp.pid" is gone
@@ -135,7 +146,7 @@ Feature: Hostile conditions
       | starts a new session |
       | forks the session    |
 
-  @REL07 @fake @real
+  @A13 @A13.5 @REL07 @fake @real
   Scenario: A store of format 1 opens whole
     When the user resumes the session that test/fixtures/format-1 holds
     And the user writes "/agents"
@@ -149,22 +160,24 @@ Feature: Hostile conditions
 
   @REL08 @real
   Scenario: Beside another package that owns the name subagent, Pi starts and says so, and the README's remedy works
-    Given another package with a tool named subagent is installed at "/work/rival"
-    Then the description of subagent for the root says "The rival's"
+    Given an extension at "/work/rival/extensions/index.ts" with the tool subagent
+    And Pi's settings include {"packages": ["/home/package", "/work/rival"]}
+    When the user writes "Hello."
+    Then the description of subagent for the root says "From /work/rival"
     And the tools of the root exclude ask_subagent
     And what the user was told says "/work/rival…already has a tool named subagent…pi config"
     When the user writes "/agents"
     Then the conversation sent for the root says "/agents"
     When the user quits
-    And the user switches off the extensions of "/work/rival"
+    And Pi's settings include {"packages": ["/home/package", {"source": "/work/rival", "extensions": []}]}
     And the user resumes the session
     Then the root has delegated to "a"
 
-  @C02
+  @C02 @C02.1
   Scenario: A read-only store refuses new work, and its data stays whole
     Given the root has an idle agent "a"
     And the store's files are noted
-    And the store is read-only
+    And the disk is read-only
     When the root asks "a" "Again."
     Then the call fails with STORE_ERROR saying "EROFS"
     And the store's files are as they were

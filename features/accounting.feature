@@ -18,14 +18,14 @@ Feature: Cost, notices and events
     When the user writes "/agents"
     Then what the user was told says "$0.04…lead (lead): done, $0.03…x (general): done, $0.01"
 
-  @UX10 @fake @real
+  @UX10 @UX10.1 @fake @real
   Scenario: After Esc, one line says how many agents are still running
     Given the root has 2 running agents
     And the root is busy
     When the user presses Esc
     Then what the user was told says "2 agents are still running" once
 
-  @UX10 @fake @real
+  @UX10 @UX10.2 @fake @real
   Scenario: After a restart the user is told at once, and the model with the next prompt, once
     Given the root has an idle agent "finished"
     And the root has delegated to "stopped"
@@ -36,17 +36,16 @@ Feature: Cost, notices and events
     And Pi is killed
     When the user resumes the session
     Then what the user was told says "Interrupted when this session last ended: lead, lead > x."
-    And the conversation sent for the root does not say "were interrupted"
+    And the history of the root does not say "were interrupted"
     When the user writes "Where were we?"
     Then the conversation sent for the root says 'Where were we?…were interrupted…: "lead".'
-    When the root's reply is recorded
-    And the user quits
+    When the user quits
     And the user resumes the session
     And the user writes "And now?"
     Then the conversation sent for the root says "And now?"
     And the conversation sent for the root says "were interrupted" once
 
-  @UX10
+  @UX10 @UX10.2
   Scenario: An agent that is interrupted a second time is pointed out again
     Given the root has delegated to "a"
     And the user quits
@@ -57,7 +56,7 @@ Feature: Cost, notices and events
     And the user resumes the session
     Then what the user was told says "Interrupted when this session last ended: a."
 
-  @UX10
+  @UX10 @UX10.2
   Scenario: Neither a side chat nor the child of an agent that has since finished counts as interrupted
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
@@ -72,14 +71,13 @@ Feature: Cost, notices and events
 
   @UX11
   Scenario: Other extensions hear each start and each end once
-    Given another extension listens for lifecycle events
-    And the root has delegated to "lead" as "lead"
+    Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
     And opening fails with "No such luck"
     And the root delegates to "refused"
     And the call fails with SUBAGENT_START_FAILED
     When the provider of "lead" fails with "Out of credit"
-    Then it has heard:
+    Then other extensions have heard:
       | subagents:started  | {"name": "lead", "path": ["lead"], "role": "lead"}                          |
       | subagents:started  | {"name": "x", "path": ["lead", "x"], "role": "general"}                     |
       | subagents:finished | {"name": "x", "outcome": "aborted", "usage": {"cost": 0}}                   |

@@ -1,7 +1,7 @@
 Feature: Asking and steering
   An idle agent takes a follow-up with its own history. A running one can be steered. Nothing is ever queued.
 
-  @E01 @S01 @S02 @STR01
+  @E01 @E01.1 @STR01 @S01 @S01.1 @S01.2 @S02
   Scenario: An ask opens the same history in a new session
     Given the root has an idle agent "a" as "explore"
     Then "a" has had 1 session on one history, and holds 0 now
@@ -11,7 +11,7 @@ Feature: Asking and steering
     And "a" has had 2 sessions on one history, and holds 1 now
     And the conversation sent for "a" says "Do the job.…The first answer.…And the second?"
 
-  @A08 @fake @real
+  @A08 @A08.1 @A08.2 @fake @real
   Scenario: A child sees its own conversation, and none of its parent's
     Given the user writes "The password is swordfish."
     And the root has an idle agent "a"
@@ -23,7 +23,7 @@ Feature: Asking and steering
       And the second?
       """
 
-  @L01 @fake @real
+  @L01 @L01.1 @L01.2 @fake @real
   Scenario: Of two simultaneous asks one is accepted, and the other leaves no trace
     Given the root has an idle agent "a"
     When the root makes these calls in one turn:
@@ -35,7 +35,7 @@ Feature: Asking and steering
     And "a" has made 2 model calls
     And no file under "/home/user/.pi/agent/subagents" contains "Loser."
 
-  @L02 @E06 @STR06
+  @E06 @E06.1 @E06.2 @L02 @L02.1 @L02.3 @STR06
   Scenario: An opening agent is busy and not steerable
     Given the root has an idle agent "a"
     When the root makes these calls in one turn:
@@ -47,7 +47,7 @@ Feature: Asking and steering
     And the result does not say "without isSteer"
     And no steer has reached the SDK
 
-  @L02 @E06 @STR06
+  @E06 @E06.1 @E06.3 @L02 @L02.1 @L02.3 @STR06
   Scenario: A closing agent is busy and not steerable
     Given the root has delegated to "a"
     And closing is paused
@@ -58,14 +58,14 @@ Feature: Asking and steering
     Then the call fails with SUBAGENT_NOT_STEERABLE saying "is closing"
     And no steer has reached the SDK
 
-  @L02
+  @L02 @L02.1
   Scenario: An agent that waits for a dialog is busy
     Given the root has delegated to "a"
     And "a" calls ui with {"method": "confirm", "args": ["Sure?", ""]}
     When the root asks "a" "More."
     Then the call fails with SUBAGENT_BUSY saying "waiting for the user"
 
-  @L02 @real
+  @L02 @L02.2 @real
   Scenario: An agent that waits to retry is busy, and says so
     Given Pi's settings include {"retry": {"enabled": true, "baseDelayMs": 50000, "provider": {"maxRetries": 0}}}
     And the root has delegated to "a"
@@ -74,19 +74,17 @@ Feature: Asking and steering
     And the root asks "a" "More."
     Then the call fails with SUBAGENT_BUSY saying "retrying, attempt 1 of"
 
-  @L02
-  Scenario Outline: An agent that retries or compacts is busy
-    Given the root has delegated to "a"
-    And the session of "a" reports the activity "<activity>"
-    When the root asks "a" "More."
-    Then the call fails with SUBAGENT_BUSY saying "<activity>"
+  @L02 @L02.2 @real
+  Scenario: An agent that is being compacted is busy, and says so
+    Given the scripted provider offers [{"id": "large"}, {"id": "small", "contextWindow": 17000}]
+    And Pi's settings include {"compaction": {"keepRecentTokens": 1}}
+    And the user has the role "forgetful" with "model: scripted/small"
+    And the root has delegated to "a" as "forgetful"
+    When "a" answers "That filled my context."
+    And the root asks "a" "More."
+    Then the call fails with SUBAGENT_BUSY saying "compacting"
 
-    Examples:
-      | activity                 |
-      | retrying, attempt 1 of 3 |
-      | compacting               |
-
-  @E01 @STR02 @STR03 @STR05
+  @E01 @E01.2 @STR02 @STR03 @STR05 @STR05.1
   Scenario: A steer joins the running Execution, and makes no report of its own
     Given the root has delegated to "a"
     When the root steers "a" with "Only the API."
@@ -98,16 +96,15 @@ Feature: Asking and steering
     And the root has 1 report from "a"
     And "a" has had 1 session on one history, and holds 0 now
 
-  @STR05 @fake @real
+  @STR05 @STR05.2 @fake @real
   Scenario: A steer that was never read is quoted in the report
-    Given the probe extension is installed
-    And the root has delegated to "a"
+    Given the root has delegated to "a"
     When the root steers "a" with "Only the API."
     Then the call succeeds
-    When the run of "a" is aborted from within
+    When the user writes "/agents stop a"
     Then the root is given a report from "a" saying 'never read this steer: "Only the API."'
 
-  @STR02 @E06 @fake @real
+  @E06 @E06.1 @STR02 @fake @real
   Scenario: A steer is refused until the run streams
     Given the probe extension is installed
     And input is paused
@@ -119,7 +116,18 @@ Feature: Asking and steering
     Then the root is given a report from "a"
     And the conversation sent for "a" does not say "Left."
 
-  @E06 @STR06
+  @E06 @E06.4 @real
+  Scenario: A steer is refused once the run has settled
+    Given the probe extension is installed
+    And the root has delegated to "a"
+    And settling is paused
+    When "a" answers "Done."
+    And the root steers "a" with "Left."
+    Then the call fails with SUBAGENT_NOT_STEERABLE saying "not streaming"
+    When settling resumes
+    Then the root is given a report from "a" saying "completed…Done."
+
+  @E06 @E06.1 @E06.2 @E06.3 @STR06
   Scenario: Only for an idle or interrupted agent does the refusal suggest a plain ask
     Given the root has an idle agent "a"
     And the root has delegated to "b"
@@ -132,7 +140,7 @@ Feature: Asking and steering
     And no steer has reached the SDK
     And the store has "b" as interrupted
 
-  @E06 @STR06 @L12
+  @E06 @E06.1 @E06.3 @L12 @L12.1 @L12.2 @STR06
   Scenario: A waiting parent is not steerable, and the refusal says what it waits for
     Given the user has the role "lead" with "allowSubagents: true"
     And the root has delegated to "lead" as "lead"
@@ -149,7 +157,7 @@ Feature: Asking and steering
     Then the call fails with SUBAGENT_BUSY saying "their reports to be read"
     And no steer has reached the SDK
 
-  @STR04 @real
+  @STR04 @STR04.1 @STR04.2 @real
   Scenario: A steer expands templates and skills, and cannot run a command
     Given the file "/home/user/.pi/agent/prompts/focus.md" holds "Focus on $1 from now on."
     And the file "/home/user/.pi/agent/skills/tidy/SKILL.md" holds "---\nname: tidy\ndescription: Tidies\n---\nSweep the floor."
@@ -170,7 +178,7 @@ Feature: Asking and steering
     Then the conversation sent for "a" says "Sweep the floor."
     And "/work/app/boom" does not exist
 
-  @D04 @fake @real
+  @D04 @D04.4 @fake @real
   Scenario: A steer that an input hook consumed is an error, and the task goes on
     Given the probe extension is installed
     And the root has delegated to "a"
@@ -180,7 +188,7 @@ Feature: Asking and steering
     Then the root is given a report from "a" saying "Done."
     And its outcome is completed
 
-  @D04 @fake @real
+  @D04 @D04.2 @D04.3 @fake @real
   Scenario: A task that an input hook consumed ends truthfully
     Given the probe extension is installed
     And the root has an idle agent "a"
@@ -191,7 +199,7 @@ Feature: Asking and steering
     When the root has asked "a" "Once more."
     Then the conversation sent for "a" says "The first answer."
 
-  @D04 @fake @real
+  @D04 @D04.1 @fake @real
   Scenario: The agent is saved as running before its prompt is sent
     Given the probe extension is installed
     And input is paused
@@ -200,7 +208,7 @@ Feature: Asking and steering
     And something has reached input
     And the store has "a" as running
 
-  @D04
+  @D04 @D04.1
   Scenario: Nothing is submitted until it is saved
     Given opening is paused
     And the root delegates to "a"

@@ -2,7 +2,7 @@
 Feature: A child's session
   A child is a Pi session of its own, with the root's model and providers and none of its conversation.
 
-  @A03 @H01
+  @H01 @H01.1 @H01.2 @H01.5 @A03 @A03.2
   Scenario: A child keeps the model and thinking level it was created with
     Given the user switches to the model "small" with thinking low
     And the root has an idle agent "a"
@@ -14,14 +14,14 @@ Feature: A child's session
     When the root has delegated to "b"
     Then "b" uses the model "large" with thinking high
 
-  @A03
+  @A03 @A03.1
   Scenario: The model is the direct parent's, not the root's
     Given the user has the role "lead" with "allowSubagents: true\nmodel: scripted/small"
     And the root has delegated to "lead" as "lead"
     When "lead" has delegated to "x"
     Then "lead > x" uses the model "small" with thinking medium
 
-  @H01
+  @H01 @H01.2
   Scenario: The choice holds even if the first task never reached the model
     Given the probe extension is installed
     And the user switches to the model "small" with thinking low
@@ -31,28 +31,28 @@ Feature: A child's session
     When the root has asked "a" "Again."
     Then "a" uses the model "small" with thinking low
 
-  @H01
+  @H01 @H01.3
   Scenario: A fallback to another model is announced
     Given the user switches to the model "small" with thinking low
     And the root has an idle agent "a"
     And the user switches to the model "large" with thinking low
-    And the scripted provider offers only large
+    And the scripted provider offers [{"id": "large"}]
     When the root has asked "a" "Again."
     Then the result says "Could not restore model scripted/small. Using scripted/large"
     When "a" answers "Done."
     Then the root is given a report from "a" saying "Could not restore model scripted/small"
 
-  @H01
+  @H01 @H01.4
   Scenario: With no model at all, the ask is an error and the agent stays
     Given the root has an idle agent "a"
-    And the scripted provider offers only nothing
+    And the scripted provider offers []
     When the root asks "a" "Again."
     Then the call fails with MODEL_UNAVAILABLE
     And the store has "a" as idle
     When the root delegates to "b"
     Then the call fails with PARENT_MODEL_UNAVAILABLE saying "scripted/large"
 
-  @H01 @F04
+  @H01 @H01.4 @F04 @F04.1
   Scenario: A missing key is a clear error that frees the slot and the name
     Given the user has the role "locked" with "model: keyless/locked"
     And the user's subagent settings are {"max_live_agents": 1}
@@ -61,7 +61,7 @@ Feature: A child's session
     And the store holds 0 histories
     And the root has delegated to "a"
 
-  @A04
+  @A04 @A04.1 @A04.2
   Scenario: Thinking comes from the argument, else the role, else the parent, and is clamped
     Given the user has the role "deep" with "thinking: high"
     When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "deep", "thinking": "low"}
@@ -73,7 +73,7 @@ Feature: A child's session
     When the root calls subagent with {"name": "d", "prompt": "Go.", "thinking": "max"}
     Then the result's details include {"thinking": "high"}
 
-  @A05 @DEL01
+  @A05 @A05.1 @A05.2 @DEL01
   Scenario: general can do anything but delegate, and explore can only look
     Given the file "/work/app/notes.txt" holds "hello"
     And the root has delegated to "doer"
@@ -88,7 +88,7 @@ Feature: A child's session
     Then the result says "not found"
     And "/work/app/made" does not exist
 
-  @A07 @AG05 @CACHE01
+  @A07 @A07.1 @A07.2 @AG05 @CACHE01
   Scenario: Pi's prompt and the user's additions stay, and the note and the role follow once
     Given the file "/home/user/.pi/agent/APPEND_SYSTEM.md" holds "Always be kind."
     And the user has the role "poet" with "allowSubagents: true"
@@ -119,7 +119,7 @@ Feature: A child's session
       | /boom       |
       | /skill:tidy |
 
-  @A10
+  @A10 @A10.1 @A10.2
   Scenario: A child that discovers this package gets no second root
     Given the user has the role "lead" with "allowSubagents: true"
     And the root has delegated to "one" as "lead"
@@ -130,7 +130,7 @@ Feature: A child's session
     When "two" asks "x" "Hello?"
     Then the call fails with SUBAGENT_NOT_FOUND
 
-  @ENV01
+  @ENV01 @ENV01.1 @ENV01.3
   Scenario Outline: A provider that an extension registered works in a child
     Given the file "<file>":
       """
@@ -160,7 +160,7 @@ Feature: A child's session
       | /home/user/.pi/agent/extensions/extra.ts | --offline         | register()   | /use    |
       | /home/user/.pi/agent/extensions/extra.ts | --offline         |              | /add    |
 
-  @ENV01
+  @ENV01 @ENV01.2 @ENV01.3
   Scenario: A key from the command line works in a child, and reaches no file
     Given Pi is started with "--model keyless/locked --api-key typed-secret"
     And the root has an idle agent "a"
@@ -168,7 +168,7 @@ Feature: A child's session
     Then "a" sends the key "typed-secret"
     And no file under "/home/user/" contains "typed-secret"
 
-  @S20 @H03 @fake
+  @H03 @H03.1 @S20 @fake
   Scenario: The history is a valid private session before the first reply
     Given the probe extension is installed
     And opening is paused
@@ -179,7 +179,19 @@ Feature: A child's session
     And "a" is calling its model
     Then the history of "a" is a valid private session in "/work/app"
 
-  @H03 @S08 @fake
+  @H03 @H03.2 @fake
+  Scenario Outline: A task that ends before its first reply says why, and leaves a valid history
+    Given the root has delegated to "a"
+    When <it ends>
+    Then the root is given a report from "a" saying "Complete conversation: `/home/user/…<reason>"
+    And the history of "a" is a valid private session in "/work/app"
+
+    Examples:
+      | it ends                                        | reason              |
+      | the provider of "a" fails with "Out of credit" | Out of credit       |
+      | the user writes "/agents stop a"               | The user stopped it |
+
+  @H03 @H03.3 @S08 @S08.2 @fake
   Scenario Outline: A history that is not whole is refused, and harms no other agent
     Given the root has an idle agent "a"
     When the history of "a" is <damage>
@@ -197,7 +209,7 @@ Feature: A child's session
       | replaced by a symlink      |
       | given another session's id |
 
-  @H03 @fake
+  @H03 @H03.4 @fake
   Scenario: A last line that a crash cut off costs nothing else
     Given the root has an idle agent "a"
     And the history of "a" is cut off in its last line
@@ -207,7 +219,7 @@ Feature: A child's session
     And the root has asked "a" "Once more."
     Then the conversation sent for "a" says "The first answer.…Once more."
 
-  @S04
+  @S04 @S04.1 @S04.3
   Scenario: Quitting aborts every descendant and its commands, and deletes nothing
     Given the user has the role "lead" with "allowSubagents: true"
     And the root has delegated to "lead" as "lead"

@@ -5,7 +5,7 @@ Feature: A child's UI
     Given the probe extension is installed
     And the user has the role "lead" with "allowSubagents: true"
 
-  @U02 @U09 @fake @real @process
+  @U02 @U02.1 @U02.2 @U09 @fake @real @process
   Scenario: Two children and a grandchild take turns, long after the root's turn has ended
     Given the root has delegated to "a"
     And the root has delegated to "b"
@@ -24,7 +24,7 @@ Feature: A child's UI
     And the conversation sent for "lead > x" says "got true"
     And the conversation sent for "a" says "got false"
 
-  @U02
+  @U02 @U02.1
   Scenario: Waiting dialogs are shown in the order they were asked
     Given the root has 3 running agents
     When "agent-2" asks the user to confirm "First?"
@@ -33,7 +33,7 @@ Feature: A child's UI
     And the user confirms
     Then the user is asked "Second?"
 
-  @U03
+  @U03 @U03.1 @U03.2
   Scenario Outline: Only the title changes
     Given the root has delegated to "a"
     When "a" calls ui with {"method": "<method>", "args": ["Title", <argument>]}
@@ -48,7 +48,14 @@ Feature: A child's UI
       | input   | "a hint"        | placeholder | chooses " typed " | got " typed " |
       | select  | ["Red", "Blue"] | options     | cancels           | got undefined |
 
-  @U04
+  @U03 @U03.2
+  Scenario: A coloured option comes back as it was given
+    Given the root has delegated to "a"
+    When "a" calls ui with {"method": "select", "args": ["Title", ["\u001b[31mRed\u001b[0m", "Blue"]]}
+    And the user chooses "Red"
+    Then the result says "[31mRed"
+
+  @U04 @U04.1 @U04.2
   Scenario: A cancelled dialog is closed or never shown, and the next proceeds
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
@@ -61,7 +68,7 @@ Feature: A child's UI
     Then the user is asked "Next?"
     And the user has been shown 2 dialogs
 
-  @U05
+  @U05 @U05.1
   Scenario: The timeout starts when a dialog is shown, and means no
     Given the user's subagent settings are {"ui_timeout_ms": 10000}
     And the root has 2 running agents
@@ -74,7 +81,7 @@ Feature: A child's UI
     Then the conversation sent for "agent-2" says "got false"
     And no dialog is open
 
-  @U05 @U12
+  @U05 @U05.2 @U12 @U12.2 @S04 @S04.2
   Scenario: Shutdown cancels every dialog, and clears the widget
     Given the root has 2 running agents
     And "agent-1" asks the user to confirm "First?"
@@ -84,7 +91,7 @@ Feature: A child's UI
     And the user has been shown 1 dialog
     And the widget is empty
 
-  @U07 @fake @real @process
+  @U07 @U07.1 @U07.2 @U07.3 @fake @real @process
   Scenario: Notices are labelled, and status keys are each agent's own until it ends
     Given the root has 2 running agents
     When "agent-1" calls ui with {"method": "notify", "args": ["Halfway"]}
@@ -98,7 +105,7 @@ Feature: A child's UI
       [subagent: agent-2] linking
       """
 
-  @U08
+  @U08 @U08.1 @U08.2
   Scenario Outline: The rest answers at once, and reveals no draft
     Given the root has delegated to "a"
     When "a" calls ui with {"method": "<method>", "args": ["text"]}
@@ -114,15 +121,15 @@ Feature: A child's UI
       | setWidget     | got undefined             |
       | setTheme      | got {"success":false      |
 
-  @U10 @S07 @E02
+  @E02 @E02.3 @U10 @U10.1 @S07
   Scenario: After the root is replaced, old proxies and old answers are dead
-    Given the root has delegated to "a"
+    Given the root has delegated to "a" as "lead"
     And "a" asks the user to confirm "Sure?"
     When the user starts a new session
     And the root has delegated to "b"
-    And the first window's dialog is answered late with yes
     And the first session of "a" uses every callback again
-    Then the widget is:
+    Then the call fails with ROOT_CLOSING
+    And the widget is:
       """
       b[1] thinking
       """
@@ -133,7 +140,7 @@ Feature: A child's UI
     And the widget is empty
     And the user has been shown 1 dialog
 
-  @U11 @fake @real
+  @U11 @U11.1 @U11.2 @fake @real
   Scenario: The widget has one line per active agent
     Given work is paused
     And the root has delegated to "lead" as "lead"
@@ -141,7 +148,7 @@ Feature: A child's UI
     When "lead > x" calls work with {"path": "src/app.ts"}
     Then the widget says "lead[2] thinking…\n  x[1] work src/app.ts"
 
-  @U12
+  @U12 @U12.1 @U12.2
   Scenario: Past ten lines the widget counts the rest, and it goes with the last agent
     Given the user's subagent settings are {"max_live_agents": 12}
     And the root has 12 running agents
@@ -153,14 +160,14 @@ Feature: A child's UI
     When these agents answer at the same moment: "agent-3", "agent-4", "agent-5", "agent-6", "agent-7", "agent-8", "agent-9", "agent-10", "agent-11", "agent-12"
     Then the widget is empty
 
-  @U12 @F04
+  @F04 @F04.1 @U12 @U12.2
   Scenario: A rollback clears its line
     Given opening fails with "No such luck"
     When the root delegates to "a"
     Then the call fails with SUBAGENT_START_FAILED saying "No such luck"
     And the widget is empty
 
-  @U01 @real @tui
+  @U01 @U01.1 @U01.2 @real @tui
   Scenario: Each kind of dialog appears in the TUI, and answers the right child
     Given the root has 2 running agents
     When "agent-1" asks the user to confirm "Proceed?"

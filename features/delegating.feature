@@ -1,7 +1,7 @@
 Feature: Delegating a task
   The root's model hands a task to a named agent and carries on. The result comes back by itself.
 
-  @A01 @RP02 @fake @real
+  @A01 @A01.1 @A01.2 @RP02 @fake @real
   Scenario: The call returns while the child still works, and its report wakes the root
     When the root delegates "Count the tests." to "counter"
     Then the call succeeds
@@ -11,14 +11,18 @@ Feature: Delegating a task
     Then the root is given a report from "counter" saying "There are 42."
     And reports have cost the root 1 model call
 
-  @A02 @real
+  @A02 @A02.1 @A02.2 @real
   Scenario: With no settings the model gets two tools, at a small cost
+    When the user writes "Hello."
     Then the tools of the root are exactly read, bash, edit, write, subagent, ask_subagent
     And subagent takes name, prompt, agent_type, thinking, cwd and requires name, prompt
     And ask_subagent takes name, prompt, isSteer and requires name, prompt
-    And the extension adds at most 3600 characters to a root request
+    When Pi's settings include {"packages": []}
+    And the user opens another session in a second window
+    And the user writes "Hello."
+    Then the first window's request has at most 3600 characters more than the second's
 
-  @CWD01 @TOOL07 @P03 @fake @real
+  @P03 @P03.3 @CWD01 @TOOL07 @TOOL07.1 @fake @real
   Scenario: The result names the agent, its role, its directory and the status
     When the root delegates to "scout" as "explore"
     Then the result says "- scout (role: explore): running"
@@ -36,7 +40,7 @@ Feature: Delegating a task
       }
       """
 
-  @TOOL07
+  @TOOL07 @TOOL07.2
   Scenario: A busy agent and a full tree both answer with the status
     Given the user's subagent settings are {"max_live_agents": 1}
     And the root has delegated to "a"
@@ -47,18 +51,41 @@ Feature: Delegating a task
     Then the call fails with LIVE_AGENT_LIMIT saying "1 of 1"
     And the result's details include {"delegation_status": {"liveAgents": 1, "maxLiveAgents": 1}}
 
-  @P03
-  Scenario: The count of live agents says when some are still opening
+  @P03 @P03.1 @P03.3
+  Scenario: Every status list gives each agent's role, and counts what it lists
+    Given the user's subagent settings are {"max_live_agents": 2}
+    And the root has an idle agent "mapper" as "explore"
+    And the root has delegated to "fixer"
+    When the root delegates to "scout" as "explore"
+    Then the result says "Your subagents: 3, 2 running\n- mapper (role: explore): done\n- fixer (role: general): running\n- scout (role: explore): running\nLive agents in the whole tree: 2 of 2"
+    When the root steers "scout" with "Left."
+    Then the result says "Steer queued…- mapper (role: explore): done\n- fixer (role: general): running\n- scout (role: explore): running"
+    When the root asks "mapper" "Again."
+    Then the call fails with LIVE_AGENT_LIMIT saying "- mapper (role: explore): done\n- fixer (role: general): running\n- scout (role: explore): running"
+    When "fixer" answers "Fixed."
+    Then the root is given a report from "fixer" saying "Your subagents: 3, 1 running\n- mapper (role: explore): done\n- fixer (role: general): done\n- scout (role: explore): running"
+    And the report's details include {"delegation_status": {"activeDirectSubagents": [{"name": "scout", "agentType": "explore"}], "activeDirectSubagentCount": 1}}
+    And the report's details include {"delegation_status": {"directSubagents": [{"agentType": "explore"}, {"agentType": "general"}, {"agentType": "explore"}], "directSubagentCount": 3}}
+
+  @P03 @P03.4
+  Scenario: The count of live agents says how many are still opening
     Given the root has delegated to "a"
+    And the root has delegated to "working"
     And opening is paused
-    When the root delegates to "b"
+    When the root makes these calls in one turn:
+      | subagent | {"name": "b", "prompt": "Go."} |
+      | subagent | {"name": "c", "prompt": "Go."} |
     And "a" answers "Done."
     And opening resumes
-    Then the root is given a report from "a" saying "Your subagents: 1, 0 running…1 of 8, including 1 still opening"
-    And the report's details include {"delegation_status": {"directSubagents": [{"name": "a"}], "directSubagentCount": 1, "liveAgents": 1}}
+    Then the root is given a report from "a" saying "Your subagents: 2, 1 running…3 of 8, including 2 still opening"
+    And the report's details include {"delegation_status": {"directSubagents": [{"name": "a"}, {"name": "working"}], "directSubagentCount": 2, "liveAgents": 3}}
+    When "b" answers "Done."
+    Then the root is given a report from "b" saying "2 of 8"
+    And the report does not say "opening"
 
-  @P01 @TOOL06
+  @P01 @P01.1 @P01.2 @P01.3 @TOOL06 @TOOL06.1 @TOOL06.2
   Scenario: The descriptions say how to work with subagents
+    When the user writes "Hello."
     Then the description of subagent for the root says:
       | works in the background and reports by itself                                            |
       | Start independent tasks in one turn                                                      |
@@ -76,10 +103,11 @@ Feature: Delegating a task
   @TOOL01
   Scenario: The description lists the caller's roles, without their prompts
     Given the user has the role "reviewer" with "description: Reviews a diff"
+    When the user writes "Hello."
     Then the description of subagent for the root says "- explore: Searches…- general: …- reviewer: Reviews a diff"
     But the description of subagent for the root does not say "You are the reviewer"
 
-  @TOOL05
+  @TOOL05 @TOOL05.1 @TOOL05.2
   Scenario: The description stays the same while agents come and go, and is not stored
     Given the root has an idle agent "a"
     And the user has the role "late" with "description: Added in mid-session"
@@ -87,12 +115,12 @@ Feature: Delegating a task
     Then the root has always been sent the same system prompt and tools
     And no file under "/home/user/.pi/agent/subagents" contains "prefer ask_subagent"
 
-  @ENV03 @fake @real
+  @ENV03 @ENV03.1 @fake @real
   Scenario: Empty optional arguments count as omitted
     When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "", "thinking": null, "cwd": ""}
     Then the result's details include {"ok": true, "agent_type": "general", "thinking": "medium", "cwd": "/work/app"}
 
-  @ENV03
+  @ENV03 @ENV03.2
   Scenario Outline: Bad arguments are refused, and take no name
     When the root calls <tool> with <arguments>
     Then the call fails with INVALID_ARGUMENT saying '<message>'
@@ -115,17 +143,17 @@ Feature: Delegating a task
       | subagent     | {"name": "a", "prompt": "Go.", "model": "small"} | Unknown argument "model" |
       | ask_subagent | {"name": "a", "prompt": "Go.", "isSteer": "hm"}  | must be true or false    |
 
-  @ENV03
+  @ENV03 @ENV03.2
   Scenario Outline: A name or a prompt past its limit is refused
-    When the root calls subagent with a <argument> of <length> characters
+    When the root calls subagent with <arguments>
     Then the call fails with INVALID_ARGUMENT saying "at most <limit> characters"
 
     Examples:
-      | argument | length  | limit   |
-      | name     | 1001    | 1000    |
-      | prompt   | 1000001 | 1000000 |
+      | arguments                                | limit   |
+      | {"name": "{1001 × x}", "prompt": "Go."}  | 1000    |
+      | {"name": "a", "prompt": "{1000001 × x}"} | 1000000 |
 
-  @C02 @fake @real
+  @C02 @C02.4 @fake @real
   Scenario: A root that is not saved cannot have agents
     Given Pi is started with "--no-session"
     And the root is busy

@@ -26,16 +26,20 @@ Feature: Directories
       | $HOME/notes   | INVALID_ARGUMENT |
       | ${HOME}/notes | INVALID_ARGUMENT |
 
-    @CWD06 @CWD08
+    @CWD06 @CWD06.2
+    Examples: Below an allowed one
+      | cwd           | code            |
+      | /work/lib/src | CWD_NOT_ALLOWED |
+
+    @CWD08
     Examples: Near an allowed one
       | cwd             | code              |
-      | /work/lib/src   | CWD_NOT_ALLOWED   |
       | /work/lib-other | CWD_NOT_ALLOWED   |
       | /work/lib/..    | CWD_NOT_ALLOWED   |
       | /work/nowhere   | CWD_NOT_FOUND     |
       | /work/file.txt  | CWD_NOT_DIRECTORY |
 
-  @CWD06 @CWD07
+  @CWD06 @CWD06.1 @CWD07
   Scenario Outline: An allowed directory matches however it is spelt
     When the root delegates to "a" in "<cwd>"
     Then the result's details include {"ok": true, "cwd": "/work/lib"}
@@ -49,6 +53,7 @@ Feature: Directories
   @CWD04 @TOOL02 @TOOL03
   Scenario Outline: Entries are expanded, and the description shows them canonical
     Given the project "/work/app" has the subagent settings {"external_directory": ["<entry>", "/work/link/"]}
+    When the user writes "Hello."
     Then the description of subagent for the root says "Your cwd: /work/app\nExternal directories: /home/user/notes, /work/lib\n"
     And the root has delegated to "a" in "/home/user/notes"
 
@@ -72,7 +77,7 @@ Feature: Directories
       | /work/nowhere  | does not exist     |
       | /work/file.txt | is not a directory |
 
-  @H02 @fake @real
+  @H02 @H02.1 @H02.2 @fake @real
   Scenario: An ask returns to the history's directory, if that is still allowed
     Given the root has an idle agent "a" in "/work/lib"
     When the root has asked "a" "Again."
@@ -83,3 +88,11 @@ Feature: Directories
     And the root asks "a" "Once more."
     Then the call fails with CWD_NOT_ALLOWED
     And the store has "a" as interrupted
+
+  @H02 @H02.1 @real
+  Scenario: An ask follows the header, since nothing else records the directory
+    Given the root has an idle agent "a"
+    And the user runs "sed -i '1s,/work/app,/work/lib,' /home/user/.pi/agent/subagents/histories/*"
+    When the root has asked "a" "Where are you?"
+    And "a" runs "pwd"
+    Then the result says "/work/lib"

@@ -7,26 +7,27 @@ Feature: The example files
     And the example "agents/lead.md" is copied to "/work/app/.pi/agents/lead.md"
     And the user has trusted "/work/app"
 
-  @RF02 @RF06
+  @RF02 @RF02.4 @RF06 @RF06.4
   Scenario: They load with no notice
+    When the user writes "Hello."
     Then the description of subagent for the root says "- lead: Splits…- reviewer: Reviews…At most 6 agents"
     And what the user was told is empty
 
-  @RF02
+  @RF02 @RF02.4
   Scenario: The reviewer is read-only, on a model of its own
     When the root has delegated to "a" as "reviewer"
     Then "a" uses the model "anthropic/claude-haiku-4-5" with thinking low
     And the system prompt of "a" says "List the defects"
     And the stored record of "a" includes {"roleSnapshot": {"tools": ["read", "grep", "find", "ls"], "readonly": true, "maxTurns": 30}}
 
-  @RF05 @RF06
+  @RF05 @RF05.1 @RF06 @RF06.4
   Scenario: The lead delegates in its own directory, no deeper than the settings allow
     When the root has delegated to "lead" as "lead"
     And "lead" has delegated to "deputy" as "lead"
     Then the history of "lead > deputy" is a valid private session in "/work/app"
     And the tools of "lead > deputy" exclude subagent, ask_subagent
 
-  @RF06
+  @RF06 @RF06.4
   Scenario: A caller has at most three live children
     Given the root has delegated to "a"
     And the root has delegated to "b"
@@ -34,7 +35,7 @@ Feature: The example files
     When the root delegates to "d"
     Then the call fails with LIVE_AGENT_LIMIT saying "max_children_per_agent"
 
-  @RF06
+  @RF06 @RF06.4
   Scenario: A dialog stays open for five minutes
     Given the root has delegated to "a"
     And "a" asks the user to confirm "Deploy?"

@@ -2,9 +2,9 @@
 Feature: The root's extensions guard its children
   A child never runs with a guard missing.
 
-  @ENV02 @U06
+  @U06 @U06.1 @U06.2 @ENV02 @ENV02.1
   Scenario: A gate loaded with -e asks the user, and its refusal does not fail the child
-    Given Pi's permission-gate example is at "/work/gate.ts"
+    Given Pi's example "permission-gate.ts" is copied to "/work/gate.ts"
     And the file "/work/app/precious/data" holds "keep"
     And Pi is started with "-e /work/gate.ts"
     And the root has delegated to "a"
@@ -17,15 +17,15 @@ Feature: The root's extensions guard its children
     Then the root is given a report from "a"
     And its outcome is completed
 
-  @U06
+  @U06 @U06.1
   Scenario: With no UI the gate blocks
-    Given Pi's permission-gate example is at "/home/user/.pi/agent/extensions/gate.ts"
+    Given Pi's example "permission-gate.ts" is copied to "/home/user/.pi/agent/extensions/gate.ts"
     When the user runs pi with "-p" and a prompt
     And the root has delegated to "a"
     And "a" runs "rm -rf precious"
     Then the result says "no UI for confirmation"
 
-  @ENV02
+  @ENV02 @ENV02.1 @ENV02.2
   Scenario: --no-extensions and extensions' flags carry over, and tool flags do not
     Given the probe extension is installed
     And the file "/work/flagged.ts":
@@ -35,14 +35,13 @@ Feature: The root's extensions guard its children
         pi.on("tool_call", ({ toolName }) => toolName === "bash" && pi.getFlag("strict") && { block: true, reason: "Strict mode" });
       };
       """
-    And Pi loads this package with -e
-    And Pi is started with "--no-extensions -e /work/flagged.ts --tools subagent --strict"
+    And Pi is started with "--no-extensions -e /home/package -e /work/flagged.ts --tools subagent --strict"
     When the root has delegated to "a"
     Then the tools of "a" are exactly read, bash, edit, write
     When "a" runs "true"
     Then the result says "Strict mode"
 
-  @ENV02
+  @ENV02 @ENV02.3
   Scenario Outline: What fails to load fails the open, by name
     Given Pi starts
     And the file "/home/user/.pi/agent/<file>" holds "<content>"

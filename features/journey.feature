@@ -1,8 +1,8 @@
 Feature: One journey through the real TUI
 
-  @G01 @U01 @U11 @real @tui @process
+  @G01 @U01 @U01.1 @U11 @U11.1 @real @tui @process
   Scenario: A grandchild in another project asks for permission, is steered, and is shut down
-    Given Pi's permission-gate example is at "/home/user/.pi/agent/extensions/gate.ts"
+    Given Pi's example "permission-gate.ts" is copied to "/home/user/.pi/agent/extensions/gate.ts"
     And the trusted project "/work/app" allows "/work/lib"
     And the project "/work/app" has the role "lead" with "disallowedTools: [bash, write]"
     And the file "/work/lib/build/old.o" holds "stale"

@@ -7,7 +7,7 @@ Feature: Parents that wait for their children
     And the root has delegated to "lead" as "lead"
     And "lead" has delegated to "tester"
 
-  @E04 @L07 @RP06
+  @E04 @E04.1 @E04.2 @E04.3 @L07 @RP06 @RP06.2
   Scenario: A parent is not finished while its child's report is on the way
     Given "lead" ends its turn
     And saving is paused
@@ -34,7 +34,7 @@ Feature: Parents that wait for their children
     And "lead" has had 1 session on one history, and holds 0 now
     And the root has no report from "tester"
 
-  @L06 @E05 @fake @real @process
+  @E05 @E05.1 @E05.2 @L06 @L06.1 @L06.2 @fake @real @process
   Scenario: Children finish out of order, one is asked again, and the parent wakes each time
     Given "lead" has delegated to "linter"
     And "lead" ends its turn
@@ -52,7 +52,7 @@ Feature: Parents that wait for their children
     Then the root is given a report from "lead" saying "All three are good."
     And the root has 1 report from "lead"
 
-  @L08 @E04 @L12
+  @E04 @E04.3 @L08 @L12 @L12.1
   Scenario: A report that arrives during the parent's last turn is answered before it ends
     When "lead > tester" answers "3 failures"
     And the root asks "lead" "More."
@@ -64,7 +64,27 @@ Feature: Parents that wait for their children
     And the report does not say "Nothing heard yet."
     And the root has 1 report from "lead"
 
-  @E05 @L08 @real
+  @E05 @E05.3 @fake @real
+  Scenario: The last report arrives while the parent alone is settling
+    Given settling is paused for "lead"
+    And "lead" ends its turn
+    When "lead > tester" answers "Found it."
+    Then the store has "lead > tester" as idle
+    And "lead" has no report from "tester"
+    When settling resumes for "lead"
+    Then "lead" is given a report from "tester" saying "Found it."
+    But the root has no report from "lead"
+
+  @L06 @L06.1
+  Scenario: A parent gets both of two reports that are ready together
+    Given "lead" has delegated to "linter"
+    When "lead > tester" answers "Tests pass."
+    And "lead > linter" answers "Lint is clean."
+    And "lead" ends its turn
+    Then the conversation sent for "lead" says "Tests pass.…Lint is clean."
+    And "lead" has made 4 model calls
+
+  @E05 @E05.3 @E05.4 @L08 @real
   Scenario: The last report races the parent's settling, beside an extension that clones every message
     Given the user has the extension "cloner.ts":
       """
@@ -75,17 +95,17 @@ Feature: Parents that wait for their children
       """
     And the root has delegated to "second" as "lead"
     And "second" has delegated to "x"
-    And a child's settling is paused
+    And settling is paused
     When "second" ends its turn
     And "second > x" answers "Found it."
-    And 2 agents have reached a child's settling
-    And a child's settling resumes
+    And 2 agents have reached settling
+    And settling resumes
     Then "second" is given a report from "x" saying "Found it."
     But the root has no report from "second"
     When "second" answers "x found it."
     Then the root is given a report from "second" saying "x found it."
 
-  @L11 @E03 @fake @real @process
+  @E03 @E03.2 @L11 @fake @real @process
   Scenario: A parent's failure cancels its descendants, and their end reaches no later task
     When the provider of "lead" fails with "Out of credit"
     Then the root is given a report from "lead" saying "Out of credit"
@@ -97,7 +117,7 @@ Feature: Parents that wait for their children
     Then the root is given a report from "lead" saying "Done alone."
     And "lead" has no report from "tester"
 
-  @E03
+  @E03 @E03.1 @E03.2
   Scenario: A report that a failed parent never read goes to no later task
     Given "lead > tester" answers "Unread."
     And the provider of "lead" fails with "Out of credit"

@@ -1,8 +1,9 @@
 Feature: Which tools a model is offered, and what they cost
 
-  @CT08 @fake @real
+  @CT08 @CT08.1 @CT08.2 @fake @real
   Scenario: On demand, the tools are hidden until enabled, and stay on after a resume
     Given the user's subagent settings are {"on_demand": true, "toolset": "full"}
+    When the user writes "Hello."
     Then the tools of the root include enable_subagents
     And the tools of the root exclude subagent, ask_subagent, wait_subagents
     When the root is busy
@@ -12,10 +13,11 @@ Feature: Which tools a model is offered, and what they cost
     Then the call succeeds
     When the user quits
     And the user resumes the session
+    And the user writes "Hello again."
     Then the tools of the root include subagent, ask_subagent, wait_subagents
     And the tools of the root exclude enable_subagents
 
-  @CT08 @fake @real
+  @CT08 @CT08.3 @fake @real
   Scenario: The flag chooses the toolset for one run
     Given Pi is started with "--subagents-toolset full"
     When the root has delegated to "a"
@@ -24,16 +26,20 @@ Feature: Which tools a model is offered, and what they cost
     And the tools of "a" include message_parent
     And the tools of "a" exclude subagent, stop_subagent, wait_subagents, list_subagents
 
-  @CT08
+  @CT08 @CT08.3
   Scenario: A wrong value of the flag is named
     Given Pi is started with "--subagents-toolset everything"
     When the root delegates to "a"
     Then the call fails with INVALID_CONFIG saying "--subagents-toolset must be minimal or full"
 
-  @CT08 @real
+  @CT08 @CT08.1 @real
   Scenario Outline: Each choice stays within its cost
     Given the user's subagent settings are <settings>
-    Then the extension adds at most <characters> characters to a root request
+    When the user writes "Hello."
+    And Pi's settings include {"packages": []}
+    And the user opens another session in a second window
+    And the user writes "Hello."
+    Then the first window's request has at most <characters> characters more than the second's
 
     Examples:
       | settings            | characters |
@@ -48,3 +54,10 @@ Feature: Which tools a model is offered, and what they cost
     Then the system prompt of the root says "<name>delegating</name>" once
     And the system prompt of "lead" says "<name>delegating</name>" once
     And the system prompt of "leaf" does not say "<name>delegating</name>"
+
+  @CT09 @real
+  Scenario: A dormant root is not offered the skill
+    Given the user's subagent settings are {"on_demand": true}
+    When the user writes "Hello."
+    Then the tools of the root include enable_subagents
+    And the system prompt of the root does not say "<name>delegating</name>"

@@ -11,38 +11,56 @@ Feature: A process per agent
       const tool = (name, act) => ({ name, description: name, parameters: { type: "object", properties: {} },
         execute: async () => ({ content: [{ type: "text", text: String(await act()) }] }) });
       const never = () => new Promise(() => {});
-      const cue = () => fetch(`${process.env.SCRIPTED_URL}/pause/work`).then(() => fs.writeFileSync("cued", ""));
+      const cue = () => fetch(`${process.env.SCRIPTED_URL}/pause/work`);
       export default (pi) => {
         pi.registerTool(tool("throw_later", () => { setTimeout(() => { throw new Error("Boom in a timer"); }); return never(); }));
-        pi.registerTool(tool("spin", () => cue().then(() => { for (;;); })));
+        pi.registerTool(tool("freeze", () => cue().then(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0))));
+        pi.registerTool(tool("command_line", () => process.argv));
         pi.registerTool(tool("drop_dead", () => cue().then(() => process.kill(process.pid, "SIGKILL"))));
+        pi.registerTool(tool("die_noisily", () => { fs.writeSync(2, `${"warning\n".repeat(400)}THE CAUSE\n`); process.exit(3); }));
         pi.registerTool(tool("print_junk", () => fs.writeSync(1, "{not json\n\x1b[2J")));
         pi.registerTool(tool("junk_on_channel", () => { fs.writeSync(3, "{not json\n"); return never(); }));
         pi.registerTool(tool("die_in_mid_line", () => { fs.writeSync(3, '{"id":1,"val'); process.exit(3); }));
       };
       """
 
-  @ISO01 @real
+  @ISO01 @ISO01.1 @real
   Scenario: The child has a process for as long as it has a task, and its task stays text
     Given Pi is started with "--provider keyless --model locked --api-key secret-key"
     When the root delegates "/quit $(id)" to "a" as "apart"
     Then "a" sends the key "secret-key"
     And the conversation sent for "a" says "/quit $(id)"
-    When the process of "a" is noted
-    Then that process is not the root's, and "secret-key" is not on its command line
+    When "a" runs "echo $PPID > agent.pid"
+    Then the process in "/work/app/agent.pid" is not the root's
+    When "a" calls command_line with {}
+    Then the result says "--mode"
+    And the result does not say "secret-key"
     When "a" answers "Done."
     Then the root is given a report from "a" saying "Done."
-    And that process is gone
+    And the process in "/work/app/agent.pid" is gone
     And the root has asked "a" "Again."
     And the conversation sent for "a" says "Done.…Again."
 
-  @ISO01 @real
+  @ISO01 @ISO01.2 @real
+  Scenario: A child in a process is steered, asks the user, is stopped, and its cost counts
+    Given the probe extension is installed
+    And the root has delegated to "a" as "apart"
+    When the root steers "a" with "Ask first."
+    And "a" asks the user to confirm "Go on?"
+    And the user confirms
+    Then the conversation sent for "a" says "got true…Ask first."
+    When the user writes "/agents stop a"
+    Then the root is given a report from "a" saying "The user stopped it."
+    And the report's details include {"usage": {"input": 1000, "output": 100}}
+    And the report does not say "killed"
+
+  @ISO01 @ISO01.3 @real
   Scenario Outline: The argument comes before the role, and the role before the setting
     Given the user's subagent settings are {"toolset": "full", "isolation": "<setting>"}
     And the user has the role "chosen" with "<role>"
     When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "chosen", "isolation": "<argument>"}
-    And the process of "a" is noted
-    Then that process is <whose>
+    And "a" runs "echo $PPID > agent.pid"
+    Then the process in "/work/app/agent.pid" is <whose>
 
     Examples:
       | setting  | role                | argument | whose          |
@@ -50,7 +68,7 @@ Feature: A process per agent
       | process  | isolation: none     |          | the root's     |
       | worktree | isolation: worktree | process  | not the root's |
 
-  @ISO01 @real
+  @ISO01 @ISO01.3 @real
   Scenario: Isolation is fixed when the agent is created
     Given the user's subagent settings are {"isolation": "process"}
     And the root has an idle agent "a"
@@ -58,10 +76,10 @@ Feature: A process per agent
     And the user's subagent settings are {"isolation": "none"}
     And the user resumes the session
     And the root has asked "a" "Again."
-    And the process of "a" is noted
-    Then that process is not the root's
+    And "a" runs "echo $PPID > agent.pid"
+    Then the process in "/work/app/agent.pid" is not the root's
 
-  @ISO02 @real
+  @ISO02 @ISO02.1 @ISO02.2 @ISO02.3 @real
   Scenario Outline: A crash is a failed report, the others carry on, and the agent can be asked again
     Given the root has delegated to "a" as "apart"
     And the root has delegated to "b" as "apart"
@@ -80,32 +98,45 @@ Feature: A process per agent
       | die_in_mid_line | exited with code 3                          |
       | junk_on_channel | sent something that is no message…{not json |
 
-  @ISO02 @real
+  @ISO02 @ISO02.1 @real
+  Scenario: A crash after much noise gives the end of stderr
+    Given the root has delegated to "a" as "apart"
+    When "a" calls die_noisily with {}
+    Then the root is given a report from "a" saying "failed…THE CAUSE"
+    And the report has under 3000 characters
+
+  @ISO02 @ISO02.2 @real
   Scenario: What a child prints does no harm
     Given the root has delegated to "a" as "apart"
     When "a" calls print_junk with {}
     And "a" answers "Done."
     Then the root is given a report from "a" saying "completed…Done."
 
-  @ISO02 @real
+  @ISO02 @ISO02.1 @real
   Scenario: A crash ends the child's commands
-    When "a", in its own process, runs a command and calls drop_dead
+    Given the root has delegated to "a" as "apart"
+    And work is paused
+    And "a" makes these calls in one turn:
+      | bash | {"command": "echo $PPID > agent.pid; echo $$ > pid; sleep 600"} |
+      | drop_dead | {} |
+    And the process in "/work/app/pid" is running
+    When work resumes
     Then the root is given a report from "a" saying "failed…was ended by SIGKILL"
     And the process in "/work/app/pid" is gone
 
-  @ISO02 @real
+  @ISO02 @ISO02.1 @real
   Scenario: A parent that dies while it waits is reported at once, and its children are stopped
     Given the user has the role "lead" with "isolation: process\nallowSubagents: true"
     And the root has delegated to "lead" as "lead"
-    And the process of "lead" is noted
+    And "lead" runs "echo $PPID > agent.pid"
     And "lead" has delegated to "x"
     And "lead" ends its turn
-    When that process is killed
+    When the user runs "kill -9 $(cat agent.pid)"
     Then the root is given a report from "lead" saying "failed…SIGKILL"
     And "lead > x" is not calling its model
     And the lock is free
 
-  @ISO02 @real
+  @ISO02 @ISO02.1 @real
   Scenario: A child that cannot start is an error, and leaves nothing
     Given an extension answers the launch event with "launch.env.NODE_OPTIONS = '--no-such-option'"
     When the root delegates to "a" as "apart"
@@ -113,20 +144,32 @@ Feature: A process per agent
     And the store holds 0 histories
     And the lock is free
 
-  @ISO03 @real
+  @ISO03 @ISO03.1 @real
   Scenario: A child that ignores a stop is killed, with its commands
-    Given "a", in its own process, runs a command and calls spin
+    Given the root has delegated to "a" as "apart"
+    And work is paused
+    And "a" makes these calls in one turn:
+      | bash | {"command": "echo $PPID > agent.pid; echo $$ > pid; sleep 600"} |
+      | freeze | {} |
+    And the process in "/work/app/pid" is running
+    And work resumes
     When the user writes "/agents stop a"
     Then the root is given a report from "a" saying "aborted…The user stopped it…did not stop…was killed"
-    And that process is gone
+    And the process in "/work/app/agent.pid" is gone
     And the process in "/work/app/pid" is gone
     And the root has asked "a" "Again."
 
-  @ISO03 @real
+  @ISO03 @ISO03.2 @real
   Scenario Outline: Nothing outlives the root, even a child that is stuck
-    Given "a", in its own process, runs a command and calls spin
+    Given the root has delegated to "a" as "apart"
+    And work is paused
+    And "a" makes these calls in one turn:
+      | bash | {"command": "echo $PPID > agent.pid; echo $$ > pid; sleep 600"} |
+      | freeze | {} |
+    And the process in "/work/app/pid" is running
+    And work resumes
     When <end>
-    Then that process is gone
+    Then the process in "/work/app/agent.pid" is gone
     And the process in "/work/app/pid" is gone
 
     Examples:
@@ -134,10 +177,16 @@ Feature: A process per agent
       | the user quits |
       | Pi is killed   |
 
-  @ISO03 @real
+  @ISO03 @ISO03.2 @real
   Scenario: Killing the root ends a child's command and MCP server
     Given the user's subagent settings are {"isolation": "process"}
-    And a child in "/work/b" runs a command and an MCP server
+    And the trusted project "/work/app" allows "/work/b"
+    And the user has trusted "/work/b"
+    And the project "/work/b" has the MCP server "loud" with direct exposure
+    And the root has delegated to "b" in "/work/b"
+    And "b" runs "echo $$ > pid; sleep 600"
+    And the process in "/work/b/pid" is running
+    And the process in "/work/b/mcp.pid" is running
     When Pi is killed
     Then the process in "/work/b/pid" is gone
     And the process in "/work/b/mcp.pid" is gone
@@ -153,8 +202,8 @@ Feature: A process per agent
     When "a > b > c" delegates to "d"
     Then the call fails with LIVE_AGENT_LIMIT
     And the lock is held
-    When the process of "a > b" is noted
-    Then that process is the root's
+    When "a > b" runs "echo $PPID > agent.pid"
+    Then the process in "/work/app/agent.pid" is the root's
     When "a" ends its turn
     And "a > b" ends its turn
     And "a > b > c" answers "From c."
@@ -166,7 +215,7 @@ Feature: A process per agent
     And the lock is free
     And the parent files are laid out as the format says
 
-  @ISO05 @real
+  @ISO05 @ISO05.1 @real
   Scenario: A listener adds to the environment and the extensions of each launch
     Given an extension at "/work/extra.ts" with the tool extra
     And an extension answers the launch event with "launch.env.LAUNCH = `${++launches} after ${launch.extensions.length}`; launch.extensions.push('/work/extra.ts')"
@@ -178,7 +227,7 @@ Feature: A process per agent
     And the root has delegated to "in-process"
     And the tools of "in-process" exclude extra
 
-  @ISO05 @real
+  @ISO05 @ISO05.2 @real
   Scenario Outline: An error or a malformed value refuses the launch, and is not repeated
     Given an extension answers the launch event with "<answer>"
     When the root delegates to "a" as "apart"

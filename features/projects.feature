@@ -5,7 +5,7 @@ Feature: Delegating across projects
     Given the trusted project "/work/app" allows "/work/b"
     And the trusted project "/work/b" allows "/work/c"
 
-  @DEL02 @DEL03 @F01 @fake @real
+  @F01 @F01.1 @F01.2 @F01.3 @DEL02 @DEL02.1 @DEL03 @fake @real
   Scenario: A allows B, and B allows C
     Given the root has delegated to "b" in "/work/b"
     Then the tools of "b" include subagent, ask_subagent
@@ -19,13 +19,15 @@ Feature: Delegating across projects
     And the file of the root holds the children ["b", "sibling"]
     And the file of "b" holds the children ["c"]
     And the stored record of "b" includes {"hasChildren": true}
+    And the stored record of "b > c" has only sessionId, sessionFile, roleSnapshot, state
     And the parent files are laid out as the format says
-    And no parent file contains "Secret result."
+    And no file under "/home/user/.pi/agent/subagents/sessions" contains "Secret result."
     And the only files under "/work/" are ["app/.pi/subagents/setting.json", "b/.pi/subagents/setting.json"]
 
-  @DEL04 @AG07 @S14
+  @AG07 @DEL04 @S14 @S14.2
   Scenario: A reads nothing of B's, and cannot use what B has
     Given the project "/work/b" has the role "insider" with "description: Knows B"
+    When the user writes "Hello."
     Then the description of subagent for the root does not say "insider"
     When the root delegates to "x" as "insider" in "/work/b"
     Then the call fails with AGENT_TYPE_NOT_FOUND
@@ -33,7 +35,7 @@ Feature: Delegating across projects
     Then the call fails with CWD_NOT_ALLOWED
     And nothing under "/work/b" has been read
 
-  @AG01 @AG06 @AG08 @RES02 @RES03
+  @A10 @A10.2 @CWD01 @AG01 @AG06 @AG08 @RES02 @RES03
   Scenario: A child's role is its caller's, and its children's roles are its own project's
     Given the project "/work/app" has the role "reviewer" with "description: From A"
     And the project "/work/app" has the role "outsider" with "description: Only in A"
@@ -45,6 +47,7 @@ Feature: Delegating across projects
     And the description of subagent for "b" does not say "outsider"
     When "b" has delegated to "inner" as "reviewer"
     Then the system prompt of "b > inner" says "Review as B does."
+    And the result's details include {"cwd": "/work/b"}
 
   @DEL05
   Scenario: A to B to A is a cycle
@@ -61,7 +64,7 @@ Feature: Delegating across projects
     When the root has asked "b" "Again."
     Then the description of subagent for "b" says "- newcomer: New…External directories: /work/d"
 
-  @DEL02 @A12 @fake @real
+  @A12 @A12.1 @DEL02 @DEL02.3 @fake @real
   Scenario: At the root's depth limit a child has no tools, whatever its own project says
     Given the user's subagent settings are {"max_depth": 2}
     And the project "/work/b" has the subagent settings {"max_depth": 9, "external_directory": ["/work/c"]}
@@ -69,7 +72,7 @@ Feature: Delegating across projects
     When "b" has delegated to "c" in "/work/c"
     Then the tools of "b > c" exclude subagent, ask_subagent
 
-  @DEL02 @real
+  @DEL02 @DEL02.2 @real
   Scenario: A role can forbid both tools, or only the second
     Given the user has the role "leaf" with "disallowedTools: [subagent]"
     And the user has the role "starter" with "disallowedTools: [ask_subagent]"
@@ -78,18 +81,21 @@ Feature: Delegating across projects
     Then the tools of "x" exclude subagent, ask_subagent
     And the tools of "y" are exactly read, bash, edit, write, subagent
 
-  @A12
+  @A12 @A12.1
   Scenario: The handlers check again what the tool lists already say
     Given the user's subagent settings are {"max_depth": 2}
     And the user has the role "starter" with "disallowedTools: [ask_subagent]"
     And the root has delegated to "leaf"
     And the root has delegated to "b" as "starter" in "/work/b"
     And "b" has delegated to "c" in "/work/c"
-    Then subagent called by "leaf" behind its model's back fails with DELEGATION_DISABLED
-    And ask_subagent called by "b" behind its model's back fails with DELEGATION_DISABLED
-    And subagent called by "b > c" behind its model's back fails with DEPTH_LIMIT
+    When an extension of "leaf" calls subagent with {"name": "x", "prompt": "Go."}
+    Then the call fails with DELEGATION_DISABLED
+    When an extension of "b" calls ask_subagent with {"name": "x", "prompt": "Go."}
+    Then the call fails with DELEGATION_DISABLED
+    When an extension of "b > c" calls subagent with {"name": "x", "prompt": "Go."}
+    Then the call fails with DEPTH_LIMIT
 
-  @A12 @S14
+  @A12 @A12.2 @S14 @S14.1 @S14.3
   Scenario: The live limit is the root's project's, and counts every level
     Given the user's subagent settings are {"max_live_agents": 1}
     And the project "/work/app" has the subagent settings {"max_live_agents": 2, "external_directory": ["/work/b"]}
@@ -101,7 +107,7 @@ Feature: Delegating across projects
     When "b > x" answers "Done."
     Then "b" has delegated to "y"
 
-  @A12 @S14
+  @A12 @A12.2 @S14 @S14.3
   Scenario: A key that only the user's file sets still holds
     Given the user's subagent settings are {"max_children_per_agent": 1}
     And the root has delegated to "b" in "/work/b"
@@ -109,24 +115,26 @@ Feature: Delegating across projects
     When the root delegates to "second"
     Then the call fails with LIVE_AGENT_LIMIT saying "max_children_per_agent"
 
-  @S14
+  @S14 @S14.2
   Scenario: Directories cannot be granted from the user's file
     Given the user's subagent settings are {"external_directory": ["/work/c"]}
     When the root delegates to "c" in "/work/c"
     Then the call fails with INVALID_CONFIG saying "belongs in a project's"
 
-  @S14
+  @S14 @S14.4
   Scenario: The project is found above the cwd, up to the Git root
     Given the directory "/work/app/.git"
     And Pi is started in "/work/app/src/deep"
+    When the user writes "Hello."
     Then the description of subagent for the root says "External directories: /work/b"
 
-  @S14
+  @S14 @S14.4
   Scenario: Outside Git only the cwd can be the project
     Given Pi is started in "/work/app/src/deep"
+    When the user writes "Hello."
     Then the description of subagent for the root says "External directories: none"
 
-  @H02 @fake @real
+  @H02 @H02.4 @fake @real
   Scenario: An ask checks the depth again
     Given the root has delegated to "b" in "/work/b"
     And "b" has delegated to "c" in "/work/c"
@@ -136,7 +144,18 @@ Feature: Delegating across projects
     And the root has asked "b" "Again."
     Then the tools of "b" exclude subagent, ask_subagent
 
-  @H02 @fake @real
+  @H02 @H02.4
+  Scenario: An agent that is now too deep takes no task, even from the user
+    Given the root has delegated to "b" in "/work/b"
+    And "b" has delegated to "c" in "/work/c"
+    And the user quits
+    And the user's subagent settings are {"max_depth": 1}
+    And the user resumes the session
+    When the user says "Still there?" in the window of "b > c"
+    Then the window's refusal says "at most 1 deep (max_depth)"
+    And "b > c" has made 1 model call
+
+  @H02 @H02.5 @fake @real
   Scenario: An ask is refused once a child's directory leads back to an ancestor's
     Given the root has delegated to "b" in "/work/b"
     And "b" has delegated to "c" in "/work/c"
@@ -148,7 +167,7 @@ Feature: Delegating across projects
     And "b" asks "c" "Again."
     Then the call fails with DELEGATION_CYCLE
 
-  @H02 @AG04 @fake @real
+  @H02 @H02.3 @H02.6 @AG04 @fake @real
   Scenario: An ask keeps the snapshot, and checks trust again
     Given the user has the role "poet" with "description: Rhymes"
     And the root has an idle agent "b" as "poet" in "/work/b"
@@ -157,13 +176,14 @@ Feature: Delegating across projects
     And the user resumes the session
     When the root has asked "b" "Again."
     Then the system prompt of "b" says "You are the poet."
+    And the conversation sent for "b" does not say "poet"
     When "b" answers "Done."
     And the root is given a report from "b"
     And the user has refused to trust "/work/b"
     And the root asks "b" "Once more."
     Then the call fails with PROJECT_NOT_TRUSTED
 
-  @RES01 @H02 @real
+  @H02 @H02.7 @RES01 @RES01.1 @real
   Scenario: Context files, skills and extensions are the target's, as they are now
     Given the file "/work/app/AGENTS.md" holds "Rules of A."
     And the file "/work/b/AGENTS.md" holds "Rules of B."
@@ -177,7 +197,7 @@ Feature: Delegating across projects
     And the root has asked "b" "Again."
     Then the system prompt of "b" says "New rules of B."
 
-  @RES01 @real
+  @RES01 @RES01.2 @S10 @S10.2 @real
   Scenario: The target's MCP server works through codemode, and ends with the child
     Given the project "/work/b" has the MCP server "loud" with codemode exposure
     And the root has delegated to "b" in "/work/b"
@@ -188,7 +208,7 @@ Feature: Delegating across projects
     Then the root is given a report from "b"
     And the process in "/work/b/mcp.pid" is gone
 
-  @RES01 @real
+  @RES01 @RES01.2 @real
   Scenario: Tool search finds the target's MCP tools
     Given the project "/work/b" has the MCP server "loud" with deferred exposure
     And the root has delegated to "b" in "/work/b"

@@ -4,7 +4,7 @@ Feature: Shutdown and recovery
   Background:
     Given the user has the role "lead" with "allowSubagents: true"
 
-  @R01 @S05 @fake @real
+  @R01 @R01.1 @R01.2 @R01.3 @S05 @S05.1 @S05.2 @fake @real
   Scenario Outline: A resumed root has its whole tree, with running agents now interrupted
     Given the root has an idle agent "done"
     And the root has delegated to "lead" as "lead"
@@ -28,20 +28,22 @@ Feature: Shutdown and recovery
       | the user quits |
       | Pi is killed   |
 
-  @R02
+  @R02 @R02.1 @R02.2 @R02.3
   Scenario: A crash between saving and delivery leaves the answer in the history, and no second report
-    Given the root has delegated to "a"
+    Given the root has an idle agent "early"
+    And the root has delegated to "a"
     And the root is busy
     And "a" answers "Undelivered."
     And the store has "a" as idle
     When Pi is killed
     And the user resumes the session
-    Then the window has mounted nothing
+    Then "a" has had 1 session on one history, and holds 0 now
     When the root has asked "a" "Say it again."
     Then the conversation sent for "a" says "Undelivered."
-    And the root has no report from "a"
+    And the conversation sent for the root does not say "Undelivered."
+    And the conversation sent for the root says "The first answer." once
 
-  @F04
+  @F04 @F04.4
   Scenario: An agent that was still opening at the crash has no task
     Given opening is paused
     And the root delegates to "a"
@@ -53,7 +55,7 @@ Feature: Shutdown and recovery
     Then the result says "- a (role: general): done"
     And "a" has made 0 model calls
 
-  @R03 @C02
+  @R03 @R03.1 @R03.2 @C02 @C02.2 @S17 @S17.2
   Scenario Outline: A damaged tree is an error that names the file, and nothing is rewritten
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
@@ -68,6 +70,7 @@ Feature: Shutdown and recovery
     Examples:
       | owner    | damage                     | cause                      |
       | the root | given another root         | belongs to another session |
+      | the root | given another owner        | belongs to another session |
       | "lead"   | given another parent       | belongs to another session |
       | "lead"   | given a child twice        | repeats the session id     |
       | "lead"   | given its root as a child  | cycle                      |
@@ -76,7 +79,7 @@ Feature: Shutdown and recovery
       | the root | given a later format       | format 1                   |
       | the root | given a child with no role | damaged entry              |
 
-  @R03
+  @R03 @R03.3
   Scenario: A root file that is missing from the start is an empty tree
     Given the root has an idle agent "a"
     And the user quits
@@ -89,7 +92,6 @@ Feature: Shutdown and recovery
   Scenario Outline: Another root cannot reach the old children
     Given the root has an idle agent "a"
     And the user writes "A point to fork from."
-    And the root's reply is recorded
     When the user <leaves>
     And the root asks "a" "Hello?"
     Then the call fails with SUBAGENT_NOT_FOUND
@@ -100,7 +102,15 @@ Feature: Shutdown and recovery
       | forks the session    |
       | clones the session   |
 
-  @S10
+  @S06 @real
+  Scenario: A copy of the root's file has the same session id, and still owns no children
+    Given the root has an idle agent "a"
+    And the user runs "cp /home/user/.pi/agent/sessions/*/*.jsonl /work/copy.jsonl"
+    When the user opens "pi --session /work/copy.jsonl" in a second window
+    And the root asks "a" "Hello?"
+    Then the call fails with SUBAGENT_NOT_FOUND
+
+  @S10 @S10.1
   Scenario: Shutdown refuses new work, happens once, and releases the lock last
     Given the root has delegated to "a"
     And closing is paused
@@ -111,23 +121,23 @@ Feature: Shutdown and recovery
     When the root delegates to "b"
     Then the call fails with ROOT_CLOSING
     When closing resumes
-    Then Pi ends
+    Then Pi has ended
     And the store has "a" as interrupted
     And the lock is free
 
-  @S10
+  @S10 @S10.3
   Scenario: An agent that will not stop delays quitting only so long, and is not taken for stopped
     Given input is paused
     And the root delegates to "a"
     When the user starts to quit
     And 7.9 seconds pass
-    Then Pi has not ended yet
+    Then Pi has not ended
     When 0.1 seconds pass
-    Then Pi ends
+    Then Pi has ended
     But the store has "a" as running
     And the lock is held
 
-  @S10
+  @S10 @S10.4
   Scenario: A clean-up that fails is noted, and the rest of it still happens
     Given the root has delegated to "a"
     And closing fails with "Socket stuck"
@@ -139,7 +149,7 @@ Feature: Shutdown and recovery
   @S11 @real
   Scenario: Repeated creates and asks leave nothing behind
     Given Pi's memory is watched
-    And the root creates and asks 2 more agents, one after another
+    And the root has 2 idle agents, each asked twice
     And Pi's listeners and timers are counted
-    When the root creates and asks 10 more agents, one after another
+    When the root has 10 more idle agents, each asked twice
     Then Pi holds none of the 24 sessions, and no more listeners or timers

@@ -1,14 +1,14 @@
 Feature: Reports
   Each accepted task reports once, to the parent that started it, and says truthfully how it ended.
 
-  @RP04 @fake @real
+  @RP04 @RP04.1 @RP04.2 @fake @real
   Scenario: A report has the final text and the way to the rest
     Given the probe extension is installed
     And the root has delegated to "a"
     When "a" replies {"text": "Let me look.", "calls": [{"name": "work", "args": {}}]}
     And "a" replies {"thinking": "Secret musings.", "text": "All 12 pass."}
     Then the root is given a report from "a"
-    And the report reads:
+    And the report is:
       """
       [Subagent report: a worker's result, not the user's words] "a" (role: general): completed
       Complete conversation: `<history>`. Read it if more context is needed.
@@ -23,14 +23,14 @@ Feature: Reports
       """
     And the report's details include {"name": "a", "agentType": "general", "cwd": "/work/app", "outcome": "completed", "result": "All 12 pass.", "error": null}
 
-  @RP04
+  @RP04 @RP04.1
   Scenario: A report says so when the history has gone
     Given the root has delegated to "a"
     And the history of "a" is deleted
     When "a" answers "Done."
     Then the root is given a report from "a" saying "history is unavailable…Done."
 
-  @RP10
+  @RP10 @RP10.1 @RP10.2
   Scenario: Text and details share one snapshot, of direct children only
     Given the user has the role "lead" with "allowSubagents: true"
     And the root has delegated to "lead" as "lead"
@@ -44,7 +44,7 @@ Feature: Reports
     Then the root is given a report from "a" saying "- lead (role: lead): running\n- a (role: general): done\n- b (role: general): running\nLive agents in the whole tree: 3 of 8"
     And the report's details include {"delegation_status": {"directSubagents": [{"state": "running"}, {"state": "done"}, {"state": "running"}], "liveAgents": 3}}
 
-  @L10 @fake @real
+  @L10 @L10.1 @L10.2 @fake @real
   Scenario Outline: A run without a proper answer says so, and never gives an older one
     Given the probe extension is installed
     And the root has an idle agent "a"
@@ -64,7 +64,7 @@ Feature: Reports
       | {"text": "The list is", "cutOff": true}        | incomplete | cut off…The list is       |
       | {"text": "[abort]"}                            | aborted    | was aborted               |
 
-  @L09 @L10 @real
+  @L09 @L10 @L10.3 @real
   Scenario: Turn ends, a tool error and a retry make no report, and the task succeeds
     Given Pi's settings include {"retry": {"enabled": true, "baseDelayMs": 1, "provider": {"maxRetries": 0}}}
     And the root has delegated to "a"
@@ -77,14 +77,16 @@ Feature: Reports
     And its outcome is completed
     And the root has 1 report from "a"
 
-  @E02 @E04 @RP05
+  @E02 @E02.1 @E02.2 @E02.4 @E04 @E04.1 @RP05 @U12 @U12.3
   Scenario: Late callbacks repeat no report and do not touch the next task
-    Given the root has delegated to "a"
+    Given the user has the role "lead" with "allowSubagents: true"
+    And the root has delegated to "a" as "lead"
     And the root is busy
     And "a" answers "Old answer."
     And the root has asked "a" "Again."
     When the first session of "a" uses every callback again
-    Then the root is given a report from "a" saying "Old answer."
+    Then the call fails with ABORTED
+    And the root is given a report from "a" saying "Old answer."
     And the root has 1 report from "a"
     And the widget is:
       """
@@ -92,8 +94,11 @@ Feature: Reports
       """
     And what the user was told is empty
     And the status line is empty
+    And the user has been shown 0 dialogs
+    When the root asks "a" "And again."
+    Then the call fails with SUBAGENT_BUSY saying "is working (thinking)…1 of 8"
 
-  @RP09
+  @RP09 @RP09.1 @RP09.2
   Scenario: A parent's long turn holds up neither the clean-up nor an ask
     Given the root has delegated to "a"
     And the root is busy
@@ -103,20 +108,21 @@ Feature: Reports
     When the root asks "a" "Again."
     Then the call succeeds
 
-  @MB06
+  @MB06 @MB06.1
   Scenario Outline: An oversized result is cut visibly
     Given the root has delegated to "a"
-    When "a" answers with <lines> lines of <length> characters
+    When "a" answers "<answer>"
     Then the root is given a report from "a" saying "xxxx…[Cut at 50 KB or 2,000 lines…The whole text is in /home/user/.pi/agent/subagents/histories/"
-    And the report has under 52000 characters, and its details all <whole>
+    And the report has under 52000 characters
+    And the report's details include {"result": "<answer>"}
 
     Examples:
-      | lines | length  | whole   |
-      | 3000  | 4       | 14999   |
-      | 100   | 1000    | 100099  |
-      | 1     | 5000000 | 5000000 |
+      | answer                         |
+      | {3000 × xxxx\\n}               |
+      | {1500 × xxxx and so forth, at some length\\n}{9000 × y} |
+      | {5000000 × x}                  |
 
-  @MB06
+  @MB06 @MB06.2
   Scenario: A status list keeps the running agents and the newest 50 others
     Given the root has delegated to "oldest"
     And the root has 53 idle agents

@@ -1,11 +1,14 @@
 Feature: Role files as people write them
   A file loads with the meaning its author intended, or is refused with its cause. It never gives more than was written.
 
-  @RF02
+  @RF02 @RF02.1
   Scenario Outline: A foreign form loads as its clean twin does
     Given the user has the role "foreign" with '<written>'
     And the user has the role "clean" with '<clean>'
-    Then the roles "foreign" and "clean" give the same snapshot
+    When the root has delegated to "a" as "foreign"
+    And the root has delegated to "b" as "clean"
+    Then the stored roles of "a" and "b" have the same keys
+    And the stored record of "a" includes {"roleSnapshot": {"prompt": "You are the foreign."}}
     And what the user was told is empty
 
     Examples: Tool lists
@@ -50,11 +53,12 @@ Feature: Role files as people write them
       | isolation: off                          | isolation: none                       |
       | output: plan.md\nskills: [a, b]         | color: none                           |
 
-  @RF02
+  @RF02 @RF02.2
   Scenario Outline: How the file is saved makes no difference
-    Given the user has the role "clean" with "description: Prüft 代码\ntools: [read]"
-    And the same role is saved as "<file>" <how>
-    Then the roles "copy" and "clean" give the same snapshot
+    Given the file "/home/user/.pi/agent/agents/<file>" holds "---\ndescription: Prüft 代码\ntools: [read]\n---\nCheck it."
+    And "/home/user/.pi/agent/agents/<file>" is saved <how>
+    When the root has delegated to "a" as "copy"
+    Then the stored record of "a" includes {"roleSnapshot": {"id": "copy", "description": "Prüft 代码", "tools": ["read"], "prompt": "Check it."}}
 
     Examples:
       | file    | how                         |
@@ -66,7 +70,7 @@ Feature: Role files as people write them
       | copy.md | with blank lines on top     |
       | copy.md | with spaces after each line |
 
-  @RF02
+  @RF02 @RF02.2
   Scenario: A bare prompt is a role; a README and a disabled role are not
     Given the file "/home/user/.pi/agent/agents/plain.md" holds "Just do it."
     And the file "/home/user/.pi/agent/agents/README.md" holds "About these roles."
@@ -77,7 +81,7 @@ Feature: Role files as people write them
     Then the system prompt of "a" says "Just do it."
     And what the user was told is empty
 
-  @RF02
+  @RF02 @RF02.3
   Scenario Outline: What cannot be honoured is refused, with file and cause
     Given the user has the role "odd" with '<written>'
     When the root delegates to "a" as "odd"
@@ -118,7 +122,7 @@ Feature: Role files as people write them
       | maxTurns: many                     | "maxTurns" must be a whole  |
       | system-prompt: You are a poet      | "system-prompt" must be one |
 
-  @RF02
+  @RF02 @RF02.3
   Scenario Outline: Keys are never mistaken for prompt text
     Given the file "/home/user/.pi/agent/agents/odd.md" holds "<content>"
     When the root delegates to "a" as "odd"
@@ -132,21 +136,22 @@ Feature: Role files as people write them
       | +++\ntools = ['read']\n+++\nRead.          |
       | ---\nname: odd\n---\ntools: read\n---\nHi. |
 
-  @RF02
+  @RF02 @RF02.3
   Scenario Outline: Hostile and unreadable files are refused
-    Given the role file "odd.md" is <kind>
+    Given the file "/home/user/.pi/agent/agents/<file>" holds "<content>"
+    And <event>
     When the root delegates to "a" as "odd"
     Then the call fails with INVALID_AGENT_DEFINITION saying "<cause>"
 
     Examples:
-      | kind                         | cause             |
-      | 300 KB long                  | larger than 256   |
-      | an alias bomb                | alias             |
-      | saved as UTF-16              | save it as UTF-8  |
-      | a symlink out of its folder  | outside           |
-      | there in two letter cases    | same id           |
+      | file | content | event | cause |
+      | odd.md | {300000 × x} | Pi starts | larger than 256 |
+      | odd.md | ---\na: &a [x]\nb: &b [{9 × *a,}]\nc: &c [{9 × *b,}]\nd: &d [{9 × *c,}]\ne: [{9 × *d,}]\n---\n | Pi starts | alias |
+      | odd.md | ---\ntools: read\n---\n | "/home/user/.pi/agent/agents/odd.md" is saved as UTF-16 | save it as UTF-8 |
+      | ../secret.txt | A secret. | "/home/user/.pi/agent/agents/odd.md" is a symlink to "/home/user/.pi/agent/secret.txt" | outside |
+      | Odd.md | One. | the user has the role "odd" with "description: Two" | same id |
 
-  @RF04 @fake @real
+  @RF04 @RF04.1 @RF04.2 @fake @real
   Scenario: One bad file affects no other role, hides the role it replaces, and is told once
     Given the user has the role "explore" with "permissionMode: plan"
     And the user has the role "good" with "name: Another"
@@ -159,13 +164,14 @@ Feature: Role files as people write them
     When the root delegates to "b" as "explore"
     Then the call fails with INVALID_AGENT_DEFINITION saying "permissionMode"
 
-  @RF02
+  @RF02 @RF02.4
   Scenario: A very long description is cut for the model
-    Given the role file "wordy.md" is described in 5000 characters
+    Given the user has the role "wordy" with "description: {5000 × x}"
+    When the user writes "Hello."
     Then the description of subagent for the root says "- wordy: xxx"
     And the description of subagent for the root has under 1000 characters
 
-  @RF03 @real
+  @RF01 @RF01.2 @RF03 @RF03.1 @RF03.2 @real
   Scenario Outline: The child has the tools that the author meant, and no more
     Given the user has the role "limited" with "<written>"
     When the root has delegated to "a" as "limited"
@@ -180,26 +186,35 @@ Feature: Role files as people write them
       | tools: none                            | nothing          |
       | tools: -Bash, +LS                      | read, edit, write, ls |
 
-  @RF03 @real
+  @RF03 @RF03.1 @real
   Scenario: The roles of Pi's own example load
-    Given the user has the roles of Pi's subagent example
-    And the scripted provider also offers "claude-haiku-4-5"
+    Given Pi's example "subagent/agents" is copied to "/home/user/.pi/agent/agents"
+    And the scripted provider offers [{"id": "large"}, {"id": "claude-haiku-4-5"}]
+    When the user writes "Hello."
     Then the description of subagent for the root says "- planner: …- reviewer: …- scout: …- worker: "
     When the root has delegated to "a" as "scout"
     Then the tools of "a" are exactly read, grep, find, ls, bash
     And "a" uses the model "claude-haiku-4-5" with thinking off
     And what the user was told is empty
 
-  @RF03 @real
+  @RF03 @RF03.3 @real
   Scenario: A listed tool that the child turned out not to have is named in its report
     Given the user has the role "surfer" with "tools: Read, WebFetch"
     And the root has delegated to "a" as "surfer"
     When "a" answers "Done."
     Then the root is given a report from "a" saying "did not have: WebFetch."
 
-  @RF06
+  @RF06 @RF06.1
   Scenario Outline: A setting file loads however it is saved
-    Given the user's setting file, which allows 3 live agents, is saved <how>
+    Given the file "/home/user/.pi/agent/subagents/setting.json":
+      """
+      {
+        "$schema": "./setting.schema.json",
+        "max_live_agents": 3
+      }
+      """
+    And "/home/user/.pi/agent/subagents/setting.json" is saved <how>
+    When the user writes "Hello."
     Then the description of subagent for the root says "At most 3 agents"
 
     Examples:
@@ -208,9 +223,10 @@ Feature: Role files as people write them
       | with a BOM |
       | with CRLF  |
 
-  @RF06
+  @RF06 @RF06.2
   Scenario Outline: A fault in a setting file is named, to the user and on use
     Given the file "/home/user/.pi/agent/subagents/setting.json" holds '<content>'
+    When Pi starts
     Then what the user was told says 'setting.json: …<cause>'
     When the root delegates to "a"
     Then the call fails with INVALID_CONFIG saying '/subagents/setting.json: …<cause>…/reload'
@@ -227,8 +243,10 @@ Feature: Role files as people write them
       | {"external_directories": []}  | did you mean "external_directory"?      |
       | {"colour": "red"}             | unknown key "colour" (the keys are      |
 
-  @RF06
+  @RF06 @RF06.3
   Scenario: A misnamed setting file gets a warning
     Given the file "/home/user/.pi/agent/subagents/settings.json" holds '{"max_live_agents": 3}'
+    When Pi starts
     Then what the user was told says "settings.json is ignored: the file must be named setting.json"
-    And the description of subagent for the root says "At most 8 agents"
+    When the user writes "Hello."
+    Then the description of subagent for the root says "At most 8 agents"

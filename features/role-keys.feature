@@ -1,7 +1,8 @@
-@RF01 @real
+@real
 Feature: What each role key does
   Every key shows in the child's actual requests, and stays with the agent.
 
+  @RF01 @RF01.1
   Scenario Outline: model and thinking
     Given the user has the role "cheap" with "<keys>"
     When the root has delegated to "a" as "cheap"
@@ -13,11 +14,20 @@ Feature: What each role key does
       | model: scripted/sma:high                 | small | high     |
       | model: inherit                           | large | medium   |
 
+  @RF01 @RF01.8
+  Scenario: description and name
+    Given the user has the role "critic" with "name: Reviewer\ndescription: Finds faults"
+    When the user writes "Hello."
+    Then the description of subagent for the root says "- critic: Finds faults"
+    And what the user was told says 'critic.md: its name "Reviewer" is not used'
+
+  @RF01 @RF01.1
   Scenario: A model that matches nothing is an error
     Given the user has the role "cheap" with "model: scripted/tiny-9000"
     When the root delegates to "a" as "cheap"
     Then the call fails with MODEL_UNAVAILABLE saying "scripted/tiny-9000…scripted/small"
 
+  @RF01 @RF01.3
   Scenario: extensions chooses what loads, and the root's -e loads regardless
     Given an extension at "/home/user/.pi/agent/extensions/usual.ts" with the tool usual
     And an extension at "/home/user/.pi/agent/agents/kit/chosen.ts" with the tool chosen
@@ -32,6 +42,7 @@ Feature: What each role key does
     And the tools of "b" are exactly read, bash, edit, write, gate, chosen
     And the tools of "c" are exactly read, bash, edit, write, gate, usual
 
+  @RF01 @RF01.4
   Scenario: contextFiles and systemPromptMode, on an ask too
     Given the file "/work/app/AGENTS.md" holds "House rules."
     And the user has the role "lean" with "contextFiles: false\nsystemPromptMode: replace"
@@ -43,7 +54,7 @@ Feature: What each role key does
     And the system prompt of "a" does not say "House rules."
     And the system prompt of the root says "House rules."
 
-  @fake
+  @RF01 @RF01.5 @fake
   Scenario: maxTurns ends a task that would go on, with the work so far
     Given the probe extension is installed
     And the user has the role "brief" with "maxTurns: 2"
@@ -59,13 +70,14 @@ Feature: What each role key does
     Then the root is given a report from "a"
     And its outcome is completed
 
+  @RF01 @RF01.6
   Scenario: timeoutMs ends a task that hangs
     Given the user has the role "hasty" with "timeoutMs: 50"
     When the root delegates to "a" as "hasty"
     Then the root is given a report from "a" saying "time limit of 50 ms"
     And its outcome is incomplete
 
-  @RF05 @fake
+  @RF01 @RF01.7 @RF05 @RF05.1 @RF05.2 @fake
   Scenario: allowSubagents nests in one directory under the limits, or makes any child a leaf
     Given the user's subagent settings are {"max_depth": 2, "max_live_agents": 3}
     And the trusted project "/work/app" allows "/work/b"

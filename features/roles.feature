@@ -12,14 +12,14 @@ Feature: Roles
     Then the stored record of "a" includes {"roleSnapshot": {"description": "The user's", "readonly": null}}
     And the stored record of "b" includes {"roleSnapshot": {"description": "The project's", "thinking": null}}
 
-  @AG03 @A13
+  @A13 @A13.3 @A13.4 @AG03
   Scenario: The whole snapshot is saved, without duplicates, with its source and hash
     Given the user has the role "reader" with "description: Reads\ntools: [read, grep, read]\nthinking: low"
     When the root has delegated to "a" as "reader"
     Then the stored record of "a" includes {"roleSnapshot": {"id": "reader", "description": "Reads", "tools": ["read", "grep"], "thinking": "low", "prompt": "You are the reader.", "source": "/home/user/.pi/agent/agents/reader.md"}}
-    And the snapshot of "a" has the hash of the file "/home/user/.pi/agent/agents/reader.md"
+    And the stored record of "a" includes {"roleSnapshot": {"contentHash": "b8a59975ea509d790f04779b061bc91eefb8676a4284a7955497e284133e4164"}}
 
-  @A13
+  @A13 @A13.1 @A13.2
   Scenario Outline: The two tool lists exclude each other, and types are checked
     Given the user has the role "odd" with "<keys>"
     When the root delegates to "a" as "odd"
@@ -32,7 +32,7 @@ Feature: Roles
       | tools: [read, 5]                       |
       | thinking: furiously                    |
 
-  @A06 @real
+  @A06 @A06.1 @A06.2 @real
   Scenario: An unknown role lists the caller's, and unknown tools are no error
     Given the user has the role "hopeful" with "tools: [read, teleport]"
     When the root delegates to "a" as "wizard"
@@ -40,7 +40,7 @@ Feature: Roles
     When the root has delegated to "a" as "hopeful"
     Then the tools of "a" are exactly read
 
-  @A14 @A06 @real
+  @A06 @A06.3 @A14 @A14.1 @A14.2 @A14.3 @real
   Scenario: A denied tool stays denied, however late it comes and by whatever route
     Given Pi's settings include {"defaultTools": ["+codemode"]}
     And the user has the role "careful" with "disallowedTools: [bash, late_*]"
@@ -65,7 +65,7 @@ Feature: Roles
     Then the result says "harmless ran…Script error"
     And "/work/app/made" does not exist
 
-  @RF01
+  @RF01 @RF01.6
   Scenario: The time limit covers waiting for children, and keeps the work so far
     Given the user has the role "lead" with "allowSubagents: true\ntimeoutMs: 60000"
     And the root has delegated to "lead" as "lead"

@@ -1,7 +1,7 @@
 Feature: Storage
   Each parent has one small file, written whole and under the tree's lock. A fault changes nothing.
 
-  @F02 @fake @real @process
+  @F02 @F02.1 @fake @real @process
   Scenario: Simultaneous updates lose nothing
     When the root makes these calls in one turn:
       | subagent | {"name": "a", "prompt": "Go."} |
@@ -12,9 +12,21 @@ Feature: Storage
     And the store has "a" as idle
     And the store has "b" as idle
     And the store has "c" as idle
-    And the store holds 1 parent file, and nothing half-written
+    And the store holds 1 parent file
 
-  @S09 @F02 @fake @real
+  @F02 @F02.2 @REL04
+  Scenario: A parent's file is whole in the middle of a write, and after a crash there
+    Given the root has an idle agent "a"
+    And writing is paused
+    When the root delegates to "b"
+    Then something has reached writing
+    And the file of the root holds the children ["a"]
+    When Pi is killed
+    And writing resumes
+    And the user resumes the session
+    Then the root has asked "a" "Again."
+
+  @F02 @F02.3 @S09 @S09.1 @S09.2 @fake @real
   Scenario: A second window is refused only while the first is active, and then sees its work
     Given the root has delegated to "a"
     When the user opens the same session in a second window
@@ -24,12 +36,11 @@ Feature: Storage
     When "a" answers "Done in the first."
     And the user turns to the first window
     And the root is given a report from "a"
-    And the lock is free
     And the user turns to the second window
     And the root has asked "a" "Again."
     Then the conversation sent for "a" says "Done in the first.…Again."
 
-  @S17 @F02 @fake @real
+  @F02 @F02.4 @S17 @S17.1 @fake @real
   Scenario: Two roots in one project are separate
     Given the root has delegated to "a"
     When the user opens another session in a second window
@@ -37,14 +48,14 @@ Feature: Storage
     Then the call fails with SUBAGENT_NOT_FOUND
     When the root delegates to "a"
     Then the result's details include {"ok": true, "delegation_status": {"liveAgents": 1}}
-    And the store holds 2 parent files, and nothing half-written
+    And the store holds 2 parent files
 
-  @S09 @fake @real
+  @S09 @S09.3 @fake @real
   Scenario: Opening a window takes no lock and writes nothing
     When the user writes "Hello."
     Then "/home/user/.pi/agent/subagents" does not exist
 
-  @F03 @C02
+  @F03 @F03.1 @C02 @C02.2 @C02.3 @S17 @S17.2
   Scenario Outline: A file that changes while in use is never overwritten
     Given the root has delegated to "a"
     And the file of the root is <damage>
@@ -65,7 +76,22 @@ Feature: Storage
       | overwritten with junk |
       | deleted               |
 
-  @C02 @S08
+  @C02 @C02.3
+  Scenario Outline: A directory of the store that is deleted in use is not made again
+    Given the root has delegated to "a"
+    And "/home/user/.pi/agent/subagents/<directory>" is deleted
+    When the root delegates to "b"
+    Then the call fails with STORE_ERROR saying "<directory>"
+    And "b" has made 0 model calls
+    And "/home/user/.pi/agent/subagents/<directory>" does not exist
+    And the only files under "/work" are []
+
+    Examples:
+      | directory |
+      | sessions  |
+      | histories |
+
+  @C02 @C02.1 @C02.4 @S08 @S08.1
   Scenario: A full disk fails closed, and work goes on once there is room
     Given the root has an idle agent "a"
     And the disk is full
@@ -77,7 +103,7 @@ Feature: Storage
     Then the root has delegated to "b"
     And the root has asked "a" "Again."
 
-  @F04 @S08
+  @F04 @F04.1 @F04.3 @S08 @S08.1
   Scenario Outline: A failed save takes back the new agent, and nothing else
     Given the root has an idle agent "sibling"
     And the disk refuses to save an agent as <state>
@@ -92,7 +118,7 @@ Feature: Storage
       | opening |
       | running |
 
-  @F04
+  @F04 @F04.2
   Scenario: A failed ask keeps the history and the state
     Given the root has an idle agent "a"
     And opening fails with "No such luck"
@@ -103,7 +129,7 @@ Feature: Storage
     When the root has asked "a" "Again."
     Then the conversation sent for "a" says "The first answer.\nAgain."
 
-  @S08 @F04 @fake @real
+  @F04 @F04.1 @S08 @S08.3 @fake @real
   Scenario: Esc while an agent opens takes it back
     Given the probe extension is installed
     And opening is paused
@@ -114,56 +140,91 @@ Feature: Storage
     And the store holds 0 histories
     And the lock is free
 
-  @S08
+  @S08 @S08.3
   Scenario: A quit before the first reply leaves an agent that can be asked
     Given the root has delegated to "a"
     When the user quits
     And the user resumes the session
     Then the root has asked "a" "Carry on."
 
-  @D01
+  @C01 @C01.3 @D01 @D01.1 @D01.2 @D01.3
   Scenario: The stores of older extensions are left alone
     Given the file "/work/app/.pi/subagents/sessions/old.json" holds '{"children": {"a": {}}}'
     When the root calls ask_subagent with {"id": "a", "prompt": "Hello?"}
     Then the call fails with INVALID_ARGUMENT saying 'use "name"'
+    When the root asks "a" "Hello?"
+    Then the call fails with SUBAGENT_NOT_FOUND
     And the root has delegated to "a"
     And nothing under "/work/app" has been read
     And the only files under "/work/app" are [".pi/subagents/sessions/old.json"]
 
-  @D02 @real
+  @D02 @D02.1 @D02.2 @real
   Scenario: A child's history opens as a session of its own
     Given the root has an idle agent "a"
     And the root has delegated to "b"
-    When the user opens the history of "a" in a second Pi
+    When the user opens the history of "a" in a second window
     And the user writes "Just us now."
     Then the conversation sent for the root says "The first answer.\nJust us now."
     When the root asks "b" "Hello?"
     Then the call fails with SUBAGENT_NOT_FOUND
+    When the root delegates to "b"
+    Then the result says "Your subagents: 1, 1 running"
     When the user turns to the first window
-    Then the store has "b" as running
+    Then the file of the root holds the children ["a", "b"]
+    And the store has "b" as running
 
-  @D03 @real
-  Scenario: Histories stay out of Pi's picker and --continue
-    Given the root has delegated to "a"
-    And "a" runs "true"
-    And the call succeeds
-    Then Pi lists 1 session, and 1 when the private directory is named
-    And pi --continue opens the root's session
+  @D02 @D02.2 @real
+  Scenario: The history of an agent with children opens too, but its children stay the root's
+    Given the user has the role "lead" with "allowSubagents: true"
+    And the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "x"
+    And the user quits
+    And the file of "lead" is saved unchanged
+    When the user opens the history of "lead" in a second window
+    And the root asks "x" "Hello?"
+    Then the call fails with STORE_ERROR saying "belongs to another session"
+    And that file is left as it was
+    And "lead > x" has made 1 model call
 
-  @D03 @real
-  Scenario: Session-directory overrides do not spread, and a history elsewhere opens where it is
-    Given Pi's settings include {"sessionDir": "/work/by-setting"}
-    And Pi's environment sets PI_CODING_AGENT_SESSION_DIR to "/work/by-variable"
-    And Pi is started with "--session-dir /work/by-flag"
-    And the root has an idle agent "a"
+  @D03 @D03.1 @D03.2 @D03.3 @real
+  Scenario: Histories stay out of Pi's picker and --continue, unless their directory is named
+    Given the probe extension is installed
+    And the root delegates "[consume]" to "silent"
+    And the root has delegated to "a"
+    And "a" runs "echo $((6 * 7))"
+    Then the history of "silent" is a valid private session in "/work/app"
+    And the history of "a" is a valid private session in "/work/app"
+    And Pi lists 1 session, and 2 when the private directory is named
+    When the user opens "pi --continue" in a second window
+    And the user writes "Who is this?"
+    Then the conversation sent for the root says "Task submitted to…Who is this?"
+    When the user opens "pi --continue --session-dir /home/user/.pi/agent/subagents/histories" in a second window
+    And the user writes "And this?"
+    Then the conversation sent for the root says "Do the job.…42…And this?"
+
+  @D03 @D03.4 @real
+  Scenario Outline: A session directory for the root is not one for its children
+    Given <override>
+    When the root has an idle agent "a"
     Then the history of "a" is a valid private session in "/work/app"
-    When the lock is free
-    And the history of "a" is moved to "/work/moved.jsonl", and its record follows
-    And the root has asked "a" "Again."
-    Then the file "/work/moved.jsonl" says "The first answer.…Again."
-    And the store holds 0 histories
+    And no file under "/work/mine" contains '"role":"user","content":[{"type":"text","text":"Do the job."'
 
-  @D05 @real
+    Examples:
+      | override                                                          |
+      | Pi's settings include {"sessionDir": "/work/mine"}                |
+      | Pi's environment sets PI_CODING_AGENT_SESSION_DIR to "/work/mine" |
+      | Pi is started with "--session-dir /work/mine"                     |
+
+  @D03 @D03.5 @real
+  Scenario: A history that is recorded elsewhere opens where it is, and Pi still lists it
+    Given the root has an idle agent "a"
+    And the directory "/home/user/.pi/agent/sessions/old"
+    And the history of "a" is moved to "/home/user/.pi/agent/sessions/old/a.jsonl", and its record follows
+    When the root has asked "a" "Again."
+    Then the file "/home/user/.pi/agent/sessions/old/a.jsonl" says "The first answer.…Again."
+    And Pi lists 2 sessions, and 0 when the private directory is named
+
+  @D05 @D05.1 @real
   Scenario Outline: A symlink or a file on the private path is refused
     Given the directory "/work/elsewhere"
     And <obstacle>
@@ -175,17 +236,29 @@ Feature: Storage
       | obstacle                                                                     |
       | "/home/user/.pi/agent/subagents" is a symlink to "/work/elsewhere"           |
       | "/home/user/.pi/agent/subagents/histories" is a symlink to "/work/elsewhere" |
+      | "/home/user/.pi/agent/subagents/locks" is a symlink to "/work/elsewhere"     |
+      | the file "/home/user/.pi/agent/subagents" holds "text"                       |
       | the file "/home/user/.pi/agent/subagents/sessions" holds "text"              |
 
-  @D05 @real
-  Scenario: A linked agent directory is fine, new directories are private, and old ones keep their mode
-    Given "/work/linked" is a symlink to "/home/user/.pi/agent"
-    And Pi's environment sets PI_CODING_AGENT_DIR to "/work/linked"
-    And the directory "/home/user/.pi/agent/subagents"
-    And "/home/user/.pi/agent/subagents" is given the mode 750
+  @D05 @D05.2 @real
+  Scenario Outline: A symlink that is not on the private path is fine
+    Given the directory "/work/elsewhere"
+    And "<link>" is a symlink to "<target>"
+    And Pi's environment sets PI_CODING_AGENT_DIR to "<agent directory>"
     When the root delegates to "a"
     Then the call succeeds
-    And "/home/user/.pi/agent/subagents" has the mode 750
+
+    Examples:
+      | link                          | target               | agent directory      |
+      | /work/linked                  | /home/user/.pi/agent | /work/linked         |
+      | /home/user/.pi/agent/sessions | /work/elsewhere      | /home/user/.pi/agent |
+
+  @D05 @D05.3 @D05.4 @real
+  Scenario: New directories are private, and old ones keep their mode
+    Given the user runs "mkdir -m 750 /home/user/.pi/agent/subagents"
+    When the root has delegated to "a"
+    Then "/home/user/.pi/agent/subagents" has the mode 750
     And "/home/user/.pi/agent/subagents/histories" has the mode 700
     And "/home/user/.pi/agent/subagents/sessions" has the mode 700
     And "/home/user/.pi/agent/subagents/locks" has the mode 700
+    And the history of "a" is a valid private session in "/work/app"

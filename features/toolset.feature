@@ -6,7 +6,7 @@ Feature: The full toolset
     And the user's subagent settings are {"toolset": "full"}
     And the user has the role "lead" with "allowSubagents: true"
 
-  @CT01 @fake @real @process
+  @CT01 @CT01.1 @CT01.2 @fake @real @process
   Scenario: A stop ends the subtree, returns the work so far, and sends no report
     Given work is paused
     And the root has delegated to "lead" as "lead"
@@ -19,7 +19,7 @@ Feature: The full toolset
     When the root has asked "lead" "Carry on."
     Then the root has no report from "lead"
 
-  @CT01 @fake @real
+  @CT01 @CT01.3 @fake @real
   Scenario: Removing frees the name and keeps the history file
     Given the root has delegated to "a"
     When the root calls stop_subagent with {"name": "a", "remove": true}
@@ -27,7 +27,7 @@ Feature: The full toolset
     When the root has delegated to "a"
     Then the store holds 2 histories
 
-  @CT01
+  @CT01 @CT01.3
   Scenario: If removing fails, the agent stays and its report is not lost
     Given the root has delegated to "a"
     And the disk is full
@@ -35,14 +35,14 @@ Feature: The full toolset
     Then the call fails with STORE_ERROR
     And the root is given a report from "a" saying "You stopped it."
 
-  @CT01
+  @CT01 @CT01.1
   Scenario: A model cannot stop the user's side chat
     Given the root has an idle agent "a"
     And the user says "Why?" in the window of "a"
     When the root calls stop_subagent with {"name": "a"}
     Then the call fails with SUBAGENT_BUSY saying "side chat"
 
-  @CT01 @CT02 @CT03
+  @CT01 @CT01.1 @CT02 @CT02.1 @CT03
   Scenario Outline: A caller reaches only its direct children
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
@@ -55,12 +55,11 @@ Feature: The full toolset
       | wait_subagents | {"names": ["x"]} |
       | list_subagents | {"name": "x"}    |
 
-  @CT02 @fake @real
+  @CT02 @CT02.1 @CT02.5 @fake @real
   Scenario: Waiting for all returns each report inline, and none arrives again
     Given the root has 2 running agents
     When the root calls wait_subagents with {}
     And "agent-2" answers "Second."
-    And the store has "agent-2" as idle
     Then the call has not returned
     When "agent-1" answers "First."
     Then the result says "Second.…First."
@@ -68,7 +67,7 @@ Feature: The full toolset
     And the root has no report from "agent-1"
     And the root has no report from "agent-2"
 
-  @CT02 @fake @real
+  @CT02 @CT02.1 @CT02.5 @fake @real
   Scenario: Waiting for any returns the first of those named, and the others report as usual
     Given the root has 3 running agents
     When the root calls wait_subagents with {"names": ["agent-1", "agent-2"], "until": "any"}
@@ -79,16 +78,16 @@ Feature: The full toolset
     And the root is given a report from "agent-3"
     And the root has no report from "agent-2"
 
-  @CT02 @fake @real
+  @CT02 @CT02.2 @fake @real
   Scenario: A timeout stops nothing
     Given the root has delegated to "a"
     When the root calls wait_subagents with {"timeout_ms": 1}
-    And the millisecond passes
+    And 0.001 seconds pass
     Then the result's details include {"reason": "timeout", "reports": []}
     When "a" answers "Late."
     Then the root is given a report from "a" saying "Late."
 
-  @CT02
+  @CT02 @CT02.5
   Scenario Outline: A wait that ends just as a report lands leaves it in the mailbox
     Given the root has 2 running agents
     And the root calls wait_subagents with {"timeout_ms": 1000}
@@ -102,7 +101,7 @@ Feature: The full toolset
       | 1 second passes      |
       | the user presses Esc |
 
-  @CT02 @fake @real
+  @CT02 @CT02.4 @fake @real
   Scenario: A wait returns when the user writes
     Given the root has delegated to "a"
     And the root calls wait_subagents with {}
@@ -110,7 +109,7 @@ Feature: The full toolset
     Then the result's details include {"reason": "message"}
     And the conversation sent for the root says "Change of plan."
 
-  @CT02 @fake @real
+  @CT02 @CT02.4 @fake @real
   Scenario: A child's wait returns when it is steered, even if the steer came first
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
@@ -119,13 +118,13 @@ Feature: The full toolset
     When "lead" calls wait_subagents with {}
     Then the conversation sent for "lead" says "a message for you…Hurry."
 
-  @CT02
+  @CT02 @CT02.1
   Scenario: With nothing to wait for, the answer comes at once
     Given the root has an idle agent "a"
     When the root calls wait_subagents with {}
     Then the result says "Nothing to wait for"
 
-  @CT02 @CT05
+  @CT02 @CT02.5 @CT05 @CT05.1
   Scenario: A follow-up that races a held report loses neither answer, and repeats neither
     Given the root has delegated to "a"
     And the root is busy
@@ -153,7 +152,7 @@ Feature: The full toolset
     When the root calls list_subagents with {"name": "other"}
     Then the result's details include {"agents": [{"path": ["other"], "state": "done", "usage": {"input": 1000}}]}
 
-  @CT04 @fake @real
+  @CT04 @CT04.1 @fake @real
   Scenario: A question reaches the direct parent while the child carries on
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
@@ -164,7 +163,7 @@ Feature: The full toolset
     And the conversation sent for "lead" says '[Subagent message…"x"…Tabs or spaces?…isSteer'
     And the conversation sent for the root does not say "Tabs or spaces?"
 
-  @CT02 @CT04 @fake @real
+  @CT02 @CT02.3 @CT04 @CT04.2 @fake @real
   Scenario: A question ends the parent's wait, once
     Given the root has delegated to "a"
     And the root calls wait_subagents with {}
@@ -174,14 +173,14 @@ Feature: The full toolset
     Then the root is given a report from "a"
     And the conversation sent for the root says "Tabs or spaces?" once
 
-  @CT04
+  @CT04 @CT04.1
   Scenario: In a side chat there is no parent to write to
     Given the root has an idle agent "a"
     And the user says "Why?" in the window of "a"
     When "a" calls message_parent with {"message": "Psst."}
     Then the call fails with DELEGATION_DISABLED saying "talking with the user"
 
-  @CT04 @real
+  @CT04 @CT04.3 @real
   Scenario Outline: A role's list governs the new tools, but message_parent stays unless it is denied
     Given the user has the role "r" with "allowSubagents: true\n<keys>"
     When the root has delegated to "a" as "r"
@@ -192,7 +191,7 @@ Feature: The full toolset
       | tools: [subagent, wait_subagents]                                          | subagent, wait_subagents, message_parent |
       | disallowedTools: [message_parent, subagent, bash, edit, write, work, ui]   | read                                     |
 
-  @CT04 @real
+  @CT04 @CT04.3 @real
   Scenario: A role with no tools gains message_parent and nothing else
     Given the user has trusted "/work/app"
     And the project "/work/app" has the MCP server "notes" with direct exposure
@@ -200,7 +199,7 @@ Feature: The full toolset
     When the root has delegated to "a" as "r"
     Then the tools of "a" are exactly message_parent
 
-  @CT05 @CT04 @fake @real
+  @CT04 @CT04.2 @CT05 @CT05.1 @fake @real
   Scenario: Foreground calls run side by side, and each returns its own child's mail
     When the root makes these calls in one turn:
       | subagent | {"name": "a", "prompt": "Go.", "wait": true} |
@@ -212,7 +211,7 @@ Feature: The full toolset
     And the root has no report from "a"
     And the root has no report from "b"
 
-  @CT05 @fake @real
+  @CT05 @CT05.2 @fake @real
   Scenario: Aborting a foreground call stops the child
     Given the root calls subagent with {"name": "a", "prompt": "Go.", "wait": true}
     And "a" is calling its model
@@ -222,7 +221,7 @@ Feature: The full toolset
     And a report from "a" is recorded and shown in the root's conversation
     And its outcome is aborted
 
-  @CT05 @real
+  @CT05 @CT05.1 @real
   Scenario: The example script fans out and chains through Pi's codemode
     Given Pi's settings include {"defaultTools": ["read", "codemode"]}
     When the root runs the example "fan-out.js" in codemode
@@ -234,7 +233,7 @@ Feature: The full toolset
     Then the result says "Script completed…Add a test."
     And the root has no report from "summary"
 
-  @CT06 @real
+  @CT06 @CT06.1 @CT06.2 @real
   Scenario: model and tools take effect, and last
     Given the user has the role "r" with "model: scripted/large\ntools: [read, grep, bash]"
     When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "r", "model": "small", "tools": ["Read", "grep"]}
@@ -244,31 +243,31 @@ Feature: The full toolset
     Then "a" uses the model "small" with thinking medium
     And the tools of "a" are exactly read, grep, message_parent
 
-  @CT06
+  @CT06 @CT06.2
   Scenario: tools cannot give another shell to a role that is denied bash
     Given the user has the role "careful" with "disallowedTools: [bash]"
     When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "careful", "tools": ["powershell"]}
     Then the call fails with INVALID_ARGUMENT saying "does not allow powershell"
 
-  @CT06 @real
+  @CT06 @CT06.1 @real
   Scenario: An unknown model is an error that lists the known ones
     When the root calls subagent with {"name": "a", "prompt": "Go.", "model": "gigantic"}
     Then the call fails with MODEL_UNAVAILABLE saying "scripted/small"
 
-  @CT06
+  @CT06 @CT06.2
   Scenario: Leaving out a role's MCP tools does not let in every server's
     Given the user has the role "r" with "tools: [codemode, mcp__notes__read]"
     When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "r", "tools": ["codemode"]}
     Then the stored record of "a" includes {"roleSnapshot": {"tools": ["codemode"], "disallowedTools": ["mcp__*", "*_mcp_resource*"]}}
 
-  @CT06 @fake @real
+  @CT06 @CT06.3 @fake @real
   Scenario: timeout_ms limits the task
     When the root calls subagent with {"name": "a", "prompt": "Go.", "timeout_ms": 1}
-    And the millisecond passes
+    And 0.001 seconds pass
     Then the root is given a report from "a" saying "time limit of 1 ms"
     And its outcome is incomplete
 
-  @CT06 @CT02
+  @CT02 @CT02.2 @CT06 @CT06.2
   Scenario Outline: Bad arguments are refused at once
     Given the user has the role "r" with "tools: [read, grep]"
     When the root calls <tool> with <arguments>
@@ -284,14 +283,14 @@ Feature: The full toolset
       | wait_subagents | {"timeout_ms": "soon"}                                                     | "timeout_ms" must be     |
       | ask_subagent   | {"name": "a", "prompt": "Go.", "isSteer": true, "wait": true}              | A steer has no report    |
 
-  @CT07 @real @process
+  @CT07 @CT07.1 @CT07.2 @CT07.3 @real @process
   Scenario: A fork sees the parent's conversation, with no dangling call, and changes nothing in it
     Given the file "/work/app/note.txt" holds "The password is swordfish."
     And the root calls read with {"path": "note.txt"}
     And the call succeeds
     When the root calls subagent with {"name": "a", "prompt": "What is it?", "context": "fork", "model": "small"}
     Then the conversation sent for "a" says "Go ahead.…swordfish…a copy of your parent's conversation…What is it?"
-    And the only tool call sent for "a" is read, followed by its result
+    And the tool calls sent for "a" are read, each directly followed by its result
     When the provider of "a" fails with "Not today"
     And the root is given a report from "a"
     Then the report's details include {"result": "", "usage": {"cost": 0}}
@@ -299,15 +298,15 @@ Feature: The full toolset
     When the root has asked "a" "Again."
     Then "a" uses the model "small" with thinking medium
 
-  @CT07 @real
+  @CT07 @CT07.1 @real
   Scenario: A fork too large for the chosen model is refused
-    Given the model "small" has room for 2000 tokens
-    And the root answers with 100 lines of 100 characters
+    Given the scripted provider offers [{"id": "large"}, {"id": "small", "contextWindow": 2000}]
+    And the root answers "{10000 × x}"
     When the root calls subagent with {"name": "a", "prompt": "Go.", "context": "fork", "model": "small"}
     Then the call fails with INVALID_ARGUMENT saying "too large for scripted/small"
     And the store holds 0 histories
 
-  @CT01
+  @CT01 @CT01.3
   Scenario: Esc during a removal does not hide that it happened
     Given the root has an idle agent "a"
     And the root has asked "a" "Again."
@@ -315,15 +314,15 @@ Feature: The full toolset
     And the root calls stop_subagent with {"name": "a", "remove": true}
     And saving is paused
     And closing resumes
-    When the user starts to press Esc
+    When the user presses Esc
     And saving resumes
     Then the result says "It is removed"
 
-  @CT05
+  @CT05 @CT05.2
   Scenario: An aborted foreground call returns only once it has been rolled back
     Given saving is paused
     And the root calls subagent with {"name": "a", "prompt": "Go.", "wait": true}
-    When the user starts to press Esc
+    When the user presses Esc
     Then the call has not returned
     When saving resumes
     Then the call fails with ABORTED

@@ -1,10 +1,12 @@
 Feature: Trust
   No file of a project is read, and none of its code runs, before somebody has said yes.
 
-  @S13 @C01 @fake @real
+  @C01 @C01.1 @C01.3 @S13 @S13.1 @S13.2 @fake @real
   Scenario: A project with only our files is read after a yes, and start-up does not wait for it
     Given the project "/work/app" has the role "local" with "description: From the project"
-    When the user is asked "Trust this folder…/work/app"
+    When Pi starts
+    Then the user is asked "Trust this folder…/work/app"
+    When the user writes "Hello."
     Then the description of subagent for the root does not say "local"
     When the user chooses "Trust for this session"
     And the root has delegated to "a" as "local"
@@ -12,7 +14,7 @@ Feature: Trust
     And the only files under "/work/app" are [".pi/agents/local.md"]
     And "/home/user/.pi/agent/trust.json" does not exist
 
-  @S13 @fake @real
+  @S13 @S13.1 @fake @real
   Scenario: After a no, delegation works without the project's files, and the user is told once
     Given the project "/work/app" has the subagent settings {"max_live_agents": "broken, if it were read"}
     When the user chooses "Do not trust"
@@ -21,7 +23,7 @@ Feature: Trust
     Then what the user was told says "/work/app is not trusted" once
     And the user has been shown 1 dialog
 
-  @S13 @fake @real
+  @S13 @S13.3 @fake @real
   Scenario: A remembered yes is not asked again
     Given the project "/work/app" has the role "local" with "description: From the project"
     And the user chooses "Trust and remember, for Pi too"
@@ -30,14 +32,14 @@ Feature: Trust
     Then the root has delegated to "a" as "local"
     And the user has been shown 0 dialogs
 
-  @S13 @fake @real
+  @S13 @S13.3 @fake @real
   Scenario: Folders with nothing to trust ask nothing
     Given the directory "/work/app/.pi/subagents"
     When the root has delegated to "a"
     Then the user has been shown 0 dialogs
     And what the user was told is empty
 
-  @S13 @real
+  @S13 @S13.1 @real
   Scenario Outline: The command line and Pi's default policy decide without a question
     Given the project "/work/app" has the role "local" with "description: From the project"
     And Pi's settings include {"defaultProjectTrust": "<policy>"}
@@ -53,21 +55,21 @@ Feature: Trust
       | never  | --offline    | AGENT_TYPE_NOT_FOUND |
       | always | --no-approve | AGENT_TYPE_NOT_FOUND |
 
-  @C01 @A11 @real
+  @C01 @C01.2 @A11 @A11.1 @real
   Scenario: A child in the root's directory gets the root's no
     Given the project "/work/app" has an extension that leaves the mark "/work/mark"
     And the user has refused to trust "/work/app"
     When the root has delegated to "a"
     Then "/work/mark" does not exist
 
-  @C01 @real
+  @C01 @C01.2 @real
   Scenario: Code that appears in a folder which Pi trusted for being empty does not run in a child
     Given Pi starts
     And the project "/work/app" has an extension that leaves the mark "/work/mark"
     When the root has delegated to "a"
     Then "/work/mark" does not exist
 
-  @A11 @C01 @real
+  @C01 @C01.2 @C01.3 @A11 @A11.1 @real
   Scenario: Another project's code runs only after the yes
     Given the trusted project "/work/app" allows "/work/b"
     And the project "/work/b" has an extension that leaves the mark "/work/mark"
@@ -82,7 +84,7 @@ Feature: Trust
     And "/work/mark" exists
     And the only files under "/work/b" are [".pi/extensions/mark.ts"]
 
-  @C01
+  @C01 @C01.1
   Scenario: Two calls share one question, and nothing is read before its answer
     Given the trusted project "/work/app" allows "/work/b"
     And the project "/work/b" has the role "insider" with "description: Knows B"
@@ -94,7 +96,7 @@ Feature: Trust
     And the user has been shown 1 dialog
     And nothing under "/work/b" has been read
 
-  @A11 @real
+  @A11 @A11.2 @real
   Scenario: With nobody to ask, the answer is no
     Given the trusted project "/work/app" allows "/work/b"
     And the project "/work/b" has an extension that leaves the mark "/work/mark"

@@ -4,41 +4,40 @@ Feature: Watching agents
   Background:
     Given the user has the role "lead" with "allowSubagents: true"
 
-  @UX01 @real @tui
+  @UX01 @UX01.1 @real @tui
   Scenario Outline: One row for each agent, with its command, time and cost
     Given the terminal has <columns> columns
     And the root has delegated to "lead" as "lead"
     And "lead" has delegated to "tester"
     When "lead > tester" runs "sleep 600"
-    Then a row of the screen matches "^ ● lead\[2\] thinking +\d+s  \$0\.01$"
-    And a row of the screen matches "^   ● tester\[1\] bash sleep 600 +\d+s  \$0\.01$"
+    Then a line of the screen matches "^ ● lead\[2\] thinking +\d+s  \$0\.01$"
+    And a line of the screen matches "^   ● tester\[1\] bash sleep 600 +\d+s  \$0\.01$"
 
     Examples:
       | columns |
       | 80      |
       | 50      |
 
-  @UX01 @real @tui
+  @UX01 @UX01.2 @real @tui
   Scenario: A narrow terminal drops figures before names
     Given the root has delegated to "checker-of-all-the-database-migrations"
     And the screen says "migrations[1] thinking…0s"
-    When the terminal is resized to 52 columns
-    Then a row of the screen matches "^ ● checker-of-all-the-database-migrations\[1\] think\S*$"
+    When the terminal has 52 columns
+    Then a line of the screen matches "^ ● checker-of-all-the-database-migrations\[1\] think\S*$"
 
-  @UX02 @real @tui
+  @UX02 @UX02.1 @real @tui
   Scenario: Cards are short, expand to the whole text, and outlast a reload
     Given the root delegates "Count the lines.\nThen count the words." to "counter"
     When "counter" answers "One\n\nTwo\n\nThree\n\nFour\n\nThe **last** line"
     Then the screen says "subagent counter…Count the lines.…✓ counter completed…$0.01…One…to expand"
     And the screen does not say "The last line"
     And the screen does not say "Subagent report"
-    When the root's reply is recorded
-    And the user writes "/reload"
+    When the user writes "/reload"
     Then the screen says "✓ counter completed…Reloaded"
     When the user presses the key C-o
     Then the screen says "The last line"
 
-  @UX02 @real @tui
+  @UX02 @UX02.2 @real @tui
   Scenario: A refused call and a failed task show their reasons
     Given the root has delegated to "a"
     When the root delegates to "a"
@@ -47,7 +46,7 @@ Feature: Watching agents
     When the provider of "a" fails with "Out of credit"
     Then the screen says "✗ a failed…Out of credit"
 
-  @UX03 @fake @real
+  @UX03 @UX03.1 @UX03.5 @fake @real
   Scenario: Outside the TUI, /agents is text, and shows the whole tree
     Given the root has an idle agent "mapper" as "explore"
     And the root has delegated to "lead" as "lead"
@@ -64,7 +63,7 @@ Feature: Watching agents
     Then what the user was told says 'There is no agent "nobody"'
     And the conversation sent for the root does not say "/agents"
 
-  @UX03 @fake @real
+  @UX03 @UX03.4 @fake @real
   Scenario: /agents takes no lock and writes nothing, even after a crash
     Given the root has delegated to "a"
     And Pi is killed
@@ -74,7 +73,7 @@ Feature: Watching agents
     Then what the user was told says "a (general): interrupted"
     And the store's files are as they were
 
-  @UX03
+  @UX03 @UX03.1
   Scenario: /agents counts the agents that were stopped apart from those that a crash interrupted
     Given the root has delegated to "a"
     And the root has delegated to "b"
@@ -84,7 +83,7 @@ Feature: Watching agents
     When the user writes "/agents"
     Then what the user was told says "Agents: 1 stopped · 1 interrupted…a (general): stopped…b (general): interrupted"
 
-  @UX03 @fake @real
+  @UX03 @UX03.1 @fake @real
   Scenario: A second window sees the first one's agents as running, and cannot stop them
     Given the root has delegated to "a"
     When the user opens the same session in a second window
@@ -93,7 +92,7 @@ Feature: Watching agents
     Then what the user was told says "a (general): running in another window…is not running in this window"
     And what the user was told does not say "interrupted"
 
-  @UX03 @fake @real
+  @UX03 @UX03.2 @fake @real
   Scenario: /agents roles gives sources and problems
     Given the user has the role "painter" with "color: blue"
     And the user has the role "broken" with "maxTurns: many"
@@ -103,14 +102,14 @@ Feature: Watching agents
       | painter…/home/user/.pi/agent/agents/painter.md…ignored: color |
       | broken…refused: "maxTurns" must be a whole number         |
 
-  @UX03 @real @tui
+  @UX03 @UX03.3 @real @tui
   Scenario: Subcommands and names are completed
     Given the root has delegated to "tester"
     When the user types "/agents "
     And the user types "s"
     Then the screen says "stop tester"
 
-  @UX03 @UX04 @real @tui
+  @UX03 @UX03.1 @UX04 @UX04.1 @real @tui
   Scenario: Down on an empty prompt enters the list, Enter opens a window, and Esc goes back
     Given the root delegates "Map the code." to "mapper"
     And "mapper" answers "Mapped."
@@ -124,16 +123,16 @@ Feature: Watching agents
     When the user presses the key Escape
     Then the screen says "Agents…→ ✓ mapper"
     When the user presses the key Escape
-    Then the screen no longer says "Agents"
+    Then the screen does not say "Agents"
     And "tester" is calling its model
 
-  @UX03 @real @tui
+  @UX03 @UX03.1 @real @tui
   Scenario: A click on a row enters the list at that agent
     Given the root has 2 running agents
     When the user clicks on "agent-2[1]"
     Then the screen says "Agents…→ ● agent-2"
 
-  @UX04 @real @tui @process
+  @UX04 @UX04.2 @real @tui @process
   Scenario: The window streams text and a command's output
     Given the root has delegated to "tester"
     And the user opens the window of "tester"
@@ -143,7 +142,7 @@ Feature: Watching agents
     Then the screen says "Starting the suite…passed: 42"
     And the screen says "Starting the suite" once
 
-  @UX04 @real @tui
+  @UX04 @UX04.3 @real @tui
   Scenario: The window scrolls, stays put while scrolled, and follows again at the end
     Given the root has delegated to "a"
     And the user opens the window of "a"
@@ -162,7 +161,7 @@ Feature: Watching agents
     And "a" has written " and more" so far
     Then the screen says "News and more"
 
-  @UX04 @real @tui
+  @UX04 @UX04.1 @real @tui
   Scenario: After a restart a long history opens at its end, and nothing is mounted
     Given the root has an idle agent "a"
     And the user quits
@@ -175,7 +174,7 @@ Feature: Watching agents
     Then the screen says "The first answer."
     And the store's files are as they were
 
-  @UX04 @real @tui
+  @UX04 @UX04.1 @real @tui
   Scenario: Every key hint fits in 50 columns
     Given the terminal has 50 columns
     And the root has 2 running agents
@@ -187,15 +186,24 @@ Feature: Watching agents
       | ←→ agent    |
       | ctrl+x stop |
 
-  @UX12
-  Scenario Outline: No text breaks or drives the screen
-    Given a child whose name, command and result are <text>
-    Then its row, its cards and its transcript fit 20, 50 and 80 columns, with no escape sequence of its own
-
-    Examples:
-      | text                                                       |
-      | "\u001b[2J\u001b]0;owned\u0007\u001b[31;5mred"             |
-      | "one\rtwo\u0008\u0008\u0000\u009b2J\u202e\tthree\u000afour"|
-      | "&#27;[2J [link](http://x/&#27;[2J)"                       |
-      | "检查所有数据库迁移文件并且报告每一个发现的问题检查所有数据库迁移文件" |
-      | "👩‍👩‍👧‍👦🎉🇯🇵👩‍👩‍👧‍👦🎉🇯🇵👩‍👩‍👧‍👦🎉🇯🇵👩‍👩‍👧‍👦🎉🇯🇵👩‍👩‍👧‍👦🎉🇯🇵👩‍👩‍👧‍👦🎉🇯🇵👩‍👩‍👧‍👦🎉🇯🇵👩‍👩‍👧‍👦🎉🇯🇵👩‍👩‍👧‍👦🎉🇯🇵"      |
+  @UX12 @UX12.1 @fake @real
+  Scenario: A child's text carries no escape sequence into the widget, a notice or the status line
+    Given the probe extension is installed
+    And work is paused
+    And the root has delegated to "a"
+    When "a" makes these calls in one turn:
+      | ui   | {"method": "notify", "args": ["\u001b[2Jwiped"]}                 |
+      | ui   | {"method": "setStatus", "args": ["key", "\u001b]0;title\u0007one\rtwo"]} |
+      | work | {"command": "\u001b[31;5mred\u202e\u0008"}                             |
+    Then the widget is:
+      """
+      a[1] work red
+      """
+    And what the user was told is:
+      """
+      [subagent: a] wiped
+      """
+    And the status line is:
+      """
+      [subagent: a] onetwo
+      """

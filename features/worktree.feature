@@ -6,7 +6,7 @@ Feature: A worktree per agent
     Given "/work/app" is a Git repository in which "note.txt" and "lib/code.txt" are committed
     And the user has the role "writer" with "isolation: worktree"
 
-  @ISO06 @real
+  @ISO06 @ISO06.1 @ISO06.2 @real
   Scenario: Two children edit one file, and the checkout stays as it was
     Given the user has the role "both" with "isolation: [process, worktree]"
     And the root has delegated to "a" as "writer"
@@ -22,12 +22,12 @@ Feature: A worktree per agent
     When the user runs the report's merge command
     Then the file "/work/app/note.txt" says "From a"
 
-  @ISO06 @real
+  @ISO06 @ISO06.3 @real
   Scenario: The prompt names only the worktree, and the target's guards apply
     Given the user has the role "lead" with "isolation: worktree\nallowSubagents: true"
     And the file "/work/app/AGENTS.md" holds "Use tabs."
     And the file "/work/app/.pi/skills/tidy/SKILL.md" holds "---\nname: tidy\ndescription: Tidies\n---\n"
-    And the user commits everything
+    And the user runs "git add -A && git commit -m Mine"
     And an extension at "/work/app/.pi/extensions/guard.ts" with the tool guard
     And the user has trusted "/work/app"
     And the root has delegated to "a" as "lead"
@@ -38,7 +38,7 @@ Feature: A worktree per agent
     And the description of subagent for "a" does not say "/work/app"
     And the tools of "a" include guard
 
-  @ISO06 @real
+  @ISO06 @ISO06.1 @real
   Scenario: The children of a worktree agent work in its worktree
     Given the user has the role "lead" with "isolation: worktree\nallowSubagents: true"
     And the root has delegated to "lead" as "lead"
@@ -51,14 +51,14 @@ Feature: A worktree per agent
     Then the root is given a report from "lead" saying "note.txt…1 file changed"
     And the checkout is as it was committed
 
-  @ISO06 @real @tui
+  @ISO06 @ISO06.2 @real @tui
   Scenario: The report's card lists the changed files, one to a line
     Given the root has delegated to "a" as "writer"
     When "a" runs "echo A > note.txt; echo new > new.txt"
     And "a" answers "Done."
     Then the screen says "is not merged:…\n  new.txt…\n  note.txt…\n  2 files changed…\n To merge it"
 
-  @ISO06 @real @tui
+  @ISO06 @ISO06.1 @real @tui
   Scenario: The list shows an unmerged branch, and a side chat cannot take a worktree's child into the checkout
     Given the user has the role "lead" with "isolation: worktree\nallowSubagents: true"
     And the root has delegated to "lead" as "lead"
@@ -76,7 +76,7 @@ Feature: A worktree per agent
     And the user writes "Hello."
     Then the screen says "x works in a worktree"
 
-  @ISO06 @real
+  @ISO06 @ISO06.1 @real
   Scenario: A target below the repository's root maps to the same place
     Given Pi is started in "/work/app/lib"
     And the root has delegated to "a" as "writer"
@@ -84,7 +84,7 @@ Feature: A worktree per agent
     And "a" answers "Done."
     Then the root is given a report from "a" saying "lib/code.txt"
 
-  @ISO06 @real
+  @ISO06 @ISO06.4 @real
   Scenario: The report warns of uncommitted changes that the child could not see
     Given the file "/work/app/note.txt" holds "Unsaved"
     And the root has delegated to "a" as "writer"
@@ -93,7 +93,19 @@ Feature: A worktree per agent
     When "a" answers "Done."
     Then the root is given a report from "a" saying "/work/app had uncommitted changes"
 
-  @ISO06 @real
+  @ISO06 @ISO06.2 @real
+  Scenario: The diffstat leaves out what the user committed meanwhile
+    Given "a" has changed "note.txt" in its worktree
+    And "a" answers "Done."
+    And the root is given a report from "a"
+    And the file "/work/app/later.txt" holds "Later"
+    And the user runs "git add -A && git commit -m Mine"
+    When the root has asked "a" "Again."
+    And "a" answers "Done again."
+    Then the root is given a report from "a" saying "Done again.…note.txt"
+    And the report does not say "later.txt"
+
+  @ISO06 @ISO06.1 @real
   Scenario Outline: A name stays text
     When the root delegates to "<name>" as "writer"
     And "<name>" runs "echo Changed > note.txt"
@@ -106,7 +118,7 @@ Feature: A worktree per agent
       | --../$(touch x) @{u}.lock  | touch-x-u-lock |
       | 审查                         | agent          |
 
-  @ISO07 @real
+  @ISO07 @ISO07.1 @real
   Scenario: No change leaves nothing
     Given the root has an idle agent "a" as "writer"
     Then the report says "It left no changes"
@@ -116,7 +128,7 @@ Feature: A worktree per agent
     Then the root is given a report from "a" saying "Still nothing."
     And the report does not say "deleted"
 
-  @ISO07 @real
+  @ISO07 @ISO07.2 @ISO07.3 @real
   Scenario: A stopped agent's work is committed, and an ask continues its branch
     Given "a" has changed "note.txt" in its worktree
     When the user writes "/agents stop a"
@@ -130,14 +142,14 @@ Feature: A worktree per agent
     Then the root is given a report from "a" saying "2 files changed"
     And Git has 1 of our branches and 0 worktrees
 
-  @ISO07 @real
+  @ISO07 @ISO07.2 @real
   Scenario: The work of a child that crashes is committed
     Given the user has the role "writer" with "isolation: both"
     And "a" has changed "note.txt" in its worktree
     When "a" runs "kill -9 $PPID"
     Then the root is given a report from "a" saying "failed…1 file changed"
 
-  @ISO07 @real
+  @ISO07 @ISO07.2 @real
   Scenario: After the root is killed, the work is still in the worktree, and an ask goes on there
     Given "a" has changed "note.txt" in its worktree
     When Pi is killed
@@ -149,7 +161,7 @@ Feature: A worktree per agent
     Then the root is given a report from "a" saying "note.txt…1 file changed"
     And Git has 1 of our branches and 0 worktrees
 
-  @ISO07 @real
+  @ISO07 @ISO07.2 @real
   Scenario Outline: A worktree that holds anything uncommitted stays, and the report gives its path
     Given "a" has changed "note.txt" in its worktree
     When "a" runs "<command>"
@@ -166,14 +178,14 @@ Feature: A worktree per agent
       | git -c user.name=a -c user.email=a@b stash; echo Other > note.txt; git add -A; git stash pop | conflicts…note.txt |
       | echo plan.md > .gitignore; echo A plan > plan.md   | ignores…plan.md  |
 
-  @ISO07 @real
+  @ISO07 @ISO07.3 @real
   Scenario Outline: An ask after the user has merged or deleted the branch starts from the checkout, and says so
     Given "a" has changed "note.txt" in its worktree
     And "a" answers "Done."
     And the root is given a report from "a"
     When the user <acts>
     And the file "/work/app/later.txt" holds "Later"
-    And the user commits everything
+    And the user runs "git add -A && git commit -m Mine"
     And the root has asked "a" "Again."
     Then the system prompt of "a" says "<told>"
     When "a" runs "cat later.txt"
@@ -184,10 +196,10 @@ Feature: A worktree per agent
     Examples:
       | acts                            | told             |
       | runs the report's merge command | had been merged  |
-      | squashes our branches           | had been merged  |
-      | deletes our branches            | had been deleted |
+      | runs "git merge --squash $(git branch --list 'subagents/*')" | had been merged  |
+      | runs "git branch -D $(git branch --list 'subagents/*')" | had been deleted |
 
-  @ISO07 @real
+  @ISO07 @ISO07.4 @real
   Scenario: /agents no longer shows a branch once it is merged
     Given "a" has changed "note.txt" in its worktree
     And "a" answers "Done."
@@ -197,7 +209,7 @@ Feature: A worktree per agent
     Then what the user was told says "a (writer): done"
     And what the user was told does not say "unmerged"
 
-  @ISO07 @real
+  @ISO07 @ISO07.4 @real
   Scenario: A parent's report names the branches below it that nobody has merged
     Given the user has the role "lead" with "isolation: worktree\nallowSubagents: true"
     And the root has delegated to "lead" as "lead"
@@ -215,7 +227,7 @@ Feature: A worktree per agent
     Then the root is given a report from "lead" saying "taken.txt…Its subagent…left…unmerged branch subagents/left-"
     And the report does not say "subagents/taken-"
 
-  @ISO06 @real
+  @ISO06 @ISO06.4 @real
   Scenario: The report warns of an extension's own bash, which may not follow the agent into its worktree
     Given the user has the extension "shell.ts":
       """
@@ -225,15 +237,15 @@ Feature: A worktree per agent
     And the root has an idle agent "a" as "writer"
     Then the report says "An extension replaces its bash…isolation: both"
 
-  @ISO07 @real
+  @ISO07 @ISO07.5 @real
   Scenario Outline: Without a repository or a commit, the call fails and leaves nothing
-    Given "/work/fresh" is <state>
+    Given the user runs "<making> /work/fresh"
     And Pi is started in "/work/fresh"
     When the root delegates to "a" as "writer"
     Then the call fails with SUBAGENT_START_FAILED saying "<cause>"
     And the store holds 0 histories
 
     Examples:
-      | state                           | cause                   |
-      | outside Git                     | not in a Git repository |
-      | a Git repository with no commit | has no commit yet       |
+      | making   | cause                   |
+      | mkdir    | not in a Git repository |
+      | git init | has no commit yet       |

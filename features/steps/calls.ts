@@ -1,24 +1,31 @@
 /** Tool calls and their results. */
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import { join } from "node:path";
 import { Given, Then, When } from "@cucumber/cucumber";
-import { assertIncludes, assertSays } from "../support/matching.ts";
-import { AGENT } from "../support/parameters.ts";
+import { REPOSITORY } from "../../test/support/sandbox.ts";
+import { assertIncludes, assertSays, meant } from "../support/matching.ts";
+import { AGENT, below } from "../support/parameters.ts";
 
-const below = (parent, name) => (parent === "root" ? name : `${parent} > ${name}`);
 const WITH = '(?: as "([^"]*)")?(?: in "([^"]*)")?';
 
-function delegate(world, parent, name, agent_type, cwd, prompt = "Do the job.") {
+function delegate(world, parent, name, agent_type?, cwd?, prompt = "Do the job.") {
   return world.call(parent, "subagent", { name, prompt, ...(agent_type && { agent_type }), ...(cwd && { cwd }) });
 }
 
 async function started(world, parent, name) {
   await world.succeeds();
   await world.openRequest(below(parent, name));
-  if (parent === "root" && !world.rootInHand) await world.rootIsIdle();
+}
+
+async function finish(world, name, text) {
+  await started(world, "root", name);
+  await world.reply(name, { text });
+  await world.nextReport("root", name);
 }
 
 When(new RegExp(`^(${AGENT}) delegates(?: "([^"]*)")? to "([^"]*)"${WITH}$`), function (parent, task, name, role, cwd) {
-  return delegate(this, parent, name, role, cwd, task?.replaceAll("\\n", "\n"));
+  return delegate(this, parent, name, role, cwd, task ? meant(task) : undefined);
 });
 
 Given(new RegExp(`^(${AGENT}) has delegated to "([^"]*)"${WITH}$`), async function (parent, name, role, cwd) {
@@ -26,28 +33,27 @@ Given(new RegExp(`^(${AGENT}) has delegated to "([^"]*)"${WITH}$`), async functi
   await started(this, parent, name);
 });
 
+/** It has answered "The first answer.", and the root has its report. */
 Given(new RegExp(`^the root has an idle agent "([^"]*)"${WITH}$`), async function (name, role, cwd) {
   await delegate(this, "root", name, role, cwd);
-  await started(this, "root", name);
-  await this.reply(name, { text: "The first answer." });
-  await this.eventually(() => assert.equal(this.reports("root", name).length, 1));
-  [this.report] = this.reports("root", name);
-  await this.rootIsIdle();
+  await finish(this, name, "The first answer.");
 });
 
-Given("the root has {int} idle agents", async function (count) {
-  for (let n = 1; n <= count; n++) {
-    await delegate(this, "root", `agent-${n}`);
-    await this.reply(`agent-${n}`, { text: "Done." });
-  }
-});
-
-Given("the root has {int} running agents", async function (count) {
-  for (let n = 1; n <= count; n++) {
-    await delegate(this, "root", `agent-${n}`);
-    await started(this, "root", `agent-${n}`);
-  }
-});
+/** They are named agent-1, agent-2 and so on. */
+Given(
+  /^the root has (\d+) (?:more )?(idle|running) agents(, each asked twice)?$/,
+  async function (count, state, twice) {
+    for (let n = 0; n < count; n++) {
+      this.numbered = (this.numbered ?? 0) + 1;
+      const name = `agent-${this.numbered}`;
+      await delegate(this, "root", name);
+      await (state === "idle" ? finish(this, name, "Done.") : started(this, "root", name));
+      if (!twice) continue;
+      await this.call("root", "ask_subagent", { name, prompt: "Again." });
+      await finish(this, name, "Done.");
+    }
+  },
+);
 
 When("{agent} asks {string} {string}", function (parent, name, prompt) {
   return this.call(parent, "ask_subagent", { name, prompt });
@@ -66,10 +72,6 @@ When("{agent} calls {word} with {json}", function (agent, tool, args) {
   return this.call(agent, tool, args);
 });
 
-When("{agent} calls {word} with a {word} of {int} characters", function (agent, tool, key, length) {
-  return this.call(agent, tool, { name: "a", prompt: "Go.", [key]: "x".repeat(length) });
-});
-
 When("{agent} makes these calls in one turn:", function (agent, table) {
   return this.reply(agent, { calls: table.raw().map(([name, args]) => ({ name, args: JSON.parse(args) })) });
 });
@@ -78,56 +80,30 @@ When("{agent} runs {string}", function (agent, command) {
   return this.call(agent, "bash", { command });
 });
 
+When("the root runs the example {string} in codemode", function (example) {
+  return this.call("root", "codemode", { code: fs.readFileSync(join(REPOSITORY, "examples", example), "utf8") });
+});
+
 Then("the call succeeds", function () {
   return this.succeeds();
 });
 
-Then("the call has not returned", async function () {
-  await this.machine.settle();
+Then("the call has not returned", function () {
   assert.equal(this.resultOf(this.calls.at(-1)), undefined);
 });
 
-async function fails(world, code, phrase = "") {
-  const { isError, text, details } = await world.result();
+Then(/^the call fails with (\w+)(?: saying (?:"(.*)"|'(.*)'))?$/s, async function (code, phrase, inSingleQuotes) {
+  const { isError, text, details } = await this.result();
   assert(isError && text.startsWith(`${code}: `), text);
   assertIncludes(details, { ok: false, error: { code } });
   assert(text.startsWith(`${code}: ${details.error.message}`));
-  assertSays(text, phrase);
-}
-
-Then("the call fails with {word}", function (code) {
-  return fails(this, code);
-});
-
-Then("the call fails with {word} saying {string}", function (code, phrase) {
-  return fails(this, code, phrase);
+  assertSays(text, phrase ?? inSingleQuotes ?? "");
 });
 
 Then("the calls end with {list}", async function (expected) {
   const results = await Promise.all(this.calls.map((call) => this.result(call)));
   assert.deepEqual(
-    results.map(({ details }) => details.error?.code ?? "success"),
+    results.map(({ isError, details }) => (isError ? details?.error?.code : "success")),
     expected,
   );
-});
-
-Then("the result's details include {json}", async function (expected) {
-  assertIncludes((await this.result()).details, expected);
-});
-
-Then("the result's details are:", async function (json) {
-  assert.deepEqual((await this.result()).details, JSON.parse(json));
-});
-
-When("the root creates and asks {int} more agents, one after another", async function (count) {
-  const { script } = this.model;
-  this.model.script = (request) => (request.agent === "root" ? script(request) : { text: "Done." });
-  for (let n = 0; n < count; n++) {
-    const name = `agent-${this.allCalls.length}`;
-    for (const [done, tool] of ["subagent", "ask_subagent"].entries()) {
-      await this.call("root", tool, { name, prompt: "Go." });
-      await this.eventually(() => assert.equal(this.reports("root", name).length, done + 1));
-    }
-  }
-  await this.rootIsIdle();
 });

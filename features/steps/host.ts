@@ -1,11 +1,11 @@
-/** The user, their Pi, pauses and time. */
+/** The user and their Pi: starting it, writing to it, and leaving. */
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import fs from "node:fs";
+import { join } from "node:path";
 import { Given, Then, When } from "@cucumber/cucumber";
 import { REPOSITORY } from "../../test/support/sandbox.ts";
 import { HeadlessWindow } from "../support/real-machine.ts";
-
-const probe = fs.readFileSync(new URL("../../test/fixtures/probe.ts", import.meta.url));
 
 Given("Pi is started with {string}", function (args) {
   this.args.push(...args.split(" "));
@@ -16,67 +16,50 @@ Given("Pi is started in {string}", function (cwd) {
   this.machine.cwd = cwd;
 });
 
-// The fake SDK has the probe's pauses, hook and tools built in.
-Given("the probe extension is installed", function () {
-  this.write("/home/user/.pi/agent/extensions/probe.ts", probe);
-});
-
 When("Pi starts", function () {
   return this.pi();
 });
 
-When("the user runs pi with {string} and a prompt", async function (args) {
+When("the user runs pi with {string} and a prompt", function (args) {
   this.rootInHand = true;
-  this.window = await this.machine.open({ args: [...this.args, ...args.split(" "), "Do it."], kind: HeadlessWindow });
+  return this.open({ args: [...args.split(" "), "Do it."], kind: HeadlessWindow });
 });
 
 When("the user writes {string}", async function (text) {
   await (await this.pi()).prompt(text);
-  await this.machine.settle();
 });
 
+When("the user says {string} in the window of {agent}", function (text, agent) {
+  this.refusal = "";
+  this.window.engine.controls.say(this.existing(agent).split(" > "), text).catch(({ message }) => {
+    this.refusal = message;
+  });
+});
+
+// The abort may wait at a pause that a later step resumes.
 When("the user presses Esc", function () {
   this.rootInHand = false;
-  return this.window.escape();
-});
-
-When("the user starts to press Esc", function () {
   void this.window.escape();
 });
 
 When("the user switches to the model {string} with thinking {word}", async function (model, thinking) {
-  await this.rootIsIdle();
-  await this.window.use(model, thinking);
+  await (await this.pi()).use(model, thinking);
 });
 
-When("the user starts a compaction", async function () {
-  await this.rootIsIdle();
-  this.window.pi.write({ type: "compact" });
-  await this.openRequest("summarizer");
-});
-
-When("the compaction ends", function () {
-  const { script } = this.model;
-  this.model.script = (request) => (request.agent === "summarizer" ? { text: "A summary." } : script(request));
-  return this.reply("summarizer", { text: "A summary." });
-});
-
-When("the user quits", function () {
+When("the user starts a compaction", function () {
   this.rootInHand = false;
-  return this.window.quit();
+  void this.window.compact();
 });
 
-When("the user starts to quit", function () {
-  this.quitting = this.window.quit();
+When(/^the user (quits|starts to quit)$/, async function (how) {
+  const quitting = this.window.quit();
+  if (how !== "quits") return;
+  this.rootInHand = false;
+  await quitting;
 });
 
-Then("Pi has not ended yet", async function () {
-  await this.machine.settle();
-  assert(!this.window.ended);
-});
-
-Then("Pi ends", function () {
-  return this.quitting;
+Then(/^Pi has (not )?ended$/, function (not) {
+  assert.equal(Boolean(this.window.ended), !not);
 });
 
 When("Pi is killed", function () {
@@ -88,26 +71,42 @@ When("Pi is sent {word}", function (signal) {
   this.window.pi.child.kill(signal);
 });
 
-Then("Pi exits with status {int}", async function (code) {
-  assert.equal((await this.window.pi.exited).code, code, this.window.pi.stderr);
+Then("Pi exits with status {int}", function (code) {
+  const { pi } = this.window;
+  return this.eventually(() => assert.equal(pi.exit?.code, code, pi.stderr));
 });
 
-async function openAgain(world, session?) {
-  world.rootInHand = false;
-  world.window = await world.machine.open({ args: world.args, kind: world.kind, session });
+/** A fixture's paths start with /home and /work. Moving them changes the names of its parent files. */
+function install(world, fixture) {
+  const source = join(REPOSITORY, "test/fixtures", fixture);
+  let session;
+  for (const file of fs.readdirSync(source, { recursive: true }).filter((name) => /\.jsonl?$/.test(name))) {
+    const content = fs.readFileSync(join(source, file), "utf8");
+    let path = file;
+    if (file.endsWith(".json")) {
+      const { root, owner } = JSON.parse(world.machine.actual(content));
+      const key = createHash("sha256").update(`${owner.sessionId}\0${owner.sessionFile}`).digest("hex").slice(0, 32);
+      if (world.parameters.real) path = `subagents/sessions/${key}.json`;
+      session = root;
+    }
+    world.write(`/home/user/.pi/agent/${path}`, content);
+  }
+  return session;
 }
 
-When("the user resumes the session", function () {
-  return openAgain(this, this.window.session);
+When(/^the user resumes the session(?: that test\/fixtures\/(\S+) holds)?$/, function (fixture) {
+  this.rootInHand = false;
+  return this.open({ session: fixture ? install(this, fixture) : this.window.session });
 });
 
-When("the user opens the same session in a second window", function () {
-  return openAgain(this, this.window.session);
-});
-
-When("the user opens another session in a second window", function () {
-  return openAgain(this);
-});
+When(
+  /^the user opens (?:(the same session)|another session|the history of "([^"]*)"|"pi ([^"]*)") in a second window$/,
+  function (same, agent, args) {
+    this.rootInHand = false;
+    const owner = same ? "root" : agent;
+    return this.open({ session: owner ? this.record(owner) : undefined, args: args?.split(" ") });
+  },
+);
 
 When(/^the user turns to the (first|second) window$/, function (which) {
   this.window = this.machine.windows[which === "first" ? 0 : 1];
@@ -116,42 +115,18 @@ When(/^the user turns to the (first|second) window$/, function (which) {
 When(/^the user (starts a new session|clones the session|forks the session)$/, async function (what) {
   this.rootInHand = false;
   this.previousSession = this.window.session;
-  if (!this.parameters.real) return this.window.quit().then(() => openAgain(this));
+  if (!this.parameters.real) return this.window.quit().then(() => this.open());
   const { pi } = this.window;
   if (what.startsWith("forks")) await pi.send("fork", (await pi.send("get_fork_messages")).messages.at(-1));
   else await pi.send(what.startsWith("clones") ? "clone" : "new_session");
   await this.window.ready();
 });
 
-const PAUSE = "(opening|closing|saving|input|work|a child's settling|the root's settling)";
-
-Given(new RegExp(`^${PAUSE} is paused$`), async function (name) {
-  await this.machine.settle();
-  this.pauses.pause(name);
-});
-
-Then(new RegExp(`^(?:(\\d+) agents have|something has) reached ${PAUSE}$`), function (count, name) {
-  return this.eventually(() => assert(this.pauses.waitingAt(name) >= (count ?? 1), `nothing waits at ${name}`));
-});
-
-When(new RegExp(`^${PAUSE} resumes$`), function (name) {
-  this.pauses.resume(name);
-  return this.machine.settle();
-});
-
-When("{float} second(s) pass(es)", function (seconds) {
-  return this.machine.clock.advance(seconds * 1000);
-});
-
-Given("closing is paused for {agent}", function (agent) {
-  this.pauses.pause(`closing ${agent}`);
-});
-
-When("the run of {agent} is aborted from within", function (agent) {
-  return this.reply(agent, { text: "[abort]" });
-});
-
-Given("Pi loads this package with -e", function () {
-  this.machine.fs.symlinkSync(REPOSITORY, this.machine.actual("/work/package"));
-  this.args.push("-e", "/work/package");
+Then("the children add {int} cents to Pi's totals, if this Pi can record that", async function (cents) {
+  const { pi } = this.window;
+  const added = this.parameters.real
+    ? (await pi.send("get_session_stats")).cost - 0.01 * this.requests("root").length
+    : pi.usage.reduce((sum, { usage }) => sum + usage.cost.total, 0);
+  const records = !this.parameters.real || process.env.PI_UNDER_TEST !== "baseline";
+  assert.equal(Math.abs(Math.round(added * 100)), records ? cents : 0);
 });

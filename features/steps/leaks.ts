@@ -4,13 +4,13 @@ import { Given, Then, When } from "@cucumber/cucumber";
 import { REPOSITORY } from "../../test/support/sandbox.ts";
 
 Given("Pi's memory is watched", function () {
-  this.machine.sandbox.env.NODE_OPTIONS = "--expose-gc";
+  this.machine.sandbox.env.NODE_OPTIONS += " --expose-gc";
   this.machine.sandbox.merge("settings.json", { extensions: [`${REPOSITORY}/test/fixtures/census.ts`] });
 });
 
-async function census(world) {
-  await world.window.prompt("/census");
-  return JSON.parse(world.window.screen.notices.at(-1));
+async function census({ window, screen }) {
+  await window.prompt("/census");
+  return JSON.parse(screen.notices.at(-1));
 }
 
 When("Pi's listeners and timers are counted", async function () {

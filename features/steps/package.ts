@@ -1,23 +1,18 @@
-/** Installs the working tree as a user would. These steps use no World, and reach nothing beyond loopback. */
+/** Installs the working tree as a user would. It reaches nothing beyond loopback. */
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
-import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
 import { createServer as createHttpServer } from "node:http";
 import { createServer } from "node:net";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { After, Given, Then, When } from "@cucumber/cucumber";
-import { ScriptedModel } from "../../test/support/model.ts";
+import { After, Given, Then } from "@cucumber/cucumber";
 import { PiProcess } from "../../test/support/pi-process.ts";
-import { REPOSITORY, Sandbox } from "../../test/support/sandbox.ts";
-import { serveModel } from "../../test/support/server.ts";
-
-const SLOW = { timeout: 120_000 };
+import { REPOSITORY } from "../../test/support/sandbox.ts";
+import { filesUnder } from "./files.ts";
 
 const readJson = (path) => JSON.parse(fs.readFileSync(path, "utf8"));
-const manifest = () => readJson(join(REPOSITORY, "package.json"));
 
 async function run({ sandbox }, cwd, program, ...args) {
   return (await promisify(execFile)(program, args, { cwd, env: sandbox.env })).stdout;
@@ -28,7 +23,6 @@ async function runPi(install, ...args) {
   install.cleanUps.push(() => pi.kill());
   pi.child.stdin.end();
   assert.equal((await pi.exited).code, 0, `pi ${args.join(" ")}\n${pi.stdout}${pi.stderr}`);
-  return pi.stdout;
 }
 
 async function listen(install, server) {
@@ -108,61 +102,29 @@ const SOURCES = {
   },
 };
 
-Given(/^the package is installed with "pi install" from (.+)$/, SLOW, async function (source) {
-  const model = new ScriptedModel();
-  const server = await serveModel(model);
-  const sandbox = new Sandbox(server.url, { packages: [] });
-  const install = { model, sandbox, cleanUps: [() => sandbox.remove(), server.close] };
-  this.install = install;
+Given(/^the package is installed with "pi install" from (.+)$/, async function (source) {
+  const { sandbox } = this.machine;
+  this.install = { sandbox, cleanUps: [] };
+  sandbox.merge("settings.json", { packages: [] });
   Object.assign(sandbox.env, {
     // The shared one is inside the checkout.
     TMPDIR: fs.mkdtempSync(join(sandbox.root, "tmp-")),
-    npm_config_registry: await serveRegistry(install),
+    npm_config_registry: await serveRegistry(this.install),
     npm_config_audit: "false",
     npm_config_update_notifier: "false",
   });
-  await runPi(install, "install", await SOURCES[source](install, await copyWorkingTree(install)));
-});
-
-When(
-  "the installed package is asked to have a {string} and an {string} subagent read a file",
-  SLOW,
-  async function (first, second) {
-    const { install } = this;
-    install.contents = { [first]: randomUUID(), [second]: randomUUID() };
-    for (const [role, text] of Object.entries(install.contents))
-      install.sandbox.write(join(install.sandbox.cwd, `${role}.txt`), text);
-    const delegate = (role) => ({ name: "subagent", args: { name: role, agent_type: role, prompt: "Read your file" } });
-    install.model.script = ({ agent, messages }) => {
-      // Everyone ends by repeating what they were told, so Pi prints the reports, or the errors.
-      const told = messages.slice(1).filter(({ role }) => role !== "assistant");
-      if (told.length > 0) return { text: told.map(({ text }) => text).join("\n") };
-      if (agent === "root") return { calls: [delegate(first), delegate(second)] };
-      return { calls: [{ name: "read", args: { path: `${agent}.txt` } }] };
-    };
-    install.output = await runPi(install, "-p", "Delegate");
-  },
-);
-
-Then("the installed package reports what each subagent read", function () {
-  for (const [role, text] of Object.entries(this.install.contents))
-    assert.match(this.install.output, new RegExp(`\\(role: ${role}\\): completed\n.*\n\n${text}`));
-});
-
-Then("the installed package offers {string} to {string} but not to {string}", function (tool, allowed, denied) {
-  const has = (agent) => this.install.model.of(agent)[0].tools.some(({ name }) => name === tool);
-  assert.deepEqual({ [allowed]: has(allowed), [denied]: has(denied) }, { [allowed]: true, [denied]: false });
+  await runPi(this.install, "install", await SOURCES[source](this.install, await copyWorkingTree(this.install)));
 });
 
 Then("the installed package has its dependencies and none of its dev dependencies", function () {
-  const paths = fs.readdirSync(this.install.sandbox.root, { recursive: true });
+  const paths = filesUnder(fs, this.machine.sandbox.root);
   const installed = (names) =>
     Object.keys(names).filter((name) => paths.some((path) => path.endsWith(`node_modules/${name}/package.json`)));
-  const { dependencies, devDependencies } = manifest();
+  const { dependencies, devDependencies } = readJson(join(REPOSITORY, "package.json"));
   assert.deepEqual(installed(dependencies), Object.keys(dependencies));
   assert.deepEqual(installed(devDependencies), []);
 });
 
-After({ tags: "@S12" }, async function () {
+After(async function () {
   for (const cleanUp of this.install?.cleanUps.toReversed() ?? []) await cleanUp();
 });

@@ -7,31 +7,25 @@ import { Given, Then, When } from "@cucumber/cucumber";
 import { readParentFiles } from "../../test/support/entries.ts";
 import { PI_PACKAGE } from "../../test/support/sandbox.ts";
 import { assertIncludes } from "../support/matching.ts";
+import { filesUnder } from "./files.ts";
 
-const inStore = (world, name) => {
-  const { fs, agentDir } = world.machine;
+function inStore({ machine: { fs, agentDir } }, name) {
   const directory = join(agentDir, "subagents", name);
   return fs.existsSync(directory) ? fs.readdirSync(directory).map((file) => join(directory, file)) : [];
-};
+}
 
 Then("the store has {agent} as {word}", function (agent, state) {
-  return this.eventually(() => assert.equal(this.record(agent)?.state, state));
-});
-
-Then("the stored record of {agent} includes {json}", function (agent, expected) {
-  assertIncludes(JSON.parse(this.machine.shown(JSON.stringify(this.record(agent)))), expected);
-});
-
-Then("the stored record of {agent} has only {list}", function (agent, keys) {
-  assert.deepEqual(Object.keys(this.record(agent)).sort(), keys.sort());
+  assert.equal(this.record(agent)?.state, state);
 });
 
 Then("the file of {agent} holds the children {json}", function (agent, names) {
-  return this.eventually(() => assert.deepEqual(Object.keys(this.parentFile(agent)?.children ?? {}), names));
+  const { children } = this.parentFile(agent) ?? assert.fail(`${agent} has no whole file`);
+  assert.deepEqual(Object.keys(children), names);
 });
 
-Then("the store holds {int} history/histories", function (count) {
-  return this.eventually(() => assert.equal(inStore(this, "histories").length, count));
+/** A draft that was left behind counts too. */
+Then(/^the store holds (\d+) (history|histories|parent files?)$/, function (count, what) {
+  assert.equal(inStore(this, what.startsWith("histor") ? "histories" : "sessions").length, count);
 });
 
 Then("the history of {agent} is a valid private session in {string}", function (agent, cwd) {
@@ -50,79 +44,10 @@ Then("the history of {agent} is a valid private session in {string}", function (
   assert(inStore(this, "histories").includes(sessionFile));
 });
 
-Then("the lock is held", async function () {
-  await this.machine.settle();
-  assert.notDeepEqual(inStore(this, "locks"), []);
-});
-
-Then("the lock is free", function () {
-  return this.eventually(() => assert.deepEqual(inStore(this, "locks"), []));
-});
-
-const edit = (change) => (fs, path) => fs.writeFileSync(path, change(fs.readFileSync(path, "utf8")));
-const editJson = (change) =>
-  edit((text) => {
-    const file = JSON.parse(text);
-    change(file, Object.values(file.children));
-    return JSON.stringify(file);
-  });
-
-const DAMAGE = {
-  deleted: (fs, path) => fs.unlinkSync(path),
-  emptied: edit(() => ""),
-  "overwritten with junk": edit(() => "not JSON at all\n"),
-  "damaged in the middle": edit((text) => text.replace(/\n\{(?=.*"role":"user")/, "\n#")),
-  "cut off in its last line": edit((text) => `${text}{"type":"message","id":"tor`),
-  "given another session's id": edit((text) => text.replace(/"id":"[^"]*"/, '"id":"other"')),
-  "replaced by a symlink": (fs, path) => {
-    fs.renameSync(path, `${path}.moved`);
-    fs.symlinkSync(`${path}.moved`, path);
-  },
-  "given another root": editJson((file) => Object.assign(file.root, { sessionId: "other" })),
-  "given another owner": editJson((file) => Object.assign(file.owner, { sessionId: "other" })),
-  "given another parent": editJson((file) =>
-    Object.assign(file, { parent: { sessionId: "other", sessionFile: "/other" } }),
-  ),
-  "given a later format": editJson((file) => Object.assign(file, { schemaVersion: 2 })),
-  "given a child twice": editJson((file, [child]) => Object.assign(file.children, { twin: child })),
-  "given its root as a child": editJson((file, [child]) => Object.assign(child, file.root)),
-  "given a child with no role": editJson((_file, [child]) => Object.assign(child, { roleSnapshot: null })),
-};
-
-const contentOf = (fs, path) => fs.existsSync(path) && fs.readFileSync(path, "utf8");
-
-When(/^the (history|file) of (?:the root|"([^"]*)") is ([a-z' ]+)$/, async function (what, agent, how) {
-  await this.machine.settle();
-  const path = what === "history" ? this.record(agent).sessionFile : this.parentFile(agent ?? "root").path;
-  DAMAGE[how](this.machine.fs, path);
-  this.damaged = { path, content: contentOf(this.machine.fs, path) };
-});
-
-Then("the error names that file, which is left as it was", async function () {
-  const { path, content } = this.damaged;
-  assert((await this.result()).text.includes(this.machine.shown(path)));
-  assert.equal(contentOf(this.machine.fs, path), content);
-});
-
-Then("that file is left as it was", function () {
-  assert.equal(contentOf(this.machine.fs, this.damaged.path), this.damaged.content);
-});
-
-Given("the disk is full", function () {
-  this.machine.refuses = (operation) => operation === "writeFile";
-});
-
-Given("the disk refuses to save an agent as {word}", function (state) {
-  this.machine.refuses = (operation, _path, content) =>
-    operation === "writeFile" && content.includes(`"state":"${state}"`);
-});
-
-When("the disk works again", function () {
-  this.machine.refuses = () => false;
-});
-
 Then("the parent files are laid out as the format says", function () {
-  for (const { path, ...file } of readParentFiles(this.machine.fs, this.machine.agentDir)) {
+  const files = readParentFiles(this.machine.fs, this.machine.agentDir);
+  assert(files.length > 0);
+  for (const { path, ...file } of files) {
     const key = createHash("sha256").update(`${file.owner.sessionId}\0${file.owner.sessionFile}`).digest("hex");
     assert.equal(basename(path), `${key.slice(0, 32)}.json`);
     assert.deepEqual(Object.keys(file), ["schemaVersion", "root", "owner", "parent", "children"]);
@@ -131,53 +56,41 @@ Then("the parent files are laid out as the format says", function () {
   }
 });
 
-Then("no parent file contains {string}", function (text) {
-  assert(!JSON.stringify(readParentFiles(this.machine.fs, this.machine.agentDir)).includes(text));
+Then(/^the lock is (held|free)$/, function (state) {
+  assert.equal(inStore(this, "locks").length > 0, state === "held");
 });
 
-Then("the store holds {int} parent file(s), and nothing half-written", function (count) {
-  return this.eventually(() => {
-    assert.equal(readParentFiles(this.machine.fs, this.machine.agentDir).length, count);
-    assert.equal(inStore(this, "sessions").length, count);
-  });
+Given("the window stalls until its lock is stale", async function () {
+  const { fs } = this.machine;
+  this.window.pi.child.kill("SIGSTOP");
+  for (const path of inStore(this, "locks")) {
+    // A holder knows its lock by a stamp that is rounded up to the second. The next lock must get a later one.
+    await this.eventually(() => assert(Date.now() > fs.statSync(path).mtimeMs));
+    fs.utimesSync(path, 0, 0);
+  }
 });
 
-Then("the snapshot of {agent} has the hash of the file {string}", function (agent, path) {
-  const hash = createHash("sha256")
-    .update(this.machine.fs.readFileSync(this.machine.actual(path)))
-    .digest("hex");
-  assert.equal(this.record(agent).roleSnapshot.contentHash, hash);
+function storeFiles(world) {
+  const { fs, agentDir } = world.machine;
+  const contents = filesUnder(fs, `${agentDir}/subagents`).map((path) => `${path}: ${fs.readFileSync(path, "utf8")}`);
+  return [...inStore(world, "locks"), ...contents];
+}
+
+When("the store's files are noted", function () {
+  this.storeFiles = storeFiles(this);
 });
 
-When("the history of {agent} is moved to {string}, and its record follows", function (agent, path) {
-  const { fs, actual } = this.machine;
-  const { sessionFile } = this.record(agent);
-  fs.renameSync(sessionFile, actual(path));
-  edit((text) => text.replace(sessionFile, actual(path)))(fs, this.parentFile("root").path);
+Then("the store's files are as they were", function () {
+  assert.deepEqual(storeFiles(this), this.storeFiles);
 });
 
-When("the user opens the history of {agent} in a second Pi", async function (agent) {
-  this.window = await this.machine.open({ args: [], session: this.record(agent) });
-});
-
-Then("Pi lists {int} session(s), and {int} when the private directory is named", async function (usual, named) {
+Then("Pi lists {int} session(s), and {int} when the private directory is named", function (usual, named) {
   const { sandbox, agentDir } = this.machine;
   const script = `const { SessionManager } = await import(process.argv[1]);
-    const lists = [await SessionManager.listAll(), await SessionManager.list(process.cwd(), process.argv[2])];
-    console.log(JSON.stringify(lists.map((list) => list.length)));`;
-  const args = [
-    "--input-type=module",
-    "-e",
-    script,
-    `${PI_PACKAGE}/dist/bundle/index.js`,
-    `${agentDir}/subagents/histories`,
-  ];
-  assert.deepEqual(JSON.parse(execFileSync(process.execPath, args, { cwd: sandbox.cwd, env: sandbox.env })), [
-    usual,
-    named,
-  ]);
-});
-
-Then("pi --continue opens the root's session", async function () {
-  assert.deepEqual((await this.machine.open({ args: ["--continue"] })).session, this.window.session);
+    const lists = [SessionManager.listAll(), SessionManager.list(process.cwd(), process.argv[2])];
+    console.log(JSON.stringify((await Promise.all(lists)).map((list) => list.length)));`;
+  const args = [`${PI_PACKAGE}/dist/bundle/index.js`, `${agentDir}/subagents/histories`];
+  const options = { cwd: sandbox.cwd, env: sandbox.env };
+  const output = execFileSync(process.execPath, ["--input-type=module", "-e", script, ...args], options);
+  assert.deepEqual(JSON.parse(output), [usual, named]);
 });

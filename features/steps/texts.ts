@@ -1,41 +1,38 @@
 /** "… says …", for every text that a model or a user gets to see. */
 import assert from "node:assert/strict";
-import { defineParameterType, Then } from "@cucumber/cucumber";
+import { Then } from "@cucumber/cucumber";
 import { assertSays, says } from "../support/matching.ts";
-import { AGENT, agentOf } from "../support/parameters.ts";
+import { defineSubject } from "../support/parameters.ts";
 
-async function request(world, agent) {
-  if (agent === "root" && world.model.of("root").length === 0) await world.reply("root", { text: "ok" });
-  return world.model.of(agent).at(-1) ?? assert.fail(`${agent} has not called its model`);
-}
+const contentOf = ({ machine }, path) => machine.fs.readFileSync(path, "utf8");
 
 const TEXTS = {
   "the result": async (world) => (await world.result()).text,
   "the report": (world) => world.report.content,
   "the output": (world) => world.window.pi.stdout + world.window.pi.stderr,
-  "the widget": (world) => world.window.screen.widget.join("\n"),
-  "the status line": (world) => [...world.window.screen.statuses.values()].join("\n"),
-  "the screen": async (world) => (await world.pi()).capture(),
-  "what the user was told": async (world) => (await world.pi()).screen.notices.join("\n"),
-  "the system prompt of AGENT": async (world, agent) => (await request(world, agent)).system,
-  "the conversation sent for AGENT": async (world, agent) =>
-    (await request(world, agent)).messages.map(({ text }) => text).join("\n"),
-  "the description of TOOL for AGENT": async (world, agent, tool) =>
-    (await request(world, agent)).tools.find(({ name }) => name === tool).description,
-  "the file AGENT": (world, path) => world.machine.fs.readFileSync(world.machine.actual(path), "utf8"),
+  "the widget": (world) => world.screen.widget.join("\n"),
+  "the status line": (world) => [...world.screen.statuses.values()].join("\n"),
+  "the screen": (world) => world.window.capture(),
+  "the window's refusal": (world) => world.refusal,
+  "what the user was told": (world) => world.screen.notices.join("\n"),
+  "the system prompt of NAME": (world, agent) => world.lastRequest(agent).system,
+  "the conversation sent for NAME": (world, agent) =>
+    world
+      .lastRequest(agent)
+      .messages.map(({ text }) => text)
+      .join("\n"),
+  "the description of WORD for NAME": (world, agent, tool) =>
+    world.lastRequest(agent).tools.find(({ name }) => name === tool)?.description ?? assert.fail(`no tool ${tool}`),
+  "the file NAME": (world, path) => contentOf(world, world.machine.actual(path)),
+  "the history of NAME": (world, agent) => contentOf(world, world.history(agent)),
+  "the previous session": (world) => contentOf(world, world.previousSession.sessionFile),
 };
 
-const pattern = (key) => key.replace("AGENT", `(?:${AGENT})`).replace("TOOL", "\\w+");
-
-defineParameterType({
-  name: "text",
-  regexp: new RegExp(Object.keys(TEXTS).map(pattern).join("|")),
-  transformer(subject) {
-    const [, read] = Object.entries(TEXTS).find(([key]) => new RegExp(`^${pattern(key)}$`).test(subject));
-    const agent = new RegExp(`(${AGENT})$`).exec(subject)?.[1];
-    return async () => this.machine.shown(await read(this, agent && agentOf(agent), /of (\w+) for/.exec(subject)?.[1]));
-  },
-});
+const shown =
+  (read) =>
+  async (world, ...names) =>
+    world.machine.shown(await read(world, ...names));
+defineSubject("text", Object.fromEntries(Object.entries(TEXTS).map(([phrase, read]) => [phrase, shown(read)])));
 
 Then("{text} says {string}", function (read, phrase) {
   return this.eventually(async () => assertSays(await read(), phrase));
@@ -47,29 +44,31 @@ Then("{text} says:", function (read, table) {
   });
 });
 
-Then("{text} says {string} once", function (read, phrase) {
-  return this.eventually(async () => assert.equal((await read()).split(phrase).length - 1, 1, await read()));
+Then("{text} says {string} once", async (read, phrase) => {
+  const text = await read();
+  assert.equal(text.split(phrase).length - 1, 1, text);
 });
 
-Then("{text} does not say {string}", async function (read, phrase) {
-  await this.machine.settle();
-  const text = await this.eventually(read);
+Then("{text} does not say {string}", async (read, phrase) => {
+  const text = await read();
   assert(!says(text, phrase), `did not expect ${JSON.stringify(phrase)} in:\n${text}`);
 });
 
-Then("{text} no longer says {string}", function (read, phrase) {
-  return this.eventually(async () => assert(!says(await read(), phrase), await read()));
+Then("a line of {text} matches {string}", function (read, pattern) {
+  return this.eventually(async () => assert.match(await read(), new RegExp(pattern, "m")));
 });
 
-Then("{text} is:", function (read, expected) {
-  return this.eventually(async () => assert.equal(await read(), expected));
+/** `<history>` stands for the path of the history of the agent that reported. */
+Then("{text} is:", async function (read, expected) {
+  const history = () => this.machine.shown(this.history(this.report.details.name));
+  assert.equal(await read(), expected.replace("<history>", history));
 });
 
-Then("{text} is empty", async function (read) {
-  await this.machine.settle();
-  await this.eventually(async () => assert.equal(await read(), ""));
+Then("{text} is empty", async (read) => {
+  assert.equal(await read(), "");
 });
 
 Then("{text} has under {int} characters", async (read, limit) => {
-  assert((await read()).length < limit);
+  const { length } = await read();
+  assert(length < limit, `it has ${length}`);
 });

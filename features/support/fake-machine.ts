@@ -13,6 +13,8 @@ export class FakeMachine {
   reads = [];
   /** Says whether an operation on the store fails, or with which code. */
   refuses = (_operation, _path, _content) => false;
+  /** What other extensions have heard on `pi.events`. */
+  heard = [];
   #sessions = 0;
 
   constructor(model, pauses) {
@@ -29,19 +31,27 @@ export class FakeMachine {
 
   async beforeDisk(operation, path, content) {
     if (operation === "rename") await this.pauses.reach("saving");
+    if (operation === "writeFile" && path.includes("/sessions/") && this.pauses.isPaused("writing")) {
+      // What a reader or a crash would find in the middle of this write.
+      this.fs.writeFileSync(path, content.slice(0, content.length / 2));
+      await this.pauses.reach("writing");
+      if (!this.windows.some(({ dead }) => dead)) this.fs.unlinkSync(path);
+    }
     const refusal = this.refuses(operation, path, content);
     if (refusal) throw diskError(refusal === true ? "ENOSPC" : refusal);
   }
 
-  async eventually(check) {
-    await settle();
-    return check();
+  /** Nothing takes time here, so what is not true at rest never will be. */
+  eventually = async (check) => check();
+
+  watch({ pi }) {
+    for (const name of ["subagents:started", "subagents:finished"])
+      pi.events.on(name, (data) => this.heard.push([name, data]));
   }
 
   async open({ args, session = this.#newSession() }) {
     const window = new FakeWindow(this, args.includes("--no-session") ? { sessionId: "unsaved" } : session, args);
     this.windows.push(window);
-    await settle();
     return window;
   }
 

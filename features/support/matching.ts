@@ -12,11 +12,20 @@ export function assertIncludes(actual, expected) {
   assert.deepEqual(reduced(actual, expected), expected);
 }
 
-/** In `phrase`, `…` stands for any text, and `\n` for a line break. */
+/** `{300 × ab}` stands for that many copies of `ab`. */
+export function repeated(text) {
+  return text.replace(/\{(\d+) × ([^}]*)\}/g, (_, count, part) => part.repeat(count));
+}
+
+/** A scenario's text as it is meant: `\n` is a line break, and `\t` a tab. */
+export function meant(text) {
+  return repeated(text.replaceAll("\\n", "\n").replaceAll("\\t", "\t"));
+}
+
+/** In `phrase`, `…` stands for any text. */
 export function says(text, phrase) {
   let at = 0;
-  return phrase
-    .replaceAll("\\n", "\n")
+  return meant(phrase)
     .split("…")
     .every((part) => {
       const found = text.indexOf(part, at);
@@ -26,5 +35,5 @@ export function says(text, phrase) {
 }
 
 export function assertSays(text, phrase) {
-  if (!says(text, phrase)) throw new Error(`expected ${JSON.stringify(phrase)} in:\n${text.slice(-4000)}`);
+  assert(says(text, phrase), `expected ${JSON.stringify(phrase)} in:\n${text.slice(-4000)}`);
 }

@@ -1,14 +1,37 @@
 import { defineParameterType } from "@cucumber/cucumber";
+import { repeated } from "./matching.ts";
 
-/** `the root`, or a path of names in quotes, such as `"lead > tester"`. */
-export const AGENT = 'the root|"[^"]*"';
+/** `the root`, Pi's compaction model, or a path of names in quotes, such as `"lead > tester"`. */
+export const AGENT = 'the root|the summarizer|"[^"]*"';
 
-export const agentOf = (text) => (text === "the root" ? "root" : text.slice(1, -1));
+export const agentOf = (text) => (text.startsWith("the ") ? text.slice(4) : text.slice(1, -1));
+
+export const below = (parent, name) => (parent === "root" ? name : `${parent} > ${name}`);
 
 defineParameterType({ name: "agent", regexp: new RegExp(AGENT), transformer: agentOf });
-defineParameterType({ name: "json", regexp: /[[{].*[\]}]/, transformer: (text) => JSON.parse(text) });
+defineParameterType({ name: "json", regexp: /[[{].*[\]}]/, transformer: (text) => JSON.parse(repeated(text)) });
 defineParameterType({
   name: "list",
   regexp: /[\w*]+(?:, [\w*]+)*/,
   transformer: (text) => (text === "nothing" ? [] : text.split(", ")),
 });
+
+/**
+ * A parameter that names something to look at, such as `the system prompt of "a"`. `readers` maps each phrase to
+ * `(world, name, word)`, where NAME in the phrase is an agent or a quoted path, and WORD is one word. The step gets a
+ * function that reads it.
+ */
+export function defineSubject(name, readers) {
+  const pattern = (phrase) => phrase.replace("NAME", `(?:${AGENT})`).replace("WORD", "\\w+");
+  defineParameterType({
+    name,
+    regexp: new RegExp(Object.keys(readers).map(pattern).join("|")),
+    transformer(text) {
+      for (const [phrase, read] of Object.entries(readers)) {
+        const named = phrase.replace("NAME", `(?<name>${AGENT})`).replace("WORD", "(?<word>\\w+)");
+        const match = new RegExp(`^${named}$`).exec(text);
+        if (match) return () => read(this, match.groups?.name && agentOf(match.groups.name), match.groups?.word);
+      }
+    },
+  });
+}

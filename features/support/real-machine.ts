@@ -1,33 +1,40 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { Screen } from "../../test/fakes/ui.ts";
+import { Barrier, SHORT_TIMER_MS } from "../../test/support/barrier.ts";
 import { eventually } from "../../test/support/eventually.ts";
 import { PiProcess, RpcPi } from "../../test/support/pi-process.ts";
-import { Sandbox } from "../../test/support/sandbox.ts";
+import { REPOSITORY, Sandbox } from "../../test/support/sandbox.ts";
 import { serveModel } from "../../test/support/server.ts";
 
-/** The extension in the real Pi CLI. A scenario's `/work` and `/home` lie in a temporary folder. */
+/** Longer than any deadline of the product's. It only turns a hang into a failure. */
+const PATIENCE_MS = 45_000;
+
+/**
+ * The extension in the real Pi CLI. A scenario's `/work` and `/home` lie in a temporary folder, and `/home/package`
+ * is this checkout.
+ */
 export class RealMachine {
   fs = fs;
   windows = [];
-  eventually = eventually;
+  /** Its time cannot be moved, but the barrier waits for short timers. */
+  clock = { advance: (ms) => assert(ms <= SHORT_TIMER_MS, "so much time can pass only on the fakes") };
 
-  static async create(model, pauses, settings) {
+  static async create(model, pauses, { settings, patienceMs = PATIENCE_MS }) {
     const machine = new RealMachine();
     machine.server = await serveModel(model, pauses);
     machine.sandbox = new Sandbox(machine.server.url);
     machine.agentDir = machine.sandbox.agentDir;
     machine.settings = settings;
+    machine.eventually = (check) => eventually(check, patienceMs);
+    const barrier = new Barrier(machine.sandbox);
+    machine.settle = () => barrier.wait();
+    fs.symlinkSync(REPOSITORY, machine.actual("/home/package"));
     return machine;
   }
 
   actual = (text) => text.replace(/(?<![\w.~}-])\/(work|home)\//g, `${this.sandbox.root}/$1/`);
   shown = (text) => text.replaceAll(this.sandbox.root, "");
-
-  /** Lets each Pi get through what it has been sent. */
-  async settle() {
-    for (const window of this.windows) if (!window.ended && !window.stalled) await window.isIdle?.();
-  }
 
   async open({ args, session, kind: Kind = RpcWindow }) {
     if (this.cwd) this.sandbox.cwd = this.actual(this.cwd);
@@ -93,6 +100,10 @@ class RpcWindow {
   async use(modelId, level) {
     await this.pi.send("set_model", { provider: "scripted", modelId });
     await this.pi.send("set_thinking_level", { level });
+  }
+
+  compact() {
+    this.pi.write({ type: "compact" });
   }
 
   async quit() {

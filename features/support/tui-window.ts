@@ -27,7 +27,7 @@ export class TuiWindow {
     this.terminal.press("Enter");
   }
 
-  escape = () => this.terminal.press("Escape");
+  escape = async () => this.terminal.press("Escape");
 
   isIdle() {
     const last = readEntries(fs, this.session.sessionFile).findLast(({ type }) => type === "message")?.message;

@@ -1,12 +1,14 @@
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
-import { After, Before, setDefaultTimeout, setWorldConstructor, World } from "@cucumber/cucumber";
+import { After, AfterStep, Before, setDefaultTimeout, setWorldConstructor, World } from "@cucumber/cucumber";
 import { readEntries, readParentFiles, textOf } from "../../test/support/entries.ts";
 import { ScriptedModel } from "../../test/support/model.ts";
 import { Pauses } from "../../test/support/pauses.ts";
 import { FakeMachine } from "./fake-machine.ts";
+import { below } from "./parameters.ts";
 import { RealMachine } from "./real-machine.ts";
 
+/** What the user writes when a step needs the idle root's model to act. */
 const CUE = "Go ahead.";
 
 /**
@@ -21,13 +23,25 @@ class Scene extends World {
   /** The latest turn's tool calls, and all of them. */
   calls = [];
   allCalls = [];
+  /** The ids of the reports that a step has accounted for. */
+  reportsSeen = new Set();
 
+  /** For a claim that something happens. On the real Pi one of the product's deadlines may have to pass first. */
   eventually = (check) => this.machine.eventually(check);
 
-  /** Pi starts on first use, so that earlier steps can write its files. */
+  /** Pi starts when the user or a model first acts, so that earlier steps can write its files. */
   async pi() {
-    this.window ??= await this.machine.open({ args: this.args, kind: this.kind });
+    if (!this.window) await this.open();
     return this.window;
+  }
+
+  async open({ args = [], ...options } = {}) {
+    this.window = await this.machine.open({ kind: this.kind, args: [...this.args, ...args], ...options });
+    await this.machine.settle();
+  }
+
+  get screen() {
+    return (this.window ?? assert.fail("Pi has not started")).screen;
   }
 
   write(path, content) {
@@ -42,71 +56,123 @@ class Scene extends World {
     this.write(path, Buffer.from(JSON.stringify({ ...old, ...JSON.parse(actual(JSON.stringify(values))) })));
   }
 
-  parentFile(agent) {
-    const { sessionFile } = this.record(agent) ?? {};
-    return readParentFiles(this.machine.fs, this.machine.agentDir).find(
-      ({ owner }) => owner?.sessionFile === sessionFile,
-    );
+  /** Every agent that has been at work, and every name that a call has tried to create. */
+  get #named() {
+    const created = this.allCalls.filter(({ name }) => name === "subagent");
+    return [
+      "root",
+      ...this.model.requests.map(({ agent }) => agent),
+      ...created.map(({ agent, args }) => below(agent, String(args.name).trim())),
+    ];
+  }
+
+  /** Any negative claim is true of a mistyped name, so such a name fails its step. */
+  existing(agent) {
+    assert(this.#named.includes(agent) || this.#record(agent), `no agent is named ${JSON.stringify(agent)}`);
+    return agent;
   }
 
   /** What the store holds about an agent, or the root's own identity. */
   record(agent) {
+    return this.#record(this.existing(agent));
+  }
+
+  #record(agent) {
     if (agent === "root") return this.window.session;
     const path = agent.split(" > ");
     const name = path.pop();
-    const children = this.parentFile(path.join(" > ") || "root")?.children ?? {};
+    const children = this.#parentFile(path.join(" > ") || "root")?.children ?? {};
     return Object.hasOwn(children, name) ? children[name] : undefined;
   }
 
-  entries(agent, file = this.record(agent)?.sessionFile) {
-    return JSON.parse(this.machine.shown(JSON.stringify(readEntries(this.machine.fs, file))));
+  parentFile(agent) {
+    return this.#parentFile(this.existing(agent));
   }
 
-  reports(agent, from?) {
-    const all = this.entries(agent).filter(({ customType }) => customType === "subagent-report");
-    return all.filter(({ details }) => from === undefined || details.name === from);
+  #parentFile(agent) {
+    const { sessionFile } = this.#record(agent) ?? {};
+    const files = readParentFiles(this.machine.fs, this.machine.agentDir);
+    return sessionFile && files.find(({ owner }) => owner?.sessionFile === sessionFile);
+  }
+
+  history(agent) {
+    return this.record(agent)?.sessionFile ?? assert.fail(`${agent} has no history`);
+  }
+
+  /** A value with the paths that the scenario knows. */
+  shown(value) {
+    return JSON.parse(this.machine.shown(JSON.stringify(value ?? null)));
+  }
+
+  entries(file) {
+    return this.shown(readEntries(this.machine.fs, file));
+  }
+
+  reports(agent, from) {
+    if (!this.#named.some((path) => path.endsWith(` > ${from}`))) this.existing(below(agent, from));
+    return this.entries(this.history(agent)).filter(
+      ({ customType, details }) => customType === "subagent-report" && details.name === from,
+    );
+  }
+
+  /** Accounts for the oldest report from that child that no step has accounted for. It becomes "the report". */
+  async nextReport(agent, from) {
+    this.report = await this.eventually(
+      () =>
+        this.reports(agent, from).find(({ id }) => !this.reportsSeen.has(id)) ??
+        assert.fail(`${agent} has no new report from ${from}`),
+    );
+    this.reportsSeen.add(this.report.id);
+  }
+
+  requests(agent) {
+    return this.model.of(this.existing(agent));
+  }
+
+  lastRequest(agent) {
+    return this.requests(agent).at(-1) ?? assert.fail(`${agent} has not called its model`);
   }
 
   /** The agent's model request that waits for a reply. */
   openRequest(agent) {
-    return this.eventually(() => {
-      const request = this.model.of(agent).find(({ open }) => open);
-      assert(request, `${agent} is not calling its model`);
-      return request;
-    });
+    return this.eventually(
+      () => this.model.of(agent).find(({ open }) => open) ?? assert.fail(`${agent} is not calling its model`),
+    );
   }
 
-  async rootIsIdle() {
+  /** Prompts the idle root, and leaves its model's reply to a step. */
+  async takeRootInHand(prompt) {
     const window = await this.pi();
-    await this.eventually(async () => assert(await window.isIdle(), "the root is not idle"));
+    assert(await window.isIdle(), "the root is not idle");
+    this.rootInHand = true;
+    await window.prompt(prompt);
+    await this.machine.settle();
   }
 
   /** Makes the agent's model give this reply. An idle root is prompted first. */
   async reply(agent, reply) {
-    const window = await this.pi();
     const prompted = agent === "root" && !this.rootInHand;
-    if (prompted) {
-      await this.rootIsIdle();
-      this.rootInHand = true;
-      await window.prompt(CUE);
-    }
+    if (prompted) await this.takeRootInHand(CUE);
     const request = await this.openRequest(agent);
     if (prompted) this.rootInHand = false;
+    const file = this.#record(agent)?.sessionFile;
     const calls = request.reply(JSON.parse(this.machine.actual(JSON.stringify(reply))));
-    if (calls) {
-      this.calls = calls.map((call) => ({ ...call, agent, file: this.record(agent)?.sessionFile }));
-      this.allCalls.push(...this.calls);
-    }
+    if (calls) this.made(calls.map((call) => ({ ...call, agent, file })));
     await this.machine.settle();
+  }
+
+  made(calls) {
+    this.calls = calls;
+    this.allCalls.push(...calls);
   }
 
   call(agent, name, args) {
     return this.reply(agent, { calls: [{ name, args }] });
   }
 
-  resultOf({ agent, file, id }) {
-    const message = this.entries(agent, file).find(({ message }) => message?.toolCallId === id)?.message;
-    return message && { ...message, text: textOf(message.content) };
+  resultOf({ file, id, result }) {
+    const message = result ?? this.entries(file).find(({ message }) => message?.toolCallId === id)?.message;
+    return message && { text: textOf(message.content ?? ""), ...message };
   }
 
   /** The result of a call, once it is there. */
@@ -115,23 +181,27 @@ class Scene extends World {
     return this.eventually(() => this.resultOf(call) ?? assert.fail(`${call.name} has not returned`));
   }
 
-  async succeeds(call = this.calls.at(-1)) {
-    const { isError, text } = await this.result(call);
+  async succeeds() {
+    const { isError, text } = await this.result();
     assert(!isError, text);
   }
 }
 
 setWorldConstructor(Scene);
-setDefaultTimeout(60_000);
+setDefaultTimeout(120_000);
 
-Before({ tags: "not @S12" }, async function () {
-  const { model, pauses } = this;
+Before(async function () {
+  const { model, pauses, parameters } = this;
   model.script = ({ agent }) => (agent === "root" && !this.rootInHand ? { text: "ok" } : undefined);
-  const { real, settings } = this.parameters;
-  this.machine = real ? await RealMachine.create(model, pauses, settings) : new FakeMachine(model, pauses);
+  this.machine = parameters.real ? await RealMachine.create(model, pauses, parameters) : new FakeMachine(model, pauses);
 });
 
-After({ tags: "not @S12" }, async function () {
+// Every step ends with the machine at rest. So no scenario needs a step that waits, and "not" means "not by itself".
+AfterStep(function () {
+  return this.machine.settle();
+});
+
+After(async function () {
   const unseen = this.allCalls.filter(({ seen }) => !seen).map((call) => this.resultOf(call));
   this.pauses.resumeAll();
   await this.machine.close();

@@ -27,6 +27,10 @@ export class Screen {
     return promise.finally(() => signal?.removeEventListener("abort", abort));
   }
 
+  type(text) {
+    for (const listener of this.keyListeners) listener(text);
+  }
+
   setStatus(key, text) {
     if (text === undefined) this.statuses.delete(key);
     else this.statuses.set(key, text);

@@ -21,6 +21,10 @@ export class Pauses {
     for (const name of [...this.#paused.keys()]) this.resume(name);
   }
 
+  isPaused(name) {
+    return this.#paused.has(name);
+  }
+
   waitingAt(name) {
     return this.#paused.get(name)?.waiting ?? 0;
   }

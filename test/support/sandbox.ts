@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url)).replace(/[/\\]$/, "");
@@ -82,10 +82,13 @@ export class Sandbox {
 
   /** The processes that work in this sandbox. Where there is no /proc, none are found. */
   occupants() {
-    return fs.globSync("/proc/[0-9]*").flatMap((entry) => {
+    const pids = fs.existsSync("/proc") ? fs.readdirSync("/proc").filter((name) => /^\d+$/.test(name)) : [];
+    return pids.flatMap((pid) => {
       try {
-        if (!`${fs.readlinkSync(`${entry}/cwd`)}/`.startsWith(`${this.root}/`)) return [];
-        return `${basename(entry)} ${fs.readFileSync(`${entry}/comm`, "utf8").trim()}`;
+        // Asking first spares an exception for each process that is not ours to look at.
+        if (!fs.existsSync(`/proc/${pid}/cwd`)) return [];
+        if (!`${fs.readlinkSync(`/proc/${pid}/cwd`)}/`.startsWith(`${this.root}/`)) return [];
+        return { pid, name: fs.readFileSync(`/proc/${pid}/comm`, "utf8").trim() };
       } catch {
         // It has ended, or is another user's.
         return [];

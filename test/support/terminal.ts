@@ -21,6 +21,7 @@ export class Terminal {
 
   tmux(...args) {
     return execFileSync("tmux", ["-u", "-S", this.socket, ...args], {
+      cwd: this.sandbox.root,
       env: this.sandbox.env,
       encoding: "utf8",
       stdio: "pipe",

@@ -1,0 +1,105 @@
+/** What can happen to a file, and to the disk. */
+import assert from "node:assert/strict";
+import { defineParameterType, Given, Then, When } from "@cucumber/cucumber";
+import { defineSubject } from "../support/parameters.ts";
+
+const edit = (change) => (fs, path) => fs.writeFileSync(path, change(fs.readFileSync(path, "utf8")));
+const editJson = (change) =>
+  edit((text) => {
+    const file = JSON.parse(text);
+    change(file, Object.values(file.children));
+    return JSON.stringify(file);
+  });
+
+const CHANGES = {
+  deleted: (fs, path) => fs.rmSync(path, { recursive: true }),
+  emptied: edit(() => ""),
+  "overwritten with junk": edit(() => "not JSON at all\n"),
+  "replaced by a symlink": (fs, path) => {
+    fs.renameSync(path, `${path}.moved`);
+    fs.symlinkSync(`${path}.moved`, path);
+  },
+
+  "saved unchanged": edit((text) => text),
+  "saved with a BOM": edit((text) => `\ufeff${text}`),
+  "saved with CRLF": edit((text) => text.replaceAll("\n", "\r\n")),
+  "saved with CR": edit((text) => text.replaceAll("\n", "\r")),
+  "saved with blank lines on top": edit((text) => `\n \n${text}`),
+  "saved with spaces after each line": edit((text) => text.replaceAll("\n", " \t\n")),
+  "saved as UTF-16": edit((text) => Buffer.from(`\ufeff${text}`, "utf16le")),
+
+  // Histories
+  "damaged in the middle": edit((text) => text.replace(/\n\{(?=.*"role":"user")/, "\n#")),
+  "cut off in its last line": edit((text) => `${text}{"type":"message","id":"tor`),
+  "given another session's id": edit((text) => text.replace(/"id":"[^"]*"/, '"id":"other"')),
+
+  // Parent files
+  "given another root": editJson((file) => Object.assign(file.root, { sessionId: "other" })),
+  "given another owner": editJson((file) => Object.assign(file.owner, { sessionId: "other" })),
+  "given another parent": editJson((file) =>
+    Object.assign(file, { parent: { sessionId: "other", sessionFile: "/other" } }),
+  ),
+  "given a later format": editJson((file) => Object.assign(file, { schemaVersion: 2 })),
+  "given a child twice": editJson((file, [child]) => Object.assign(file.children, { twin: child })),
+  "given its root as a child": editJson((file, [child]) => Object.assign(child, file.root)),
+  "given a child with no role": editJson((_file, [child]) => Object.assign(child, { roleSnapshot: null })),
+};
+
+defineParameterType({
+  name: "change",
+  regexp: new RegExp(Object.keys(CHANGES).join("|")),
+  transformer: (name) => ({ apply: CHANGES[name] }),
+});
+
+defineSubject("file", {
+  "the history of NAME": (world, agent) => world.history(agent),
+  "the file of NAME": (world, agent) => world.parentFile(agent).path,
+  NAME: (world, path) => world.machine.actual(path),
+});
+
+const contentOf = (fs, path) => fs.existsSync(path) && fs.readFileSync(path, "utf8");
+
+When("{file} is {change}", function (locate, { apply }) {
+  const path = locate();
+  apply(this.machine.fs, path);
+  this.changed = { path, content: contentOf(this.machine.fs, path) };
+});
+
+Then(/^(the error names that file, which|that file) is left as it was$/, async function (subject) {
+  const { path, content } = this.changed;
+  if (subject !== "that file") assert((await this.result()).text.includes(this.machine.shown(path)));
+  assert.equal(contentOf(this.machine.fs, path), content);
+});
+
+When("the history of {agent} is moved to {string}, and its record follows", function (agent, path) {
+  const { fs, actual } = this.machine;
+  const history = this.history(agent);
+  fs.renameSync(history, actual(path));
+  edit((text) => text.replace(history, actual(path)))(fs, this.parentFile("root").path);
+});
+
+Given("the history of {agent} gains {int} messages", function (agent, count) {
+  const entries = this.entries(this.history(agent));
+  const reply = entries.findLast(({ message }) => message?.role === "assistant");
+  const lines = Array.from({ length: count }, (_, at) => {
+    const content = [{ type: "text", text: `Message ${at + 1}` }];
+    const message = at % 2 ? { ...reply.message, content } : { role: "user", content, timestamp: 0 };
+    return `${JSON.stringify({ ...reply, id: `m${at}`, parentId: at ? `m${at - 1}` : entries.at(-1).id, message })}\n`;
+  });
+  this.machine.fs.appendFileSync(this.history(agent), lines.join(""));
+});
+
+const DISKS = {
+  "is full": (operation) => operation === "writeFile",
+  "is read-only": (operation) => !/^(l?stat|readFile)$/.test(operation) && "EROFS",
+  "works again": () => false,
+};
+
+Given(/^the disk (is full|is read-only|works again)$/, function (state) {
+  this.machine.refuses = DISKS[state];
+});
+
+Given("the disk refuses to save an agent as {word}", function (state) {
+  this.machine.refuses = (operation, _path, content) =>
+    operation === "writeFile" && content.includes(`"state":"${state}"`);
+});
