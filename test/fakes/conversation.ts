@@ -1,5 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { readEntries, textOf } from "../support/entries.ts";
+import { USAGE } from "../support/model.ts";
+
+const hasFailed = ({ stopReason }) => stopReason === "aborted" || stopReason === "error";
 
 /** A conversation in Pi's file format, with the one step that the fake root and fake children share: a turn. */
 export class Conversation {
@@ -30,14 +33,33 @@ export class Conversation {
     this.append({ type: "custom_message", ...letter });
   }
 
-  /** Asks the model, then runs the tools it calls. Resolves to the reply, or to undefined on abort. */
-  async turn({ model, facts, system, tools, signal, onCall = () => {}, ctx }) {
-    const messages = this.entries.flatMap(({ type, message, content }) => {
+  /** What the model is sent: the latest summary, if there is one, and what follows it. */
+  get messages() {
+    return this.#current.flatMap(({ type, message, content, summary }) => {
+      if (type === "compaction") return { role: "user", text: summary };
       if (type === "custom_message") return { role: "user", text: content };
-      if (type !== "message") return [];
+      if (type !== "message" || hasFailed(message)) return [];
       return { role: message.role === "toolResult" ? "tool" : message.role, text: textOf(message.content) };
     });
-    const fields = { system, messages, tools, model: facts.model.id, thinking: facts.thinking };
+  }
+
+  /** The last reply's usage, and a token for four characters since. Unknown between a summary and the next reply. */
+  get tokens() {
+    const { messages } = this;
+    const last = messages.findLastIndex(({ role }) => role === "assistant");
+    if (last < 0 && this.#current[0]?.type === "compaction") return null;
+    const counted = last < 0 ? 0 : USAGE.input + USAGE.output;
+    return messages.slice(last + 1).reduce((sum, { text }) => sum + Math.ceil(text.length / 4), counted);
+  }
+
+  get #current() {
+    const summary = this.entries.findLastIndex(({ type }) => type === "compaction");
+    return this.entries.slice(Math.max(summary, 0));
+  }
+
+  /** Asks the model, then runs the tools it calls. Resolves to the reply, or to undefined on abort. */
+  async turn({ model, facts, system, tools, signal, onCall = () => {}, ctx }) {
+    const fields = { system, messages: this.messages, tools, model: facts.model.id, thinking: facts.thinking };
     const reply = signal.aborted ? undefined : await model.ask(fields, signal);
     const stopReason = !reply ? "aborted" : reply.error ? "error" : reply.calls ? "toolUse" : "stop";
     this.say("assistant", reply?.text ?? "", { stopReason });

@@ -1,16 +1,28 @@
 import { EventEmitter } from "node:events";
 import { Conversation } from "./conversation.ts";
 
-/** The root's Pi, as far as our extension uses it: `api` and `ctx` over a small agent loop with Pi's events. */
+const SUMMARIZER = "You are a context summarization assistant.";
+
+/**
+ * The root's Pi, as far as our extension uses it: `api` and `ctx` over a small agent loop with Pi's events.
+ * The root-contract suite holds it to the same behaviour as the real one.
+ */
 export class FakePi {
   facts = { model: { provider: "scripted", id: "large" }, thinking: "medium" };
+  contextWindow = 128_000;
   tools = new Map();
   commands = new Map();
   events = new EventEmitter();
   usage = [];
   #handlers = new Set();
   #run;
+  #compaction;
+  /** Each item has the user's `text`, or an extension's `letter`. */
+  #queues = { steer: [], followUp: [] };
+  /** Letters that start no turn, and so wait for the end of this one. */
   #held = [];
+  /** While `agent_settled` is handled: what would start a run, and is put off until afterwards. */
+  #deferred;
   #inactive = new Set();
 
   constructor({ disk, model, screen, session, cwd, mode = "rpc", trusted = true, flags = {} }) {
@@ -26,7 +38,7 @@ export class FakePi {
       },
       registerTool: (tool) => this.tools.set(tool.name, tool),
       registerCommand: (name, command) => this.commands.set(name, command),
-      getAllTools: () => [...this.tools.values()],
+      getAllTools: () => [...this.tools.values()].map((tool) => ({ ...tool, sourceInfo: { path: "<inline>" } })),
       getActiveTools: active,
       setActiveTools: (names) => {
         this.#inactive = new Set([...this.tools.keys()].filter((name) => !names.includes(name)));
@@ -35,20 +47,24 @@ export class FakePi {
       appendUsage: (record) => this.usage.push(record),
       appendEntry: (customType, data) => this.conversation.append({ type: "custom", customType, data }),
       events: this.events,
-      sendMessage: (letter, { triggerTurn } = {}) => {
-        if (this.#run) return void this.#held.push(letter);
-        this.conversation.record(letter);
-        if (triggerTurn) void this.#start();
-      },
+      sendMessage: (letter, options) => void this.#send(letter, options),
     };
+    const currentModel = () => ({ ...this.facts.model, contextWindow: this.contextWindow });
     this.ctx = {
       cwd,
       mode,
       hasUI: true,
       ui: screen.context(),
-      isIdle: () => !this.#run,
+      get model() {
+        return currentModel();
+      },
+      isIdle: () => !this.#run && !this.#compaction,
       isProjectTrusted: () => trusted,
-      hasPendingMessages: () => false,
+      hasPendingMessages: () => this.#queued.some(({ letter }) => !letter),
+      getContextUsage: () => {
+        const [{ tokens }, { contextWindow }] = [this.conversation, this];
+        return { tokens, contextWindow, percent: tokens && (tokens / contextWindow) * 100 };
+      },
       sessionManager: {
         getSessionId: () => session.sessionId,
         getSessionFile: () => session.sessionFile,
@@ -63,66 +79,142 @@ export class FakePi {
     return this.#handlers.size;
   }
 
+  get #queued() {
+    return Object.values(this.#queues).flat();
+  }
+
+  /** Resolves to the handlers' results, merged. Each handler sees the `continue` of those before it. */
   async emit(type, fields = {}) {
-    let result;
+    const result = {};
     for (const { event, handler } of [...this.#handlers]) {
-      if (event === type) result = (await handler({ type, ...fields }, this.ctx)) ?? result;
+      if (event !== type || result.action === "handled") continue;
+      Object.assign(result, await handler({ type, ...fields, ...result }, this.ctx));
     }
     return result;
   }
 
-  /** The user writes. While a run is under way, the text joins its next turn. */
-  async prompt(text) {
+  /** The user writes. While a run is under way, the text is queued as a "steer" or a "followUp". */
+  async prompt(text, behavior = "steer") {
+    if (this.#deferred) return void this.#deferred.push(() => this.prompt(text, behavior));
     const [, command, args = ""] = /^\/(\w+) ?(.*)/s.exec(text) ?? [];
     if (this.commands.has(command)) return void this.commands.get(command).handler(args, this.ctx);
-    const streamingBehavior = this.#run && "steer";
-    if ((await this.emit("input", { text, source: "rpc", streamingBehavior }))?.action === "handled") return;
-    if (this.#run) return void this.#run.steers.push(text);
-    this.conversation.say("user", text);
-    const { message } = (await this.emit("before_agent_start", { messageType: "user", prompt: text })) ?? {};
-    if (message) this.conversation.record(message);
-    void this.#start();
+    if (this.#compaction) throw new Error("Cannot submit a prompt while compaction is in progress.");
+    const { action } = await this.emit("input", { text, source: "rpc", streamingBehavior: this.#run && behavior });
+    // The mark stands for a later extension's input hook, such as the one in test/fixtures/probe.ts.
+    if (action === "handled" || text.includes("[consume]")) return;
+    if (this.#run) this.#queues[behavior].push({ text });
+    else void this.#start({ text });
   }
 
   abort() {
     this.#run?.abort.abort();
-    return this.#run?.done;
+    this.#compaction?.abort.abort();
+    return (this.#run ?? this.#compaction)?.done;
   }
 
-  #start() {
-    const run = { abort: new AbortController(), steers: [] };
+  escape() {
+    this.#queues = { steer: [], followUp: [] };
+    return this.abort();
+  }
+
+  /** A manual compaction. Pi keeps the latest messages beside the summary; this keeps none. */
+  async compact() {
+    await this.abort();
+    const compaction = { abort: new AbortController() };
+    this.#compaction = compaction;
+    compaction.done = this.#summarize(compaction.abort.signal);
+    await compaction.done;
+  }
+
+  async #summarize(signal) {
+    const { conversation, model, facts } = this;
+    const { messages } = conversation;
+    const fields = { reason: "manual", willRetry: false };
+    const fail = (aborted) => {
+      this.#compaction = undefined;
+      return this.emit("session_compact_failed", { ...fields, aborted });
+    };
+    if (messages.length < 2) return fail(false);
+    const { cancel } = await this.emit("session_before_compact", { ...fields, signal });
+    if (cancel || signal.aborted) return fail(true);
+    const reply = await model.ask({ system: SUMMARIZER, messages, tools: [], model: facts.model.id }, signal);
+    if (!reply || reply.error) return fail(!reply);
+    conversation.append({ type: "compaction", summary: reply.text });
+    await this.emit("session_compact", { ...fields, compactionEntry: conversation.entries.at(-1) });
+    this.#compaction = undefined;
+  }
+
+  #send(letter, { triggerTurn, deliverAs = "steer" } = {}) {
+    if (this.#run) return (triggerTurn === false ? this.#held : this.#queues[deliverAs]).push({ letter });
+    if (!triggerTurn) return this.conversation.record(letter);
+    if (this.#deferred) return this.#deferred.push(() => this.#send(letter, { triggerTurn, deliverAs }));
+    return this.#start({ letter });
+  }
+
+  #record(items) {
+    for (const { text, letter } of items) {
+      if (letter) this.conversation.record(letter);
+      else this.conversation.say("user", text);
+    }
+  }
+
+  #start(first) {
+    const run = { abort: new AbortController() };
     this.#run = run;
-    run.done = this.#loop(run);
+    run.done = this.#live(first, run.abort.signal);
     return run.done;
   }
 
-  async #loop({ abort: { signal }, steers }) {
-    const flush = () => {
-      for (const letter of this.#held.splice(0)) this.conversation.record(letter);
-    };
-    await this.emit("agent_start");
+  async #live(first, signal) {
+    const trigger = first.letter ? { messageType: "custom" } : { messageType: "user", prompt: first.text };
+    const { message } = await this.emit("before_agent_start", trigger);
+    this.#record(this.#held.splice(0));
+    const opening = message ? [first, { letter: message }] : [first];
     for (let more = true; more; ) {
-      this.ctx.signal = signal;
-      await this.emit("turn_start");
-      const { model, facts, ctx } = this;
-      const reply = await this.conversation.turn({
-        model,
-        facts,
-        ctx,
-        signal,
-        system: "The root",
-        tools: this.activeTools(),
-      });
-      const outcome = !reply ? "aborted" : reply.error ? "error" : "completed";
-      const boundary = await this.emit("turn_end", { outcome, toolResults: reply?.calls ?? [] });
-      flush();
-      more = outcome === "completed" && Boolean(reply.calls || boundary?.continue || steers.length > 0);
-      for (const text of steers.splice(0)) this.conversation.say("user", text);
-      this.ctx.signal = undefined;
-      if (!more && !signal.aborted) more = Boolean((await this.emit("agent_before_settle", { outcome }))?.continue);
-      flush();
+      const outcome = await this.#turns(opening.splice(0), signal);
+      if (signal.aborted) break;
+      if (this.#queued.length > 0) continue;
+      const boundary = await this.emit("agent_before_settle", { outcome, continue: false });
+      more = !signal.aborted && (this.#goesOn(boundary) || this.#queued.length > 0);
     }
+    this.#record(this.#held.splice(0));
     this.#run = undefined;
+    const deferred = [];
+    this.#deferred = deferred;
     await this.emit("agent_settled", { aborted: signal.aborted });
+    this.#deferred = undefined;
+    for (const action of deferred) await action();
+  }
+
+  /** Takes turns until one fails or leaves nothing to answer. Resolves to the outcome of the last. */
+  async #turns(opening, signal) {
+    this.ctx.signal = signal;
+    await this.emit("agent_start");
+    let outcome;
+    // One queued message is read per turn, and a follow-up only when the model would otherwise stop.
+    let queue = opening.length > 0 || this.#queues.steer.length > 0 ? "steer" : "followUp";
+    while (queue) {
+      await this.emit("turn_start");
+      this.#record([...opening.splice(0), ...this.#queues[queue].splice(0, 1)]);
+      if (!signal.aborted) await this.emit("before_provider_request");
+      const { model, facts, ctx } = this;
+      const tools = this.activeTools();
+      const reply = await this.conversation.turn({ model, facts, ctx, signal, system: "The root", tools });
+      outcome = !reply ? "aborted" : reply.error ? "error" : "completed";
+      const boundary = await this.emit("turn_end", { outcome, toolResults: reply?.calls ?? [], continue: false });
+      const goesOn = this.#goesOn(boundary);
+      if (outcome !== "completed") break;
+      if (reply.calls || this.#queues.steer.length > 0) queue = "steer";
+      else queue = this.#queues.followUp.length > 0 ? "followUp" : goesOn && "steer";
+    }
+    await this.emit("agent_end");
+    this.ctx.signal = undefined;
+    return outcome;
+  }
+
+  /** Records the held letters. Pi ignores `continue` when the model has had the last word. */
+  #goesOn(boundary) {
+    this.#record(this.#held.splice(0));
+    return Boolean(boundary.continue) && this.conversation.messages.at(-1).role !== "assistant";
   }
 }

@@ -52,7 +52,8 @@ export class FakeWindow {
     const fs = guard(viewOf(disk, before, machine.reads));
     const common = { fs, clock, home: HOME, agentDir: AGENT_DIR, builtinRoles: BUILTIN_ROLES };
     const isAlive = (pid) => !windows[pid]?.dead;
-    const backend = { ...common, pid: windows.length, isAlive, mount: this.sdk.mount, worktrees };
+    const warm = async () => {};
+    const backend = { ...common, pid: windows.length, isAlive, mount: this.sdk.mount, worktrees, warm };
     this.root = startRoot(this.pi.api, this.pi.ctx, {
       ...common,
       trustPolicy,
@@ -64,7 +65,8 @@ export class FakeWindow {
   }
 
   prompt = (text) => this.pi.prompt(text);
-  escape = () => this.pi.abort();
+  escape = () => this.pi.escape();
+  compact = () => this.pi.compact();
   isIdle = () => this.pi.ctx.isIdle();
 
   use(id, thinking) {

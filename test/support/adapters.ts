@@ -22,7 +22,7 @@ function inheritance(sandbox) {
 }
 
 /** Makes this process's environment the sandbox's, and no more. */
-function enter({ env }) {
+export function enter({ env }) {
   for (const name of new Set([...Object.keys(process.env), ...Object.keys(env)])) vi.stubEnv(name, env[name]);
   return () => vi.unstubAllEnvs();
 }
