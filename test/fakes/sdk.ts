@@ -112,7 +112,10 @@ class FakeSession {
       if (reply.error) return { end: "failed", text, error: reply.error };
       letters = copy(await link.endTurn(Boolean(reply.calls) || this.#steers.length > 0));
       const steer = this.#steers.shift();
-      if (steer !== undefined) conversation.say("user", steer);
+      if (steer !== undefined) {
+        link.progress({ steers: [...this.#steers] });
+        conversation.say("user", steer);
+      }
       if (reply.calls || letters.length > 0 || steer !== undefined) continue;
       return { end: reply.cutOff ? "cut-off" : reply.text ? "answered" : reply.thinking ? "non-text" : "empty", text };
     }
@@ -131,6 +134,7 @@ class FakeSession {
     if (!this.#streaming) return { is: "not-streaming" };
     if (text.includes("[consume]")) return { is: "handled" };
     this.#steers.push(text);
+    this.link.progress({ steers: [...this.#steers] });
     return { is: "queued" };
   }
 

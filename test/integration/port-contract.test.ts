@@ -157,6 +157,21 @@ describe.each(Object.keys(ADAPTERS))("the session port: %s", (adapter) => {
     expect(await session.close()).toEqual({ unreadSteers: ["unread"], notes: [] });
   });
 
+  test("one steer is read per turn, and the link knows those still queued by the time of a call", async () => {
+    const queuedAtCalls = [];
+    link.call = async () => queuedAtCalls.push(link.seen.steers) && { text: "pong", details: {}, isError: false };
+    const session = await mount();
+    void session.run({ task: "Go." }, never);
+    await request();
+    for (const text of ["one", "[consume]", "two"]) await session.steer(text);
+    expect(link.seen.steers).toEqual(["one", "two"]);
+    for (const last of ["one", "two", "pong"]) {
+      await reply({ calls: [{ name: "ping", args: {} }] });
+      expect((await sent()).at(-1)).toBe(last);
+    }
+    expect(queuedAtCalls).toEqual([["one", "two"], ["two"], []]);
+  });
+
   test("a consumed task never reaches the model", async () => {
     expect(await (await mount()).run({ task: "[consume]" }, never)).toEqual({ end: "consumed", text: "" });
     expect(model.requests).toEqual([]);
