@@ -47,11 +47,7 @@ export class Delivery {
       pi.on("agent_start", () => {
         this.#running = true;
       }),
-      pi.on("input", ({ streamingBehavior }) => {
-        if (streamingBehavior === "steer") this.#scope.root.nudge();
-      }),
       pi.on("turn_start", () => {
-        this.#scope.root.hasUnreadMessage = false;
         this.#unanswered = false;
       }),
       pi.on("turn_end", ({ outcome, toolResults }, ctx) => {

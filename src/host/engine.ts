@@ -16,6 +16,7 @@ import type { RootConfig } from "./config.ts";
 import { Delivery } from "./delivery.ts";
 import { lifecycle } from "./lifecycle.ts";
 import { giveNotices } from "./notices.ts";
+import { watchSteers } from "./steers.ts";
 
 /** What the root has from its start. */
 export interface Front {
@@ -59,10 +60,11 @@ export function startEngine({ pi, ctx, config, person }: Front, backend: Backend
   if (stage) ui.addAutocompleteProvider(mentionCompletion(controls));
   const delivery = new Delivery(pi, ctx, scope);
   const removals = [
-    // This comes before delivery, which must not see input meant for an agent. A headless Pi would exit on taking it.
+    // This comes before `watchSteers`, which must not see input meant for an agent. A headless Pi would exit on taking it.
     ...(ctx.hasUI ? [pi.on("input", mentionHook(controls, person, ui))] : []),
     stage ? () => stage.close() : showPlainWidget(ui, controls),
     ...giveNotices(pi, ctx, controls, person),
+    ...watchSteers(pi, ctx, scope),
     ...delivery.listen(),
   ];
 

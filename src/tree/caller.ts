@@ -20,8 +20,8 @@ export class Caller {
   readonly owned = new Set<Execution>();
   /** A closed caller starts nothing. An agent is open only while its accepted task is under way. */
   closed: boolean;
-  /** The user or the parent has written to it, and its model has yet to see that. */
-  hasUnreadMessage = false;
+  /** Whether a steer waits for its model, which ends a wait. For the root, the host supplies this. */
+  hasQueuedSteer = (): boolean => Boolean(this.agent?.execution?.progress.steers.length);
   readonly #mandate: Mandate | undefined;
 
   constructor(scope: RootScope, agent?: Agent, mandate?: Mandate, place?: Place) {
@@ -45,12 +45,6 @@ export class Caller {
     const { mandate } = this;
     if (mandate instanceof SubagentError) throw mandate;
     return mandate;
-  }
-
-  /** Says that a message is queued for its model, which ends a wait. */
-  nudge(): void {
-    this.hasUnreadMessage = true;
-    this.scope.changes.emit();
   }
 
   parentIn(period: ActivityPeriod): Parent {

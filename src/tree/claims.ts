@@ -73,7 +73,7 @@ export async function wait(
     if (ready.some(({ kind }) => kind === "question")) return "question";
     if (ready.length > 0 && (until === "any" || !pending)) return "reports";
     if (!pending) return "nothing";
-    return caller.hasUnreadMessage ? "message" : undefined;
+    return caller.hasQueuedSteer() ? "message" : undefined;
   };
   const expiry = new AbortController();
   const cancelTimer = timeoutMs === undefined ? undefined : scope.ports.clock.after(timeoutMs, () => expiry.abort());

@@ -18,7 +18,6 @@ export class ExecutionLink implements Link {
 
   async endTurn(more: boolean): Promise<Letter[]> {
     await this.#caller.scope.takeTurn();
-    this.#caller.hasUnreadMessage = false;
     return this.#execution.endTurn(more || this.#caller.hasMail) ? this.takeLetters() : [];
   }
 

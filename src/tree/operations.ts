@@ -113,10 +113,7 @@ export async function steerAgent(
   const result = await unlessAborted(execution.mounted.session.steer(text), signal).catch(() => {
     throw callAborted();
   });
-  if (result.is === "queued") {
-    execution.mounted.caller.nudge();
-    return execution.mounted;
-  }
+  if (result.is === "queued") return execution.mounted;
   if (result.is === "not-streaming")
     throw refuse("not streaming at this moment. Steer again shortly, or wait for its report.");
   const reason = result.is === "refused" ? result.reason : "An extension's input hook consumed the steer.";

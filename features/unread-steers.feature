@@ -1,0 +1,132 @@
+Feature: Unread steers
+  Pi gives a model one queued steer per turn. A wait ends while a steer is still queued, and for no other message.
+
+  Background:
+    Given the probe extension is installed
+    And the user's subagent settings are {"toolset": "full"}
+    And the user has the role "lead" with "allowSubagents: true"
+
+  @CT02 @fake @real
+  Scenario: A second steer ends the root's wait
+    Given the root has delegated to "x"
+    And the root is busy
+    And the user writes "First."
+    And the user writes "Second: stop waiting."
+    And the root calls list_subagents with {}
+    And the conversation sent for the root says "First."
+    And the conversation sent for the root does not say "Second"
+    When the root calls wait_subagents with {}
+    Then the result's details include {"reason": "message"}
+
+  @CT02 @fake @real @process
+  Scenario: A second steer ends a child's wait
+    Given the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "x"
+    And the user writes "@lead First."
+    And the user writes "@lead Second: stop waiting."
+    And "lead" calls list_subagents with {}
+    And the conversation sent for "lead" says "First."
+    And the conversation sent for "lead" does not say "Second"
+    When "lead" calls wait_subagents with {}
+    Then the result's details include {"reason": "message"}
+
+  @CT02 @fake @real
+  Scenario: Steers that the root has read do not end its wait
+    Given the root has delegated to "x"
+    And the root is busy
+    And the user writes "First."
+    And the user writes "Second."
+    And the root calls list_subagents with {}
+    And the root calls list_subagents with {}
+    And the conversation sent for the root says "First.…Second."
+    When the root calls wait_subagents with {}
+    And "x" answers "Done."
+    Then the result's details include {"reason": "reports"}
+
+  @CT02 @fake @real @process
+  Scenario: A child's wait does not end for a steer that it has read, or that a hook consumed
+    Given the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "x"
+    And the user writes "@lead First."
+    And "lead" calls list_subagents with {}
+    And the conversation sent for "lead" says "First."
+    And the user writes "@lead [consume]"
+    When "lead" calls wait_subagents with {}
+    And "lead > x" answers "Done."
+    Then the result's details include {"reason": "reports"}
+
+  @CT02 @fake @real
+  Scenario: A steer that a hook consumed does not end the root's wait
+    Given the root has delegated to "x"
+    And the root is busy
+    And the user writes "[consume] Before the wait."
+    When the root calls wait_subagents with {}
+    And the user writes "[consume] During the wait."
+    And "x" answers "Done."
+    Then the result's details include {"reason": "reports"}
+
+  @CT02 @fake @real
+  Scenario: Steers that Esc cleared do not end the root's next wait
+    Given the root has delegated to "x"
+    And the root is busy
+    And the user writes "First."
+    And the user writes "Second."
+    And the user presses Esc
+    And the root is busy
+    When the root calls wait_subagents with {}
+    And "x" answers "Done."
+    Then the result's details include {"reason": "reports"}
+
+  @CT02 @real
+  Scenario: A steer that a hook holds back ends the root's wait when it is let through
+    Given Pi loads this package with -e
+    And the user has the extension "slow.ts":
+      """
+      export default (pi) => {
+        pi.registerCommand("steer", { handler: async (text) => pi.sendUserMessage(text, { deliverAs: "steer" }) });
+        pi.on("input", async ({ text }) => void (text === "Slow." && (await fetch(`${process.env.SCRIPTED_URL}/pause/work`))));
+      };
+      """
+    And work is paused
+    And the root has delegated to "x"
+    And the root calls wait_subagents with {}
+    When the user writes "/steer Slow."
+    And something has reached work
+    Then the call has not returned
+    When work resumes
+    Then the result's details include {"reason": "message"}
+    And the conversation sent for the root says "Slow."
+
+  Rule: Another extension can queue a follow-up
+
+    Background:
+      Given the user has the extension "later.ts":
+        """
+        export default (pi) => {
+          pi.registerCommand("later", { handler: async (text) => pi.sendUserMessage(text, { deliverAs: "followUp" }) });
+        };
+        """
+      And the root has delegated to "x"
+      And the root is busy
+
+    @CT02 @real
+    Scenario: A follow-up does not end a wait, even after a steer was read
+      Given the user writes "/later Afterwards."
+      And the user writes "First."
+      And the root calls list_subagents with {}
+      And the conversation sent for the root says "First."
+      When the root calls wait_subagents with {}
+      And "x" answers "Done."
+      Then the result's details include {"reason": "reports"}
+      And the conversation sent for the root does not say "Afterwards."
+      When the root ends its turn
+      Then the conversation sent for the root says "Afterwards."
+
+    @CT02 @real
+    Scenario: A second steer ends a wait while a follow-up is queued too
+      Given the user writes "/later Afterwards."
+      And the user writes "First."
+      And the user writes "Second."
+      And the root calls list_subagents with {}
+      When the root calls wait_subagents with {}
+      Then the result's details include {"reason": "message"}
