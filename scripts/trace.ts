@@ -1,4 +1,4 @@
-// Takes each acceptance ID to its proofs and its source.
+// Takes each clause of each acceptance ID to its proofs and its source.
 import { join } from "node:path";
 import { main } from "./trace/main.ts";
 

@@ -4,7 +4,7 @@ import { filesIn, read } from "./files.ts";
 
 function parse(root, file, problems) {
   const text = read(root, file);
-  const lineOf = ({ start }) => text.slice(0, start).split("\n").length;
+  const lineOf = (offset) => text.slice(0, offset).split("\n").length;
   try {
     return { body: parseAst(text, { lang: "ts" }).body, lineOf };
   } catch (error) {
@@ -13,15 +13,22 @@ function parse(root, file, problems) {
   }
 }
 
-/** From name to line, for what a file declares at its top level and in its classes. */
+/** The properties of an object literal, also behind `as const` or `satisfies`. */
+function propertiesOf(node) {
+  if (node?.type === "ObjectExpression") return node.properties;
+  return node?.type.startsWith("TS") ? propertiesOf(node.expression) : [];
+}
+
+/** From name to first and last line, for what a file declares at its top level, and in those classes and objects. */
 export function symbolsOf(root, file, problems) {
   const { body, lineOf } = parse(root, file, problems);
   const declared = body.map((node) => node.declaration ?? node).flatMap((node) => node.declarations ?? node);
   const members = declared.flatMap((node) => (node.type === "ClassDeclaration" ? node.body.body : []));
   const symbols = new Map();
-  for (const node of [...declared.map(({ id }) => id), ...members.map(({ key }) => key)]) {
-    const name = node?.type === "PrivateIdentifier" ? `#${node.name}` : node?.name;
-    if (name && !symbols.has(name)) symbols.set(name, lineOf(node));
+  for (const node of [...declared, ...members, ...declared.flatMap(({ init }) => propertiesOf(init))]) {
+    const key = node.id ?? node.key;
+    const name = key?.type === "PrivateIdentifier" ? `#${key.name}` : (key?.name ?? key?.value);
+    if (name && !symbols.has(name)) symbols.set(name, { line: lineOf(key.start), lastLine: lineOf(node.end) });
   }
   return symbols;
 }
@@ -43,10 +50,12 @@ function titlesIn(node) {
   return [...(typeof name === "string" ? [{ name, at: first }] : []), ...Object.values(node).flatMap(titlesIn)];
 }
 
-/** The titles of the integration tests and their groups, except those that are skipped. */
+/** The titles of the unit and integration tests and their groups, except those that are skipped. */
 export function readTests(root, problems) {
-  return filesIn(root, "test/integration", ".test.ts").flatMap((file) => {
+  const files = filesIn(root, "test", ".test.ts").filter((file) => /^test\/(integration\/|[^/]+$)/.test(file));
+  return files.flatMap((file) => {
+    const real = file.startsWith("test/integration/");
     const { body, lineOf } = parse(root, file, problems);
-    return titlesIn(body).map(({ name, at }) => ({ name, file, line: lineOf(at) }));
+    return titlesIn(body).map(({ name, at }) => ({ name, file, line: lineOf(at.start), real, fake: !real }));
   });
 }

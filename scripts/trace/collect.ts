@@ -1,49 +1,61 @@
+import { readChanges, remarksOn } from "./changes.ts";
 import { readTests, symbolsOf } from "./code.ts";
 import { isFile } from "./files.ts";
-import { IDS, readIds } from "./ids.ts";
+import { readClauses } from "./ids.ts";
 import { readFeatures, scenariosOf } from "./scenarios.ts";
-
-const OTHER_TAGS = ["@fake", "@real", "@tui", "@process"];
+import { tagProblems } from "./tags.ts";
 
 function missingProof({ proof, scenarios, tests }) {
-  if (scenarios.length === 0) return "has no scenario";
-  if (proof === "fake" && !scenarios.some(({ fake }) => fake)) return "has no scenario that runs on the fakes";
-  if (proof === "real" && !scenarios.some(({ real }) => real) && tests.length === 0)
-    return "has no @real scenario and no integration test";
-  return undefined;
+  if ([...scenarios, ...tests].some((item) => item[proof])) return undefined;
+  return proof === "fake"
+    ? "has no scenario that runs on the fakes and no unit test"
+    : "has no @real scenario and no integration test";
 }
 
-/** Joins the list of IDs to the features, the tests and the source, and says what does not join. */
+/** Returns a function that finds what a clause's pointer names. It parses each file once. */
+function locator(root, problems) {
+  const symbols = new Map();
+  return ({ text, file, symbol }, clause) => {
+    const fail = (problem) => {
+      problems.push(`${clause.place}: ${clause.name}: ${problem}`);
+      return [];
+    };
+    if (!isFile(root, file)) return fail(`there is no file ${file}`);
+    if (!symbol) return { text, name: file, file };
+    if (!symbols.has(file)) symbols.set(file, symbolsOf(root, file, problems));
+    const name = [symbol, `#${symbol}`].find((spelling) => symbols.get(file).has(spelling));
+    return name ? { text, name, file, ...symbols.get(file).get(name) } : fail(`${file} declares no ${symbol}`);
+  };
+}
+
+/** Joins the clauses to the features, the tests and the source, one entry per ID, and says what does not join. */
 export function collect(root) {
   const problems = [];
-  const rows = readIds(root, problems);
-  const { tags, scenarios } = readFeatures(root, problems);
+  const rows = readClauses(root, problems);
+  const changes = readChanges(root, new Set(rows.map(({ id }) => id)), problems);
+  const features = readFeatures(root, problems);
   const tests = readTests(root, problems);
+  const locate = locator(root, problems);
+  problems.push(...tagProblems(features, rows));
 
-  const known = new Set([...OTHER_TAGS, ...rows.map(({ id }) => `@${id}`)]);
-  for (const { name, file, line } of tags) {
-    if (!known.has(name)) problems.push(`${file}:${line}: unknown tag ${name}. An ID needs a row in ${IDS}`);
-  }
-
-  const symbols = new Map();
-  const locate = ({ file, name }, { id, place }) => {
-    if (!symbols.has(file) && isFile(root, file)) symbols.set(file, symbolsOf(root, file, problems));
-    const lines = symbols.get(file);
-    const found = [name, `#${name}`].find((spelling) => lines?.has(spelling));
-    if (found) return { name: found, file, line: lines.get(found) };
-    problems.push(`${place}: ${id}: ${lines ? `${file} declares no ${name}` : `there is no file ${file}`}`);
-    return [];
-  };
-
-  const entries = rows.map((row) => ({
+  const clauses = rows.map((row) => ({
     ...row,
-    scenarios: scenariosOf(row.id, scenarios),
-    tests: tests.filter(({ name }) => name.split(/\W+/).includes(row.id)),
-    sources: row.sources.flatMap((source) => locate(source, row)),
+    scenarios: scenariosOf(row.name, features.scenarios),
+    tests: tests.filter(({ name }) => name.match(/\w+(?:\.\d+)?/g)?.includes(row.name)),
+    sources: row.pointers.flatMap((pointer) => locate(pointer, row)),
   }));
-  for (const entry of entries) {
-    const missing = missingProof(entry);
-    if (missing) problems.push(`${entry.place}: ${entry.id} ${missing}`);
+  const entries = [...Map.groupBy(clauses, ({ id }) => id)].map(([id, own]) => ({
+    id,
+    group: own[0].group,
+    remarks: remarksOn(id, changes, true),
+    clauses: own,
+  }));
+  for (const { id, clauses } of entries) {
+    if (scenariosOf(id, features.scenarios).length === 0) problems.push(`${clauses[0].place}: ${id} has no scenario`);
+    for (const clause of clauses) {
+      const missing = missingProof(clause);
+      if (missing) problems.push(`${clause.place}: ${clause.name} ${missing}`);
+    }
   }
-  return { entries, problems };
+  return { entries, changes, problems };
 }

@@ -1,6 +1,9 @@
 import { AstBuilder, compile, GherkinClassicTokenMatcher, Parser } from "@cucumber/gherkin";
 import { filesIn, read } from "./files.ts";
 
+/** Its scenarios are wrong on purpose. */
+export const NOT_SPEC = "features/false-claims/";
+
 /** A feature, and every rule, scenario and examples table in it. */
 function nodesOf(node) {
   const below = node.examples ?? node.children.flatMap(({ rule, scenario }) => rule ?? scenario ?? []);
@@ -19,6 +22,7 @@ export function readFeatures(root, problems) {
   const tags = [];
   const scenarios = [];
   for (const file of filesIn(root, "features", ".feature")) {
+    if (file.startsWith(NOT_SPEC)) continue;
     try {
       const { nodes, pickles } = parse(read(root, file), file);
       for (const node of nodes) {
@@ -35,7 +39,7 @@ export function readFeatures(root, problems) {
   return { tags, scenarios };
 }
 
-/** The scenarios of one ID, and where they run. This mirrors the two profiles in cucumber.js. */
+/** The scenarios of one ID or clause, and where they run. This mirrors the two profiles in cucumber.js. */
 export function scenariosOf(id, scenarios) {
   return scenarios.flatMap(({ runs, ...scenario }) => {
     const own = runs.filter((tags) => tags.includes(`@${id}`));
