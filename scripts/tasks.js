@@ -38,5 +38,6 @@ export const tasks = {
   test: { needs: REAL_SUITE_NEEDS, run: test },
   spec: { run: (args) => (args.length > 0 ? runChosenScenarios(args) : exec("cucumber-js")) },
   "spec:real": { needs: REAL_SUITE_NEEDS, run: (args) => exec("cucumber-js", ["-p", "real", ...args]) },
+  mutate: { needs: ["git"], run: (args) => exec("node", ["scripts/mutate.ts", ...args]) },
   trace: { run: (args) => exec("node", ["scripts/trace.ts", ...args]) },
 };

@@ -36,6 +36,8 @@ export class Sandbox {
       PI_CODING_AGENT_DIR: this.agentDir,
       PI_OFFLINE: "1",
       SCRIPTED_URL: modelUrl,
+      // The mutant that `npm run mutate` has switched on, if any.
+      __STRYKER_ACTIVE_MUTANT__: process.env.__STRYKER_ACTIVE_MUTANT__ ?? "",
     };
     const models = [
       { id: "large", reasoning: true, cost },
