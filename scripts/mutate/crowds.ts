@@ -13,7 +13,8 @@ async function culpritsAmong(mutants, run) {
   const { failed, missed } = await run(mutants);
   if (mutants.length === 1) return failed ? mutants : [];
   // A mutant that the others steered the test away from has not been tried yet.
-  const groups = failed ? crowdsOf(mutants, Math.ceil(mutants.length / 2)) : missed.map((mutant) => [mutant]);
+  const open = failed ? mutants : missed;
+  const groups = open.length < mutants.length ? [open] : crowdsOf(open, Math.ceil(open.length / 2));
   const culprits = [];
   for (const group of groups) culprits.push(...(await culpritsAmong(group, run)));
   return culprits;
