@@ -20,7 +20,7 @@ function trial(measure) {
 }
 
 async function census(rig) {
-  await rig.pi.send("prompt", { message: "/census" });
+  await rig.pi.send("prompt", { message: "/census stalls" });
   return JSON.parse(rig.pi.events.findLast(({ method }) => method === "notify").message);
 }
 

@@ -116,7 +116,7 @@ Feature: Asking and steering
     Then the root is given a report from "a"
     And the conversation sent for "a" does not say "Left."
 
-  @E06 @E06.4 @real
+  @E06 @E06.4 @fake @real
   Scenario: A steer is refused once the run has settled
     Given the probe extension is installed
     And the root has delegated to "a"

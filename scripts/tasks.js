@@ -14,9 +14,12 @@ async function test() {
   await step("tsc");
   await step("node scripts/schema.ts --check");
   await step("node scripts/trace.ts --check");
+  await step("node scripts/vocabulary.ts");
   await step("cucumber-js");
+  await step("cucumber-js -p false");
   await step("node test/simulation/main.ts 300");
   await step("vitest run --exclude test/integration");
+  await step("cucumber-js -p false-real");
   for (const PI_UNDER_TEST of [undefined, "baseline"]) {
     await step("cucumber-js -p real", { PI_UNDER_TEST });
     await step("cucumber-js -p process", { PI_UNDER_TEST });

@@ -11,7 +11,7 @@ const copy = (value) => (value === undefined ? undefined : JSON.parse(JSON.strin
 const said = (text) => ({ content: [{ type: "text", text }] });
 
 /**
- * The session port, faked. `pauses.reach` is awaited at "opening", "input", "work" and "closing", and may throw.
+ * The session port, faked. `pauses.reach` is awaited at "opening", "input", "work", "settling" and "closing", and may throw.
  * The port-contract suite holds it to the same behaviour as the real adapters.
  */
 export class FakeSdk {
@@ -85,8 +85,10 @@ class FakeSession {
 
   run(input, signal) {
     assert(!this.#running, `${this.agent} was run twice at once`);
-    this.#running = this.#run(copy(input), AbortSignal.any([signal, this.#closing.signal])).finally(() => {
+    this.#running = this.#run(copy(input), AbortSignal.any([signal, this.#closing.signal])).finally(async () => {
       this.#streaming = false;
+      await this.sdk.pauses.reach(`settling ${this.agent}`, this.spec);
+      await this.sdk.pauses.reach("settling", this.spec);
       this.#running = undefined;
     });
     return this.#running;

@@ -66,7 +66,7 @@ export const ACTIONS = {
   "an operation completes": { weight: 120, targets: parked, act: (operation, world) => world.release(operation) },
   "an operation fails": {
     weight: 3,
-    targets: (world) => parked(world).filter(({ name }) => name !== "input"),
+    targets: (world) => parked(world).filter(({ name }) => name !== "input" && name !== "settling"),
     act: (operation, world) => world.release(operation, true),
   },
   "the user writes": {
