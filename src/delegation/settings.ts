@@ -1,4 +1,4 @@
-import { isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { type Static, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import { messageOf, SubagentError } from "../tree/errors.ts";
@@ -47,7 +47,8 @@ export function loadSettings(machine: Machine, project: string | undefined, warn
     const misnamed = join(directory, "subagents", "settings.json");
     if (machine.fs.existsSync(misnamed)) warnings.push(`${misnamed} is ignored: the file must be named setting.json.`);
     try {
-      if (!machine.fs.lstatSync(path, { throwIfNoEntry: false })) return {};
+      const hasFolder = machine.fs.statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory();
+      if (!hasFolder || !machine.fs.lstatSync(path, { throwIfNoEntry: false })) return {};
       const file = parse(readSmallFile(machine.fs, path));
       if (!file.external_directory) return file;
       if (!isProject) throw new Error(`"external_directory" belongs in a project's .pi/subagents/setting.json`);

@@ -5,7 +5,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { RootScope } from "../tree/scope.ts";
 
-const RECHECK_MS = 50;
+const RECHECK_MS = { first: 50, longest: 1_000 };
 
 /** Returns the functions that remove the handlers and the timer. */
 export function watchSteers(pi: ExtensionAPI, ctx: ExtensionContext, scope: RootScope): (() => void)[] {
@@ -18,10 +18,11 @@ export function watchSteers(pi: ExtensionAPI, ctx: ExtensionContext, scope: Root
   scope.root.hasQueuedSteer = isQueued;
 
   // No event says that a steer has passed the last hook.
-  const check = (): void => {
+  const check = (againInMs = RECHECK_MS.first): void => {
     cancelTimer?.();
     if (isQueued()) scope.changes.emit();
-    else if (steered && !scope.closing && !ctx.isIdle()) cancelTimer = scope.ports.clock.after(RECHECK_MS, check);
+    else if (steered && !scope.closing && !ctx.isIdle())
+      cancelTimer = scope.ports.clock.after(againInMs, () => check(Math.min(2 * againInMs, RECHECK_MS.longest)));
   };
 
   return [
@@ -32,13 +33,13 @@ export function watchSteers(pi: ExtensionAPI, ctx: ExtensionContext, scope: Root
       } else if (streamingBehavior === "steer") {
         steered = true;
         unread++;
-        void scope.takeTurn().then(check);
+        void scope.takeTurn().then(() => check());
       }
     }),
     pi.on("turn_start", () => {
       unread = Math.max(unread - 1, 0);
     }),
-    pi.on("before_provider_request", check),
+    pi.on("before_provider_request", () => check()),
     pi.on("agent_settled", () => {
       cancelTimer?.();
       // An abort other than Esc leaves the queue for the next run.
