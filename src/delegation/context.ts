@@ -1,8 +1,9 @@
 import { isAbsolute } from "node:path";
+import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
 import { quote, SubagentError } from "../tree/errors.ts";
 import type { Delegation, Target } from "../tree/ports.ts";
 import type { Role } from "../tree/types.ts";
-import type { Machine } from "./files.ts";
+import type { UserFiles } from "./files.ts";
 import { findProject } from "./project.ts";
 import { Registry } from "./registry.ts";
 import { loadSettings, type Settings } from "./settings.ts";
@@ -10,7 +11,7 @@ import type { Trust } from "./trust.ts";
 
 /** What all the callers of one tree share. */
 export interface Surroundings {
-  machine: Machine;
+  files: UserFiles;
   trust: Trust;
   /** Tells the user about faults in their files. The model hears of none. */
   report(problems: string[]): void;
@@ -27,14 +28,14 @@ export class DelegationContext implements Delegation {
 
   /** Throws INVALID_CONFIG. An untrusted project's files are not read. */
   constructor(around: Surroundings, cwd: string, ancestors: string[] = []) {
-    const { machine, trust } = around;
-    const found = findProject(machine.fs, cwd);
+    const { files, trust } = around;
+    const found = findProject(files.fs, cwd);
     const project = found && trust.known(found) ? found : undefined;
     this.#around = around;
     this.#ancestors = ancestors;
     this.cwd = cwd;
-    this.settings = loadSettings(machine, project, this.settingWarnings);
-    this.registry = new Registry(machine, project);
+    this.settings = loadSettings(files, project, this.settingWarnings);
+    this.registry = new Registry(files, project);
     around.report([...this.settingWarnings, ...this.registry.problems]);
   }
 
@@ -51,11 +52,11 @@ export class DelegationContext implements Delegation {
   }
 
   async enter(requested: string, signal: AbortSignal): Promise<Target> {
-    const { machine, trust } = this.#around;
+    const { files, trust } = this.#around;
     const cwd = this.#authorise(requested);
     const external = cwd !== this.cwd;
     const hasPiResources = trust.policy.hasPiResources(cwd);
-    for (const directory of external ? [findProject(machine.fs, cwd), hasPiResources && cwd] : []) {
+    for (const directory of external ? [findProject(files.fs, cwd), hasPiResources && cwd] : []) {
       if (directory && !(await trust.obtain(directory, signal))) {
         const remedy =
           "Ask the user to trust it (run pi there and /reload here, or start with --approve), or use another directory.";
@@ -68,7 +69,7 @@ export class DelegationContext implements Delegation {
   }
 
   #authorise(requested: string): string {
-    const { fs } = this.#around.machine;
+    const { fs } = this.#around.files;
     const choices = `Use one of: ${[...new Set([this.cwd, ...this.externalDirectories])].join(", ")}.`;
     if (!isAbsolute(requested)) {
       throw new SubagentError(
@@ -82,7 +83,7 @@ export class DelegationContext implements Delegation {
       throw new SubagentError("CWD_NOT_DIRECTORY", `${cwd} is not a directory. ${choices}`);
     if (cwd === this.cwd) return cwd;
     if (!this.externalDirectories.includes(cwd)) {
-      const remedy = "The user can add it to external_directory in .pi/subagents/setting.json.";
+      const remedy = `The user can add it to external_directory in ${CONFIG_DIR_NAME}/subagents/setting.json.`;
       throw new SubagentError("CWD_NOT_ALLOWED", `${cwd} is not an allowed directory. ${choices} ${remedy}`);
     }
     if (this.#ancestors.includes(cwd)) {

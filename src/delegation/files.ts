@@ -1,7 +1,7 @@
-import type { Fs } from "../store/paths.ts";
+import type { Fs } from "../shared/fs.ts";
 
 /** Where one user's files are. */
-export interface Machine {
+export interface UserFiles {
   fs: Fs;
   home: string;
   agentDir: string;

@@ -1,5 +1,5 @@
 /** Other tools' spellings. Keys are folded: without letter case and separators. */
-import type { roleKeys } from "./role-schema.ts";
+import type { roleKeys } from "../shared/role-schema.ts";
 import { fold } from "./spelling.ts";
 
 export type RoleKey = keyof typeof roleKeys | "name" | "enabled" | "noTools";

@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
-import type { Fs } from "../store/paths.ts";
+import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
+import type { Fs } from "../shared/fs.ts";
 
 /** `directory` and those above it, nearest first. */
 function upwards(directory: string): string[] {
@@ -18,7 +19,7 @@ export function findProject(fs: Fs, cwd: string): string | undefined {
   const gitRoot = chain.findIndex((directory) => has(directory, ".git"));
   const project = chain
     .slice(0, Math.max(gitRoot, 0) + 1)
-    .find((directory) => has(directory, ".pi/subagents", ".pi/agents"));
-  const ours = [".pi/agents", ".pi/subagents/setting.json", ".pi/subagents/settings.json"];
-  return project && has(project, ...ours) ? project : undefined;
+    .find((directory) => has(join(directory, CONFIG_DIR_NAME), "subagents", "agents"));
+  const ours = ["agents", "subagents/setting.json", "subagents/settings.json"];
+  return project && has(join(project, CONFIG_DIR_NAME), ...ours) ? project : undefined;
 }

@@ -1,7 +1,8 @@
 import { basename, join, sep } from "node:path";
+import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
 import { messageOf, quote, SubagentError } from "../tree/errors.ts";
 import type { Role } from "../tree/types.ts";
-import { type Machine, readSmallFile } from "./files.ts";
+import { readSmallFile, type UserFiles } from "./files.ts";
 import { type RoleFile, readRoleFile } from "./role-file.ts";
 
 interface RoleEntry extends RoleFile {
@@ -13,14 +14,14 @@ interface RoleEntry extends RoleFile {
 /** One caller's roles: built-in, then the user's, then the project's, each replacing the last whole. */
 export class Registry {
   readonly entries = new Map<string, RoleEntry>();
-  readonly #machine: Machine;
+  readonly #files: UserFiles;
 
-  constructor(machine: Machine, project: string | undefined) {
-    this.#machine = machine;
-    const own = project ? [join(project, ".pi", "agents")] : [];
-    for (const directory of [machine.builtinRoles, join(machine.agentDir, "agents"), ...own]) {
+  constructor(files: UserFiles, project: string | undefined) {
+    this.#files = files;
+    const own = project ? [join(project, CONFIG_DIR_NAME, "agents")] : [];
+    for (const directory of [files.builtinRoles, join(files.agentDir, "agents"), ...own]) {
       try {
-        if (machine.fs.existsSync(directory)) this.#readDirectory(directory);
+        if (files.fs.existsSync(directory)) this.#readDirectory(directory);
       } catch (error) {
         this.entries.set(directory, { source: directory, fault: messageOf(error), warnings: [], ignored: [] });
       }
@@ -53,11 +54,11 @@ export class Registry {
   }
 
   #readDirectory(directory: string): void {
-    const { fs, home } = this.#machine;
+    const { fs, home } = this.#files;
     const inside = fs.realpathSync(directory) + sep;
     const seen = new Map<string, string>();
-    const files = fs.readdirSync(directory).filter((file) => /^(?!\.|readme\.md$).*\.md$/i.test(file));
-    for (const file of files.sort()) {
+    const names = fs.readdirSync(directory).filter((file) => /^(?!\.|readme\.md$).*\.md$/i.test(file));
+    for (const file of names.sort()) {
       const id = file.slice(0, -".md".length).toLowerCase();
       const source = join(directory, file);
       try {

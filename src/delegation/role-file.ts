@@ -3,14 +3,14 @@ import { createHash } from "node:crypto";
 import { dirname, resolve } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
+import { expectation, shown } from "../shared/expectation.ts";
+import { roleKeys } from "../shared/role-schema.ts";
 import { messageOf } from "../tree/errors.ts";
 import { roleAllows } from "../tree/role.ts";
 import type { Role } from "../tree/types.ts";
-import { expectation, shown } from "./expectation.ts";
 import { expandHome } from "./files.ts";
 import { confines, LIMITING_KEYS, limitsPower, meaningOf, type RoleKey } from "./foreign.ts";
 import { splitRoleFile } from "./frontmatter.ts";
-import { roleKeys } from "./role-schema.ts";
 import { likelyKey } from "./spelling.ts";
 import { readAllowed, readDenied } from "./tool-lists.ts";
 

@@ -1,10 +1,11 @@
 import { dirname, isAbsolute, join } from "node:path";
+import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
+import { expectation, shown } from "../shared/expectation.ts";
+import { ISOLATIONS, MAX_TIMEOUT_MS } from "../shared/role-schema.ts";
 import { messageOf, SubagentError } from "../tree/errors.ts";
-import { expectation, shown } from "./expectation.ts";
-import { expandHome, type Machine, readSmallFile } from "./files.ts";
-import { ISOLATIONS, MAX_TIMEOUT_MS } from "./role-schema.ts";
+import { expandHome, readSmallFile, type UserFiles } from "./files.ts";
 import { likelyKey } from "./spelling.ts";
 
 export const Toolset = Type.Enum(["minimal", "full"], { description: "Which tools a model gets.", default: "minimal" });
@@ -41,26 +42,27 @@ export const SettingFile = Type.Object(
 export type Settings = Static<typeof SettingFile> & typeof DEFAULTS;
 
 /** The project's file over the user's, key by key. Throws INVALID_CONFIG; what is merely odd goes to `warnings`. */
-export function loadSettings(machine: Machine, project: string | undefined, warnings: string[]): Settings {
+export function loadSettings(files: UserFiles, project: string | undefined, warnings: string[]): Settings {
   const read = (directory: string, isProject: boolean): Static<typeof SettingFile> => {
     const path = join(directory, "subagents", "setting.json");
     const misnamed = join(directory, "subagents", "settings.json");
-    if (machine.fs.existsSync(misnamed)) warnings.push(`${misnamed} is ignored: the file must be named setting.json.`);
+    if (files.fs.existsSync(misnamed)) warnings.push(`${misnamed} is ignored: the file must be named setting.json.`);
     try {
-      const hasFolder = machine.fs.statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory();
-      if (!hasFolder || !machine.fs.lstatSync(path, { throwIfNoEntry: false })) return {};
-      const file = parse(readSmallFile(machine.fs, path));
+      const hasFolder = files.fs.statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory();
+      if (!hasFolder || !files.fs.lstatSync(path, { throwIfNoEntry: false })) return {};
+      const file = parse(readSmallFile(files.fs, path));
       if (!file.external_directory) return file;
-      if (!isProject) throw new Error(`"external_directory" belongs in a project's .pi/subagents/setting.json`);
+      if (!isProject)
+        throw new Error(`"external_directory" belongs in a project's ${CONFIG_DIR_NAME}/subagents/setting.json`);
       return {
         ...file,
-        external_directory: [...new Set(file.external_directory.map((entry) => canonical(machine, entry)))],
+        external_directory: [...new Set(file.external_directory.map((entry) => canonical(files, entry)))],
       };
     } catch (error) {
       throw new SubagentError("INVALID_CONFIG", `${path}: ${messageOf(error)}. Fix the file, then run /reload.`);
     }
   };
-  return { ...DEFAULTS, ...read(machine.agentDir, false), ...(project && read(join(project, ".pi"), true)) };
+  return { ...DEFAULTS, ...read(files.agentDir, false), ...(project && read(join(project, CONFIG_DIR_NAME), true)) };
 }
 
 function parse(text: string): Static<typeof SettingFile> {
@@ -86,7 +88,7 @@ function parseJson(text: string): unknown {
   }
 }
 
-function canonical({ fs, home }: Machine, entry: string): string {
+function canonical({ fs, home }: UserFiles, entry: string): string {
   const path = expandHome(entry, home);
   const fault = (cause: string): Error => new Error(`"external_directory" entry ${JSON.stringify(entry)} ${cause}`);
   if (!isAbsolute(path)) throw fault("must be absolute, or start with ~ or $HOME");

@@ -1,5 +1,5 @@
 /** Reads `tools` and `disallowedTools` into Pi's own terms. Faults are Errors that follow the key's name. */
-import { shown } from "./expectation.ts";
+import { shown } from "../shared/expectation.ts";
 import { TOOL_NAMES } from "./foreign.ts";
 
 const NAME = /^[\w*][\w.*-]*$/;

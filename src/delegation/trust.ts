@@ -1,4 +1,4 @@
-import { unlessAborted } from "../tree/changes.ts";
+import { unlessAborted } from "../shared/async.ts";
 import type { Answer, Dialog } from "../tree/ports.ts";
 
 /** What Pi knows about trust. */
@@ -14,7 +14,10 @@ const NO = "Do not trust";
 const SESSION = "Trust for this session";
 const ALWAYS = "Trust and remember, for Pi too";
 
-/** Consent for folders, for one life of the root. Pi's automatic trust of a folder without its files is none. */
+/**
+ * The user's consent for folders, for one life of the root.
+ * Pi trusts a folder that has no Pi resources. We don't count that as consent.
+ */
 export class Trust {
   readonly policy: TrustPolicy;
   readonly #ask: (dialog: Dialog) => Promise<Answer>;

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import type { Args } from "@earendil-works/pi-coding-agent";
 import { providersOf } from "../session/models.ts";
 import { inProcess } from "../session/mount.ts";
-import { hasCode } from "../store/paths.ts";
+import { hasCode } from "../shared/fs.ts";
 import type { Mount, Worktrees } from "../tree/ports.ts";
 import { isolates } from "../tree/role.ts";
 import { type Engine, type Front, startEngine } from "./engine.ts";

@@ -2,11 +2,11 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Static } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import { DelegationContext, type Surroundings } from "../delegation/context.ts";
-import { shown } from "../delegation/expectation.ts";
 import { findProject } from "../delegation/project.ts";
 import { DEFAULTS, type Settings, Toolset } from "../delegation/settings.ts";
 import { Trust } from "../delegation/trust.ts";
-import { oneLine } from "../tools/text.ts";
+import { shown } from "../shared/expectation.ts";
+import { oneLine } from "../shared/text.ts";
 import { messageOf, SubagentError } from "../tree/errors.ts";
 import type { Isolation, Limits } from "../tree/types.ts";
 import type { SharedUi } from "../ui/dialogs.ts";
@@ -26,7 +26,7 @@ export class RootConfig {
     const trust = new Trust(platform.trustPolicy, (dialog) => ui.dialog([], dialog));
     this.#ui = ui;
     this.#cwd = platform.fs.realpathSync(ctx.cwd);
-    this.#around = { machine: platform, trust, report: (problems) => this.#report(problems) };
+    this.#around = { files: platform, trust, report: (problems) => this.#report(problems) };
     // Pi's yes is consent only where it had files of its own to ask about. Its no always stands.
     const trusted = ctx.isProjectTrusted();
     if (!trusted || platform.trustPolicy.hasPiResources(this.#cwd)) trust.adopt(this.#cwd, trusted);
@@ -52,8 +52,8 @@ export class RootConfig {
 
   /** Asks about an undecided project. Resolves true if a yes changed the configuration. */
   async askForTrust(): Promise<boolean> {
-    const { machine, trust } = this.#around;
-    const project = findProject(machine.fs, this.#cwd);
+    const { files, trust } = this.#around;
+    const project = findProject(files.fs, this.#cwd);
     if (!project || trust.known(project)) return false;
     if (await trust.obtain(project)) {
       this.mandate = this.#load();

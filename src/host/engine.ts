@@ -1,7 +1,7 @@
 /** Wires the tree to the root's Pi: its scope, the delivery of its mail, and the person's controls. */
 import { resolve } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Machine } from "../delegation/files.ts";
+import type { UserFiles } from "../delegation/files.ts";
 import { createStore, type StoreHost } from "../store/store.ts";
 import { toolbox } from "../tools/toolbox.ts";
 import { Controls } from "../tree/controls.ts";
@@ -10,7 +10,7 @@ import { RootScope } from "../tree/scope.ts";
 import { type AgentsCommand, agentsCommand } from "../ui/command.ts";
 import type { SharedUi } from "../ui/dialogs.ts";
 import { mentionCompletion, mentionHook } from "../ui/mention.ts";
-import { Stage } from "../ui/stage.ts";
+import { Terminal } from "../ui/terminal.ts";
 import { showPlainWidget } from "../ui/widget.ts";
 import type { RootConfig } from "./config.ts";
 import { Delivery } from "./delivery.ts";
@@ -26,7 +26,7 @@ export interface Front {
   person: SharedUi;
 }
 
-interface Backend extends Machine, StoreHost {
+interface Backend extends UserFiles, StoreHost {
   clock: Clock;
   mount: Mount;
   worktrees: Worktrees;
@@ -55,14 +55,14 @@ export function startEngine({ pi, ctx, config, person }: Front, backend: Backend
   const scope = new RootScope({ clock, mount, worktrees, store, toolbox, person, observer, config: () => config });
   const controls = new Controls(scope);
 
-  const stage = ctx.mode === "tui" ? new Stage(ui, controls, backend.fs) : undefined;
-  person.floor = stage;
-  if (stage) ui.addAutocompleteProvider(mentionCompletion(controls));
+  const terminal = ctx.mode === "tui" ? new Terminal(ui, controls, backend.fs) : undefined;
+  person.keyboard = terminal;
+  if (terminal) ui.addAutocompleteProvider(mentionCompletion(controls));
   const delivery = new Delivery(pi, ctx, scope);
   const removals = [
     // This comes before `watchSteers`, which must not see input meant for an agent. A headless Pi would exit on taking it.
     ...(ctx.hasUI ? [pi.on("input", mentionHook(controls, person, ui))] : []),
-    stage ? () => stage.close() : showPlainWidget(ui, controls),
+    terminal ? () => terminal.close() : showPlainWidget(ui, controls),
     ...giveNotices(pi, ctx, controls, person),
     ...watchSteers(pi, ctx, scope),
     ...delivery.listen(),
@@ -72,7 +72,7 @@ export function startEngine({ pi, ctx, config, person }: Front, backend: Backend
     scope,
     controls,
     warm,
-    command: agentsCommand({ controls, stage, person, machine: backend, mandate: () => config.mandate }),
+    command: agentsCommand({ controls, terminal, person, files: backend, mandate: () => config.mandate }),
     call: (call, signal) => toolbox.call(scope.root, call, signal),
     async close() {
       await scope.close();

@@ -1,6 +1,6 @@
 /** What a person could otherwise miss: agents that run on after Esc, and agents that a restart interrupted. */
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { field, pathLabel } from "../tools/text.ts";
+import { field, pathLabel } from "../shared/text.ts";
 import type { Controls } from "../tree/controls.ts";
 import { messageOf, quote } from "../tree/errors.ts";
 import type { Person } from "../tree/ports.ts";

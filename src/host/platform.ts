@@ -10,12 +10,12 @@ import {
   parseArgs,
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
-import type { Machine } from "../delegation/files.ts";
+import type { UserFiles } from "../delegation/files.ts";
 import type { TrustPolicy } from "../delegation/trust.ts";
 import type { Clock } from "../tree/ports.ts";
 import type { Engine, Front } from "./engine.ts";
 
-export interface Platform extends Machine {
+export interface Platform extends UserFiles {
   clock: Clock;
   trustPolicy: TrustPolicy;
   /** Our skill's file, unless skills are off. */

@@ -1,7 +1,7 @@
 /** One child's Pi process, from the root: its channel, its end, and the killing of one that will not end. */
 import { type ChildProcess, spawn } from "node:child_process";
 import { Duplex } from "node:stream";
-import { inert, oneLine } from "../tools/text.ts";
+import { inert, oneLine } from "../shared/text.ts";
 import { messageOf } from "../tree/errors.ts";
 import { Channel } from "./channel.ts";
 import { killGroups } from "./kill.ts";

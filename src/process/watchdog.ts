@@ -2,7 +2,7 @@
 import { ChildProcess } from "node:child_process";
 import { subscribe } from "node:diagnostics_channel";
 import { Worker } from "node:worker_threads";
-import { field } from "../tools/text.ts";
+import { field } from "../shared/text.ts";
 import { killGroups } from "./kill.ts";
 import { LIFELINE_FD } from "./protocol.ts";
 

@@ -1,5 +1,5 @@
 import type { Extension } from "@earendil-works/pi-coding-agent";
-import { unlessAborted } from "../tree/changes.ts";
+import { unlessAborted } from "../shared/async.ts";
 import type { Link } from "../tree/ports.ts";
 
 const START_DEADLINE_MS = 30_000;

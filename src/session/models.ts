@@ -7,7 +7,7 @@ import {
   type SessionManager,
 } from "@earendil-works/pi-coding-agent";
 import { Value } from "@sinclair/typebox/value";
-import { roleKeys } from "../delegation/role-schema.ts";
+import { roleKeys } from "../shared/role-schema.ts";
 import { quote, SubagentError } from "../tree/errors.ts";
 import type { ModelChoice, SessionFacts } from "../tree/ports.ts";
 import type { Thinking } from "../tree/types.ts";

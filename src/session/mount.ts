@@ -6,8 +6,8 @@ import {
   type ExtensionFactory,
   SessionManager,
 } from "@earendil-works/pi-coding-agent";
+import { onePerTurn, unlessAborted } from "../shared/async.ts";
 import { toolDefinition } from "../tools/definition.ts";
-import { turnstile, unlessAborted } from "../tree/changes.ts";
 import type { Link, Mount, MountSpec, Session } from "../tree/ports.ts";
 import { childUi } from "./child-ui.ts";
 import { fork } from "./fork.ts";
@@ -36,7 +36,7 @@ function mailCarrier(link: Link, takeTurn: () => Promise<void>): ExtensionFactor
 
 export function inProcess(inheritance: Inheritance): { mount: Mount; warm(): Promise<void> } {
   const loader = new ServiceLoader(inheritance);
-  const takeTurn = turnstile(setImmediate);
+  const takeTurn = onePerTurn(setImmediate);
   return {
     warm: () => loader.warm(),
     async mount(spec, link, signal) {

@@ -1,5 +1,5 @@
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
-import { oneLine } from "../tools/text.ts";
+import { oneLine } from "../shared/text.ts";
 import type { Link } from "../tree/ports.ts";
 import type { Usage } from "../tree/types.ts";
 

@@ -1,6 +1,6 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
-import { textOf } from "../tools/text.ts";
+import { textOf } from "../shared/text.ts";
 import { messageOf } from "../tree/errors.ts";
 import type { Closed, Link, RunInput, RunResult, Session, SessionFacts, SteerResult } from "../tree/ports.ts";
 import { reportProgress } from "./progress.ts";

@@ -1,4 +1,5 @@
 /** Loads what a child needs before it has a session: settings, resources and a model runtime of its own. */
+
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import {
@@ -8,6 +9,7 @@ import {
   ModelRuntime,
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
+import { Queue } from "../shared/async.ts";
 import { SubagentError } from "../tree/errors.ts";
 import type { MountSpec } from "../tree/ports.ts";
 import { FreshModules } from "./fresh-modules.ts";
@@ -25,7 +27,7 @@ export function failIfAny(faults: string[]): void {
 export class ServiceLoader {
   readonly #inheritance: Inheritance;
   readonly #modules: FreshModules;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #queue = new Queue();
   #spare: ModelRuntime | undefined;
 
   constructor(inheritance: Inheritance) {
@@ -50,8 +52,8 @@ export class ServiceLoader {
 
   /** Many loads at once would stall the root, so they go one at a time with the event loop free in between. */
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#queue.then(work);
-    this.#queue = result.catch(() => undefined).then(() => setImmediate());
+    const result = this.#queue.run(work);
+    void this.#queue.run(() => setImmediate());
     return result;
   }
 

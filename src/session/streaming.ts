@@ -1,6 +1,6 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
-import { textOf } from "../tools/text.ts";
+import { textOf } from "../shared/text.ts";
 import type { Link } from "../tree/ports.ts";
 
 const EVERY_MS = 50;

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { type FileEntry, parseSessionEntries, SessionManager } from "@earendil-works/pi-coding-agent";
+import type { Fs } from "../shared/fs.ts";
 import { messageOf, SubagentError } from "../tree/errors.ts";
 import type { Identity } from "../tree/types.ts";
-import type { Fs } from "./paths.ts";
 
 /** Writes the header ourselves: Pi would create the file late, readable by all, and an empty one gets another id. */
 export async function createHistory(fs: Fs, directory: string, cwd: string): Promise<Identity> {

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import lockfile from "proper-lockfile";
+import { type Fs, hasCode, ifMissing } from "../shared/fs.ts";
 import { lockLost, SubagentError } from "../tree/errors.ts";
-import { type Fs, hasCode, ifMissing } from "./paths.ts";
 
 export interface Lock {
   /** Throws if the lock has gone to another window. A holder that stalled learns it here, before it writes. */

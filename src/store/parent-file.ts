@@ -2,11 +2,12 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { Compile } from "@sinclair/typebox/compile";
-import { RoleSnapshot } from "../delegation/role-schema.ts";
+import { type Fs, ifMissing } from "../shared/fs.ts";
+import { RoleSnapshot } from "../shared/role-schema.ts";
 import { quote, SubagentError } from "../tree/errors.ts";
 import type { Lineage } from "../tree/ports.ts";
 import type { AgentRecord, Identity } from "../tree/types.ts";
-import { type Fs, ifMissing, sessionKey, storeError } from "./paths.ts";
+import { sessionKey, storeError } from "./paths.ts";
 
 const SCHEMA_VERSION = 1;
 

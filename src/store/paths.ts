@@ -1,20 +1,8 @@
 import { createHash } from "node:crypto";
-import type nodeFs from "node:fs";
 import { join, resolve } from "node:path";
+import { type Fs, ifMissing } from "../shared/fs.ts";
 import { messageOf, SubagentError } from "../tree/errors.ts";
 import type { Identity } from "../tree/types.ts";
-
-export type Fs = typeof nodeFs;
-
-export function hasCode(error: unknown, code: string): boolean {
-  return error instanceof Error && "code" in error && error.code === code;
-}
-
-/** For `.catch`: a missing file is no error. */
-export function ifMissing(error: unknown): undefined {
-  if (!hasCode(error, "ENOENT")) throw error;
-  return undefined;
-}
 
 export function storeError(error: unknown, path: string): SubagentError {
   if (error instanceof SubagentError) return error;

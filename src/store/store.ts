@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { Queue } from "../shared/async.ts";
 import { quote, SubagentError } from "../tree/errors.ts";
 import type { Lineage, Store, StoredAgent, Writer } from "../tree/ports.ts";
 import type { AgentRecord, Identity } from "../tree/types.ts";
@@ -107,7 +108,7 @@ class LockedStore implements Writer {
   readonly #histories: string;
   /** By file, the changes that will share its next write. */
   readonly #batches = new Map<string, { changes: Change[]; written: Promise<void> }>();
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #queue = new Queue();
 
   constructor(files: Files, lock: Lock, histories: string) {
     this.root = files.root;
@@ -157,9 +158,8 @@ class LockedStore implements Writer {
     await this.#files.host.fs.promises.unlink(sessionFile);
   }
 
-  async release(): Promise<void> {
-    await this.#queue;
-    await this.#lock.release();
+  release(): Promise<void> {
+    return this.#queue.run(() => this.#lock.release());
   }
 
   /** Writes go one at a time, and each reads its file first, so a damaged or foreign file is never overwritten. */
@@ -168,13 +168,12 @@ class LockedStore implements Writer {
     let batch = this.#batches.get(file.path);
     if (!batch) {
       const changes: Change[] = [];
-      const written = this.#queue.then(async () => {
+      const written = this.#queue.run(async () => {
         const children = await this.#files.read(file).finally(() => this.#batches.delete(file.path));
         for (const apply of changes) apply(children);
         await file.write(children, this.#lock.verify);
         this.#files.seen.add(file.path);
       });
-      this.#queue = written.catch(() => undefined);
       batch = { changes, written };
       this.#batches.set(file.path, batch);
     }

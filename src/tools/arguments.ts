@@ -1,6 +1,6 @@
 import { validateToolArguments } from "@earendil-works/pi-ai";
 import { Value } from "@sinclair/typebox/value";
-import { expectation, shown } from "../delegation/expectation.ts";
+import { expectation, shown } from "../shared/expectation.ts";
 import { SubagentError } from "../tree/errors.ts";
 import type { ToolSpec } from "../tree/ports.ts";
 

@@ -1,10 +1,10 @@
 /** The wording of mail, as a letter or inside a tool result. */
 import { DEFAULT_MAX_BYTES, formatSize, truncateHead } from "@earendil-works/pi-coding-agent";
+import { joined } from "../shared/figures.ts";
 import type { Claimed, WaitEnd } from "../tree/claims.ts";
 import { quote } from "../tree/errors.ts";
 import type { Letter, ToolResult } from "../tree/ports.ts";
 import type { Mail, Question, Report } from "../tree/types.ts";
-import { joined } from "./figures.ts";
 import { statusText, success } from "./results.ts";
 
 /** The model's copy of a long text. */

@@ -1,7 +1,8 @@
 /** The wording of `list_subagents`. */
+
+import { duration, joined, money, tokens } from "../shared/figures.ts";
 import type { ToolResult } from "../tree/ports.ts";
 import type { AgentView } from "../tree/view.ts";
-import { duration, joined, money, tokens } from "./figures.ts";
 import { nameText, success } from "./results.ts";
 
 const MAX_AT_REST = 100;

@@ -1,9 +1,10 @@
 /** The wording of tool results. */
+
+import { joined } from "../shared/figures.ts";
 import { quote, type SubagentError } from "../tree/errors.ts";
 import type { Receipt } from "../tree/operations.ts";
 import type { ToolResult } from "../tree/ports.ts";
 import type { Status } from "../tree/types.ts";
-import { joined } from "./figures.ts";
 
 /** A whole name that stays on its line. */
 export function nameText(name: string): string {

@@ -1,9 +1,9 @@
 /** What a model is told about our tools. Every character here is paid for in each request. */
 import { type TSchema, Type } from "@sinclair/typebox";
-import { ISOLATIONS, MAX_TIMEOUT_MS } from "../delegation/role-schema.ts";
+import { ISOLATIONS, MAX_TIMEOUT_MS } from "../shared/role-schema.ts";
+import { oneLine } from "../shared/text.ts";
 import { SubagentError } from "../tree/errors.ts";
 import type { Mandate, ToolSpec } from "../tree/ports.ts";
-import { oneLine } from "./text.ts";
 
 const MAX_NAME = 1_000;
 const MAX_PROMPT = 1_000_000;

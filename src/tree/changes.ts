@@ -1,3 +1,4 @@
+import { unlessAborted } from "../shared/async.ts";
 import type { Clock } from "./ports.ts";
 
 /** The tree's one change event. All waiting is a condition over it, so nothing polls. */
@@ -41,27 +42,8 @@ export class Changes {
   }
 }
 
-/** Stops waiting for work that cannot itself be cancelled. */
-export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  const { promise, resolve, reject } = Promise.withResolvers<T>();
-  const abort = (): void => reject(signal.reason);
-  if (signal.aborted) abort();
-  signal.addEventListener("abort", abort);
-  work.then(resolve, reject);
-  return promise.finally(() => signal.removeEventListener("abort", abort));
-}
-
 export function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<void> {
   const { promise, resolve } = Promise.withResolvers<void>();
   const cancel = clock.after(ms, resolve);
   return signal ? unlessAborted(promise, signal).finally(cancel) : promise;
-}
-
-/** Lets one caller through per turn of the event loop, in order, so that a burst of agents never freezes the root. */
-export function turnstile(nextTurn: () => Promise<void>): () => Promise<void> {
-  let last = Promise.resolve();
-  return () => {
-    last = last.then(() => nextTurn());
-    return last;
-  };
 }

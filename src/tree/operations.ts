@@ -1,8 +1,9 @@
 /** What a caller can do with its direct children. */
+
+import { unlessAborted } from "../shared/async.ts";
 import { admit, checkOpen, childOf, doing, IN_SIDE_CHAT } from "./admission.ts";
 import { Agent, descendants } from "./agent.ts";
 import type { Caller } from "./caller.ts";
-import { unlessAborted } from "./changes.ts";
 import { claim } from "./claims.ts";
 import { callAborted, quote, SubagentError } from "./errors.ts";
 import type { Execution, Mounted, Task } from "./execution.ts";

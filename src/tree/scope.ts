@@ -1,6 +1,7 @@
+import { onePerTurn } from "../shared/async.ts";
 import { type Agent, type Parent, rootOf } from "./agent.ts";
 import { Caller } from "./caller.ts";
-import { Changes, sleep, turnstile } from "./changes.ts";
+import { Changes, sleep } from "./changes.ts";
 import { rootClosing } from "./errors.ts";
 import { Leftovers } from "./leftovers.ts";
 import { ActivityPeriod } from "./period.ts";
@@ -35,7 +36,7 @@ export class RootScope {
   constructor(ports: Ports) {
     this.ports = ports;
     this.changes = new Changes(ports.clock);
-    this.takeTurn = turnstile(() => sleep(ports.clock, 0));
+    this.takeTurn = onePerTurn(() => sleep(ports.clock, 0));
     this.leftovers = new Leftovers(ports.worktrees);
     this.root = new Caller(this);
     this.user = new Caller(this);

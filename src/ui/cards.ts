@@ -8,8 +8,8 @@ import {
   type ToolRenderers,
 } from "@earendil-works/pi-coding-agent";
 import { Box, type Component, Container, Markdown, Spacer, Text, TruncatedText } from "@earendil-works/pi-tui";
-import { duration, joined, money } from "../tools/figures.ts";
-import { field, inert, oneLine, textOf } from "../tools/text.ts";
+import { duration, joined, money } from "../shared/figures.ts";
+import { field, inert, oneLine, textOf } from "../shared/text.ts";
 import type { Question, Report } from "../tree/types.ts";
 import { OUTCOME_MARKS } from "./rows.ts";
 

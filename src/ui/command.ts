@@ -1,22 +1,22 @@
 /** `/agents` and its subcommands. */
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import type { DelegationContext } from "../delegation/context.ts";
-import type { Machine } from "../delegation/files.ts";
-import { counted, joined } from "../tools/figures.ts";
-import { oneLine, pathLabel, textOf } from "../tools/text.ts";
+import type { UserFiles } from "../delegation/files.ts";
+import { counted, joined } from "../shared/figures.ts";
+import { oneLine, pathLabel, textOf } from "../shared/text.ts";
 import type { Controls } from "../tree/controls.ts";
 import { messageOf, quote, SubagentError } from "../tree/errors.ts";
 import type { Person } from "../tree/ports.ts";
 import type { AgentView } from "../tree/view.ts";
 import { HistoryReader } from "./history.ts";
 import { activity, tally, textRow } from "./rows.ts";
-import type { Stage } from "./stage.ts";
+import type { Terminal } from "./terminal.ts";
 
 interface CommandHost {
   controls: Controls;
-  machine: Machine;
+  files: UserFiles;
   /** Absent outside the TUI. */
-  stage: Stage | undefined;
+  terminal: Terminal | undefined;
   mandate(): DelegationContext | SubagentError;
   person: Person;
 }
@@ -41,7 +41,7 @@ function find(views: AgentView[], typed: string): AgentView {
   );
 }
 
-function rolesText({ mandate, machine }: CommandHost): string {
+function rolesText({ mandate, files }: CommandHost): string {
   const context = mandate();
   if (context instanceof SubagentError) throw context;
   const entries = [...context.registry.entries].map(([id, { source, role, fault, warnings, ignored }]) => {
@@ -51,13 +51,13 @@ function rolesText({ mandate, machine }: CommandHost): string {
       ignored.length > 0 && `ignored: ${ignored.join(", ")}`,
     ];
     const lines = remarks.flatMap((remark) => (remark ? `  ${oneLine(remark, 400)}` : []));
-    return [`${id}  ${source.startsWith(machine.builtinRoles) ? "(built in)" : source}`, ...lines].join("\n");
+    return [`${id}  ${source.startsWith(files.builtinRoles) ? "(built in)" : source}`, ...lines].join("\n");
   });
   return [...entries, ...context.settingWarnings].join("\n");
 }
 
-async function agentText({ controls, machine }: CommandHost, view: AgentView): Promise<string> {
-  const entries = view.sessionFile ? await new HistoryReader(machine.fs, view.sessionFile).next() : [];
+async function agentText({ controls, files }: CommandHost, view: AgentView): Promise<string> {
+  const entries = view.sessionFile ? await new HistoryReader(files.fs, view.sessionFile).next() : [];
   const replies = entries.map((entry) =>
     entry.type === "message" && entry.message.role === "assistant" ? textOf(entry.message.content) : "",
   );
@@ -79,14 +79,14 @@ async function stop({ controls }: CommandHost, typed: string): Promise<string> {
 
 /** Resolves to the text to show, if there is any. */
 async function run(host: CommandHost, typed: string): Promise<string | undefined> {
-  const { controls, stage } = host;
+  const { controls, terminal } = host;
   if (typed === "roles") return rolesText(host);
   await controls.peek();
   const views = controls.views();
   if (/^stop(\s|$)/.test(typed)) return stop(host, typed.slice("stop".length).trim());
-  if (typed) return stage ? void stage.watch(find(views, typed).path) : agentText(host, find(views, typed));
+  if (typed) return terminal ? void terminal.watch(find(views, typed).path) : agentText(host, find(views, typed));
   if (views.length === 0) return "There are no agents yet. Ask Pi to hand a task to a subagent.";
-  if (stage) return void stage.browse();
+  if (terminal) return void terminal.browse();
   return [`Agents: ${joined(tally(views))}`, ...views.map((view) => textRow(view, controls.clock.now()))].join("\n");
 }
 

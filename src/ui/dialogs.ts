@@ -1,6 +1,7 @@
 import type { ExtensionContext, ExtensionUIContext } from "@earendil-works/pi-coding-agent";
-import { inert, oneLine, pathLabel } from "../tools/text.ts";
-import { sleep, unlessAborted } from "../tree/changes.ts";
+import { Queue, unlessAborted } from "../shared/async.ts";
+import { inert, oneLine, pathLabel } from "../shared/text.ts";
+import { sleep } from "../tree/changes.ts";
 import type { Answer, Clock, Dialog, NoticeLevel, Person } from "../tree/ports.ts";
 
 function labelled(path: string[], text: string): string {
@@ -8,7 +9,7 @@ function labelled(path: string[], text: string): string {
 }
 
 /** Keeps a dialog from taking keys that were meant for something else. */
-export interface Floor {
+export interface Keyboard {
   /** How long a dialog must wait before it asks again. 0 means that it may open. */
   busyForMs(): number;
   /** Makes room for a dialog. Returns the function that undoes that. */
@@ -17,13 +18,13 @@ export interface Floor {
 
 /** The root's UI as agents reach it: one dialog at a time, first come first served. */
 export class SharedUi implements Person {
-  floor: Floor | undefined;
+  keyboard: Keyboard | undefined;
   readonly #ui: ExtensionUIContext;
   readonly #hasUI: boolean;
   readonly #clock: Clock;
   readonly #timeoutMs: () => number;
   readonly #closed = new AbortController();
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #queue = new Queue();
 
   constructor({ ui, hasUI }: ExtensionContext, clock: Clock, timeoutMs: () => number) {
     this.#ui = ui;
@@ -34,8 +35,7 @@ export class SharedUi implements Person {
 
   dialog(path: string[], dialog: Dialog, cancelled?: AbortSignal): Promise<Answer> {
     const signal = AbortSignal.any([this.#closed.signal, ...(cancelled ? [cancelled] : [])]);
-    const answer = this.#queue.then(() => this.#show(path, dialog, signal));
-    this.#queue = answer.catch(() => undefined);
+    const answer = this.#queue.run(() => this.#show(path, dialog, signal));
     return unlessAborted(answer, signal).catch(() => ({}));
   }
 
@@ -56,9 +56,10 @@ export class SharedUi implements Person {
   }
 
   async #show(path: string[], dialog: Dialog, cancelled: AbortSignal): Promise<Answer> {
-    for (let ms = this.floor?.busyForMs(); ms; ms = this.floor?.busyForMs()) await sleep(this.#clock, ms, cancelled);
+    for (let ms = this.keyboard?.busyForMs(); ms; ms = this.keyboard?.busyForMs())
+      await sleep(this.#clock, ms, cancelled);
     cancelled.throwIfAborted();
-    const restore = this.floor?.clear();
+    const restore = this.keyboard?.clear();
     const timeout = Math.min(this.#timeoutMs(), dialog.timeout || Number.POSITIVE_INFINITY);
     const expiry = new AbortController();
     const cancelTimer = this.#clock.after(timeout, () => expiry.abort());

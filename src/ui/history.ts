@@ -1,6 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import { type FileEntry, parseSessionEntries } from "@earendil-works/pi-coding-agent";
-import type { Fs } from "../store/paths.ts";
+import type { Fs } from "../shared/fs.ts";
 
 /** Reads a history as it grows. Pi's SessionManager would write to the file that it opens. */
 export class HistoryReader {

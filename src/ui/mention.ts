@@ -5,7 +5,7 @@ import type {
   InputEvent,
   InputEventResult,
 } from "@earendil-works/pi-coding-agent";
-import { oneLine } from "../tools/text.ts";
+import { oneLine } from "../shared/text.ts";
 import type { Controls } from "../tree/controls.ts";
 import { messageOf } from "../tree/errors.ts";
 import type { Person } from "../tree/ports.ts";

@@ -15,7 +15,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { type Component, Container, Spacer, type TUI } from "@earendil-works/pi-tui";
 import { piUsage } from "../session/usage.ts";
-import { inert } from "../tools/text.ts";
+import { inert } from "../shared/text.ts";
 import { NO_USAGE, type Progress } from "../tree/types.ts";
 import { letterCard, MAX_CHARACTERS, toolCard } from "./cards.ts";
 

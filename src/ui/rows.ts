@@ -1,8 +1,8 @@
 /** One agent on one line: in the widget, the list and the window, and as plain text. */
 import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
-import { duration, joined, money } from "../tools/figures.ts";
-import { oneLine } from "../tools/text.ts";
+import { duration, joined, money } from "../shared/figures.ts";
+import { oneLine } from "../shared/text.ts";
 import type { Outcome } from "../tree/types.ts";
 import type { AgentView } from "../tree/view.ts";
 

@@ -1,5 +1,5 @@
 import { matchesKey } from "@earendil-works/pi-tui";
-import { pathLabel } from "../tools/text.ts";
+import { pathLabel } from "../shared/text.ts";
 import type { Controls } from "../tree/controls.ts";
 import type { AgentView } from "../tree/view.ts";
 

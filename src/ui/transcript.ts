@@ -2,8 +2,8 @@
 import type { AssistantMessage, ToolResultMessage, Usage } from "@earendil-works/pi-ai";
 import { AssistantMessageComponent, type FileEntry } from "@earendil-works/pi-coding-agent";
 import { type Component, Text, type TUI } from "@earendil-works/pi-tui";
-import type { Fs } from "../store/paths.ts";
-import { textOf } from "../tools/text.ts";
+import type { Fs } from "../shared/fs.ts";
+import { textOf } from "../shared/text.ts";
 import type { Progress } from "../tree/types.ts";
 import { HistoryReader } from "./history.ts";
 import { draftMessage, letterComponent, safe, toolComponent, userComponent } from "./messages.ts";

@@ -11,9 +11,10 @@ import {
   truncateToWidth,
   wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
-import type { Fs } from "../store/paths.ts";
-import { joined, money, tokens } from "../tools/figures.ts";
-import { oneLine, pathLabel } from "../tools/text.ts";
+import { Queue } from "../shared/async.ts";
+import { joined, money, tokens } from "../shared/figures.ts";
+import type { Fs } from "../shared/fs.ts";
+import { oneLine, pathLabel } from "../shared/text.ts";
 import type { Controls } from "../tree/controls.ts";
 import { messageOf } from "../tree/errors.ts";
 import { NO_USAGE } from "../tree/types.ts";
@@ -29,7 +30,7 @@ interface Page {
   view: AgentView;
   transcript: Transcript;
   viewport: Viewport;
-  reading: Promise<void>;
+  reads: Queue;
   /** The last refusal, or why the history cannot be read. */
   problem?: string;
 }
@@ -69,8 +70,8 @@ export class AgentWindow implements Component, Focusable {
   /** The view is taken before the history is read, so a call never looks abandoned while its result is on its way. */
   refresh(): void {
     const page = this.#page;
-    page.reading = page.reading
-      .then(async () => {
+    void page.reads
+      .run(async () => {
         const views = this.#host.controls.views();
         const view = views[indexOfPath(views, page.view.path)] ?? { ...page.view, live: undefined };
         page.view = view;
@@ -134,7 +135,7 @@ export class AgentWindow implements Component, Focusable {
 
   #pageOf(view: AgentView): Page {
     const transcript = new Transcript(this.#host.fs, view.sessionFile ?? "", this.#host.tui);
-    return { view, transcript, viewport: new Viewport(transcript), reading: Promise.resolve() };
+    return { view, transcript, viewport: new Viewport(transcript), reads: new Queue() };
   }
 
   #turn(by: number): void {

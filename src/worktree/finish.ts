@@ -1,7 +1,7 @@
 /** Commits a task's changes, and removes whatever holds no work. */
 import fs from "node:fs";
 import { join } from "node:path";
-import { oneLine } from "../tools/text.ts";
+import { oneLine } from "../shared/text.ts";
 import { messageOf } from "../tree/errors.ts";
 import type { Leftover } from "../tree/ports.ts";
 import type { Branch } from "../tree/types.ts";
@@ -40,7 +40,7 @@ async function commit({ name, worktree }: Branch, agent: string): Promise<void> 
 
 /** Git would delete each of these with the worktree, without a word, and it may be the work. */
 async function checkNothingUnsaved(worktree: string): Promise<void> {
-  const index = await files(worktree, "-v", "--stage");
+  const index = await files(worktree, "-v", "--terminal");
   const present = (pattern: RegExp): string[] =>
     index
       .filter((entry) => pattern.test(entry))

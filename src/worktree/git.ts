@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { devNull } from "node:os";
 import { promisify } from "node:util";
-import { field } from "../tools/text.ts";
+import { field } from "../shared/text.ts";
 import { messageOf } from "../tree/errors.ts";
 
 /** A hook or a request for a passphrase could hang or refuse where nobody is there to see it. */

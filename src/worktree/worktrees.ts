@@ -1,6 +1,8 @@
 /** Where agents' worktrees and branches are, and what is left of them. */
+
 import fs from "node:fs";
 import { join } from "node:path";
+import { Queue } from "../shared/async.ts";
 import { privateDirectory, sessionKey, storeError } from "../store/paths.ts";
 import type { Worktrees } from "../tree/ports.ts";
 import { finish } from "./finish.ts";
@@ -33,12 +35,7 @@ async function unmergedIn(directory: string, orInto: string | undefined): Promis
 
 export function gitWorktrees(agentDir: string): Worktrees {
   // Git's commands on a repository's worktrees trip over each other's half-made entries.
-  let last: Promise<unknown> = Promise.resolve();
-  const inTurn = <T>(work: () => Promise<T>): Promise<T> => {
-    const result = last.then(work);
-    last = result.catch(() => undefined);
-    return result;
-  };
+  const queue = new Queue();
 
   return {
     async open({ name, history, target, checkout, hadBranch }, signal) {
@@ -51,7 +48,7 @@ export function gitWorktrees(agentDir: string): Worktrees {
         target,
         worktree: join(folder, key.slice(0, 16)),
       };
-      const opened = await inTurn(() => {
+      const opened = await queue.run(() => {
         signal.throwIfAborted();
         return start(checkout, branch, hadBranch);
       });
@@ -59,7 +56,7 @@ export function gitWorktrees(agentDir: string): Worktrees {
         branch,
         place: opened.place,
         async close() {
-          const { notes, ...leftover } = await inTurn(() => finish(opened.checkout, branch, name));
+          const { notes, ...leftover } = await queue.run(() => finish(opened.checkout, branch, name));
           return { ...leftover, notes: [...notes, ...opened.notes] };
         },
       };

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { childUi } from "../../src/session/child-ui.ts";
 import { toolActivity } from "../../src/session/progress.ts";
+import { unlessAborted } from "../../src/shared/async.ts";
 import { toolDefinition } from "../../src/tools/definition.ts";
-import { unlessAborted } from "../../src/tree/changes.ts";
 import { USAGE } from "../support/model.ts";
 import { Conversation } from "./conversation.ts";
 

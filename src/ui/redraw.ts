@@ -7,7 +7,7 @@ const TICK_MS = 1_000;
  * Calls `redraw` soon after any change, once for a burst of them, and each second while an agent is live, for its
  * elapsed time. Returns the function that stops it.
  */
-export function pulse(controls: Controls, redraw: () => void): () => void {
+export function keepRedrawing(controls: Controls, redraw: () => void): () => void {
   let next: { inMs: number; cancel(): void } | undefined;
   const schedule = (inMs: number): void => {
     if (next && next.inMs <= inMs) return;

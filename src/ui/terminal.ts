@@ -1,12 +1,12 @@
 /** Our part of Pi's terminal: the widget, the list or window that is open, and who has the keyboard. */
 import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import { type Component, isKeyRelease, matchesKey, type OverlayHandle, type TUI } from "@earendil-works/pi-tui";
-import type { Fs } from "../store/paths.ts";
+import type { Fs } from "../shared/fs.ts";
 import type { Controls } from "../tree/controls.ts";
 import { messageOf } from "../tree/errors.ts";
 import { type AgentView, indexOfPath } from "../tree/view.ts";
-import type { Floor } from "./dialogs.ts";
-import { pulse } from "./pulse.ts";
+import type { Keyboard } from "./dialogs.ts";
+import { keepRedrawing } from "./redraw.ts";
 import { componentWidget, WIDGET } from "./widget.ts";
 
 const QUIET_MS = 1_000;
@@ -15,7 +15,7 @@ const RECHECK_MS = 250;
 /** Reports of the mouse and of the terminal's focus, which are not typing. */
 const NOT_KEYS = ["\x1b[<", "\x1b[I", "\x1b[O"];
 
-export class Stage implements Floor {
+export class Terminal implements Keyboard {
   readonly #ui: ExtensionUIContext;
   readonly #controls: Controls;
   readonly #fs: Fs;
@@ -42,7 +42,7 @@ export class Stage implements Floor {
     );
     this.#removals = [
       ui.onTerminalInput((data) => this.#onInput(data)),
-      pulse(controls, () => {
+      keepRedrawing(controls, () => {
         this.#open?.component.refresh?.();
         this.#tui?.requestRender();
       }),

@@ -1,0 +1,26 @@
+/** Stops waiting for work that cannot itself be cancelled. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  const { promise, resolve, reject } = Promise.withResolvers<T>();
+  const abort = (): void => reject(signal.reason);
+  if (signal.aborted) abort();
+  signal.addEventListener("abort", abort);
+  work.then(resolve, reject);
+  return promise.finally(() => signal.removeEventListener("abort", abort));
+}
+
+/** Runs pieces of work one at a time, in order. One that fails does not stop the next. */
+export class Queue {
+  #last: Promise<unknown> = Promise.resolve();
+
+  run<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#last.then(work);
+    this.#last = result.catch(() => undefined);
+    return result;
+  }
+}
+
+/** Lets one caller through per turn of the event loop, in order, so that a burst of agents never freezes the root. */
+export function onePerTurn(nextTurn: () => Promise<void>): () => Promise<void> {
+  const queue = new Queue();
+  return () => queue.run(nextTurn);
+}
