@@ -38,7 +38,7 @@ When("the first session of {agent} uses every callback again", function (agent) 
   ui.notify("stale notice");
   ui.setStatus("key", "stale status");
   link.progress({ activity: "stale activity" });
-  void link.endTurn(false);
+  void link.endTurn({ more: false });
   void ui.confirm("stale dialog", "");
   this.machine.windows[0].screen.dialogs.at(-1)?.answer(true);
   callThrough(this, session, "subagent", { name: "stale", prompt: "Go." });

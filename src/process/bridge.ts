@@ -15,7 +15,8 @@ function serve({ ui }: ExtensionContext, watchdog: Watchdog): { isOpen(): boolea
     return session;
   };
   const link: Link = {
-    endTurn: (more) => root.call("endTurn", more),
+    endTurn: (turn) => root.call("endTurn", turn),
+    runningChildren: () => root.call("runningChildren", null),
     call: (call, signal) => root.call("call", call, signal),
     dialog: (dialog, signal) => root.call("dialog", dialog, signal),
     notify: (message, level) => root.tell("notify", { message, level }),

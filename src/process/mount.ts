@@ -22,7 +22,8 @@ interface LastHeard {
 function methodsOf(link: Link, heard: LastHeard, dialog: Link["dialog"]): LinkMethods {
   return {
     dialog,
-    endTurn: (more) => link.endTurn(more),
+    endTurn: (turn) => link.endTurn(turn),
+    runningChildren: () => link.runningChildren(),
     call: (call, signal) => link.call(call, signal),
     notify: ({ message, level }) => link.notify(message, level),
     setStatus: ({ key, text }) => link.setStatus(key, text),

@@ -21,6 +21,7 @@ export type ChildMethods = Pick<Session, "run" | "steer"> & {
 };
 
 export type LinkMethods = Pick<Link, "endTurn" | "call" | "dialog" | "progress"> & {
+  runningChildren(nothing: null): Promise<string[]>;
   notify(notice: { message: string; level: NoticeLevel }): void;
   setStatus(status: { key: string; text?: string }): void;
 };

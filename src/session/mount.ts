@@ -7,7 +7,7 @@ import {
   SessionManager,
 } from "@earendil-works/pi-coding-agent";
 import { onePerTurn, unlessAborted } from "../shared/async.ts";
-import { toolDefinition } from "../tools/definition.ts";
+import { roomIn, toolDefinition } from "../tools/definition.ts";
 import type { Link, Mount, MountSpec, Session } from "../tree/ports.ts";
 import { childUi } from "./child-ui.ts";
 import { fork } from "./fork.ts";
@@ -27,7 +27,10 @@ function mailCarrier(link: Link, takeTurn: () => Promise<void>): ExtensionFactor
     pi.on("after_provider_response", takeTurn);
     pi.on("turn_end", async ({ outcome, toolResults }, ctx) => {
       if (outcome !== "completed" || ctx.signal?.aborted) return;
-      const letters = await link.endTurn(toolResults.length > 0 || ctx.hasPendingMessages());
+      const letters = await link.endTurn({
+        more: toolResults.length > 0 || ctx.hasPendingMessages(),
+        room: roomIn(ctx),
+      });
       for (const letter of letters) pi.sendMessage(letter, { triggerTurn: false });
       return letters.length > 0 ? { continue: true } : undefined;
     });
@@ -58,6 +61,7 @@ async function open(
   const { role, choice } = spec;
   const cwd = spec.worktree?.cwd ?? spec.cwd;
   const sessionManager = SessionManager.open(spec.history.sessionFile, undefined, cwd);
+  if (spec.leafId) sessionManager.branch(spec.leafId);
   const { fallback, ...selection } = choice
     ? chooseModel(services.modelRuntime, choice)
     : restoreModel(services.modelRuntime, sessionManager);
@@ -67,7 +71,13 @@ async function open(
     sessionManager,
     ...selection,
     ...toolSelection(spec),
-    customTools: spec.tools.map((tool) => toolDefinition(tool, (call, abort) => link.call(call, abort))),
+    customTools: spec.tools.map((tool) =>
+      toolDefinition(
+        tool,
+        (call, abort) => link.call(call, abort),
+        (type, data) => sessionManager.appendCustomEntry(type, data),
+      ),
+    ),
   });
 
   const faults: string[] = [];

@@ -10,6 +10,7 @@ const REFUSAL = "invalid_arguments";
 export function toolDefinition(
   spec: ToolSpec,
   call: (call: ToolCall, signal: AbortSignal) => Promise<ToolResult>,
+  _appendEntry?: (customType: string, data: object) => void,
 ): ToolDefinition {
   return {
     ...spec,
@@ -45,4 +46,10 @@ function callerFacts({ model, thinkingLevel, sessionManager }: ExtensionContext)
     thinking: thinkingLevel ?? "off",
     conversation: sessionFile ? { sessionFile, leafId: sessionManager.getLeafId() } : undefined,
   };
+}
+
+/** The tokens left in a session's context window. Just after a compaction Pi does not know, and half is a safe guess. */
+export function roomIn(ctx: ExtensionContext): number | undefined {
+  const usage = ctx.getContextUsage();
+  return usage && Math.max(usage.contextWindow - (usage.tokens ?? usage.contextWindow / 2), 0);
 }

@@ -1,7 +1,7 @@
 import type { Caller } from "./caller.ts";
 import { quote } from "./errors.ts";
 import type { Execution } from "./execution.ts";
-import type { Answer, Dialog, Letter, Link, NoticeLevel, ToolCall, ToolResult } from "./ports.ts";
+import type { Answer, Dialog, Letter, Link, NoticeLevel, ToolCall, ToolResult, TurnEnd } from "./ports.ts";
 import type { Progress } from "./types.ts";
 
 /** An Execution's end of the way back from its session. Once closed, late callbacks change nothing. */
@@ -16,9 +16,13 @@ export class ExecutionLink implements Link {
     this.#caller = caller;
   }
 
-  async endTurn(more: boolean): Promise<Letter[]> {
+  async endTurn({ more }: TurnEnd): Promise<Letter[]> {
     await this.#caller.scope.takeTurn();
     return this.#execution.endTurn(more || this.#caller.hasMail) ? this.takeLetters() : [];
+  }
+
+  async runningChildren(): Promise<string[]> {
+    return [...this.#caller.owned].map(({ agent }) => agent.name);
   }
 
   takeLetters(): Letter[] {

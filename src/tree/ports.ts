@@ -73,6 +73,8 @@ export interface MountSpec {
   /** The names from the root down to this agent. */
   path: string[];
   history: Identity;
+  /** The entry that the conversation goes on from. A window that lost its lock may have added others after it. */
+  leafId?: string;
   /** The authorised directory, whose settings and resources it gets. It works there too, unless it has a worktree. */
   cwd: string;
   worktree?: Place;
@@ -99,10 +101,19 @@ export interface Answer {
 
 export type NoticeLevel = "info" | "warning" | "error";
 
+export interface TurnEnd {
+  /** Whether another turn follows anyway. */
+  more: boolean;
+  /** The tokens left in the model's context window, if it has a known size. */
+  room?: number;
+}
+
 /** The way back from a session. It is bound to one Execution, and dead once that has ended. */
 export interface Link {
-  /** Call after each successful turn; `more` says another follows anyway. The model must then answer the letters. */
-  endTurn(more: boolean): Promise<Letter[]>;
+  /** Call after each successful turn. The model must then answer the letters. */
+  endTurn(turn: TurnEnd): Promise<Letter[]>;
+  /** The names of this agent's direct children that are at work. */
+  runningChildren(): Promise<string[]>;
   /** Never rejects. */
   call(call: ToolCall, signal: AbortSignal): Promise<ToolResult>;
   dialog(dialog: Dialog, signal: AbortSignal): Promise<Answer>;

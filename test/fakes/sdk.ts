@@ -112,7 +112,12 @@ class FakeSession {
       if (reply && !reply.error) this.#charge();
       if (signal.aborted || reply.text === "[abort]") return { end: "aborted", text };
       if (reply.error) return { end: "failed", text, error: reply.error };
-      letters = copy(await link.endTurn(Boolean(reply.calls) || this.#steers.length > 0));
+      letters = copy(
+        await link.endTurn({
+          more: Boolean(reply.calls) || this.#steers.length > 0,
+          room: 128_000 - conversation.tokens,
+        }),
+      );
       const steer = this.#steers.shift();
       if (steer !== undefined) {
         link.progress({ steers: [...this.#steers] });

@@ -41,7 +41,7 @@ describe.each(Object.keys(ADAPTERS))("the session port: %s", (adapter) => {
       seen: {},
       mail: [],
       turns: [],
-      endTurn: async (more) => link.turns.push(more) && link.mail.splice(0),
+      endTurn: async ({ more }) => link.turns.push(more) && link.mail.splice(0),
       call: async (call) => ({ text: `pong ${JSON.stringify(call)}`, details: {}, isError: false }),
       dialog: async ({ title }) => ({ value: `answer to ${title}` }),
       notify() {},
