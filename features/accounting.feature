@@ -10,10 +10,8 @@ Feature: Cost, notices and events
     And "lead" ended its turn
     And "lead > x" answers "Done."
     And the provider of "lead" fails with "Out of credit"
-    And the root is given a report from "lead"
     And the root has asked "lead" "Try again."
     When "lead" answers "Done."
-    And the root is given a report from "lead"
     Then the children add 4 cents to Pi's totals, if this Pi can record that
     When the user writes "/agents"
     Then what the user was told says "$0.04…lead (lead): done, $0.03…x (general): done, $0.01"
@@ -30,7 +28,6 @@ Feature: Cost, notices and events
     Given the root has an idle agent "finished"
     And the root has delegated to "stopped"
     And the user writes "/agents stop stopped"
-    And the root is given a report from "stopped"
     And the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
     And Pi is killed
@@ -44,6 +41,7 @@ Feature: Cost, notices and events
     And the user writes "And now?"
     Then the conversation sent for the root says "And now?"
     And the conversation sent for the root says "were interrupted" once
+    And what the user was told is empty
 
   @UX10 @UX10.2
   Scenario: An agent that is interrupted a second time is pointed out again

@@ -47,6 +47,7 @@ Feature: Asking and steering
     And the result does not say "without isSteer"
     And no steer has reached the SDK
 
+  @E06.2
   @E06 @E06.1 @E06.3 @L02 @L02.1 @L02.3 @STR06
   Scenario: A closing agent is busy and not steerable
     Given the root has delegated to "a"
@@ -57,6 +58,9 @@ Feature: Asking and steering
     When the root steers "a" with "Left."
     Then the call fails with SUBAGENT_NOT_STEERABLE saying "is closing"
     And no steer has reached the SDK
+    And the result does not say "without isSteer"
+    When closing resumes
+    Then the root is given a report from "a" saying "completed…Done."
 
   @L02 @L02.1
   Scenario: An agent that waits for a dialog is busy
@@ -70,7 +74,6 @@ Feature: Asking and steering
     Given Pi's settings include {"retry": {"enabled": true, "baseDelayMs": 50000, "provider": {"maxRetries": 0}}}
     And the root has delegated to "a"
     When "a" replies {"error": "overloaded", "status": 503}
-    And the widget says "retrying"
     And the root asks "a" "More."
     Then the call fails with SUBAGENT_BUSY saying "retrying, attempt 1 of"
 
@@ -149,6 +152,7 @@ Feature: Asking and steering
     And "lead" ends its turn
     When the root steers "lead" with "Left."
     Then the call fails with SUBAGENT_NOT_STEERABLE saying "is waiting for its children. Wait"
+    And the result does not say "without isSteer"
     When closing is paused for "lead > y"
     And these agents answer at the same moment: "lead > x", "lead > y"
     And the root steers "lead" with "Left."

@@ -21,12 +21,12 @@ Feature: A child's session
     When "lead" has delegated to "x"
     Then "lead > x" uses the model "small" with thinking medium
 
+  @D04 @D04.3
   @H01 @H01.2
   Scenario: The choice holds even if the first task never reached the model
     Given the probe extension is installed
     And the user switches to the model "small" with thinking low
     And the root delegates "[consume]" to "a"
-    And the root is given a report from "a"
     And the user switches to the model "large" with thinking high
     When the root has asked "a" "Again."
     Then "a" uses the model "small" with thinking low
@@ -129,6 +129,9 @@ Feature: A child's session
     Then the result says "Your subagents: 1, 1 running…3 of 8"
     When "two" asks "x" "Hello?"
     Then the call fails with SUBAGENT_NOT_FOUND
+    And what the user was told is empty
+    When the root has delegated to "leaf"
+    Then the tools of "leaf" are exactly read, bash, edit, write
 
   @ENV01 @ENV01.1 @ENV01.3
   Scenario Outline: A provider that an extension registered works in a child
@@ -176,7 +179,6 @@ Feature: A child's session
     And something has reached opening
     Then the history of "a" is a valid private session in "/work/app"
     When opening resumes
-    And "a" is calling its model
     Then the history of "a" is a valid private session in "/work/app"
 
   @H03 @H03.2 @fake
@@ -215,7 +217,6 @@ Feature: A child's session
     And the history of "a" is cut off in its last line
     When the root has asked "a" "Again."
     And "a" answers "Second answer."
-    And the root is given a report from "a"
     And the root has asked "a" "Once more."
     Then the conversation sent for "a" says "The first answer.…Once more."
 

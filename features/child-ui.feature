@@ -147,6 +147,9 @@ Feature: A child's UI
     And "lead" has delegated to "x"
     When "lead > x" calls work with {"path": "src/app.ts"}
     Then the widget says "lead[2] thinking…\n  x[1] work src/app.ts"
+    When the root has an idle agent "b"
+    And the root has asked "b" "Again."
+    Then the widget says "b[1] thinking"
 
   @U12 @U12.1 @U12.2
   Scenario: Past ten lines the widget counts the rest, and it goes with the last agent
@@ -162,9 +165,11 @@ Feature: A child's UI
 
   @F04 @F04.1 @U12 @U12.2
   Scenario: A rollback clears its line
-    Given opening fails with "No such luck"
+    Given opening is paused
     When the root delegates to "a"
-    Then the call fails with SUBAGENT_START_FAILED saying "No such luck"
+    Then the widget says "a[0] opening"
+    When the user presses Esc
+    Then the call fails with ABORTED
     And the widget is empty
 
   @U01 @U01.1 @U01.2 @real @tui

@@ -143,7 +143,6 @@ Feature: Steering and stopping agents by hand
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
     And "lead" ended its turn
-    And the screen says "waiting for its children"
     When the user types "@le"
     Then the screen says "@lead…subagent"
     When the user presses the key Tab

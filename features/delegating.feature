@@ -93,9 +93,10 @@ Feature: Delegating a task
       | Don't poll or redo them                                                                  |
       | Hold your final answer until the relevant reports are in                                 |
       | For related follow-up work, prefer ask_subagent to reuse a directly owned idle subagent. |
-      | At most 8 agents                                                                         |
+      | At most 8 agents in the whole tree                                                       |
     But the description of subagent for the root does not say "teer"
     And the description of subagent for the root does not say "not create"
+    And the description of subagent for the root does not say "n't create"
     And the description of ask_subagent for the root says "by name…isSteer: true"
     When the root delegates to "a"
     Then the result says 'ask_subagent with name "a" and isSteer: true'

@@ -12,7 +12,6 @@ Feature: One journey through the real TUI
     And "lead > cleaner" runs "rm -rf build"
     Then the screen says "[subagent: lead > cleaner]…rm -rf build…Allow?"
     When "lead" steers "cleaner" with "Then rebuild."
-    And the call succeeds
     And the user presses the key Enter
     Then the conversation sent for "lead > cleaner" says "Then rebuild."
     And "/work/lib/build" does not exist

@@ -14,6 +14,14 @@ Feature: The root's mailbox
     And the root is given a report from "b" saying "Two."
     And reports have cost the root 1 model call
 
+  @RP01 @fake @real
+  Scenario: A root that goes on working has the report before its next step
+    Given the root has delegated to "a"
+    And the root is busy
+    And "a" answers "In mid-run."
+    When the root delegates to "b"
+    Then the conversation sent for the root says 'Task submitted to "b"…In mid-run.'
+
   @MB03 @MB03.1
   Scenario: An idle root is woken once for children that end together
     Given the root has 3 running agents
@@ -102,8 +110,8 @@ Feature: The root's mailbox
     Given Pi's settings include {"retry": {"enabled": true, "baseDelayMs": 1, "provider": {"maxRetries": 0}}}
     And the root has delegated to "a"
     And the root is busy
-    And "a" answers "Meanwhile."
-    When the root replies {"error": "overloaded", "status": 503}
+    And the root replies {"error": "overloaded", "status": 503}
+    When "a" answers "Meanwhile."
     And the root's model answers by itself again
     Then the root is given a report from "a" saying "Meanwhile."
     And the root has 1 report from "a"
@@ -139,6 +147,18 @@ Feature: The root's mailbox
     And "working" is not calling its model
     And the previous session says "subagent-report" once
     And the previous session says "Just in time."
+
+  @RP07 @RP07.1
+  Scenario: A report does not wake an idle root that has begun to close
+    Given the root has 2 running agents
+    And closing is paused for "agent-2"
+    When these agents answer at the same moment: "agent-1", "agent-2"
+    And the user starts to quit
+    And 0.1 seconds pass
+    And closing resumes for "agent-2"
+    Then reports have cost the root 0 model calls
+    And the root has 1 report from "agent-1"
+    And the root has 1 report from "agent-2"
 
   @MB05 @MB05.1 @real @process
   Scenario Outline: A headless Pi prints the answer made from the reports

@@ -64,6 +64,7 @@ Feature: Parents that wait for their children
     And the report does not say "Nothing heard yet."
     And the root has 1 report from "lead"
 
+  @L12 @L12.1
   @E05 @E05.3 @fake @real
   Scenario: The last report arrives while the parent alone is settling
     Given settling is paused for "lead"
@@ -71,6 +72,8 @@ Feature: Parents that wait for their children
     When "lead > tester" answers "Found it."
     Then the store has "lead > tester" as idle
     And "lead" has no report from "tester"
+    When the root asks "lead" "More."
+    Then the call fails with SUBAGENT_BUSY
     When settling resumes for "lead"
     Then "lead" is given a report from "tester" saying "Found it."
     But the root has no report from "lead"

@@ -8,7 +8,6 @@ Feature: Which tools a model is offered, and what they cost
     And the tools of the root exclude subagent, ask_subagent, wait_subagents
     When the root is busy
     And the root calls enable_subagents with {}
-    And the call succeeds
     And the root delegates to "a"
     Then the call succeeds
     When the user quits
@@ -25,6 +24,15 @@ Feature: Which tools a model is offered, and what they cost
     And the tools of the root exclude message_parent
     And the tools of "a" include message_parent
     And the tools of "a" exclude subagent, stop_subagent, wait_subagents, list_subagents
+
+  @CT08 @CT08.3 @fake @real
+  Scenario: The next run of that session does not have the flag's toolset
+    Given the user opens "pi --subagents-toolset full" in a second window
+    And the user writes "Hello."
+    When the user quits
+    And the user resumes the session
+    And the user writes "Hello again."
+    Then the tools of the root exclude stop_subagent
 
   @CT08 @CT08.3
   Scenario: A wrong value of the flag is named

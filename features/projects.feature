@@ -34,6 +34,9 @@ Feature: Delegating across projects
     When the root delegates to "x" in "/work/c"
     Then the call fails with CWD_NOT_ALLOWED
     And nothing under "/work/b" has been read
+    When the root has delegated to "b" in "/work/b"
+    And the root delegates to "x" as "insider"
+    Then the call fails with AGENT_TYPE_NOT_FOUND
 
   @A10 @A10.2 @CWD01 @AG01 @AG06 @AG08 @RES02 @RES03
   Scenario: A child's role is its caller's, and its children's roles are its own project's
@@ -129,6 +132,21 @@ Feature: Delegating across projects
     Then the description of subagent for the root says "External directories: /work/b"
 
   @S14 @S14.4
+  Scenario: A project above the Git root does not count
+    Given the directory "/work/app/inner/.git"
+    And Pi is started in "/work/app/inner/src"
+    When the user writes "Hello."
+    Then the description of subagent for the root says "External directories: none"
+
+  @S14 @S14.4
+  Scenario: Of two projects above the cwd, the nearer counts
+    Given the directory "/work/app/.git"
+    And the trusted project "/work/app/src" allows "/work/c"
+    And Pi is started in "/work/app/src/deep"
+    When the user writes "Hello."
+    Then the description of subagent for the root says "External directories: /work/c"
+
+  @S14 @S14.4
   Scenario: Outside Git only the cwd can be the project
     Given Pi is started in "/work/app/src/deep"
     When the user writes "Hello."
@@ -160,7 +178,6 @@ Feature: Delegating across projects
     Given the root has delegated to "b" in "/work/b"
     And "b" has delegated to "c" in "/work/c"
     And the provider of "b" fails with "Out of credit"
-    And the root is given a report from "b"
     And "/work/c" is deleted
     And "/work/c" is a symlink to "/work/app"
     When the root has asked "b" "Again."
@@ -178,7 +195,6 @@ Feature: Delegating across projects
     Then the system prompt of "b" says "You are the poet."
     And the conversation sent for "b" does not say "poet"
     When "b" answers "Done."
-    And the root is given a report from "b"
     And the user has refused to trust "/work/b"
     And the root asks "b" "Once more."
     Then the call fails with PROJECT_NOT_TRUSTED

@@ -9,7 +9,6 @@ Feature: Shutdown and recovery
     Given the root has an idle agent "done"
     And the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
-    And "lead" is calling its model
     When <ending>
     And the user resumes the session
     And the root has asked "done" "Again."
@@ -28,6 +27,7 @@ Feature: Shutdown and recovery
       | the user quits |
       | Pi is killed   |
 
+  @R01 @R01.3
   @R02 @R02.1 @R02.2 @R02.3
   Scenario: A crash between saving and delivery leaves the answer in the history, and no second report
     Given the root has an idle agent "early"
@@ -42,6 +42,7 @@ Feature: Shutdown and recovery
     Then the conversation sent for "a" says "Undelivered."
     And the conversation sent for the root does not say "Undelivered."
     And the conversation sent for the root says "The first answer." once
+    And "early" has had 1 session on one history, and holds 0 now
 
   @F04 @F04.4
   Scenario: An agent that was still opening at the crash has no task

@@ -70,7 +70,6 @@ Feature: Reports
     And the root has delegated to "a"
     When "a" runs "exit 3"
     And "a" replies {"error": "overloaded", "status": 503}
-    And "a" is calling its model
     Then the root has no report from "a"
     When "a" answers "Recovered."
     Then the root is given a report from "a" saying "Recovered."

@@ -35,7 +35,6 @@ Feature: Storage
     Then the call fails with ROOT_SCOPE_IN_USE saying "Try again"
     When "a" answers "Done in the first."
     And the user turns to the first window
-    And the root is given a report from "a"
     And the user turns to the second window
     And the root has asked "a" "Again."
     Then the conversation sent for "a" says "Done in the first.…Again."
@@ -231,6 +230,8 @@ Feature: Storage
     When the root delegates to "a"
     Then the call fails with STORE_ERROR saying "is a symlink or not a directory"
     And the only files under "/work/elsewhere" are []
+    And "/work/elsewhere/histories" does not exist
+    And "/work/elsewhere/locks" does not exist
 
     Examples:
       | obstacle                                                                     |

@@ -114,7 +114,6 @@ Feature: The full toolset
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
     And the root steers "lead" with "Hurry."
-    And the call succeeds
     When "lead" calls wait_subagents with {}
     Then the conversation sent for "lead" says "a message for you…Hurry."
 
@@ -238,7 +237,6 @@ Feature: The full toolset
     Given the user has the role "r" with "model: scripted/large\ntools: [read, grep, bash]"
     When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "r", "model": "small", "tools": ["Read", "grep"]}
     And "a" answers "Done."
-    And the root is given a report from "a"
     And the root has asked "a" "Again."
     Then "a" uses the model "small" with thinking medium
     And the tools of "a" are exactly read, grep, message_parent
@@ -295,6 +293,7 @@ Feature: The full toolset
     And the root is given a report from "a"
     Then the report's details include {"result": "", "usage": {"cost": 0}}
     And the conversation sent for the root does not say "a copy of"
+    And the history of the root does not say "a copy of"
     When the root has asked "a" "Again."
     Then "a" uses the model "small" with thinking medium
 

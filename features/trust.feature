@@ -13,11 +13,13 @@ Feature: Trust
     Then the description of subagent for the root says "- local: From the project"
     And the only files under "/work/app" are [".pi/agents/local.md"]
     And "/home/user/.pi/agent/trust.json" does not exist
+    And "/work/app/.pi/subagents" does not exist
 
   @S13 @S13.1 @fake @real
   Scenario: After a no, delegation works without the project's files, and the user is told once
     Given the project "/work/app" has the subagent settings {"max_live_agents": "broken, if it were read"}
-    When the user chooses "Do not trust"
+    When Pi starts
+    And the user chooses "Do not trust"
     And the root has delegated to "a"
     And the root has delegated to "b"
     Then what the user was told says "/work/app is not trusted" once
@@ -26,6 +28,7 @@ Feature: Trust
   @S13 @S13.3 @fake @real
   Scenario: A remembered yes is not asked again
     Given the project "/work/app" has the role "local" with "description: From the project"
+    And Pi starts
     And the user chooses "Trust and remember, for Pi too"
     And "/home/user/.pi/agent/trust.json" exists
     When the user opens another session in a second window

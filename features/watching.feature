@@ -32,10 +32,12 @@ Feature: Watching agents
     Then the screen says "subagent counter…Count the lines.…✓ counter completed…$0.01…One…to expand"
     And the screen does not say "The last line"
     And the screen does not say "Subagent report"
+    And the screen says "Count the lines. Then count the words."
     When the user writes "/reload"
     Then the screen says "✓ counter completed…Reloaded"
     When the user presses the key C-o
     Then the screen says "The last line"
+    And the screen does not say "Count the lines. Then"
 
   @UX02 @UX02.2 @real @tui
   Scenario: A refused call and a failed task show their reasons

@@ -46,7 +46,6 @@ Feature: A worktree per agent
     And "lead" ends its turn
     When "lead > x" runs "echo From x > note.txt"
     And "lead > x" answers "Done."
-    And "lead" is given a report from "x"
     And "lead" answers "Done."
     Then the root is given a report from "lead" saying "note.txt…1 file changed"
     And the checkout is as it was committed
@@ -66,9 +65,7 @@ Feature: A worktree per agent
     And "lead" ends its turn
     And "lead > x" runs "echo From x > note.txt"
     And "lead > x" answers "Done."
-    And "lead" is given a report from "x"
     And "lead" answers "Done."
-    And the root is given a report from "lead"
     When the user writes "/agents"
     Then the screen says "lead done, unmerged subagents/lead-"
     When the user presses the keys Down Enter
@@ -220,7 +217,6 @@ Feature: A worktree per agent
     And "lead > taken" runs "echo Taken > taken.txt"
     And "lead" ends its turn
     And "lead > taken" answers "Done."
-    And "lead" is given a report from "taken"
     And "lead" runs "git merge $(git branch --list 'subagents/taken-*')"
     And the call succeeds
     When the user writes "/agents stop lead"

@@ -24,8 +24,7 @@ Then("the user has been shown {int} dialog(s)", function (count) {
   assert.equal(this.screen.dialogs.length, count);
 });
 
-When(/^the user (confirms|declines|cancels|chooses "[^"]*")$/, async function (how) {
+When(/^the user (confirms|declines|cancels|chooses "[^"]*")$/, function (how) {
   const answers = { confirms: true, declines: false, cancels: undefined };
-  await this.pi();
   theDialog(this).answer(how in answers ? answers[how] : how.slice('chooses "'.length, -1));
 });

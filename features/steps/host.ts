@@ -30,9 +30,8 @@ When("the user writes {string}", async function (text) {
 });
 
 When("the user says {string} in the window of {agent}", function (text, agent) {
-  this.refusal = "";
   this.window.engine.controls.say(this.existing(agent).split(" > "), text).catch(({ message }) => {
-    this.refusal = message;
+    this.windowRefusals.push(message);
   });
 });
 
@@ -128,5 +127,5 @@ Then("the children add {int} cents to Pi's totals, if this Pi can record that", 
     ? (await pi.send("get_session_stats")).cost - 0.01 * this.requests("root").length
     : pi.usage.reduce((sum, { usage }) => sum + usage.cost.total, 0);
   const records = !this.parameters.real || process.env.PI_UNDER_TEST !== "baseline";
-  assert.equal(Math.abs(Math.round(added * 100)), records ? cents : 0);
+  assert.equal(Math.round(added * 100) || 0, records ? cents : 0);
 });

@@ -4,8 +4,6 @@ import { Then } from "@cucumber/cucumber";
 import { assertIncludes, assertSays } from "../support/matching.ts";
 import { AGENT } from "../support/parameters.ts";
 
-const isReport = ({ role, text }) => role === "user" && text.startsWith("[Subagent report");
-
 /** Each such step is about the next report from that child. */
 Then(
   new RegExp(`^(${AGENT}) is given a report from "([^"]*)"(?: saying (?:"(.*)"|'(.*)'))?$`, "s"),
@@ -26,8 +24,10 @@ Then(new RegExp(`^(${AGENT}) has (no|\\d+) reports? from "([^"]*)"$`), function 
   assert.equal(this.reports(agent, from).length, count === "no" ? 0 : Number(count));
 });
 
+/** Any call that answers neither the user nor a tool is one that mail has caused. */
 Then("reports have cost the root {int} model call(s)", function (count) {
-  assert.equal(this.requests("root").filter(({ messages }) => isReport(messages.at(-1))).length, count);
+  const isUnasked = ({ role, text }) => role === "assistant" || (role === "user" && text.startsWith("[Subagent "));
+  assert.equal(this.requests("root").filter(({ messages }) => isUnasked(messages.at(-1))).length, count);
 });
 
 Then("its outcome is {word}", function (outcome) {

@@ -23,6 +23,8 @@ class Scene extends World {
   /** The latest turn's tool calls, and all of them. */
   calls = [];
   allCalls = [];
+  /** What an agent's window refused, until a step has looked at it. */
+  windowRefusals = [];
   /** The ids of the reports that a step has accounted for. */
   reportsSeen = new Set();
 
@@ -206,5 +208,5 @@ After(async function () {
   this.pauses.resumeAll();
   await this.machine.close();
   const refusals = unseen.filter((result) => result?.details?.ok === false).map(({ text }) => text);
-  assert.deepEqual(refusals, [], "a call failed, and no step looked at it");
+  assert.deepEqual([...refusals, ...this.windowRefusals], [], "a call failed, and no step looked at it");
 });

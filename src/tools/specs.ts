@@ -98,7 +98,7 @@ function describeSubagent(mandate: Mandate, maxLiveAgents: number): string {
     ...roles,
     `Your cwd: ${mandate.cwd}`,
     `External directories: ${mandate.externalDirectories.join(", ") || "none"}`,
-    `At most ${maxLiveAgents} agents can be live at once.`,
+    `At most ${maxLiveAgents} agents in the whole tree can be live at once.`,
   ].join("\n");
 }
 
