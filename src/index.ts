@@ -10,10 +10,14 @@ export default function subagentTree(pi: ExtensionAPI): void {
   // After a reload or a resume, Pi draws the conversation before it starts the session.
   for (const type of ["subagent-report", "subagent-question"]) pi.registerMessageRenderer(type, letterCard);
   pi.registerToolRenderer((tool, next) => (next()?.renderCall ? next() : (toolCard(tool) ?? next())));
-  pi.on("session_start", async (_event, ctx) => {
+  pi.on("session_start", async ({ previousSessionFile }, ctx) => {
     const { startRoot } = await import("./host/root.ts");
     // Pi 1.4.0 can start one session twice.
-    root ??= startRoot(pi, ctx);
+    root ??= startRoot(
+      pi,
+      ctx,
+      previousSessionFile !== undefined && previousSessionFile === ctx.sessionManager.getSessionFile(),
+    );
     await root.ready;
   });
   pi.on("session_shutdown", () => root?.close());

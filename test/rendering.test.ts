@@ -46,9 +46,9 @@ function cardsOf(text) {
 }
 
 function rowOf(text) {
-  const live = { activity: text, turns: 1, startedAt: 0 };
+  const live = { activity: text, turns: 1, elapsedMs: 0 };
   const view = { path: [text], role: "general", state: "running", usage, live };
-  return { render: (width) => [agentRow(view, 0, width, theme)] };
+  return { render: (width) => [agentRow(view, width, theme)] };
 }
 
 test.each([

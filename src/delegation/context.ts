@@ -4,18 +4,14 @@ import { quote, SubagentError } from "../tree/errors.ts";
 import type { Delegation, Target } from "../tree/ports.ts";
 import type { Role } from "../tree/types.ts";
 import type { UserFiles } from "./files.ts";
+import { narrowed } from "./narrowing.ts";
 import { findProject } from "./project.ts";
 import { Registry } from "./registry.ts";
 import { loadSettings, type Settings } from "./settings.ts";
 import type { Trust } from "./trust.ts";
 
-/** What all the callers of one tree share. */
-export interface Surroundings {
-  files: UserFiles;
-  trust: Trust;
-  /** Tells the user about faults in their files. The model hears of none. */
-  report(problems: string[]): void;
-}
+/** Tells the user about faults in their files. The model hears of none. */
+type ReportProblems = (problems: string[]) => void;
 
 /** What one caller may do: its own project's roles and directories, read once per session. */
 export class DelegationContext implements Delegation {
@@ -23,20 +19,23 @@ export class DelegationContext implements Delegation {
   readonly settings: Settings;
   readonly registry: Registry;
   readonly settingWarnings: string[] = [];
-  readonly #around: Surroundings;
+  readonly #files: UserFiles;
+  readonly #trust: Trust;
+  readonly #report: ReportProblems;
   readonly #ancestors: string[];
 
   /** Throws INVALID_CONFIG. An untrusted project's files are not read. */
-  constructor(around: Surroundings, cwd: string, ancestors: string[] = []) {
-    const { files, trust } = around;
+  constructor(files: UserFiles, trust: Trust, report: ReportProblems, cwd: string, ancestors: string[] = []) {
     const found = findProject(files.fs, cwd);
     const project = found && trust.known(found) ? found : undefined;
-    this.#around = around;
+    this.#files = files;
+    this.#trust = trust;
+    this.#report = report;
     this.#ancestors = ancestors;
     this.cwd = cwd;
     this.settings = loadSettings(files, project, this.settingWarnings);
     this.registry = new Registry(files, project);
-    around.report([...this.settingWarnings, ...this.registry.problems]);
+    report([...this.settingWarnings, ...this.registry.problems]);
   }
 
   get roles(): Role[] {
@@ -47,12 +46,12 @@ export class DelegationContext implements Delegation {
     return this.settings.external_directory ?? [];
   }
 
-  role(id: string): Role {
-    return this.registry.role(id);
+  role(id: string, tools?: string[]): Role {
+    return narrowed(this.registry.role(id), tools);
   }
 
   async enter(requested: string, signal: AbortSignal): Promise<Target> {
-    const { files, trust } = this.#around;
+    const [files, trust] = [this.#files, this.#trust];
     const cwd = this.#authorise(requested);
     const external = cwd !== this.cwd;
     const hasPiResources = trust.policy.hasPiResources(cwd);
@@ -63,13 +62,14 @@ export class DelegationContext implements Delegation {
         throw new SubagentError("PROJECT_NOT_TRUSTED", `${directory} is not trusted. ${remedy}`);
       }
     }
-    const delegation = (): Delegation => new DelegationContext(this.#around, cwd, [...this.#ancestors, this.cwd]);
+    const delegation = (): Delegation =>
+      new DelegationContext(files, trust, this.#report, cwd, [...this.#ancestors, this.cwd]);
     // As in Pi, a folder without its files counts as trusted until somebody says otherwise.
     return { cwd, external, trusted: !hasPiResources || trust.known(cwd) === true, delegation };
   }
 
   #authorise(requested: string): string {
-    const { fs } = this.#around.files;
+    const { fs } = this.#files;
     const choices = `Use one of: ${[...new Set([this.cwd, ...this.externalDirectories])].join(", ")}.`;
     if (!isAbsolute(requested)) {
       throw new SubagentError(

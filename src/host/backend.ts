@@ -1,14 +1,20 @@
-/** The real sessions and processes behind the engine. */
+/** The real sessions and processes that agents run on. */
 import fs from "node:fs";
 import { resolve } from "node:path";
-import type { Args } from "@earendil-works/pi-coding-agent";
+import type { Args, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { providersOf } from "../session/models.ts";
 import { inProcess } from "../session/mount.ts";
 import { hasCode } from "../shared/fs.ts";
+import type { LockHost } from "../store/lock.ts";
 import type { Mount, Worktrees } from "../tree/ports.ts";
 import { isolates } from "../tree/role.ts";
-import { type Engine, type Front, startEngine } from "./engine.ts";
-import type { Platform } from "./platform.ts";
+
+export interface Backend extends Omit<LockHost, "fs"> {
+  mount: Mount;
+  worktrees: Worktrees;
+  /** Gets ready for the next child. Never rejects. */
+  warm(): Promise<void>;
+}
 
 function isAlive(pid: number): boolean {
   try {
@@ -24,9 +30,18 @@ function once<T>(load: () => Promise<T>): () => Promise<T> {
   return () => (loaded ??= load());
 }
 
-export function startRealEngine(front: Front, platform: Platform, args: Args): Engine {
-  const { agentDir, skill } = platform;
-  const { modelRegistry, hasUI, ui } = front.ctx;
+declare global {
+  /** A reload evaluates our modules anew, so what must outlive one is kept here. */
+  var piSubagentTreeLocks: Backend["ownLocks"] | undefined;
+}
+
+export function realBackend(
+  pi: ExtensionAPI,
+  { modelRegistry, hasUI, ui }: ExtensionContext,
+  agentDir: string,
+  skill: string | undefined,
+  args: Args,
+): Backend {
   const commandLine = {
     extensions: (args.extensions ?? []).map((source) => (fs.existsSync(source) ? resolve(source) : source)),
     noExtensions: args.noExtensions === true,
@@ -38,7 +53,7 @@ export function startRealEngine(front: Front, platform: Platform, args: Args): E
   const local = inProcess(inheritance);
 
   // Most sessions use no isolation, and never load its code.
-  const apart = once(async () => (await import("../process/mount.ts")).inOwnProcess(inheritance, front.pi.events));
+  const apart = once(async () => (await import("../process/mount.ts")).inOwnProcess(inheritance, pi.events));
   const git = once(async () => (await import("../worktree/worktrees.ts")).gitWorktrees(agentDir));
   const mount: Mount = async (spec, link, signal) =>
     (isolates(spec.role, "process") ? await apart() : local.mount)(spec, link, signal);
@@ -46,5 +61,6 @@ export function startRealEngine(front: Front, platform: Platform, args: Args): E
     open: async (agent, signal) => (await git()).open(agent, signal),
     survey: async (branches, orInto) => (await git()).survey(branches, orInto),
   };
-  return startEngine(front, { ...platform, pid: process.pid, isAlive, mount, worktrees, warm: local.warm });
+  globalThis.piSubagentTreeLocks ??= new Map();
+  return { pid: process.pid, isAlive, ownLocks: globalThis.piSubagentTreeLocks, mount, worktrees, warm: local.warm };
 }

@@ -1,7 +1,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Static } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
-import { DelegationContext, type Surroundings } from "../delegation/context.ts";
+import { DelegationContext } from "../delegation/context.ts";
 import { findProject } from "../delegation/project.ts";
 import { DEFAULTS, type Settings, Toolset } from "../delegation/settings.ts";
 import { Trust } from "../delegation/trust.ts";
@@ -10,26 +10,28 @@ import { oneLine } from "../shared/text.ts";
 import { messageOf, SubagentError } from "../tree/errors.ts";
 import type { Isolation, Limits } from "../tree/types.ts";
 import type { SharedUi } from "../ui/dialogs.ts";
-import type { Platform } from "./platform.ts";
+import type { System } from "./system.ts";
 
 /** The root's settings and roles, and the trust that decides whether its project's files are among them. */
 export class RootConfig {
   mandate: DelegationContext | SubagentError;
-  readonly #around: Surroundings;
+  readonly #system: System;
+  readonly #trust: Trust;
   readonly #cwd: string;
   readonly #ui: SharedUi;
   readonly #toolsetFlag: unknown;
   readonly #told = new Set<string>();
 
-  constructor(ctx: ExtensionContext, platform: Platform, ui: SharedUi, toolsetFlag: unknown) {
+  constructor(ctx: ExtensionContext, system: System, ui: SharedUi, toolsetFlag: unknown) {
     this.#toolsetFlag = toolsetFlag;
-    const trust = new Trust(platform.trustPolicy, (dialog) => ui.dialog([], dialog));
+    const trust = new Trust(system.trustPolicy, (dialog) => ui.dialog([], dialog));
     this.#ui = ui;
-    this.#cwd = platform.fs.realpathSync(ctx.cwd);
-    this.#around = { files: platform, trust, report: (problems) => this.#report(problems) };
-    // Pi's yes is consent only where it had files of its own to ask about. Its no always stands.
+    this.#cwd = system.fs.realpathSync(ctx.cwd);
+    this.#system = system;
+    this.#trust = trust;
+    // Pi calls a folder trusted without asking when it has no Pi resources, so only then is its yes no consent.
     const trusted = ctx.isProjectTrusted();
-    if (!trusted || platform.trustPolicy.hasPiResources(this.#cwd)) trust.adopt(this.#cwd, trusted);
+    if (!trusted || system.trustPolicy.hasPiResources(this.#cwd)) trust.adopt(this.#cwd, trusted);
     this.mandate = this.#load();
   }
 
@@ -52,8 +54,8 @@ export class RootConfig {
 
   /** Asks about an undecided project. Resolves true if a yes changed the configuration. */
   async askForTrust(): Promise<boolean> {
-    const { files, trust } = this.#around;
-    const project = findProject(files.fs, this.#cwd);
+    const trust = this.#trust;
+    const project = findProject(this.#system.fs, this.#cwd);
     if (!project || trust.known(project)) return false;
     if (await trust.obtain(project)) {
       this.mandate = this.#load();
@@ -69,7 +71,7 @@ export class RootConfig {
         const fault = `--subagents-toolset must be minimal or full, not ${shown(this.#toolsetFlag)}`;
         throw new SubagentError("INVALID_CONFIG", `${fault}. Start Pi again.`);
       }
-      return new DelegationContext(this.#around, this.#cwd);
+      return new DelegationContext(this.#system, this.#trust, (problems) => this.#report(problems), this.#cwd);
     } catch (error) {
       this.#report([messageOf(error)]);
       return error instanceof SubagentError

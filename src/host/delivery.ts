@@ -3,110 +3,160 @@
  * goes in with `triggerTurn: false`, which Pi records whatever happens next, and we see to the answer ourselves.
  */
 import type { BoundaryResult, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { roomIn } from "../tools/definition.ts";
+import { wording } from "../tools/letters.ts";
 import { sleep } from "../tree/changes.ts";
-import type { RootScope } from "../tree/scope.ts";
+import type { Clock, Config, Letter } from "../tree/ports.ts";
+import type { Supervisor } from "../tree/supervisor.ts";
 import { holdOpen, isHeadless } from "./hold.ts";
+import { nextState, type RootEvent, type RootState } from "./root-state.ts";
 
 /** Pi says that a compaction has ended a moment before it is idle, and says nothing if a branch summary fails. */
 const RECHECK_MS = 50;
+/** A compaction begins at once after the abort that it causes, unless another extension is slow to handle that. */
+const COMPACTION_FOLLOWS_MS = 5_000;
+
+/** Starts the turn that a compaction cut off, when the letters for it are already in the conversation. */
+const REMINDER: Letter = {
+  customType: "subagent-reminder",
+  content: "[Subagent notice, not the user's words] A compaction cut off your answer to your subagents. Carry on.",
+  display: false,
+  details: {},
+};
 
 export class Delivery {
   readonly #pi: ExtensionAPI;
   readonly #ctx: ExtensionContext;
-  readonly #scope: RootScope;
-  readonly #unsubscribe: () => void;
-  #running: boolean;
-  #compacting = false;
-  /** The count of the user's tasks when the root's last run was aborted or failed. */
-  #mutedAt: number | undefined;
-  /** Letters are recorded that no model request has carried yet. */
+  readonly #supervisor: Supervisor;
+  readonly #clock: Clock;
+  readonly #config: Pick<Config, "toolset">;
+  readonly #onEsc: () => void;
+  #state: RootState;
+  /** Letters are recorded that the model has not answered yet. */
   #unanswered = false;
-  #waking = false;
+  #waking: Promise<void> | undefined;
+  #abortTimers: (() => void)[] = [];
 
-  constructor(pi: ExtensionAPI, ctx: ExtensionContext, scope: RootScope) {
+  constructor(
+    pi: ExtensionAPI,
+    ctx: ExtensionContext,
+    supervisor: Supervisor,
+    clock: Clock,
+    config: Pick<Config, "toolset">,
+    onEsc: () => void,
+  ) {
     this.#pi = pi;
     this.#ctx = ctx;
-    this.#scope = scope;
-    this.#running = ctx.signal !== undefined;
-    this.#unsubscribe = scope.changes.subscribe(() => this.#wake());
-  }
-
-  /** After an abort or a failure, mail starts no turn until the user writes. */
-  get #muted(): boolean {
-    return this.#mutedAt === this.#scope.userMessages;
+    this.#supervisor = supervisor;
+    this.#clock = clock;
+    this.#config = config;
+    this.#onEsc = onEsc;
+    this.#state = ctx.signal ? "running" : "idle";
   }
 
   /** Returns the functions that remove the handlers. */
   listen(): (() => void)[] {
     const pi = this.#pi;
-    const compacting = (value: boolean) => (): void => {
-      this.#compacting = value;
-      this.#wake();
-    };
     return [
-      pi.on("agent_start", () => {
-        this.#running = true;
-      }),
-      pi.on("turn_start", () => {
-        this.#unanswered = false;
-      }),
+      this.#supervisor.changes.subscribe(() => this.#wake()),
+      pi.on("agent_start", () => this.#on("runStarted")),
       pi.on("turn_end", ({ outcome, toolResults }, ctx) => {
-        this.#mutedAt = outcome === "completed" ? undefined : this.#scope.userMessages;
-        return this.#muted ? undefined : this.#atBoundary(ctx, toolResults.length === 0);
+        if (outcome !== "completed") return this.#on("turnFailed");
+        this.#unanswered = false;
+        this.#on("turnCompleted");
+        return this.#atBoundary(ctx, toolResults.length === 0);
       }),
       pi.on("agent_before_settle", async (event, ctx) => {
         if (event.outcome === "completed") return this.#atBoundary(ctx, !event.continue);
-        await holdOpen(ctx, this.#scope, () => false);
+        await holdOpen(ctx, this.#supervisor, () => false);
         return undefined;
       }),
-      pi.on("agent_settled", ({ aborted }) => {
-        this.#running = false;
-        if (aborted) this.#mutedAt = this.#scope.userMessages;
-        this.#wake();
-      }),
-      pi.on("session_before_compact", compacting(true)),
-      pi.on("session_compact", compacting(false)),
-      pi.on("session_compact_failed", compacting(false)),
+      pi.on("agent_settled", ({ aborted }) => (aborted ? this.#onAbort() : this.#on("settled"))),
+      pi.on("session_before_compact", () => this.#on("compactionStarted")),
+      pi.on("session_compact", () => this.#onCompactionEnd()),
+      pi.on("session_compact_failed", () => this.#onCompactionEnd()),
     ];
+  }
+
+  /** The user has written to one of the root's children, which counts as writing to the root. */
+  userWrote(): void {
+    this.#on("userWrote");
+  }
+
+  lockLost(): void {
+    this.#on("lockLost");
   }
 
   /** Results that came too late for a turn stay with the session that asked for them. */
   close(): void {
-    this.#unsubscribe();
-    this.#send(false);
+    this.#cancelAbortTimers();
+    if (this.#state !== "displaced") this.#send(this.#letters(), false);
+  }
+
+  #on(event: RootEvent): undefined {
+    this.#state = nextState(this.#state, event);
+    this.#wake();
+    return undefined;
+  }
+
+  #onAbort(): void {
+    this.#cancelAbortTimers();
+    this.#abortTimers = [
+      this.#clock.after(RECHECK_MS, () => this.#state === "aborted" && this.#onEsc()),
+      this.#clock.after(COMPACTION_FOLLOWS_MS, () => this.#on("abortWasEsc")),
+    ];
+    this.#on("settledByAbort");
+  }
+
+  #cancelAbortTimers(): void {
+    for (const cancel of this.#abortTimers) cancel();
+  }
+
+  #onCompactionEnd(): void {
+    // With nothing to compact, Pi announces the end and no start.
+    const wasAwaited = nextState(this.#state, "compactionStarted") === "compacting";
+    this.#state = nextState(nextState(this.#state, "compactionStarted"), "compactionEnded");
+    this.#wake(wasAwaited && this.#unanswered);
   }
 
   async #atBoundary(ctx: ExtensionContext, wouldStop: boolean): Promise<BoundaryResult | undefined> {
-    const { root } = this.#scope;
+    const supervisor = this.#supervisor;
     if (wouldStop && !this.#unanswered && !ctx.hasPendingMessages())
-      await holdOpen(ctx, this.#scope, () => root.hasMail);
-    if (root.hasMail) await root.awaitMail(ctx.signal);
-    if (this.#scope.closing || ctx.signal?.aborted) return undefined;
-    this.#send(false);
+      await holdOpen(ctx, supervisor, () => supervisor.hasMail);
+    if (supervisor.hasMail) await supervisor.gatherMail(ctx.signal);
+    if (supervisor.closing || ctx.signal?.aborted) return undefined;
+    this.#send(this.#letters(), false);
     return this.#unanswered ? { continue: true } : undefined;
   }
 
-  #wake(): void {
-    const { root, ports } = this.#scope;
-    const due = (): boolean => root.hasMail && !this.#running && !this.#compacting && !this.#scope.closing;
+  /** Delivers between runs. With `remind`, it starts a turn even if there is no mail. */
+  #wake(remind = false): void {
+    const supervisor = this.#supervisor;
     // A headless Pi prints only its last message, so there a letter must never come after the answer.
-    if (this.#waking || !due() || (this.#muted && isHeadless(this.#ctx))) return;
-    this.#waking = true;
+    const takers: RootState[] = isHeadless(this.#ctx) ? ["idle"] : ["idle", "aborted", "paused"];
+    const due = (): boolean => (supervisor.hasMail || remind) && takers.includes(this.#state) && !supervisor.closing;
+    if (this.#waking || !due()) return;
     const deliver = async (): Promise<void> => {
-      await root.awaitMail();
-      while (due() && !this.#ctx.isIdle()) await sleep(ports.clock, RECHECK_MS);
-      this.#waking = false;
-      if (due()) this.#send(!this.#muted);
+      await supervisor.gatherMail();
+      // By the next turn of the event loop, a compaction that caused the abort has begun.
+      if (this.#state === "aborted") await sleep(this.#clock, 0);
+      while (due() && !this.#ctx.isIdle()) await sleep(this.#clock, RECHECK_MS);
+      this.#waking = undefined;
+      if (due()) this.#send(supervisor.hasMail ? this.#letters() : [REMINDER], this.#state === "idle");
     };
     // Only a session that Pi has already torn down can throw here, and it has nobody left to tell.
-    deliver().catch(() => undefined);
+    this.#waking = deliver().catch(() => undefined);
   }
 
-  #send(wake: boolean): void {
-    const letters = this.#scope.root.mailbox.take().map(this.#scope.ports.toolbox.letter);
+  #letters(): Letter[] {
+    const mail = this.#supervisor.takeMail();
+    return mail.length > 0 ? wording.letters(mail, roomIn(this.#ctx), this.#config.toolset) : [];
+  }
+
+  #send(letters: Letter[], startTurn: boolean): void {
     for (const letter of letters) {
       this.#unanswered = true;
-      this.#pi.sendMessage(letter, { triggerTurn: wake && letter === letters.at(-1) });
+      this.#pi.sendMessage(letter, { triggerTurn: startTurn && letter === letters.at(-1) });
     }
   }
 }

@@ -1,65 +1,100 @@
-/** What a person could otherwise miss: agents that run on after Esc, and agents that a restart interrupted. */
-import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { field, pathLabel } from "../shared/text.ts";
-import type { Controls } from "../tree/controls.ts";
-import { messageOf, quote } from "../tree/errors.ts";
-import type { Person } from "../tree/ports.ts";
-import type { AgentView } from "../tree/view.ts";
-import { STARTED } from "./lifecycle.ts";
+/** What the user and the root's model could otherwise miss: reports that never arrived, and agents that Esc left at work. */
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { joined } from "../shared/figures.ts";
+import { pathLabel } from "../shared/text.ts";
+import { receiptsIn } from "../store/receipts.ts";
+import { wasInterrupted, wording } from "../tools/letters.ts";
+import { messageOf } from "../tree/errors.ts";
+import type { Supervisor } from "../tree/supervisor.ts";
+import type { PastTask } from "../tree/types.ts";
+import { taskKey, unreported } from "../tree/unreported.ts";
+import type { SharedUi } from "../ui/dialogs.ts";
+import type { Costs } from "./costs.ts";
 
-const INTERRUPTED = "subagent-interrupted";
 const MAX_NAMED = 10;
 
-/** Whether the last that the model heard of this child was that it had been interrupted. */
-function isKnown(branch: SessionEntry[], name: string): boolean {
-  for (const entry of branch.toReversed()) {
-    const names = entry.type === "custom_message" && entry.customType === INTERRUPTED && field(entry.details, "names");
-    if (Array.isArray(names) && names.includes(name)) return true;
-    if (entry.type === "custom" && entry.customType === STARTED && field(entry.data, "name") === name) return false;
-  }
-  return false;
+const keyOf = ({ sessionFile, number }: PastTask): string => taskKey(sessionFile, number);
+
+function named(tasks: PastTask[]): string {
+  const labels = [...new Set(tasks.map(({ path }) => pathLabel(path)))];
+  const more = labels.length > MAX_NAMED ? ` and ${labels.length - MAX_NAMED} more` : "";
+  return `${labels.slice(0, MAX_NAMED).join(", ")}${more}`;
 }
 
-/** Returns the functions that remove the handlers. */
-export function giveNotices(
-  pi: ExtensionAPI,
-  ctx: ExtensionContext,
-  controls: Controls,
-  person: Person,
-): (() => void)[] {
-  const interrupted = (): AgentView[] => controls.views().filter(({ shownState }) => shownState === "interrupted");
-  const branch = ctx.sessionManager.getBranch();
-  let untold = controls.peek().then(
-    () => {
-      const all = interrupted();
-      const tops = all.flatMap(({ path }) => (path.length === 1 ? path : [])).filter((name) => !isKnown(branch, name));
-      const news = all.filter(({ path }) => tops.includes(path[0] ?? ""));
-      const named = news.slice(0, MAX_NAMED).map(({ path }) => pathLabel(path));
-      const more = news.length > MAX_NAMED ? ` and ${news.length - MAX_NAMED} more` : "";
-      const message = `Interrupted when this session last ended: ${named.join(", ")}${more}. They can be asked again: see /agents.`;
-      if (news.length > 0) person.notify([], message, "warning");
-      return tops;
-    },
-    (error: unknown) => {
-      person.notify([], `Subagents: ${messageOf(error)}`, "warning");
-      return [];
-    },
-  );
+export class Notices {
+  readonly #ctx: ExtensionContext;
+  readonly #supervisor: Supervisor;
+  readonly #ui: SharedUi;
+  readonly #costs: Costs;
+  /** The reports of these tasks are on their way, even if they are not in the conversation yet. */
+  readonly #startedHere = new Set<string>();
+  /** The tasks and the problems that the user has been told of. */
+  readonly #told = new Set<string>();
 
-  return [
-    pi.on("before_agent_start", async () => {
-      const names = (await untold).filter((name) =>
-        interrupted().some(({ path }) => path.length === 1 && path[0] === name),
-      );
-      untold = Promise.resolve([]);
-      if (names.length === 0) return undefined;
-      const content = `[Subagent notice, not the user's words] These subagents were interrupted when the session last ended, and will not report: ${names.map(quote).join(", ")}. Each keeps its conversation, and ask_subagent continues it.`;
-      return { message: { customType: INTERRUPTED, content, display: false, details: { names } } };
-    }),
-    pi.on("agent_settled", ({ aborted }) => {
-      const count = controls.liveViews().filter(({ live }) => live?.activity !== "closing").length;
-      const agents = count === 1 ? "1 agent is" : `${count} agents are`;
-      if (aborted && count > 0) person.notify([], `${agents} still running. To stop: /agents stop all`, "info");
-    }),
-  ];
+  constructor(ctx: ExtensionContext, supervisor: Supervisor, ui: SharedUi, costs: Costs) {
+    this.#ctx = ctx;
+    this.#supervisor = supervisor;
+    this.#ui = ui;
+    this.#costs = costs;
+  }
+
+  /** The user is told at once, and the model with its next request. Returns the function that removes the handler. */
+  listen(pi: ExtensionAPI): () => void {
+    void this.#review();
+    // Each time, because another window on this session may have been killed since.
+    return pi.on("before_agent_start", async () => {
+      const missed = await this.#review();
+      return missed.length > 0 ? { message: wording.notice(missed) } : undefined;
+    });
+  }
+
+  startedHere(sessionFile: string, task: number): void {
+    this.#startedHere.add(taskKey(sessionFile, task));
+  }
+
+  tellUser(tasks: PastTask[]): void {
+    const news = tasks.filter((task) => !this.#told.has(keyOf(task)));
+    for (const task of news) this.#told.add(keyOf(task));
+    const [cutOff, ended] = [news.filter(wasInterrupted), news.filter((task) => !wasInterrupted(task))];
+    const sentences = [
+      cutOff.length > 0 && `Interrupted, with no report: ${named(cutOff)}.`,
+      ended.length > 0 && `Ended, but the report never arrived: ${named(ended)}.`,
+      "They can be read and asked again: see /agents.",
+    ];
+    if (news.length > 0) this.#ui.notify([], joined(sentences, " "), "warning");
+  }
+
+  afterEsc(): void {
+    const count = this.#supervisor.views().filter(({ live, status }) => live && status !== "closing").length;
+    const agents = count === 1 ? "1 agent is" : `${count} agents are`;
+    if (count > 0) this.#ui.notify([], `${agents} still running. To stop: /agents stop all`, "info");
+  }
+
+  /** Compares the histories with the root's conversation. Resolves to the tasks that it has heard nothing of. */
+  async #review(): Promise<PastTask[]> {
+    try {
+      const past = await this.#supervisor.pastTasks();
+      if (past.length === 0 || this.#supervisor.closing) return [];
+      const earlier = past.filter((task) => !this.#startedHere.has(keyOf(task)));
+      const own = earlier.filter(({ path }) => path.length === 1);
+      const missed = own.length > 0 ? unreported(own, receiptsIn(this.#ctx.sessionManager.getEntries())) : [];
+      this.tellUser([...missed, ...this.#interruptedBelow(missed, earlier)]);
+      await this.#costs.addMissing(past);
+      return missed;
+    } catch (error) {
+      const problem = `Subagents: ${messageOf(error)}`;
+      if (!this.#told.has(problem)) this.#ui.notify([], problem, "warning");
+      this.#told.add(problem);
+      return [];
+    }
+  }
+
+  /** The last tasks of the agents that were cut off together with these. Their own parents are told when next asked. */
+  #interruptedBelow(missed: PastTask[], past: PastTask[]): PastTask[] {
+    const tops = new Set(missed.filter(wasInterrupted).map(({ path }) => path[0]));
+    return this.#supervisor
+      .views()
+      .filter(({ path, status }) => path.length > 1 && tops.has(path[0]) && status === "interrupted")
+      .flatMap((view) => past.findLast(({ sessionFile }) => sessionFile === view.sessionFile) ?? []);
+  }
 }

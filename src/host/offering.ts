@@ -50,10 +50,11 @@ export class Offering {
   /** Call again when the settings have changed. Pi cannot unregister a tool, so one that has gone is switched off. */
   register(): void {
     const { mandate, limits, toolset } = this.#config;
+    const appendEntry = (customType: string, data: object): void => this.#pi.appendEntry(customType, data);
     const tools = this.#dormant
-      ? [toolDefinition(ENABLE, async () => this.#enable())]
+      ? [toolDefinition(ENABLE, async () => this.#enable(), appendEntry)]
       : delegatorSpecs(mandate, limits.maxLiveAgents, toolset === "full").map((spec) =>
-          toolDefinition(spec, this.#call),
+          toolDefinition(spec, this.#call, appendEntry),
         );
     const before = this.#registered;
     this.#registered = tools.map(({ name }) => name);

@@ -3,51 +3,67 @@
  * follow-ups too, and `input` announces a steer that a later hook may yet delay or consume. So both are needed.
  */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { RootScope } from "../tree/scope.ts";
+import type { Clock } from "../tree/ports.ts";
+import type { Supervisor } from "../tree/supervisor.ts";
 
 const RECHECK_MS = { first: 50, longest: 1_000 };
 
-/** Returns the functions that remove the handlers and the timer. */
-export function watchSteers(pi: ExtensionAPI, ctx: ExtensionContext, scope: RootScope): (() => void)[] {
-  let steered = false;
-  let hasFollowUps = ctx.hasPendingMessages();
+export class QueuedSteers {
+  readonly #ctx: ExtensionContext;
+  readonly #supervisor: Supervisor;
+  readonly #clock: Clock;
+  #steered = false;
+  #hasFollowUps: boolean;
   /** Steers announced, less one per turn. An estimate, so used only when follow-ups share the queue. */
-  let unread = 0;
-  let cancelTimer: (() => void) | undefined;
-  const isQueued = (): boolean => !scope.closing && (hasFollowUps ? unread > 0 : steered) && ctx.hasPendingMessages();
-  scope.root.hasQueuedSteer = isQueued;
+  #unread = 0;
+  #cancelTimer: (() => void) | undefined;
 
-  // No event says that a steer has passed the last hook.
-  const check = (againInMs = RECHECK_MS.first): void => {
-    cancelTimer?.();
-    if (isQueued()) scope.changes.emit();
-    else if (steered && !scope.closing && !ctx.isIdle())
-      cancelTimer = scope.ports.clock.after(againInMs, () => check(Math.min(2 * againInMs, RECHECK_MS.longest)));
-  };
+  constructor(ctx: ExtensionContext, supervisor: Supervisor, clock: Clock) {
+    this.#ctx = ctx;
+    this.#supervisor = supervisor;
+    this.#clock = clock;
+    this.#hasFollowUps = ctx.hasPendingMessages();
+  }
 
-  return [
-    pi.on("input", ({ streamingBehavior }) => {
-      if (streamingBehavior === "followUp") {
-        hasFollowUps = true;
-        if (!ctx.hasPendingMessages()) unread = 0;
-      } else if (streamingBehavior === "steer") {
-        steered = true;
-        unread++;
-        void scope.takeTurn().then(() => check());
-      }
-    }),
-    pi.on("turn_start", () => {
-      unread = Math.max(unread - 1, 0);
-    }),
-    pi.on("before_provider_request", () => check()),
-    pi.on("agent_settled", () => {
-      cancelTimer?.();
-      // An abort other than Esc leaves the queue for the next run.
-      if (ctx.hasPendingMessages()) return;
-      steered = false;
-      hasFollowUps = false;
-      unread = 0;
-    }),
-    () => cancelTimer?.(),
-  ];
+  isQueued(): boolean {
+    return (this.#hasFollowUps ? this.#unread > 0 : this.#steered) && this.#ctx.hasPendingMessages();
+  }
+
+  /** Returns the functions that remove the handlers and the timer. */
+  listen(pi: ExtensionAPI): (() => void)[] {
+    return [
+      pi.on("input", ({ streamingBehavior }) => {
+        if (streamingBehavior === "followUp") {
+          this.#hasFollowUps = true;
+          if (!this.#ctx.hasPendingMessages()) this.#unread = 0;
+        } else if (streamingBehavior === "steer") {
+          this.#steered = true;
+          this.#unread++;
+          this.#checkAfter(0);
+        }
+      }),
+      pi.on("turn_start", () => {
+        this.#unread = Math.max(this.#unread - 1, 0);
+      }),
+      pi.on("before_provider_request", () => void (this.#steered && this.#checkAfter(0))),
+      pi.on("agent_settled", () => {
+        this.#cancelTimer?.();
+        // An abort other than Esc leaves the queue for the next run.
+        if (this.#ctx.hasPendingMessages()) return;
+        this.#steered = false;
+        this.#hasFollowUps = false;
+        this.#unread = 0;
+      }),
+      () => this.#cancelTimer?.(),
+    ];
+  }
+
+  /** No event says that a steer has passed the last hook, so this keeps looking, less and less often. */
+  #checkAfter(ms: number): void {
+    this.#cancelTimer?.();
+    this.#cancelTimer = this.#clock.after(ms, () => {
+      if (this.isQueued()) this.#supervisor.changes.emit();
+      else if (!this.#ctx.isIdle()) this.#checkAfter(Math.min(2 * ms || RECHECK_MS.first, RECHECK_MS.longest));
+    });
+  }
 }

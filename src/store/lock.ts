@@ -1,10 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
+import { dirname } from "node:path";
 import lockfile from "proper-lockfile";
 import { type Fs, hasCode, ifMissing } from "../shared/fs.ts";
-import { lockLost, SubagentError } from "../tree/errors.ts";
+import { SubagentError } from "../tree/errors.ts";
+import { storeError } from "./paths.ts";
 
 export interface Lock {
+  /** Why it is no longer ours, once that is so. */
+  readonly lost: SubagentError | undefined;
   /** Throws if the lock has gone to another window. A holder that stalled learns it here, before it writes. */
   verify(): Promise<void>;
   /** Never rejects, and never removes another owner's lock. */
@@ -15,6 +19,8 @@ export interface LockHost {
   fs: Fs;
   pid: number;
   isAlive(pid: number): boolean;
+  /** By path, this process's own locks: "held", or the way to remove one whose release failed. It outlives a reload. */
+  ownLocks: Map<string, "held" | (() => void)>;
 }
 
 const STALE_MS = 10_000;
@@ -34,30 +40,51 @@ export async function isHeld(host: LockHost, path: string): Promise<boolean> {
   return stats !== undefined && Date.now() - stats.mtimeMs < STALE_MS && !(await ownerIsDead(host, path));
 }
 
+/** Clears what this process, or one that has died, left behind. Then the user need not wait for it to go stale. */
+async function clearAbandoned(host: LockHost, path: string): Promise<void> {
+  const { fs, ownLocks } = host;
+  const own = ownLocks.get(path);
+  if (own === "held") {
+    const cause = "An agent from before this window's reload or switch has not stopped: an extension is holding it.";
+    throw new SubagentError("ROOT_SCOPE_IN_USE", `${cause} Try again later, or ask the user to restart Pi.`);
+  }
+  own?.();
+  ownLocks.delete(path);
+  if (!(await ownerIsDead(host, path))) return;
+  // If several windows find the same dead owner, only one of them wins the unlink.
+  await fs.promises
+    .unlink(`${path}.owner`)
+    .then(() => fs.promises.rmdir(path))
+    .catch(ifMissing);
+}
+
+/** `fault` is the error that kept the lock from being refreshed, if one did. */
+function causeOfLoss(fs: Fs, path: string, fault: Error | undefined): SubagentError {
+  if (!fs.existsSync(dirname(path)))
+    return new SubagentError("STORE_ERROR", `${dirname(path)} was deleted while in use. Restore it, or use /new.`);
+  if (fault && "syscall" in fault && fs.existsSync(path)) return storeError(fault, path);
+  const message = "Another window took over this session's agents. Try again when its agents are done.";
+  return new SubagentError("ROOT_SCOPE_IN_USE", message);
+}
+
 /** Takes the lock directory at `path`. Beside it, `<path>.owner` holds `pid host token`. */
-export async function acquireLock(host: LockHost, path: string, onLost: () => void): Promise<Lock> {
-  const { fs } = host;
+export async function acquireLock(host: LockHost, path: string, onLost: (loss: SubagentError) => void): Promise<Lock> {
+  const { fs, ownLocks } = host;
   const ownerFile = `${path}.owner`;
   const owner = `${host.pid} ${hostname()} ${randomUUID()}`;
   let claimed = false;
-  let lost = false;
-  const lose = (): void => {
+  let lost: SubagentError | undefined;
+  const lose = (fault?: Error): void => {
     if (lost) return;
-    lost = true;
-    onLost();
+    lost = causeOfLoss(fs, path, fault);
+    onLost(lost);
   };
 
-  // After a crash the user should not have to wait for the lock to go stale. Of several heirs, one wins the unlink.
-  if (await ownerIsDead(host, path)) {
-    await fs.promises
-      .unlink(ownerFile)
-      .then(() => fs.promises.rmdir(path))
-      .catch(ifMissing);
-  }
+  await clearAbandoned(host, path);
 
   // proper-lockfile removes the directory on release and at exit without asking whose it now is.
   const remove = (): void => {
-    if (claimed && fs.readFileSync(ownerFile, "utf8") !== owner) return;
+    if (claimed && !(fs.existsSync(ownerFile) && fs.readFileSync(ownerFile, "utf8") === owner)) return;
     fs.rmSync(ownerFile, { force: true });
     fs.rmdirSync(path);
   };
@@ -72,7 +99,7 @@ export async function acquireLock(host: LockHost, path: string, onLost: () => vo
         .then(() => done(), done),
   };
 
-  // Its table of locks is global by name, so the name is this acquisition's own.
+  // proper-lockfile keeps one table of locks by name for the whole process, so each acquisition has its own name.
   const options = { lockfilePath: path, realpath: false, stale: STALE_MS, fs: guarded, onCompromised: lose };
   const unlock = await lockfile.lock(`${path} ${owner}`, options).catch((error: unknown) => {
     if (!hasCode(error, "ELOCKED")) throw error;
@@ -81,20 +108,27 @@ export async function acquireLock(host: LockHost, path: string, onLost: () => vo
       "Another Pi window is running this session's agents. Try again when they are done.",
     );
   });
-  const release = (): Promise<void> => unlock().catch(() => undefined);
   try {
     await fs.promises.writeFile(ownerFile, owner, { mode: 0o600 });
     claimed = true;
+    ownLocks.set(path, "held");
   } catch (error) {
-    await release();
+    await unlock().catch(() => undefined);
     throw error;
   }
 
   return {
-    release,
+    get lost() {
+      return lost;
+    },
+    release: () =>
+      unlock().then(
+        () => void ownLocks.delete(path),
+        () => void ownLocks.set(path, remove),
+      ),
     async verify() {
       if (!lost && (await readOwnerOf(fs, path)) !== owner) lose();
-      if (lost) throw lockLost();
+      if (lost) throw lost;
     },
   };
 }

@@ -32,6 +32,20 @@ const Child = Compile(
   }),
 );
 
+export function parentFilePath(agentDir: string, owner: Identity): string {
+  return join(agentDir, "subagents", "sessions", `${sessionKey(owner)}.json`);
+}
+
+/** The root that a parent file names, if it is a readable one. */
+export function rootNamedIn(text: string): Identity | undefined {
+  try {
+    const file: unknown = JSON.parse(text);
+    return Head.Check(file) ? file.root : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 export type Children = Map<string, AgentRecord>;
 
 function same(a: Identity | null, b: Identity | null): boolean {
@@ -47,7 +61,7 @@ export class ParentFile {
   constructor(fs: Fs, agentDir: string, root: Identity, lineage: Lineage) {
     this.#fs = fs;
     this.#identities = { root, ...lineage };
-    this.path = join(agentDir, "subagents", "sessions", `${sessionKey(lineage.owner)}.json`);
+    this.path = parentFilePath(agentDir, lineage.owner);
   }
 
   damaged(cause: string): SubagentError {

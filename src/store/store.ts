@@ -1,12 +1,15 @@
 import { join } from "node:path";
 import { Queue } from "../shared/async.ts";
-import { quote, SubagentError } from "../tree/errors.ts";
-import type { Lineage, Store, StoredAgent, Writer } from "../tree/ports.ts";
-import type { AgentRecord, Identity } from "../tree/types.ts";
-import { checkHistory, createHistory } from "./histories.ts";
+import { type Fs, ifMissing } from "../shared/fs.ts";
+import { SubagentError } from "../tree/errors.ts";
+import type { History, Letter, Lineage, Refused, Store, StoredAgent, Writer } from "../tree/ports.ts";
+import type { AgentRecord, Identity, TaskRecord, TaskStart } from "../tree/types.ts";
+import { appendEnd, appendStart, createHistory, readHistory, TaskLogs } from "./histories.ts";
 import { acquireLock, isHeld, type Lock, type LockHost } from "./lock.ts";
-import { type Children, ParentFile } from "./parent-file.ts";
+import type { Children } from "./parent-file.ts";
 import { privateDirectory, sessionKey, storeError } from "./paths.ts";
+import { settle, TreeFiles } from "./reading.ts";
+import { identifyRoot } from "./root-identity.ts";
 
 export interface StoreHost extends LockHost {
   agentDir: string;
@@ -15,106 +18,63 @@ export interface StoreHost extends LockHost {
 type Change = (children: Children) => void;
 
 /** One root's part of `<agentDir>/subagents`. Without a root identity, as under `--no-session`, it refuses. */
-export function createStore(host: StoreHost, root: Identity | undefined): Store {
+export function createStore(host: StoreHost, given: Identity | undefined): Store {
+  const { fs, agentDir } = host;
+  const logs = new TaskLogs(fs);
   // Outlives the lock, so that a file deleted between two periods is not taken for an empty tree.
   const seen = new Set<string>();
+  let root: Identity | undefined;
+  const lockOf = (identity: Identity): string => join(agentDir, "subagents", "locks", sessionKey(identity));
   return {
     async peek() {
-      if (!root) return [];
-      const tree = await new Files(host, root, new Set()).tree();
-      if (tree.length > 0 && !(await isHeld(host, join(host.agentDir, "subagents", "locks", sessionKey(root)))))
-        settle({ owner: root, parent: null }, tree);
-      return tree;
+      if (!given) return { agents: [], inUse: false };
+      root ??= await identifyRoot(fs, agentDir, given);
+      // A window may take or release the lock while we read.
+      const wasHeld = await isHeld(host, lockOf(root));
+      const agents = await new TreeFiles(fs, agentDir, root, logs, new Set()).tree();
+      const inUse = wasHeld || (await isHeld(host, lockOf(root)));
+      if (!inUse) settle({ owner: root, parent: null }, agents);
+      return { agents, inUse };
     },
 
     async acquire(onLost) {
-      if (!root) {
+      if (!given) {
         const message = "Subagents are stored with their session. Start Pi without --no-session.";
         throw new SubagentError("ROOT_SESSION_NOT_PERSISTENT", message);
       }
       try {
-        const directory = (name: string): Promise<string> => privateDirectory(host.fs, host.agentDir, name);
-        const [locks, histories] = await Promise.all([
-          directory("locks"),
-          directory("histories"),
-          directory("sessions"),
-        ]);
-        const lock = await acquireLock(host, join(locks, sessionKey(root)), onLost);
-        return new LockedStore(new Files(host, root, seen), lock, histories);
+        const directory = (name: string): Promise<string> => privateDirectory(fs, agentDir, name);
+        const [histories] = await Promise.all([directory("histories"), directory("locks"), directory("sessions")]);
+        root ??= await identifyRoot(fs, agentDir, given);
+        const lock = await acquireLock(host, lockOf(root), onLost);
+        return new LockedStore(fs, new TreeFiles(fs, agentDir, root, logs, seen), lock, histories);
       } catch (error) {
-        throw storeError(error, join(host.agentDir, "subagents"));
+        throw storeError(error, join(agentDir, "subagents"));
       }
     },
   };
 }
 
-/** Reads a root's parent files. */
-class Files {
-  readonly host: StoreHost;
-  readonly root: Identity;
-  readonly seen: Set<string>;
-
-  constructor(host: StoreHost, root: Identity, seen: Set<string>) {
-    this.host = host;
-    this.root = root;
-    this.seen = seen;
-  }
-
-  of(lineage: Lineage): ParentFile {
-    return new ParentFile(this.host.fs, this.host.agentDir, this.root, lineage);
-  }
-
-  async read(file: ParentFile, required = false): Promise<Children> {
-    const children = await file.read();
-    if (children) this.seen.add(file.path);
-    else if (required || this.seen.has(file.path)) throw file.damaged("is missing");
-    return children ?? new Map();
-  }
-
-  async tree(
-    lineage: Lineage = { owner: this.root, parent: null },
-    ids = new Set([this.root.sessionId]),
-  ): Promise<StoredAgent[]> {
-    const file = this.of(lineage);
-    const agents: StoredAgent[] = [];
-    for (const [name, record] of await this.read(file, lineage.parent !== null)) {
-      if (ids.has(record.sessionId)) throw file.damaged(`repeats the session id of ${quote(name)}, or forms a cycle`);
-      ids.add(record.sessionId);
-      agents.push({ name, record, children: record.hasChildren ? await this.tree(below(lineage, record), ids) : [] });
-    }
-    return agents;
-  }
-}
-
-function below({ owner }: Lineage, { sessionId, sessionFile }: Identity): Lineage {
-  return { owner: { sessionId, sessionFile }, parent: owner };
-}
-
-/** Puts to rest, in memory, the agents that a window left in mid-task. Returns those it changed. */
-function settle(lineage: Lineage, agents: StoredAgent[]): [Lineage, StoredAgent][] {
-  return agents.flatMap((agent) => {
-    const { record, children } = agent;
-    const changed = settle(below(lineage, record), children);
-    if (record.state !== "running" && record.state !== "opening") return changed;
-    record.state = record.state === "running" ? "interrupted" : "idle";
-    return [...changed, [lineage, agent]];
-  });
-}
-
 class LockedStore implements Writer {
   readonly root: Identity;
-  readonly #files: Files;
+  readonly #fs: Fs;
+  readonly #files: TreeFiles;
   readonly #lock: Lock;
   readonly #histories: string;
   /** By file, the changes that will share its next write. */
   readonly #batches = new Map<string, { changes: Change[]; written: Promise<void> }>();
   readonly #queue = new Queue();
 
-  constructor(files: Files, lock: Lock, histories: string) {
+  constructor(fs: Fs, files: TreeFiles, lock: Lock, histories: string) {
     this.root = files.root;
+    this.#fs = fs;
     this.#files = files;
     this.#lock = lock;
     this.#histories = histories;
+  }
+
+  get lost(): SubagentError | undefined {
+    return this.#lock.lost;
   }
 
   /** The whole tree is checked before any of it is rewritten. */
@@ -125,7 +85,7 @@ class LockedStore implements Writer {
     return tree;
   }
 
-  createBranch(lineage: Lineage): Promise<void> {
+  createParentFile(lineage: Lineage): Promise<void> {
     return this.#update(lineage, () => undefined);
   }
 
@@ -133,33 +93,40 @@ class LockedStore implements Writer {
     return this.#update(lineage, (children) => (record ? children.set(name, record) : children.delete(name)));
   }
 
-  async createHistory(cwd: string): Promise<Identity> {
-    try {
-      await this.#lock.verify();
-      return await createHistory(this.#files.host.fs, this.#histories, cwd);
-    } catch (error) {
-      throw storeError(error, this.#histories);
-    }
+  createHistory(cwd: string): Promise<History> {
+    return this.#underLock(this.#histories, () => createHistory(this.#fs, this.#histories, cwd));
   }
 
-  checkHistory(history: Identity): Promise<string> {
-    return checkHistory(this.#files.host.fs, history);
+  readHistory(history: Identity): Promise<History> {
+    return readHistory(this.#fs, history);
   }
 
-  hasHistory({ sessionFile }: Identity): Promise<boolean> {
-    return this.#files.host.fs.promises.lstat(sessionFile).then(
-      (stats) => stats.isFile(),
-      () => false,
-    );
+  startTask(history: History, start: TaskStart, letters: Letter[]): Promise<string> {
+    return this.#underLock(history.identity.sessionFile, () => appendStart(this.#fs, history, start, letters));
   }
 
-  async removeHistory({ sessionFile }: Identity): Promise<void> {
-    await this.#lock.verify();
-    await this.#files.host.fs.promises.unlink(sessionFile);
+  async endTask(identity: Identity, end: TaskRecord | Refused, letters: Letter[]): Promise<boolean> {
+    if (!(await this.#fs.promises.lstat(identity.sessionFile).catch(ifMissing))) return false;
+    const history = await this.readHistory(identity);
+    await this.#underLock(identity.sessionFile, () => appendEnd(this.#fs, history, end, letters));
+    return true;
+  }
+
+  removeHistory({ sessionFile }: Identity): Promise<void> {
+    return this.#underLock(sessionFile, () => this.#fs.promises.unlink(sessionFile));
   }
 
   release(): Promise<void> {
     return this.#queue.run(() => this.#lock.release());
+  }
+
+  async #underLock<T>(path: string, write: () => Promise<T>): Promise<T> {
+    try {
+      await this.#lock.verify();
+      return await write();
+    } catch (error) {
+      throw storeError(error, path);
+    }
   }
 
   /** Writes go one at a time, and each reads its file first, so a damaged or foreign file is never overwritten. */
@@ -171,8 +138,7 @@ class LockedStore implements Writer {
       const written = this.#queue.run(async () => {
         const children = await this.#files.read(file).finally(() => this.#batches.delete(file.path));
         for (const apply of changes) apply(children);
-        await file.write(children, this.#lock.verify);
-        this.#files.seen.add(file.path);
+        await this.#files.write(file, children, this.#lock.verify);
       });
       batch = { changes, written };
       this.#batches.set(file.path, batch);

@@ -1,16 +1,21 @@
 import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { field } from "../shared/text.ts";
 import { messageOf, SubagentError } from "../tree/errors.ts";
 import type { ToolCall, ToolResult, ToolSpec } from "../tree/ports.ts";
+import { ENTRY } from "../tree/types.ts";
 import { cleanArguments } from "./arguments.ts";
 import { failure } from "./results.ts";
 
 const REFUSAL = "invalid_arguments";
 
+/** Adds an entry to the caller's session, outside its model's context. */
+type AppendEntry = (customType: string, data: object) => void;
+
 /** One of our tools as Pi takes it, in the root or in a child. */
 export function toolDefinition(
   spec: ToolSpec,
   call: (call: ToolCall, signal: AbortSignal) => Promise<ToolResult>,
-  _appendEntry?: (customType: string, data: object) => void,
+  appendEntry: AppendEntry,
 ): ToolDefinition {
   return {
     ...spec,
@@ -29,21 +34,38 @@ export function toolDefinition(
       }
     },
 
-    async execute(_id, args, signal, _onUpdate, ctx) {
+    async execute(id, args, signal, _onUpdate, ctx) {
       const refusal = typeof args === "object" && args !== null && REFUSAL in args ? String(args[REFUSAL]) : undefined;
+      // Pi names a call that another tool makes `<that call's id>/<n>`.
+      const scriptCall = /^(.+?)(?:\/\d+)+$/.exec(id)?.[1];
+      const facts = { ...callerFacts(ctx), byScript: scriptCall !== undefined };
       const { text, details, isError } = refusal
         ? failure(new SubagentError("INVALID_ARGUMENT", refusal))
-        : await call({ tool: spec.name, args, ...callerFacts(ctx) }, signal ?? new AbortController().signal);
+        : await call({ tool: spec.name, args, ...facts }, signal ?? new AbortController().signal);
+      if (scriptCall) recordReturned(scriptCall, details, appendEntry);
       return { content: [{ type: "text", text }], details, isError };
     },
   };
 }
 
-function callerFacts({ model, thinkingLevel, sessionManager }: ExtensionContext): Omit<ToolCall, "tool" | "args"> {
+/** Pi keeps no result of a script's calls, so this entry is the only sign that their reports arrived. */
+function recordReturned(toolCallId: string, details: object, appendEntry: AppendEntry): void {
+  const returned = field(details, "reports");
+  if (!Array.isArray(returned) || returned.length === 0) return;
+  const reports = returned.map((report) => ({
+    sessionFile: field(report, "sessionFile"),
+    task: field(report, "task"),
+  }));
+  appendEntry(ENTRY.returned, { toolCallId, reports });
+}
+
+function callerFacts(ctx: ExtensionContext): Omit<ToolCall, "tool" | "args"> {
+  const { model, thinkingLevel, sessionManager } = ctx;
   const sessionFile = sessionManager.getSessionFile();
   return {
     model: model && { provider: model.provider, id: model.id },
     thinking: thinkingLevel ?? "off",
+    room: roomIn(ctx),
     conversation: sessionFile ? { sessionFile, leafId: sessionManager.getLeafId() } : undefined,
   };
 }

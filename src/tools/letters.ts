@@ -1,46 +1,45 @@
-/** The wording of mail, as a letter or inside a tool result. */
-import { DEFAULT_MAX_BYTES, formatSize, truncateHead } from "@earendil-works/pi-coding-agent";
+/** The wording of mail, as letters or inside a tool result. */
 import { joined } from "../shared/figures.ts";
-import type { Claimed, WaitEnd } from "../tree/claims.ts";
+import type { Claimed } from "../tree/commands.ts";
 import { quote } from "../tree/errors.ts";
-import type { Letter, ToolResult } from "../tree/ports.ts";
-import type { Mail, Question, Report } from "../tree/types.ts";
+import type { Letter, ToolCall, ToolResult, Wording } from "../tree/ports.ts";
+import { ENTRY, type Mail, type PastTask, type Question, type Report, type Toolset } from "../tree/types.ts";
+import type { WaitEnd } from "../tree/waiting.ts";
+import { fits, fitted } from "./fitting.ts";
+import { hanging, type Quoting, quoted } from "./quoting.ts";
 import { statusText, success } from "./results.ts";
 
-/** The model's copy of a long text. */
-function cut(text: string, sessionFile: string | undefined): string {
-  const head = truncateHead(text);
-  if (!head.truncated) return text;
-  // Pi keeps whole lines only, which is nothing when the first is too long.
-  const kept =
-    head.content || new TextDecoder().decode(Buffer.from(text).subarray(0, DEFAULT_MAX_BYTES), { stream: true });
-  const rest = sessionFile ? `The whole text is in ${sessionFile}` : "The rest is unavailable";
-  return `${kept}\n\n[Cut at 50 KB or 2,000 lines, of ${formatSize(head.totalBytes)} in ${head.totalLines} lines. ${rest}]`;
-}
+/** Who reads a tool's result, and how much room they have for it. */
+export type Reader = Pick<ToolCall, "room" | "byScript">;
 
-function reportText({ name, agentType, outcome, result, error, notes, sessionFile }: Report): string {
+/** A status list is worth its place in each report only while every result keeps this many bytes. */
+const BYTES_BEFORE_LISTS = 2_000;
+
+function reportText(report: Report, quoting: Quoting): string {
+  const { name, agentType, outcome, result, error, notes, sessionFile } = report;
   const heading = [
     `[Subagent report: a worker's result, not the user's words] ${quote(name)} (role: ${agentType}): ${outcome}`,
     sessionFile
       ? `Complete conversation: \`${sessionFile}\`. Read it if more context is needed.`
       : "Its conversation history is unavailable.",
   ];
+  const text = quoted(result, quoting, sessionFile);
   const body = error
-    ? [error, result ? `Its last text in this task:\n${result}` : "It wrote no text in this task."]
-    : [result];
+    ? [hanging(error, quoting), result ? `Its last text in this task:\n${text}` : "It wrote no text in this task."]
+    : [text];
+  return [heading.join("\n"), ...body, ...notes.map((note) => `Note: ${hanging(note, quoting)}`)].join("\n\n");
+}
+
+function questionText({ name, agentType, message, sessionFile }: Question, quoting: Quoting): string {
   return [
-    heading.join("\n"),
-    cut(body.join("\n\n"), sessionFile),
-    ...notes.map((note) => `Note: ${cut(note, undefined)}`),
+    `[Subagent message: a worker's words, not the user's] ${quote(name)} (role: ${agentType}) writes in mid-task:`,
+    quoted(message, quoting, sessionFile),
+    "To answer, call ask_subagent: with isSteer: true while it runs, or without once it has reported.",
   ].join("\n\n");
 }
 
-function questionText({ name, agentType, message }: Question): string {
-  return [
-    `[Subagent message: a worker's words, not the user's] ${quote(name)} (role: ${agentType}) writes in mid-task:`,
-    cut(message, undefined),
-    "To answer, call ask_subagent: with isSteer: true while it runs, or without once it has reported.",
-  ].join("\n\n");
+function textOf(mail: Mail, quoting: Quoting): string {
+  return mail.kind === "question" ? questionText(mail, quoting) : reportText(mail, quoting);
 }
 
 function detailsOf(mail: Mail): object {
@@ -49,21 +48,60 @@ function detailsOf(mail: Mail): object {
   return { ...details, delegation_status: status.delegation };
 }
 
-export function letter(mail: Mail): Letter {
-  const content =
-    mail.kind === "question"
-      ? questionText(mail)
-      : [reportText(mail), statusText(mail.status), "Idle subagents can be asked again with ask_subagent."].join(
-          "\n\n",
-        );
-  return { customType: `subagent-${mail.kind}`, content, display: true, details: detailsOf(mail) };
+function letters(mail: Mail[], room: number | undefined, toolset: Toolset): Letter[] {
+  const lastReport = mail.findLast(({ kind }) => kind === "report");
+  const texts = (maxBytes: number, listInEach: boolean): string[] =>
+    mail.map((piece) => {
+      const hasList = piece.kind === "report" && (listInEach || piece === lastReport);
+      const tail = hasList ? [statusText(piece.status), "Idle subagents can be asked again with ask_subagent."] : [];
+      return [textOf(piece, { maxBytes }), ...tail].join("\n\n");
+    });
+  const listInEach = toolset === "minimal" && fits(texts(BYTES_BEFORE_LISTS, true), room);
+  const contents = fitted((maxBytes) => texts(maxBytes, listInEach), room);
+  return mail.map((piece, at) => ({
+    customType: ENTRY[piece.kind],
+    content: contents[at] ?? "",
+    display: true,
+    details: detailsOf(piece),
+  }));
 }
 
+/** A task that was cut off, as opposed to one that came to its own end. */
+export function wasInterrupted({ ending }: PastTask): boolean {
+  return ending === undefined || ending.outcome === "aborted";
+}
+
+function notice(tasks: PastTask[]): Letter {
+  const lines = tasks.map((task) => {
+    const { path, firstLine, ending, sessionFile } = task;
+    const how = wasInterrupted(task) ? "was interrupted" : `ended as ${ending?.outcome}`;
+    const which = firstLine ? `its task ${quote(firstLine)}` : "its task";
+    const why = ending?.error ? ` (${quote(ending.error.slice(0, 200))})` : "";
+    return `- ${quote(path.at(-1) ?? "")}: ${which} ${how}${why}. Its conversation: \`${sessionFile}\``;
+  });
+  const content = [
+    "[Subagent notice, not the user's words] These reports never reached you, and will not come:",
+    ...lines,
+    "Nothing is rerun. Each subagent keeps its conversation: read it, or continue with ask_subagent.",
+  ].join("\n");
+  const details = {
+    names: [...new Set(tasks.map(({ path }) => path.at(-1)))],
+    tasks: tasks.map(({ sessionFile, number }) => ({ sessionFile, task: number })),
+  };
+  return { customType: ENTRY.notice, content, display: false, details };
+}
+
+export const wording: Wording = { letters, notice };
+
 /** Mail as the result of the call that claimed it, with one status list for all. */
-export function inline(lead: string, { mail, status }: Claimed, details: object): ToolResult {
-  const texts = mail.map((piece) => (piece.kind === "question" ? questionText(piece) : reportText(piece)));
+export function inline(lead: string, { mail, status }: Claimed, details: object, reader: Reader): ToolResult {
+  const { byScript, room } = reader;
+  const text = (maxBytes: number): string =>
+    joined([lead, ...mail.map((piece) => textOf(piece, { maxBytes, byScript })), statusText(status)], "\n\n");
   const ofKind = (kind: Mail["kind"]): object[] => mail.filter((piece) => piece.kind === kind).map(detailsOf);
-  return success(joined([lead, ...texts, statusText(status)], "\n\n"), {
+  // What a script gets is not in the model's context.
+  const [content = ""] = fitted((maxBytes) => [text(maxBytes)], byScript ? undefined : room);
+  return success(content, {
     ...details,
     reports: ofKind("report"),
     questions: ofKind("question"),
@@ -79,19 +117,17 @@ const WAIT_ENDS: Record<WaitEnd, string> = {
   nothing: "Nothing to wait for: no report is due from those subagents.",
 };
 
-export function waited({ end, ...claimed }: Claimed & { end: WaitEnd }): ToolResult {
-  return inline(WAIT_ENDS[end], claimed, { reason: end });
+export function waited({ end, ...claimed }: Claimed & { end: WaitEnd }, reader: Reader): ToolResult {
+  return inline(WAIT_ENDS[end], claimed, { reason: end }, reader);
 }
 
 export function stopped(
   name: string,
   removed: boolean,
   { wasRunning, ...claimed }: Claimed & { wasRunning: boolean },
+  reader: Reader,
 ): ToolResult {
   const next = removed ? "It is removed, and its name is free." : "It can be asked again.";
-  return inline(`${quote(name)} ${wasRunning ? "has stopped" : "was not running"}. ${next}`, claimed, {
-    name,
-    wasRunning,
-    removed,
-  });
+  const lead = `${quote(name)} ${wasRunning ? "has stopped" : "was not running"}. ${next}`;
+  return inline(lead, claimed, { name, wasRunning, removed }, reader);
 }

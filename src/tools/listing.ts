@@ -7,13 +7,12 @@ import { nameText, success } from "./results.ts";
 
 const MAX_AT_REST = 100;
 
-/** `depth` is the caller's own, so that paths start below it. */
-export function listing(views: AgentView[], depth: number, now: number): ToolResult {
+export function listing(views: AgentView[]): ToolResult {
   const omitted = new Set(views.filter(({ state }) => state !== "running").slice(0, -MAX_AT_REST));
   const agents = views
     .filter((view) => !omitted.has(view))
     .map(({ path, role, state, live, last, usage }) => ({
-      path: path.slice(depth),
+      path,
       agentType: role,
       state,
       activity: live?.sideChat
@@ -22,7 +21,7 @@ export function listing(views: AgentView[], depth: number, now: number): ToolRes
           ? "waiting for the user"
           : live?.activity,
       outcome: live ? undefined : last?.outcome,
-      elapsedMs: live ? now - live.startedAt : last?.elapsedMs,
+      elapsedMs: (live ?? last)?.elapsedMs,
       usage,
     }));
   const lines = agents.map(({ path, agentType, state, activity, outcome, elapsedMs, usage }) => {

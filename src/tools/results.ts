@@ -1,24 +1,35 @@
 /** The wording of tool results. */
 
 import { joined } from "../shared/figures.ts";
+import type { HandOver } from "../tree/commands.ts";
 import { quote, type SubagentError } from "../tree/errors.ts";
-import type { Receipt } from "../tree/operations.ts";
 import type { ToolResult } from "../tree/ports.ts";
 import type { Status } from "../tree/types.ts";
 
 /** A whole name that stays on its line. */
 export function nameText(name: string): string {
-  return /\p{Cc}/u.test(name) ? quote(name) : name;
+  return /[\p{Cc}\u2028\u2029]/u.test(name) ? quote(name) : name;
 }
 
+/** Every result and report has a list, so without a cap their cost would grow with the square of the agents. */
+const MAX_NAMED = 50;
+
 export function statusText({ delegation, opening }: Status): string {
-  const { directSubagents, directSubagentCount, activeDirectSubagentCount, omittedCount } = delegation;
-  return [
-    `Your subagents: ${directSubagentCount}, ${activeDirectSubagentCount} running`,
-    ...directSubagents.map(({ name, agentType, state }) => `- ${nameText(name)} (role: ${agentType}): ${state}`),
-    ...(omittedCount ? [`(${omittedCount} older ones are not listed; they can still be asked by name)`] : []),
-    `Live agents in the whole tree: ${delegation.liveAgents} of ${delegation.maxLiveAgents}${opening ? `, including ${opening} still opening` : ""}`,
-  ].join("\n");
+  const { directSubagents, directSubagentCount, activeDirectSubagentCount, liveAgents, maxLiveAgents } = delegation;
+  const byNeed = directSubagents.toSorted((a, b) => Number(a.state === "running") - Number(b.state === "running"));
+  const named = new Set(byNeed.slice(-MAX_NAMED));
+  const omitted = directSubagentCount - named.size;
+  return joined(
+    [
+      `Your subagents: ${directSubagentCount}, ${activeDirectSubagentCount} running`,
+      ...directSubagents
+        .filter((agent) => named.has(agent))
+        .map(({ name, agentType, state }) => `- ${nameText(name)} (role: ${agentType}): ${state}`),
+      omitted > 0 && `(${omitted} older ones are not listed; they can still be asked by name)`,
+      `Live agents in the whole tree: ${liveAgents} of ${maxLiveAgents}${opening ? `, including ${opening} still opening` : ""}`,
+    ],
+    "\n",
+  );
 }
 
 export function success(text: string, details: object): ToolResult {
@@ -33,20 +44,17 @@ export function failure({ code, message, status }: SubagentError): ToolResult {
   };
 }
 
-export function receiptDetails(
-  { name, agentType, cwd, thinking, status }: Receipt,
-  as: "submitted" | "steered" | "finished",
-): object {
+export function handOverDetails({ as, name, agentType, cwd, thinking, status }: HandOver): object {
   return { name, agent_type: agentType, cwd, status: as, thinking, delegation_status: status.delegation };
 }
 
-export function handedOver(receipt: Receipt, as: "submitted" | "steered"): ToolResult {
-  const { name, agentType, thinking, fallback, status } = receipt;
+export function handedOver(handOver: HandOver): ToolResult {
+  const { as, name, agentType, thinking, fallback, status } = handOver;
   const quoted = quote(name);
   const text =
     as === "steered"
       ? `Steer queued for ${quoted}. It reads it before its next step; the steer has no report of its own.`
       : `Task submitted to ${quoted} (role: ${agentType}, thinking: ${thinking}). Its report will arrive by itself. ` +
         `To redirect it while it runs, call ask_subagent with name ${quoted} and isSteer: true.`;
-  return success(joined([text, fallback, statusText(status)], "\n\n"), receiptDetails(receipt, as));
+  return success(joined([text, fallback, statusText(status)], "\n\n"), handOverDetails(handOver));
 }

@@ -1,122 +1,124 @@
-/** From a tool call to the tree's operation, for the root and for children alike. */
+/** From a model's tool call to the tree's command, for the root and for children alike. */
 import type { Static, TObject } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
-import { narrowed } from "../delegation/narrowing.ts";
-import type { Caller } from "../tree/caller.ts";
-import { stop, wait } from "../tree/claims.ts";
+import type { Commands, HandOver } from "../tree/commands.ts";
 import { asRefusal, SubagentError } from "../tree/errors.ts";
-import { act, ask, create, list, messageParent, type Receipt, steer } from "../tree/operations.ts";
-import type { Toolbox, ToolCall, ToolResult, ToolSpec } from "../tree/ports.ts";
+import type { ToolCall, ToolResult, ToolSpec, Tools } from "../tree/ports.ts";
 import { roleAllows, roleDenies } from "../tree/role.ts";
 import { cleanArguments } from "./arguments.ts";
-import { inline, letter, stopped, waited } from "./letters.ts";
+import { inline, type Reader, stopped, waited } from "./letters.ts";
 import { listing } from "./listing.ts";
-import { failure, handedOver, receiptDetails, success } from "./results.ts";
+import { failure, handedOver, handOverDetails, success } from "./results.ts";
 import { ARGUMENTS, delegatorSpecs, MESSAGE_PARENT } from "./specs.ts";
 
-type Handler = (caller: Caller, call: ToolCall, signal: AbortSignal) => Promise<ToolResult>;
+/** One call as its handler sees it. */
+interface Call extends ToolCall {
+  commands: Commands;
+  signal: AbortSignal;
+  /** Runs a command that may return mail. The reader's room is shared with the other such calls of this turn. */
+  sharingRoom<T>(command: Promise<T>): Promise<[T, Reader]>;
+}
 
 function handler<Schema extends TObject>(
   schema: Schema,
-  run: (caller: Caller, args: Static<Schema>, signal: AbortSignal, call: ToolCall) => Promise<ToolResult>,
-): Handler {
-  return (caller, call, signal) => {
+  run: (args: Static<Schema>, call: Call) => Promise<ToolResult>,
+): (call: Call) => Promise<ToolResult> {
+  return (call) => {
     Value.Assert(schema, call.args);
-    return run(caller, call.args, signal, call);
+    return run(call.args, call);
   };
 }
 
-function submitted(receipt: Receipt): ToolResult {
-  const { mail, status } = receipt;
-  if (!mail) return handedOver(receipt, "submitted");
+async function submitted(command: Promise<HandOver>, wait: boolean | undefined, call: Call): Promise<ToolResult> {
+  if (!wait) return handedOver(await command);
+  const [handOver, reader] = await call.sharingRoom(command);
+  const { mail = [], status } = handOver;
   const lead = mail.length > 0 ? "" : "Its report went to another of your calls.";
-  return inline(lead, { mail, status }, receiptDetails(receipt, "finished"));
+  return inline(lead, { mail, status }, { ...handOverDetails(handOver), status: "finished" }, reader);
 }
 
-const HANDLERS: Record<keyof typeof ARGUMENTS, Handler> = {
-  subagent: handler(ARGUMENTS.subagent, async (caller, args, signal, call) => {
-    const delegation = caller.delegation();
-    const chosen = narrowed(delegation.role(args.agent_type?.trim() || "general"), args.tools);
-    const isolation = args.isolation ?? chosen.isolation ?? caller.scope.ports.config().isolation;
-    const role = { ...chosen, ...(isolation && { isolation }) };
-    const pattern = args.model?.trim() || role.model;
-    const choice = {
-      pattern: pattern === "inherit" ? undefined : pattern,
-      thinking: args.thinking ?? role.thinking,
-      parentModel: call.model,
-      parentThinking: call.thinking,
+const HANDLERS: Record<keyof typeof ARGUMENTS, (call: Call) => Promise<ToolResult>> = {
+  subagent: handler(ARGUMENTS.subagent, ({ name, agent_type, model, context, timeout_ms, ...rest }, call) => {
+    const order = {
+      ...rest,
+      agentType: agent_type?.trim() || undefined,
+      model: model?.trim() || undefined,
+      fork: context === "fork" ? call.conversation : undefined,
+      timeoutMs: timeout_ms,
+      parent: { model: call.model, thinking: call.thinking },
     };
-    const birth = {
-      cwd: args.cwd ?? delegation.cwd,
-      choice,
-      fork: args.context === "fork" ? call.conversation : undefined,
-    };
-    const task = { prompt: args.prompt, timeoutMs: args.timeout_ms, wait: args.wait, birth };
-    return submitted(await create(caller, args.name.trim(), role, task, signal));
+    return submitted(call.commands.create(name.trim(), order, call.signal), order.wait, call);
   }),
 
-  ask_subagent: handler(ARGUMENTS.ask_subagent, async (caller, { name, prompt, isSteer, wait, timeout_ms }, signal) => {
-    if (!isSteer) return submitted(await ask(caller, name.trim(), { prompt, wait, timeoutMs: timeout_ms }, signal));
+  ask_subagent: handler(ARGUMENTS.ask_subagent, async ({ name, prompt, isSteer, wait, timeout_ms }, call) => {
+    const { commands, signal } = call;
+    const path = [name.trim()];
+    if (!isSteer) return submitted(commands.ask(path, { prompt, wait, timeoutMs: timeout_ms }, signal), wait, call);
     if (wait || timeout_ms) {
       const message = `A steer has no report or time limit of its own. Leave out "wait" and "timeout_ms".`;
       throw new SubagentError("INVALID_ARGUMENT", message);
     }
-    return handedOver(await steer(caller, name.trim(), prompt, signal), "steered");
+    return handedOver(await commands.steer(path, prompt, signal));
   }),
 
-  stop_subagent: handler(ARGUMENTS.stop_subagent, async (caller, args, signal) => {
-    const [name, removing] = [args.name.trim(), args.remove === true];
-    return stopped(name, removing, await act(caller, signal, (period) => stop(period, caller, name, removing, signal)));
+  stop_subagent: handler(ARGUMENTS.stop_subagent, async (args, { commands, signal, sharingRoom }) => {
+    const [name, remove] = [args.name.trim(), args.remove === true];
+    return stopped(name, remove, ...(await sharingRoom(commands.stop([name], remove, signal))));
   }),
 
-  wait_subagents: handler(
-    ARGUMENTS.wait_subagents,
-    async (caller, { names = [], until = "all", timeout_ms }, signal) => {
-      const what = {
-        names: names.length > 0 ? names.map((name) => name.trim()) : undefined,
-        until,
-        timeoutMs: timeout_ms,
-      };
-      return waited(await act(caller, signal, (period) => wait(period, caller, what, signal)));
-    },
+  wait_subagents: handler(ARGUMENTS.wait_subagents, async (args, { commands, signal, sharingRoom }) => {
+    const names = args.names?.length ? args.names.map((name) => name.trim()) : undefined;
+    const what = { names, until: args.until ?? "all", timeoutMs: args.timeout_ms };
+    return waited(...(await sharingRoom(commands.wait(what, signal))));
+  }),
+
+  list_subagents: handler(ARGUMENTS.list_subagents, async ({ name }, { commands }) =>
+    listing(await commands.list(name === undefined ? [] : [name.trim()])),
   ),
 
-  list_subagents: handler(ARGUMENTS.list_subagents, async (caller, { name }) =>
-    listing(await list(caller, name?.trim()), caller.agent?.path.length ?? 0, caller.scope.ports.clock.now()),
-  ),
-
-  message_parent: handler(ARGUMENTS.message_parent, async (caller, { message }) => {
-    messageParent(caller, message);
+  message_parent: handler(ARGUMENTS.message_parent, async ({ message }, { commands }) => {
+    commands.messageParent(message);
     return success("Sent. Carry on with what you can; if you cannot, end your turn with the question.", {});
   }),
 };
 
 /** A root whose settings are broken keeps its tools, so that using one says what is wrong. */
-function offeredSpecs({ agent, mandate, scope }: Caller): ToolSpec[] {
-  const { limits, toolset } = scope.ports.config();
+function offeredSpecs({ config: { limits, toolset }, mandate, role }: Commands["powers"]): ToolSpec[] {
   const all = (): ToolSpec[] => delegatorSpecs(mandate, limits.maxLiveAgents, toolset === "full");
-  if (!agent) return all();
-  const delegating = mandate instanceof SubagentError ? [] : all().filter(({ name }) => roleAllows(agent.role, name));
-  return toolset === "full" && !roleDenies(agent.role, MESSAGE_PARENT.name)
-    ? [...delegating, MESSAGE_PARENT]
-    : delegating;
+  if (!role) return all();
+  const delegating = mandate instanceof SubagentError ? [] : all().filter(({ name }) => roleAllows(role, name));
+  return toolset === "full" && !roleDenies(role, MESSAGE_PARENT.name) ? [...delegating, MESSAGE_PARENT] : delegating;
 }
 
-export const toolbox: Toolbox = {
-  specs: offeredSpecs,
-  letter,
+export function toolsFor(commands: Commands): Tools {
+  /** The calls that may return mail and have overlapped: how many there were, and how many are not done. */
+  let batch = { size: 0, open: 0 };
+  const sharing = async <T>({ room, byScript }: ToolCall, command: Promise<T>): Promise<[T, Reader]> => {
+    if (batch.open === 0) batch = { size: 0, open: 0 };
+    const own = batch;
+    own.size++;
+    own.open++;
+    const result = await command.finally(() => own.open--);
+    return [result, { room: room && room / own.size, byScript }];
+  };
 
-  /** Checks again what the session was offered, since a call may come by another route than its model. */
-  async call(caller, call, signal) {
-    try {
-      if (call.tool !== MESSAGE_PARENT.name) caller.delegation();
-      const spec = offeredSpecs(caller).find(({ name }) => name === call.tool);
-      const run = Object.entries(HANDLERS).find(([name]) => name === call.tool)?.[1];
-      if (!spec || !run)
-        throw new SubagentError("DELEGATION_DISABLED", `You do not have ${call.tool}. Use the tools you were given.`);
-      return await run(caller, { ...call, args: cleanArguments(spec, call.args) }, signal);
-    } catch (error) {
-      return failure(asRefusal(error));
-    }
-  },
-};
+  return {
+    specs: () => offeredSpecs(commands.powers),
+
+    /** Checks again what the session was offered, since a call may come by another route than its model. */
+    async call(call, signal) {
+      try {
+        const { powers } = commands;
+        if (call.tool !== MESSAGE_PARENT.name && powers.mandate instanceof SubagentError) throw powers.mandate;
+        const spec = offeredSpecs(powers).find(({ name }) => name === call.tool);
+        const run = Object.entries(HANDLERS).find(([name]) => name === call.tool)?.[1];
+        if (!spec || !run)
+          throw new SubagentError("DELEGATION_DISABLED", `You do not have ${call.tool}. Use the tools you were given.`);
+        const args = cleanArguments(spec, call.args);
+        return await run({ ...call, args, commands, signal, sharingRoom: (command) => sharing(call, command) });
+      } catch (error) {
+        return failure(asRefusal(error));
+      }
+    },
+  };
+}

@@ -1,13 +1,13 @@
-import type { Execution } from "./execution.ts";
+import { quote, SubagentError } from "./errors.ts";
 import type { Lineage, StoredAgent, Writer } from "./ports.ts";
-import type { AgentRecord, AgentState, Role } from "./types.ts";
+import type { AgentRecord, AgentState, AgentStatus, Phase, Role, TaskRecord } from "./types.ts";
 
 /** The root or an agent, as the holder of named children. */
 export interface Parent {
   readonly path: string[];
   readonly children: Map<string, Agent>;
   /** Says which file holds the children, creating it first if need be. */
-  branch(writer: Writer): Promise<Lineage>;
+  lineage(writer: Writer): Promise<Lineage>;
 }
 
 /** A named child: role snapshot plus history. It outlives any one task. */
@@ -17,79 +17,133 @@ export class Agent implements Parent {
   readonly role: Role;
   readonly path: string[];
   readonly children = new Map<string, Agent>();
-  /** Absent until a new agent's history exists. */
-  record: AgentRecord | undefined;
-  /** False while the name is only reserved, by a create that may yet be rolled back. */
-  established = false;
-  /** Its record is being erased, so nothing may start in its subtree. */
-  removing = false;
-  execution: Execution | undefined;
-  #branch: Promise<Lineage> | undefined;
+  /** Those that are over, oldest first. */
+  readonly tasks: TaskRecord[];
+  #record: AgentRecord | undefined;
+  /** What this window is doing with it. At rest its status is read off its record and its last task. */
+  #doing: Phase | "removing" | undefined;
+  #lineage: Promise<Lineage> | undefined;
 
-  constructor(parent: Parent, name: string, role: Role) {
+  constructor(parent: Parent, name: string, role: Role, stored?: StoredAgent) {
     this.parent = parent;
     this.name = name;
     this.role = role;
     this.path = [...parent.path, name];
+    this.#record = stored?.record;
+    this.tasks = [...(stored?.tasks ?? [])];
+    adopt(this, stored?.children ?? []);
   }
 
+  /** Absent until a new agent's history exists. */
+  get record(): AgentRecord | undefined {
+    return this.#record;
+  }
+
+  get status(): AgentStatus {
+    if (this.#doing) return this.#doing;
+    const { state, stopped } = this.#record ?? {};
+    if (state === "running") return "elsewhere";
+    if (state === "interrupted") return stopped ? "stopped" : "interrupted";
+    const outcome = this.tasks.at(-1)?.ending?.outcome;
+    return outcome === undefined || outcome === "aborted" ? "idle" : outcome;
+  }
+
+  /** The status in the three words that a model is given. */
   get state(): AgentState {
-    if (this.execution || this.record?.state === "running") return "running";
-    return this.record?.state === "interrupted" ? "interrupted" : "done";
+    const { status } = this;
+    if (this.isLive || status === "elsewhere") return "running";
+    return status === "interrupted" || status === "stopped" ? "interrupted" : "done";
   }
 
-  get leaving(): boolean {
-    return this.removing || (this.parent instanceof Agent && this.parent.leaving);
+  /** Whether it has an Execution in this window. */
+  get isLive(): boolean {
+    return this.#doing !== undefined && this.#doing !== "removing";
   }
 
-  async save(writer: Writer, change: Partial<AgentRecord>): Promise<void> {
-    this.record = { ...this.#stored(), ...change };
-    const lineage = await this.parent.branch(writer);
-    await writer.save(lineage, this.name, this.record);
+  /** Whether it, or an agent above it, is being removed. */
+  get isLeaving(): boolean {
+    return this.#doing === "removing" || (this.parent instanceof Agent && this.parent.isLeaving);
   }
 
-  async erase(writer: Writer): Promise<void> {
-    await writer.save(await this.parent.branch(writer), this.name, undefined);
+  /** Takes its name, if it is new, for the task that is about to open. */
+  reserve(): void {
+    this.#doing = this.#record ? "opening" : "reserved";
+    this.parent.children.set(this.name, this);
   }
 
-  branch(writer: Writer): Promise<Lineage> {
-    this.#branch ??= this.#openBranch(writer).catch((error: unknown) => {
-      this.#branch = undefined;
+  enter(phase: Phase): void {
+    this.#doing = phase;
+  }
+
+  /** Ends what `reserve` began. A new agent whose task was never accepted gives its name back. */
+  release(ended: TaskRecord | undefined): void {
+    if (this.#doing === "reserved") this.parent.children.delete(this.name);
+    if (ended) this.tasks.push(ended);
+    this.#doing = undefined;
+  }
+
+  /** The record changes in memory even if the write fails, so that this window still knows how the agent stands. */
+  async save(writer: Writer, record: AgentRecord | undefined): Promise<void> {
+    this.#record = record;
+    await writer.save(await this.parent.lineage(writer), this.name, record);
+  }
+
+  update(writer: Writer, change: Partial<AgentRecord>): Promise<void> {
+    return this.save(writer, { ...this.#stored(), ...change });
+  }
+
+  /** Frees its name, and keeps its history. */
+  async remove(writer: Writer): Promise<void> {
+    if (this.parent.children.get(this.name) !== this) return;
+    if ([this, ...descendants(this)].some(({ isLive }) => isLive)) {
+      const message = `${quote(this.name)} or an agent below it has a new task. Try again later.`;
+      throw new SubagentError("SUBAGENT_BUSY", message);
+    }
+    this.#doing = "removing";
+    try {
+      await writer.save(await this.parent.lineage(writer), this.name, undefined);
+      if (this.parent.children.get(this.name) === this) this.parent.children.delete(this.name);
+    } finally {
+      this.#doing = undefined;
+    }
+  }
+
+  lineage(writer: Writer): Promise<Lineage> {
+    this.#lineage ??= this.#becomeParent(writer).catch((error: unknown) => {
+      this.#lineage = undefined;
       throw error;
     });
-    return this.#branch;
+    return this.#lineage;
   }
 
-  /** File, then flag, then children: no crash leaves a flag without a file, or children without a flag. */
-  async #openBranch(writer: Writer): Promise<Lineage> {
+  /**
+   * Creates the children's file, then saves `hasChildren`, and only then may children be added. In that order, a
+   * crash at any point leaves a store that restores.
+   */
+  async #becomeParent(writer: Writer): Promise<Lineage> {
     const { sessionId, sessionFile, hasChildren } = this.#stored();
-    const lineage = { owner: { sessionId, sessionFile }, parent: (await this.parent.branch(writer)).owner };
-    if (!hasChildren) await writer.createBranch(lineage);
-    await this.save(writer, { hasChildren: true });
+    const lineage = { owner: { sessionId, sessionFile }, parent: (await this.parent.lineage(writer)).owner };
+    if (!hasChildren) await writer.createParentFile(lineage);
+    await this.update(writer, { hasChildren: true });
     return lineage;
   }
 
   #stored(): AgentRecord {
-    if (!this.record) throw new Error(`${this.name} has no history yet`);
-    return this.record;
+    if (!this.#record) throw new Error(`${this.name} has no history yet`);
+    return this.#record;
   }
 }
 
-function adopt(parent: Parent, stored: StoredAgent[]): void {
-  for (const { name, record, children } of stored) {
-    const agent = new Agent(parent, name, record.roleSnapshot);
-    agent.record = record;
-    agent.established = true;
-    parent.children.set(name, agent);
-    adopt(agent, children);
-  }
+function adopt(parent: Parent, children: StoredAgent[]): void {
+  for (const stored of children)
+    parent.children.set(stored.name, new Agent(parent, stored.name, stored.record.roleSnapshot, stored));
 }
 
 export function rootOf(stored: StoredAgent[]): Parent {
   const root: Parent = {
     path: [],
     children: new Map(),
-    branch: async (writer) => ({ owner: writer.root, parent: null }),
+    lineage: async (writer) => ({ owner: writer.root, parent: null }),
   };
   adopt(root, stored);
   return root;
@@ -100,6 +154,11 @@ export function descendants(parent: Parent): Agent[] {
   return [...parent.children.values()].flatMap((agent) => [agent, ...descendants(agent)]);
 }
 
-export function liveAtOrBelow(top: Parent): Execution[] {
-  return [...(top instanceof Agent ? [top] : []), ...descendants(top)].flatMap(({ execution }) => execution ?? []);
+/** Follows whole names down from `top`. A model gives one name, and so reaches only its direct children. */
+export function agentAt(top: Parent, [name = "", ...rest]: string[]): Agent {
+  const agent = top.children.get(name);
+  if (agent) return rest.length > 0 ? agentAt(agent, rest) : agent;
+  const known = [...top.children.keys()].slice(-20).map(quote).join(", ");
+  const next = known ? `Use one of ${known}, or create it with subagent.` : "Create it with subagent.";
+  throw new SubagentError("SUBAGENT_NOT_FOUND", `You have no subagent named ${quote(name)}. ${next}`);
 }

@@ -1,39 +1,43 @@
-import type { Agent, Parent } from "./agent.ts";
+import type { Agent } from "./agent.ts";
+import type { Changes } from "./changes.ts";
+import type { Cancellation } from "./ending.ts";
 import { SubagentError } from "./errors.ts";
-import type { Execution } from "./execution.ts";
 import { Mailbox } from "./mailbox.ts";
-import type { ActivityPeriod } from "./period.ts";
 import type { Delegation, Mandate, Place } from "./ports.ts";
-import type { RootScope } from "./scope.ts";
 
 /** The longest that ready mail waits for a sibling that is already closing. */
 const GATHER_MS = 100;
 
-/** The root or one Execution, as the owner of the tasks it starts and the recipient of their mail. */
+/** An Execution, as its owner knows it. */
+export interface OwnedTask {
+  readonly agent: Agent;
+  /** Whether a call is waiting to return its mail. */
+  readonly isClaimed: boolean;
+  cancel(cancellation: Cancellation): void;
+}
+
+/** Who is calling, and with what powers. */
+export interface Standing {
+  /** Absent for the root and for the user. */
+  agent?: Agent;
+  isUser?: boolean;
+  /** The worktree that it works in. Its children work there too, unless they go elsewhere. */
+  place?: Place;
+  mandate(): Mandate;
+  /** Whether a steer is queued that its model has not read yet. */
+  hasQueuedSteer(): boolean;
+}
+
+/** The root, the user or one Execution, as the owner of the tasks it starts and the recipient of their mail. */
 export class Caller {
-  readonly scope: RootScope;
-  /** Absent for the root. */
-  readonly agent: Agent | undefined;
-  /** The worktree that it works in, and so its children too, unless they go elsewhere. */
-  readonly place: Place | undefined;
+  readonly standing: Standing;
   readonly mailbox = new Mailbox();
-  readonly owned = new Set<Execution>();
-  /** A closed caller starts nothing. An agent is open only while its accepted task is under way. */
-  closed: boolean;
-  /** Whether a steer waits for its model, which ends a wait. For the root, the host supplies this. */
-  hasQueuedSteer = (): boolean => Boolean(this.agent?.execution?.progress.steers.length);
-  readonly #mandate: Mandate | undefined;
+  readonly owned = new Set<OwnedTask>();
+  readonly #changes: Changes;
 
-  constructor(scope: RootScope, agent?: Agent, mandate?: Mandate, place?: Place) {
-    this.scope = scope;
-    this.agent = agent;
-    this.place = place;
-    this.#mandate = mandate;
-    this.closed = agent !== undefined;
-  }
-
-  get mandate(): Mandate {
-    return this.#mandate ?? this.scope.ports.config().mandate;
+  constructor(changes: Changes, standing: Standing) {
+    this.#changes = changes;
+    this.standing = standing;
   }
 
   get hasMail(): boolean {
@@ -42,26 +46,20 @@ export class Caller {
 
   /** Throws the reason, if this caller may not delegate. */
   delegation(): Delegation {
-    const { mandate } = this;
+    const mandate = this.standing.mandate();
     if (mandate instanceof SubagentError) throw mandate;
     return mandate;
   }
 
-  parentIn(period: ActivityPeriod): Parent {
-    return this.agent ?? period.root;
+  /** Waits briefly for children that are closing, so that those which end together cost one model call. */
+  async gatherMail(signal?: AbortSignal): Promise<void> {
+    const gathered = (): boolean => ![...this.owned].some(({ agent }) => agent.status === "closing");
+    await this.#changes.until(gathered, { signal, timeoutMs: GATHER_MS });
   }
 
-  /** Waits until there is mail or none can come, then lets children that end together arrive together. */
-  async awaitMail(signal?: AbortSignal): Promise<void> {
-    const { changes } = this.scope;
-    await changes.until(() => this.hasMail || this.owned.size === 0, { signal });
-    const gathered = (): boolean => ![...this.owned].some((execution) => execution.phase === "closing");
-    await changes.until(gathered, { signal, timeoutMs: GATHER_MS });
-  }
-
-  /** Cancels and joins whatever is still live. */
+  /** Cancels its tasks that are still live, and waits until they have ended. */
   async dismiss(): Promise<void> {
-    for (const execution of this.owned) execution.cancel({ by: "owner" });
-    await this.scope.changes.until(() => this.owned.size === 0);
+    for (const task of this.owned) task.cancel({ by: "owner" });
+    await this.#changes.until(() => this.owned.size === 0);
   }
 }

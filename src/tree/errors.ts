@@ -59,13 +59,6 @@ export function rootClosing(): SubagentError {
   return new SubagentError("ROOT_CLOSING", "The session is closing. Resume it to continue.");
 }
 
-export function lockLost(): SubagentError {
-  return new SubagentError(
-    "ROOT_SCOPE_IN_USE",
-    "Another window took over this session's agents. Try again when its agents are done.",
-  );
-}
-
 /** Names are free text, so messages quote them. */
 export function quote(name: string): string {
   return JSON.stringify(name);

@@ -1,89 +1,87 @@
+import { unlessAborted } from "../shared/async.ts";
 import type { Agent } from "./agent.ts";
-import type { Caller } from "./caller.ts";
-import { type Cancellation, endingOf, isSudden, refusalFor } from "./ending.ts";
-import { asRefusal, messageOf, quote } from "./errors.ts";
-import type { ExecutionLink } from "./link.ts";
-import type { Mailbox } from "./mailbox.ts";
-import { open } from "./opening.ts";
-import type { ActivityPeriod } from "./period.ts";
-import type { Conversation, ModelChoice, RunInput, RunResult, Session, Worktree } from "./ports.ts";
-import type { RootScope } from "./scope.ts";
-import { statusOf } from "./status.ts";
-import { type AgentRecord, type Ending, NO_USAGE, type Progress } from "./types.ts";
+import type { Caller, OwnedTask } from "./caller.ts";
+import { sleep } from "./changes.ts";
+import { attempt, close, recordEnding, unreadNote } from "./closing.ts";
+import { type Cancellation, endingOf, refusalFor } from "./ending.ts";
+import { asRefusal, callAborted, messageOf } from "./errors.ts";
+import { Mailbox } from "./mailbox.ts";
+import { type Mounted, type Opening, open, type Task, type Undo } from "./opening.ts";
+import type { Letter, RunInput, RunResult, SteerResult, TurnEnd, Writer } from "./ports.ts";
+import type { Services } from "./services.ts";
+import { type Mail, NO_USAGE, type Phase, type Progress, type Status, type TaskRecord } from "./types.ts";
 
-export interface Task {
-  prompt: string;
-  /** Applies beside the role's. */
-  timeoutMs?: number;
-  /** Present when the agent is new. */
-  birth?: { cwd: string; choice: ModelChoice; fork?: Conversation };
-}
-
-/** What an Execution holds once its task is accepted. */
-export interface Mounted {
-  cwd: string;
-  session: Session;
-  caller: Caller;
-  link: ExecutionLink;
-  worktree: Worktree | undefined;
+/** An Execution's place among the live agents of a period. */
+export interface Slot {
+  readonly writer: Writer;
+  /** Its parent's children and the tree's slots, at this instant. */
+  status(): Status;
+  /** Called once, in the same synchronous step in which the report is posted. */
+  release(): void;
 }
 
 /** One task of an agent, from its reservation to its report. Read `#live` first. */
-export class Execution {
+export class Execution implements OwnedTask, Opening {
   readonly agent: Agent;
-  /** Who cancels and joins it. */
+  /** Who cancels it, waits for it and gets its mail. In a side chat that is the user, who gets none. */
   readonly owner: Caller;
-  /** Where its mail goes: the owner's mailbox, that of a call which has claimed it, or in a side chat nowhere. */
-  recipient: Mailbox | undefined;
   readonly startedAt: number;
-  readonly notes: string[] = [];
-  readonly progress: Progress = {
-    activity: "",
-    usage: NO_USAGE,
-    steers: [],
-    draft: { text: "", thinking: "" },
-    outputs: {},
-  };
   /** Resolves once the task is handed over. Rejects only after the rollback. */
   readonly accepted: Promise<Mounted>;
-  phase: "opening" | "working" | "waiting" | "closing" = "opening";
-  mounted: Mounted | undefined;
-  finishedTurns = 0;
-  openDialogs = 0;
-  readonly #scope: RootScope;
-  readonly #period: ActivityPeriod;
+  readonly #services: Services;
+  readonly #slot: Slot;
   readonly #abort = new AbortController();
+  readonly #notes: string[] = [];
+  /** Answers to its questions that came while it had no run to steer. */
+  readonly #answers: string[] = [];
+  #progress: Progress = { activity: "", usage: NO_USAGE, steers: [], draft: { text: "", thinking: "" }, outputs: {} };
+  #mounted: Mounted | undefined;
   #cancellation: Cancellation | undefined;
+  #claim: Mailbox | undefined;
+  #room: number | undefined;
+  #finishedTurns = 0;
+  #openDialogs = 0;
+  #hasAsked = false;
+  #ended = false;
 
-  /** Takes the agent and a slot at once, so admission has no await between check and reservation. */
-  constructor(period: ActivityPeriod, owner: Caller, agent: Agent, task: Task) {
-    this.#scope = owner.scope;
-    this.#period = period;
+  /** Takes the agent at once, so that there is no await between the checks and the reservation. */
+  constructor(services: Services, slot: Slot, owner: Caller, agent: Agent, task: Task) {
+    this.#services = services;
+    this.#slot = slot;
     this.owner = owner;
-    this.recipient = this.isSideChat ? undefined : owner.mailbox;
     this.agent = agent;
-    this.startedAt = this.#scope.ports.clock.now();
-    agent.execution = this;
-    agent.parent.children.set(agent.name, agent);
-    period.executions.add(this);
+    this.startedAt = services.clock.now();
+    agent.reserve();
     owner.owned.add(this);
     const acceptance = Promise.withResolvers<Mounted>();
     this.accepted = acceptance.promise;
-    void this.#live(task, acceptance).finally(this.#scope.hold());
-    this.#scope.changes.emit();
+    void this.#live(task, acceptance);
   }
 
+  /** Aborted on a cancellation, and in any case when it starts to close. */
   get signal(): AbortSignal {
     return this.#abort.signal;
   }
 
-  /** The person's private chat with the agent. */
+  /** The owner of its own children, for as long as it may start any. */
+  get caller(): Caller | undefined {
+    return this.signal.aborted ? undefined : this.#mounted?.caller;
+  }
+
   get isSideChat(): boolean {
-    return this.owner === this.#scope.user;
+    return this.owner.standing.isUser === true;
+  }
+
+  get isClaimed(): boolean {
+    return this.#claim !== undefined;
   }
 
   get ended(): boolean {
-    return this.agent.execution !== this;
+    return this.#ended;
+  }
+
+  get snapshot(): Progress & { finishedTurns: number; needsUser: boolean } {
+    return { ...this.#progress, finishedTurns: this.#finishedTurns, needsUser: this.#openDialogs > 0 };
   }
 
   /** The first reason sticks. One that comes after the work has ended changes nothing. */
@@ -91,167 +89,217 @@ export class Execution {
     if (this.signal.aborted) return;
     this.#cancellation = cancellation;
     this.#abort.abort(refusalFor(cancellation));
-    this.#scope.changes.emit();
+    this.#services.changes.emit();
   }
 
-  /** Counts a finished turn, and says whether another may follow it. */
-  endTurn(more: boolean): boolean {
-    if (this.phase !== "working") return false;
-    this.#limitTurns(++this.finishedTurns + (more ? 1 : 0));
-    this.#scope.changes.emit();
-    return !this.signal.aborted;
+  /** Resolves to undefined if it is in no state to be steered. */
+  async steer(text: string, signal: AbortSignal): Promise<SteerResult | undefined> {
+    if (!this.#mounted || this.signal.aborted) return undefined;
+    // An input hook can hold a steer for ever, and the caller must stay free to leave.
+    const steering = this.agent.status === "working" ? this.#mounted.session.steer(text) : undefined;
+    const result = steering && (await unlessAborted(steering, signal).catch(() => Promise.reject(callAborted())));
+    const hasRun = result && result.is !== "not-streaming";
+    if (hasRun || !this.#hasAsked || this.signal.aborted) return result;
+    this.#answers.push(text);
+    this.#services.changes.emit();
+    return { is: "queued" };
+  }
+
+  /** Sends its parent a message in mid-task. From then on it takes an answer even while it waits for its children. */
+  askParent(message: string): void {
+    const { name, role, record } = this.agent;
+    this.#hasAsked = true;
+    this.#post({ kind: "question", name, agentType: role.id, message, sessionFile: record?.sessionFile });
+    this.#services.changes.emit();
+  }
+
+  /**
+   * Diverts its mail to a call, for as long as `work` lasts. Each report arrives once: in what this returns, or if
+   * `work` fails, in the owner's mailbox after all. Of two calls, the first gets it.
+   */
+  async claimMail(work: () => Promise<void>): Promise<Mail[]> {
+    const own = new Mailbox();
+    this.#claim ??= own;
+    try {
+      await work();
+      return own.take();
+    } finally {
+      if (this.#claim === own) this.#claim = undefined;
+      for (const mail of own.take()) this.#post(mail);
+      this.#services.changes.emit();
+    }
+  }
+
+  addNote(note: string): void {
+    this.#notes.push(note);
+  }
+
+  showProgress(change: Partial<Progress>): void {
+    this.#progress = { ...this.#progress, ...change };
+    this.#services.changes.emit();
+  }
+
+  hasQueuedSteer(): boolean {
+    return this.#progress.steers.length > 0;
+  }
+
+  runningChildren(): string[] {
+    return [...(this.caller?.owned ?? [])].map(({ agent }) => agent.name);
+  }
+
+  crashed(account: string): void {
+    this.cancel({ by: "crash", account });
+  }
+
+  async endTurn({ more, room }: TurnEnd): Promise<Letter[]> {
+    await this.#services.takeTurn();
+    const { caller } = this;
+    if (!caller) return [];
+    this.#room = room;
+    this.#finishedTurns++;
+    if (more || caller.hasMail) this.#checkTurnLimit();
+    this.#services.changes.emit();
+    return this.signal.aborted ? [] : this.#takeLetters(caller);
   }
 
   async needingUser<T>(question: () => Promise<T>): Promise<T> {
-    this.openDialogs++;
-    this.#scope.changes.emit();
+    this.#openDialogs++;
+    this.#services.changes.emit();
     try {
       return await question();
     } finally {
-      this.openDialogs--;
-      this.#scope.changes.emit();
+      this.#openDialogs--;
+      this.#services.changes.emit();
     }
   }
 
+  /** However it leaves the `try`, it is either rolled back and refused, or closed and reported. */
   async #live(task: Task, acceptance: PromiseWithResolvers<Mounted>): Promise<void> {
-    const undo: (() => unknown)[] = [];
-    let mounted: Mounted;
+    const { agent } = this;
+    const undo: Undo = [];
+    let fault: unknown;
+    let run: RunResult | undefined;
     try {
-      mounted = await open(this, this.#period.writer, task, undo);
-      this.signal.throwIfAborted();
+      const mounted = await open(this.#services, this.#slot.writer, this, task, undo);
+      this.#mounted = mounted;
+      acceptance.resolve(mounted);
+      const started = { path: agent.path, role: agent.role.id, sessionFile: mounted.history.sessionFile };
+      this.#services.attached.announce({ is: "started", ...started, task: mounted.start.number });
+      run = await this.#work(mounted, task);
     } catch (error) {
-      const refusal = asRefusal(this.signal.aborted ? this.signal.reason : error);
-      this.#beginClosing();
-      for (const step of undo.reverse()) await this.#attempt("Rolling back", step);
-      if (!this.agent.established) this.agent.parent.children.delete(this.agent.name);
-      this.#free();
-      return acceptance.reject(refusal);
-    }
-    this.mounted = mounted;
-    this.agent.established = true;
-    acceptance.resolve(mounted);
-    this.#scope.ports.observer.started({ path: this.agent.path, role: this.agent.role.id });
-    const ending = endingOf(await this.#work(mounted, task), this.#cancellation);
-    const sessionFile = await this.#close(mounted, ending);
-    this.#handOver(mounted, ending, sessionFile);
-    const { path, role } = this.agent;
-    const { model } = mounted.session.facts;
-    this.#scope.ports.observer.finished({
-      path,
-      role: role.id,
-      model,
-      outcome: ending.outcome,
-      usage: this.progress.usage,
-    });
-  }
-
-  /** Runs the task, then the mail that it causes, until no child and no mail is left. */
-  async #work({ session, caller, link }: Mounted, task: Task): Promise<RunResult> {
-    const [timeoutMs] = [this.agent.role.timeoutMs ?? [], task.timeoutMs ?? []].flat().sort((a, b) => a - b);
-    const timeUp = (): void => this.cancel({ by: "limit", limit: `time limit of ${timeoutMs} ms` });
-    const cancelTimer = timeoutMs === undefined ? undefined : this.#scope.ports.clock.after(timeoutMs, timeUp);
-    let input: RunInput = { task: task.prompt };
-    let last: RunResult | undefined;
-    caller.closed = false;
-    for (;;) {
-      this.#setPhase("working");
-      const run: RunResult = await session.run(input, this.signal);
-      last = { ...run, text: run.text || (last?.text ?? "") };
-      if (run.end === "failed" || run.end === "aborted") break;
-      while (!caller.hasMail && caller.owned.size > 0 && !this.signal.aborted) {
-        this.#setPhase("waiting");
-        await caller.awaitMail(this.signal);
+      fault = this.signal.aborted ? this.signal.reason : error;
+    } finally {
+      // This also ends its time limit, and any dialog or tool call that the session left behind.
+      this.#abort.abort();
+      if (this.#mounted) await this.#finish(this.#mounted, run ?? { end: "failed", text: "", error: messageOf(fault) });
+      else {
+        for (const step of undo.reverse()) await attempt(this, "Rolling back", step);
+        this.#release(undefined);
+        acceptance.reject(asRefusal(fault));
       }
-      if (caller.hasMail) this.#limitTurns(this.finishedTurns + 1);
-      if (!caller.hasMail || this.signal.aborted) break;
-      input = { letters: link.takeLetters() };
+      this.#services.changes.emit();
     }
-    cancelTimer?.();
-    caller.closed = true;
-    this.#beginClosing();
-    return last;
   }
 
-  /** Each step notes its error and goes on. Returns the history's path, if it is still there. */
-  async #close({ session, caller, link, worktree }: Mounted, { outcome }: Ending): Promise<string | undefined> {
-    const { writer } = this.#period;
-    if (session.facts.fallback) this.notes.push(session.facts.fallback);
-    await caller.dismiss();
-    const state: AgentRecord["state"] = outcome === "aborted" ? "interrupted" : "idle";
-    const stopped = (outcome === "aborted" && (this.isSideChat || !isSudden(this.#cancellation))) || undefined;
-    const saved = this.#attempt("Saving its state", () => this.agent.save(writer, { state, stopped }));
-    await this.#attempt("Closing its session", async () => {
-      const { notes, unreadSteers } = await session.close();
-      this.notes.push(...notes, ...unreadSteers.map((steer) => `It never read this steer: ${quote(steer)}`));
-    });
-    link.close();
-    // Whoever took the lock may be using the worktree by now.
-    if (worktree && !this.#period.lost) await this.#leave(worktree);
-    this.notes.push(...(await this.#scope.leftovers.notesBelow(this.agent)));
-    const history = this.agent.record;
-    const [present] = await Promise.all([history && writer.hasHistory(history), saved]);
-    return present ? history?.sessionFile : undefined;
+  /** Runs the task, then whatever mail and answers it causes, until no child and nothing unread is left. */
+  async #work({ session, caller }: Mounted, task: Task): Promise<RunResult> {
+    const { signal } = this;
+    const hasInput = (): boolean => caller.hasMail || this.#answers.length > 0;
+    this.#startTimeLimit(task);
+    let input: RunInput = { task: task.prompt };
+    let text = "";
+    for (;;) {
+      this.#enter("working");
+      const run: RunResult = await session.run(input, signal);
+      text = run.text || text;
+      if (run.end === "failed" || run.end === "aborted") return { ...run, text };
+      this.#enter("waiting");
+      await this.#services.changes.until(() => hasInput() || caller.owned.size === 0, { signal });
+      await caller.gatherMail(signal);
+      if (hasInput()) this.#checkTurnLimit();
+      if (!hasInput() || signal.aborted) return { ...run, text };
+      const answers = this.#answers.splice(0);
+      input = answers.length > 0 ? { task: answers.join("\n\n") } : { letters: this.#takeLetters(caller) };
+    }
   }
 
-  async #leave(worktree: Worktree): Promise<void> {
-    const { notes, ...leftover } = await worktree.close();
-    this.notes.push(...notes);
-    this.#scope.leftovers.set(worktree.branch.name, leftover);
-    if (leftover.unmerged || leftover.worktree) return;
-    await this.#attempt("Saving its state", () => this.agent.save(this.#period.writer, { branch: undefined }));
-  }
+  async #finish(mounted: Mounted, run: RunResult): Promise<void> {
+    const { agent } = this;
+    const { attached, clock, leftovers } = this.#services;
+    const { writer } = this.#slot;
+    const { model, fallback } = mounted.session.facts;
+    const by = this.#cancellation?.by;
+    const { result, ...ending } = endingOf(run, this.#cancellation);
+    const isCutOff = ending.outcome === "aborted";
+    // An agent that nobody meant to stop is pointed out after a restart.
+    const stopped = (isCutOff && (this.isSideChat || (by !== "shutdown" && by !== "lock"))) || undefined;
+    this.#enter("closing");
+    this.#notes.push(...(fallback ? [fallback] : []), ...this.#answers.map(unreadNote));
+    await close(this.#services, writer, this, mounted, { state: isCutOff ? "interrupted" : "idle", stopped });
 
-  /** One synchronous step, so a parent never sees a child that is gone while its report is not yet there. */
-  #handOver({ cwd }: Mounted, ending: Ending, sessionFile: string | undefined): void {
-    const { agent, owner } = this;
-    const { clock, config } = this.#scope.ports;
-    this.#free();
+    const { usage } = this.#progress;
     const elapsedMs = clock.now() - this.startedAt;
-    this.#scope.enterInLedger(agent, { outcome: ending.outcome, error: ending.error, elapsedMs }, this.progress.usage);
-    // After a shutdown the agent is known as interrupted, and a closed owner has nobody to read a report.
-    if (owner.closed || this.#cancellation?.by === "shutdown") return;
-    this.recipient?.post({
-      kind: "report",
-      name: agent.name,
-      agentType: agent.role.id,
-      cwd,
-      ...ending,
-      sessionFile,
-      branch: this.#scope.leftovers.of(agent)?.unmerged,
-      notes: [...this.notes],
-      usage: this.progress.usage,
-      elapsedMs,
-      status: statusOf(this.#period, agent.parent, config().limits),
-    });
-  }
+    const task: TaskRecord = { ...mounted.start, model, usage, ending: { ...ending, elapsedMs } };
+    const hasHistory = await recordEnding(this.#services, writer, this, mounted, task, this.#room);
 
-  #free(): void {
-    this.agent.execution = undefined;
-    this.#period.executions.delete(this);
-    this.owner.owned.delete(this);
-  }
-
-  #limitTurns(turn: number): void {
-    const { maxTurns = Number.POSITIVE_INFINITY } = this.agent.role;
-    if (turn > maxTurns) this.cancel({ by: "limit", limit: `limit of ${maxTurns} turns` });
-  }
-
-  /** The abort also ends any dialog or tool call that the session left behind. */
-  #beginClosing(): void {
-    this.#abort.abort();
-    this.#setPhase("closing");
-  }
-
-  #setPhase(phase: Execution["phase"]): void {
-    this.phase = phase;
-    this.#scope.changes.emit();
-  }
-
-  async #attempt(what: string, step: () => unknown): Promise<void> {
-    try {
-      await step();
-    } catch (error) {
-      this.notes.push(`${what} failed: ${messageOf(error)}`);
+    // From here on it is one synchronous step, so a parent never sees a child gone while its report is not yet there.
+    this.#release(task);
+    const { sessionFile } = mounted.history;
+    // With nobody left to read it there is no report. The parent's next request says so instead.
+    if (by !== "shutdown" && by !== "owner") {
+      this.#post({
+        kind: "report",
+        name: agent.name,
+        agentType: agent.role.id,
+        task: task.number,
+        cwd: mounted.cwd,
+        ...ending,
+        result,
+        sessionFile: hasHistory ? sessionFile : undefined,
+        branch: leftovers.of(agent)?.unmerged,
+        notes: [...this.#notes],
+        usage,
+        elapsedMs,
+        status: this.#slot.status(),
+      });
     }
+    const finished = { ...task, path: agent.path, sessionFile };
+    attached.announce({ is: "finished", role: agent.role.id, task: finished, isOurs: !writer.lost });
+  }
+
+  #release(ended: TaskRecord | undefined): void {
+    this.#ended = true;
+    this.agent.release(ended);
+    this.owner.owned.delete(this);
+    this.#slot.release();
+  }
+
+  #post(mail: Mail): void {
+    if (!this.isSideChat) (this.#claim ?? this.owner.mailbox).post(mail);
+  }
+
+  #takeLetters({ mailbox }: Caller): Letter[] {
+    const { wording, attached } = this.#services;
+    return wording.letters(mailbox.take(), this.#room, attached.config.toolset);
+  }
+
+  #startTimeLimit(task: Task): void {
+    const timeoutMs = Math.min(...[this.agent.role.timeoutMs ?? [], task.timeoutMs ?? []].flat());
+    if (!Number.isFinite(timeoutMs)) return;
+    sleep(this.#services.clock, timeoutMs, this.signal).then(
+      () => this.cancel({ by: "limit", limit: `time limit of ${timeoutMs} ms` }),
+      () => undefined,
+    );
+  }
+
+  /** Call when another turn is due. */
+  #checkTurnLimit(): void {
+    const { maxTurns = Number.POSITIVE_INFINITY } = this.agent.role;
+    if (this.#finishedTurns >= maxTurns) this.cancel({ by: "limit", limit: `limit of ${maxTurns} turns` });
+  }
+
+  #enter(phase: Phase): void {
+    this.agent.enter(phase);
+    this.#services.changes.emit();
   }
 }

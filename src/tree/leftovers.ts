@@ -37,7 +37,7 @@ export class Leftovers {
   }
 
   async #survey(agents: Agent[], orInto?: string): Promise<Map<string, Leftover>> {
-    const branches = agents.flatMap(({ record, execution }) => (!execution && record?.branch) || []);
+    const branches = agents.flatMap(({ record, isLive }) => (!isLive && record?.branch) || []);
     return new Map(branches.length > 0 ? await this.#worktrees.survey(branches, orInto) : []);
   }
 }

@@ -1,66 +1,72 @@
-import type { Caller } from "./caller.ts";
+import type { Attached } from "./attached.ts";
 import { quote } from "./errors.ts";
-import type { Execution } from "./execution.ts";
-import type { Answer, Dialog, Letter, Link, NoticeLevel, ToolCall, ToolResult, TurnEnd } from "./ports.ts";
+import type { Answer, Dialog, Letter, Link, NoticeLevel, ToolCall, ToolResult, Tools, TurnEnd } from "./ports.ts";
 import type { Progress } from "./types.ts";
 
-/** An Execution's end of the way back from its session. Once closed, late callbacks change nothing. */
+/** An Execution, as its session reaches it. */
+export interface LinkedTask {
+  readonly signal: AbortSignal;
+  endTurn(turn: TurnEnd): Promise<Letter[]>;
+  runningChildren(): string[];
+  /** Shows the agent as needing the user until the question is answered. */
+  needingUser<T>(question: () => Promise<T>): Promise<T>;
+  addNote(note: string): void;
+  showProgress(change: Partial<Progress>): void;
+  crashed(account: string): void;
+}
+
+/** The way back from one session. Once it is closed, late callbacks change nothing. */
 export class ExecutionLink implements Link {
-  readonly #execution: Execution;
-  readonly #caller: Caller;
+  readonly #task: LinkedTask;
+  readonly #path: string[];
+  readonly #tools: Tools;
+  readonly #attached: Attached;
   readonly #statusKeys = new Set<string>();
   #closed = false;
 
-  constructor(execution: Execution, caller: Caller) {
-    this.#execution = execution;
-    this.#caller = caller;
+  constructor(task: LinkedTask, path: string[], tools: Tools, attached: Attached) {
+    this.#task = task;
+    this.#path = path;
+    this.#tools = tools;
+    this.#attached = attached;
   }
 
-  async endTurn({ more }: TurnEnd): Promise<Letter[]> {
-    await this.#caller.scope.takeTurn();
-    return this.#execution.endTurn(more || this.#caller.hasMail) ? this.takeLetters() : [];
+  endTurn(turn: TurnEnd): Promise<Letter[]> {
+    return this.#task.endTurn(turn);
   }
 
   async runningChildren(): Promise<string[]> {
-    return [...this.#caller.owned].map(({ agent }) => agent.name);
-  }
-
-  takeLetters(): Letter[] {
-    return this.#caller.mailbox.take().map(this.#caller.scope.ports.toolbox.letter);
+    return this.#task.runningChildren();
   }
 
   call(call: ToolCall, signal: AbortSignal): Promise<ToolResult> {
-    return this.#caller.scope.ports.toolbox.call(this.#caller, call, AbortSignal.any([signal, this.#execution.signal]));
+    return this.#tools.call(call, AbortSignal.any([signal, this.#task.signal]));
   }
 
   async dialog(dialog: Dialog, signal: AbortSignal): Promise<Answer> {
-    const execution = this.#execution;
-    const answer = await execution.needingUser(() =>
-      this.#caller.scope.ports.person.dialog(execution.agent.path, dialog, AbortSignal.any([signal, execution.signal])),
-    );
+    const cancelled = AbortSignal.any([signal, this.#task.signal]);
+    const answer = await this.#task.needingUser(() => this.#attached.dialog(this.#path, dialog, cancelled));
     if (answer.timedOut)
-      execution.notes.push(`The user did not answer ${quote(dialog.title)} in time, which counted as no.`);
+      this.#task.addNote(`The user did not answer ${quote(dialog.title)} in time, which counted as no.`);
     return answer;
   }
 
   notify(message: string, level: NoticeLevel): void {
-    if (!this.#closed) this.#caller.scope.ports.person.notify(this.#execution.agent.path, message, level);
+    if (!this.#closed) this.#attached.announce({ is: "notice", path: this.#path, message, level });
   }
 
   setStatus(key: string, text: string | undefined): void {
     if (this.#closed) return;
     this.#statusKeys.add(key);
-    this.#caller.scope.ports.person.setStatus(this.#execution.agent.path, key, text);
+    this.#attached.announce({ is: "status", path: this.#path, key, text });
   }
 
   progress(change: Partial<Progress>): void {
-    if (this.#closed) return;
-    Object.assign(this.#execution.progress, change);
-    this.#caller.scope.changes.emit();
+    this.#task.showProgress(change);
   }
 
   crashed(account: string): void {
-    this.#execution.cancel({ by: "crash", account });
+    this.#task.crashed(account);
   }
 
   close(): void {

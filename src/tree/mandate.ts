@@ -4,13 +4,6 @@ import type { Mandate, Target } from "./ports.ts";
 import { roleAllows } from "./role.ts";
 import type { Limits } from "./types.ts";
 
-export function depthLimit(limits: Limits): SubagentError {
-  return new SubagentError(
-    "DEPTH_LIMIT",
-    `Agents nest at most ${limits.maxDepth} deep (max_depth). Do the work yourself.`,
-  );
-}
-
 /** Decides whether a child may delegate. Only if so are its project's roles and settings read. */
 export function mandateOf({ role, path }: Agent, target: Target, limits: Limits): Mandate {
   if (!(role.allowSubagents ?? target.external) || !roleAllows(role, "subagent")) {
@@ -19,7 +12,9 @@ export function mandateOf({ role, path }: Agent, target: Target, limits: Limits)
       `Role ${quote(role.id)} may not delegate here. Do the work yourself.`,
     );
   }
-  return path.length >= limits.maxDepth ? depthLimit(limits) : target.delegation();
+  if (path.length < limits.maxDepth) return target.delegation();
+  const message = `Agents nest at most ${limits.maxDepth} deep (max_depth). Do the work yourself.`;
+  return new SubagentError("DEPTH_LIMIT", message);
 }
 
 /** The same mandate for an agent in a worktree, which knows its directory by the worktree's path. */
@@ -29,7 +24,7 @@ export function seenFrom(cwd: string, mandate: Mandate): Mandate {
     cwd,
     roles: mandate.roles,
     externalDirectories: mandate.externalDirectories,
-    role: (id) => mandate.role(id),
+    role: (id, tools) => mandate.role(id, tools),
     enter: (requested, signal) => mandate.enter(requested === cwd ? mandate.cwd : requested, signal),
   };
 }

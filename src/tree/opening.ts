@@ -2,78 +2,135 @@
 import { Agent, type Parent } from "./agent.ts";
 import { Caller } from "./caller.ts";
 import { SubagentError } from "./errors.ts";
-import type { Execution, Mounted, Task } from "./execution.ts";
-import { ExecutionLink } from "./link.ts";
+import { ExecutionLink, type LinkedTask } from "./link.ts";
 import { mandateOf, seenFrom } from "./mandate.ts";
-import type { Delegation, Target, Writer } from "./ports.ts";
+import type { Conversation, Delegation, History, ModelChoice, Session, Target, Worktree, Writer } from "./ports.ts";
 import { isolates } from "./role.ts";
+import type { Services } from "./services.ts";
+import type { Identity, Limits, TaskStart } from "./types.ts";
+import { pastTasksOf, unreported } from "./unreported.ts";
+
+export interface Task {
+  prompt: string;
+  /** Applies beside the role's. */
+  timeoutMs?: number;
+  /** Present when the agent is new. */
+  birth?: { cwd: string; choice: ModelChoice; fork?: Conversation };
+}
+
+/** What an Execution holds once its task is accepted. */
+export interface Mounted {
+  cwd: string;
+  history: Identity;
+  start: TaskStart;
+  session: Session;
+  caller: Caller;
+  link: ExecutionLink;
+  worktree: Worktree | undefined;
+}
+
+/** The Execution that is being opened. */
+export interface Opening extends LinkedTask {
+  readonly agent: Agent;
+  readonly owner: Caller;
+  hasQueuedSteer(): boolean;
+}
+
+export type Undo = (() => unknown)[];
+
+const MAX_FIRST_LINE = 200;
 
 /** In a side chat the parent may be at rest, so what it could do is worked out again from the root down. */
-async function atRest(
+async function powersAtRest(
   parent: Parent,
-  execution: Execution,
+  { owner, signal }: Pick<Opening, "owner" | "signal">,
   writer: Writer,
+  limits: Limits,
 ): Promise<{ delegation: Delegation; inWorktree: boolean }> {
-  const { scope } = execution.owner;
-  if (!(parent instanceof Agent) || !parent.record) return { delegation: scope.root.delegation(), inWorktree: false };
-  const above = await atRest(parent.parent, execution, writer);
-  const target = await above.delegation.enter(await writer.checkHistory(parent.record), execution.signal);
-  const delegation = mandateOf(parent, target, scope.ports.config().limits);
+  if (!(parent instanceof Agent) || !parent.record) return { delegation: owner.delegation(), inWorktree: false };
+  const above = await powersAtRest(parent.parent, { owner, signal }, writer, limits);
+  const target = await above.delegation.enter((await writer.readHistory(parent.record)).cwd, signal);
+  const delegation = mandateOf(parent, target, limits);
   if (delegation instanceof SubagentError) throw delegation;
   return { delegation, inWorktree: isolates(parent.role, "worktree") || (above.inWorktree && !target.external) };
 }
 
-async function enter(execution: Execution, writer: Writer, cwd: string): Promise<Target> {
+/** Checks that the agent may work in this directory, and that it is trusted. */
+async function authorise(execution: Opening, writer: Writer, limits: Limits, cwd: string): Promise<Target> {
   const { agent, owner, signal } = execution;
-  if (!execution.isSideChat) return owner.delegation().enter(cwd, signal);
-  const { delegation, inWorktree } = await atRest(agent.parent, execution, writer);
+  if (!owner.standing.isUser) return owner.delegation().enter(cwd, signal);
+  const { delegation, inWorktree } = await powersAtRest(agent.parent, execution, writer, limits);
   const target = await delegation.enter(cwd, signal);
   if (!inWorktree || target.external || isolates(agent.role, "worktree")) return target;
   const message = `${agent.name} works in a worktree that lasts only as long as its parent's task.`;
   throw new SubagentError("ABORTED", `${message} Write to ${agent.parent.path.join(" > ")} instead.`);
 }
 
-export async function open(
-  execution: Execution,
+/** Marks the task's start in the history, after a notice of any report that the agent's children still owe it. */
+async function recordStart(
+  { attached, wording }: Services,
   writer: Writer,
-  { birth }: Task,
-  undo: (() => unknown)[],
+  agent: Agent,
+  history: History,
+  start: TaskStart,
+): Promise<string> {
+  const missed = unreported([...agent.children.values()].flatMap(pastTasksOf), history.receipts);
+  const leafId = await writer.startTask(history, start, missed.length > 0 ? [wording.notice(missed)] : []);
+  if (missed.length > 0) attached.announce({ is: "unreported", tasks: missed });
+  return leafId;
+}
+
+export async function open(
+  services: Services,
+  writer: Writer,
+  execution: Opening,
+  { prompt, birth }: Task,
+  undo: Undo,
 ): Promise<Mounted> {
+  const { attached, changes, worktrees } = services;
   const { agent, owner, signal } = execution;
   const { name, path, role, record: before } = agent;
-  const { ports } = owner.scope;
+  const { limits } = attached.config;
 
-  const target = await enter(execution, writer, before ? await writer.checkHistory(before) : (birth?.cwd ?? ""));
+  const past = before && (await writer.readHistory(before));
+  const target = await authorise(execution, writer, limits, past?.cwd ?? birth?.cwd ?? "");
   const { cwd, trusted } = target;
-  const mandate = mandateOf(agent, target, ports.config().limits);
+  const mandate = mandateOf(agent, target, limits);
   signal.throwIfAborted();
 
-  const { sessionId, sessionFile } = before ?? (await writer.createHistory(cwd));
-  const history = { sessionId, sessionFile };
-  let recorded = false;
+  const read = past ?? (await writer.createHistory(cwd));
+  const history = read.identity;
+  let isStored = false;
   undo.push(async () => {
-    agent.record = before;
-    if (recorded) await (before ? agent.save(writer, {}) : agent.erase(writer));
+    // If the write below failed, the parent's file is as it was, and a failure to write it again does not matter.
+    await agent.save(writer, before).catch((error: unknown) => isStored && Promise.reject(error));
     if (!before) await writer.removeHistory(history);
   });
-  agent.record = before ?? { ...history, roleSnapshot: role, state: "opening" };
-  await agent.save(writer, { state: "opening", stopped: undefined });
-  recorded = true;
+  await agent.save(writer, { ...(before ?? { ...history, roleSnapshot: role }), state: "opening", stopped: undefined });
+  isStored = true;
 
-  const inherited = target.external ? undefined : owner.place;
+  const firstLine = prompt.trimStart().slice(0, MAX_FIRST_LINE).split("\n")[0] ?? "";
+  const start = { number: read.nextTask, firstLine, isSideChat: owner.standing.isUser };
+  const leafId = await recordStart(services, writer, agent, read, start);
+  if (before) undo.push(() => writer.endTask(history, { number: start.number, refused: true }, []));
+
+  const inherited = target.external ? undefined : owner.standing.place;
   const request = { name, history, target: cwd, checkout: inherited?.cwd ?? cwd, hadBranch: !!before?.branch };
-  const worktree = isolates(role, "worktree") ? await ports.worktrees.open(request, signal) : undefined;
+  const worktree = isolates(role, "worktree") ? await worktrees.open(request, signal) : undefined;
   undo.push(() => worktree?.close());
   const place = worktree?.place ?? inherited;
 
-  const caller = new Caller(owner.scope, agent, place ? seenFrom(place.cwd, mandate) : mandate, place);
-  const link = new ExecutionLink(execution, caller);
+  const own = place ? seenFrom(place.cwd, mandate) : mandate;
+  const hasQueuedSteer = (): boolean => execution.hasQueuedSteer();
+  const caller = new Caller(changes, { agent, place, mandate: () => own, hasQueuedSteer });
+  const tools = services.toolsOf(caller);
+  const link = new ExecutionLink(execution, path, tools, attached);
   undo.push(() => link.close());
-  const tools = ports.toolbox.specs(caller);
-  const spec = { path, role, history, tools, cwd, trusted, worktree: place, choice: birth?.choice, fork: birth?.fork };
-  const session = await ports.mount(spec, link, signal);
+  const spec = { path, role, history, leafId, tools: tools.specs(), cwd, trusted, worktree: place };
+  const session = await attached.mount({ ...spec, choice: birth?.choice, fork: birth?.fork }, link, signal);
   undo.push(() => session.close());
-  await agent.save(writer, { state: "running", branch: worktree?.branch });
-  await owner.scope.takeTurn();
-  return { cwd, session, caller, link, worktree };
+  await agent.update(writer, { state: "running", branch: worktree?.branch });
+  await services.takeTurn();
+  signal.throwIfAborted();
+  return { cwd, history, start, session, caller, link, worktree };
 }

@@ -1,34 +1,88 @@
+/** An activity period lasts from the first command until the tree is quiet. It holds the lock and the restored tree. */
 import { type Parent, rootOf } from "./agent.ts";
-import type { Execution } from "./execution.ts";
+import type { Changes } from "./changes.ts";
+import type { SubagentError } from "./errors.ts";
 import type { Store, Writer } from "./ports.ts";
 
-/** From the first create or ask until the tree is quiet. It owns the writer lock and the restored tree. */
-export class ActivityPeriod {
+export interface Period {
   readonly writer: Writer;
   readonly root: Parent;
-  /** One per slot. */
-  readonly executions = new Set<Execution>();
-  lost = false;
+}
 
-  private constructor(writer: Writer, root: Parent) {
-    this.writer = writer;
-    this.root = root;
+export class Periods {
+  readonly #store: Store;
+  readonly #changes: Changes;
+  readonly #onLockLost: (loss: SubagentError) => void;
+  #tree: Parent = rootOf([]);
+  #current: Promise<Period> | undefined;
+  #writer: Writer | undefined;
+  #holders = 0;
+  #released: Promise<void> = Promise.resolve();
+
+  constructor(store: Store, changes: Changes, onLockLost: (loss: SubagentError) => void) {
+    this.#store = store;
+    this.#changes = changes;
+    this.#onLockLost = onLockLost;
   }
 
-  static async open(store: Store): Promise<ActivityPeriod> {
-    let period: ActivityPeriod | undefined;
-    const writer = await store.acquire(() => period?.lose());
+  /** The current period's tree, or else the last one seen, which is good for viewing only. */
+  get tree(): Parent {
+    return this.#tree;
+  }
+
+  get quiet(): boolean {
+    return this.#holders === 0;
+  }
+
+  /** Resolves once the last period's lock is gone. */
+  get released(): Promise<void> {
+    return this.#released;
+  }
+
+  /** Runs an action inside the period. Parallel calls share one acquisition of the lock. */
+  async enter<T>(action: (period: Period) => Promise<T>): Promise<T> {
+    const leave = this.hold();
     try {
-      period = new ActivityPeriod(writer, rootOf(await writer.restore()));
-      return period;
+      this.#current ??= this.#released.then(() => this.#begin());
+      return await action(await this.#current);
+    } finally {
+      leave();
+    }
+  }
+
+  /** Keeps the period open until the returned function is called. */
+  hold(): () => void {
+    this.#holders++;
+    return () => {
+      if (--this.#holders > 0) return;
+      this.#released = this.#writer?.release() ?? this.#released;
+      this.#writer = undefined;
+      this.#current = undefined;
+      this.#changes.emit();
+    };
+  }
+
+  /** Brings a quiet tree up to date with the disk, without the lock. Resolves false if another window is at work. */
+  async peek(): Promise<boolean> {
+    await this.#released;
+    const before = this.#tree;
+    if (this.#writer) return true;
+    const { agents, inUse } = await this.#store.peek();
+    // A period that began meanwhile has the newer tree.
+    if (this.#tree !== before) return !inUse || this.#writer !== undefined;
+    this.#tree = rootOf(agents);
+    return !inUse;
+  }
+
+  async #begin(): Promise<Period> {
+    const writer = await this.#store.acquire(this.#onLockLost);
+    try {
+      this.#tree = rootOf(await writer.restore());
     } catch (error) {
       await writer.release();
       throw error;
     }
-  }
-
-  private lose(): void {
-    this.lost = true;
-    for (const execution of this.executions) execution.cancel({ by: "lock" });
+    this.#writer = writer;
+    return { writer, root: this.#tree };
   }
 }

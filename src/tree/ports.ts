@@ -1,5 +1,4 @@
 /** Everything the tree needs from the outside. Apart from signals, only JSON crosses the session port. */
-import type { Caller } from "./caller.ts";
 import type { SubagentError } from "./errors.ts";
 import type {
   AgentRecord,
@@ -9,11 +8,14 @@ import type {
   Limits,
   Mail,
   ModelRef,
-  Outcome,
+  PastTask,
   Progress,
+  Receipt,
   Role,
+  TaskRecord,
+  TaskStart,
   Thinking,
-  Usage,
+  Toolset,
 } from "./types.ts";
 
 export interface Clock {
@@ -45,6 +47,10 @@ export interface ToolCall {
   thinking: Thinking;
   /** Where the caller's conversation stands, for a fork. */
   conversation?: Conversation;
+  /** The tokens left in the caller's context window. */
+  room?: number;
+  /** Another tool made this call, so a script gets the result and not the model. */
+  byScript?: boolean;
 }
 
 export interface ToolResult {
@@ -207,30 +213,55 @@ export interface Lineage {
 export interface StoredAgent {
   name: string;
   record: AgentRecord;
+  tasks: TaskRecord[];
   children: StoredAgent[];
+}
+
+/** What a new task needs to know of its agent's history. */
+export interface History {
+  identity: Identity;
+  cwd: string;
+  /** A crash cut its last line off, so that line must be ended before another is added. */
+  isTorn: boolean;
+  /** The entry that the conversation goes on from. */
+  leafId: string | null;
+  nextTask: number;
+  /** What the agent has heard of its own children's tasks. */
+  receipts: Receipt[];
+}
+
+/** Ends a task that was never accepted, so that it counts as none. */
+export interface Refused {
+  number: number;
+  refused: true;
 }
 
 /** The store under its lock. Every write first checks that the lock is still ours. */
 export interface Writer {
   readonly root: Identity;
+  /** Why this window no longer has the lock, once that is so. */
+  readonly lost: SubagentError | undefined;
   restore(): Promise<StoredAgent[]>;
   /** Makes sure that a parent's file exists. */
-  createBranch(lineage: Lineage): Promise<void>;
+  createParentFile(lineage: Lineage): Promise<void>;
   /** Sets or removes one child. A save that rejects has changed nothing. */
   save(lineage: Lineage, name: string, record: AgentRecord | undefined): Promise<void>;
-  createHistory(cwd: string): Promise<Identity>;
-  /** Checks that a history is whole, and returns its cwd. */
-  checkHistory(history: Identity): Promise<string>;
-  hasHistory(history: Identity): Promise<boolean>;
+  createHistory(cwd: string): Promise<History>;
+  /** Rejects unless the history is whole. */
+  readHistory(history: Identity): Promise<History>;
+  /** Appends the start of a task, and then the letters. Resolves to the id of the last entry. */
+  startTask(history: History, start: TaskStart, letters: Letter[]): Promise<string>;
+  /** Appends the letters, and then the end of the task. Resolves false if the history is no longer there. */
+  endTask(history: Identity, end: TaskRecord | Refused, letters: Letter[]): Promise<boolean>;
   removeHistory(history: Identity): Promise<void>;
   /** Never rejects. */
   release(): Promise<void>;
 }
 
 export interface Store {
-  acquire(onLost: () => void): Promise<Writer>;
+  acquire(onLost: (loss: SubagentError) => void): Promise<Writer>;
   /** The tree as a restore would find it, or as another window has it. Takes no lock and writes nothing. */
-  peek(): Promise<StoredAgent[]>;
+  peek(): Promise<{ agents: StoredAgent[]; inUse: boolean }>;
 }
 
 // What one caller may do
@@ -239,7 +270,8 @@ export interface Delegation {
   readonly cwd: string;
   readonly roles: Role[];
   readonly externalDirectories: string[];
-  role(id: string): Role;
+  /** With `tools`, the role is narrowed to those. */
+  role(id: string, tools?: string[]): Role;
   /** Authorises a directory, then settles its trust. Reads nothing inside it. */
   enter(cwd: string, signal: AbortSignal): Promise<Target>;
 }
@@ -255,36 +287,51 @@ export interface Target {
 /** A caller either may delegate, or has the reason why not. */
 export type Mandate = Delegation | SubagentError;
 
-// The model's side and the person's
+// The model's side
 
-export interface Toolbox {
-  specs(caller: Caller): ToolSpec[];
+/** One caller's tools. */
+export interface Tools {
+  specs(): ToolSpec[];
   /** Never rejects. */
-  call(caller: Caller, call: ToolCall, signal: AbortSignal): Promise<ToolResult>;
-  letter(mail: Mail): Letter;
+  call(call: ToolCall, signal: AbortSignal): Promise<ToolResult>;
 }
 
-/** The root's UI, as agents reach it. Nothing here throws. */
-export interface Person {
-  dialog(path: string[], dialog: Dialog, signal: AbortSignal): Promise<Answer>;
-  notify(path: string[], message: string, level: NoticeLevel): void;
-  setStatus(path: string[], key: string, text: string | undefined): void;
+export interface Wording {
+  /** Together they take at most half of `room`, the tokens left in their reader's context window. */
+  letters(mail: Mail[], room: number | undefined, toolset: Toolset): Letter[];
+  /** Tells a parent of its children's tasks whose reports it never got. */
+  notice(tasks: PastTask[]): Letter;
 }
 
-/** Hears of each accepted Execution's start and end, once each. Nothing here throws. */
-export interface Observer {
-  started(agent: { path: string[]; role: string }): void;
-  finished(agent: { path: string[]; role: string; model: ModelRef; outcome: Outcome; usage: Usage }): void;
+// The window's side
+
+/** The root's settings and roles. */
+export interface Config {
+  limits: Limits;
+  mandate: Mandate;
+  toolset: Toolset;
+  isolation?: Isolation;
 }
 
-export interface Ports {
-  clock: Clock;
-  store: Store;
+export type TreeEvent =
+  | { is: "notice"; path: string[]; message: string; level: NoticeLevel }
+  | { is: "status"; path: string[]; key: string; text: string | undefined }
+  | { is: "started"; path: string[]; role: string; sessionFile: string; task: number }
+  /** `isOurs` is false if the lock was lost, and with it the right to count the task's cost. */
+  | { is: "finished"; role: string; task: PastTask; isOurs: boolean }
+  /** An agent has just been told of these tasks of its children. */
+  | { is: "unreported"; tasks: PastTask[] }
+  | { is: "lock-lost"; message: string };
+
+/** One life of Pi's extension instance, as the tree knows it. */
+export interface Attachment {
+  /** Read on each use, because a yes to the trust question can come late. */
+  config(): Config;
+  /** Children get the providers and the command line of the window that they are opened from. */
   mount: Mount;
-  worktrees: Worktrees;
-  toolbox: Toolbox;
-  person: Person;
-  observer: Observer;
-  /** The root's settings and roles. Read on use, because a yes to the trust question can come late. */
-  config(): { limits: Limits; mandate: Mandate; toolset: "minimal" | "full"; isolation?: Isolation };
+  /** Whether the user has written to the root, and its model has not read that yet. */
+  hasQueuedSteer(): boolean;
+  /** Never rejects. */
+  dialog(path: string[], dialog: Dialog, signal: AbortSignal): Promise<Answer>;
+  announce(event: TreeEvent): void;
 }

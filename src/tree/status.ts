@@ -1,13 +1,12 @@
-import type { Parent } from "./agent.ts";
-import type { ActivityPeriod } from "./period.ts";
+import type { Agent, Parent } from "./agent.ts";
 import type { Limits, Status } from "./types.ts";
 
-/** Without a cap, the cost of status lists would grow with the square of the agents. */
+/** A status is stored with every result and report, so it must not grow with the number of finished agents. */
 const MAX_LISTED_AT_REST = 50;
 
-/** One parent's direct children and the tree's slots, at one instant. */
-export function statusOf(period: ActivityPeriod, parent: Parent, limits: Limits): Status {
-  const all = [...parent.children.values()].filter((agent) => agent.established);
+/** One parent's direct children and the tree's live agents, at one instant. A name that is only reserved is left out. */
+export function statusOf(parent: Parent, live: Agent[], limits: Limits): Status {
+  const all = [...parent.children.values()].filter(({ status }) => status !== "reserved");
   const omitted = new Set(all.filter((agent) => agent.state !== "running").slice(0, -MAX_LISTED_AT_REST));
   const listed = all
     .filter((agent) => !omitted.has(agent))
@@ -20,9 +19,9 @@ export function statusOf(period: ActivityPeriod, parent: Parent, limits: Limits)
       directSubagents: listed,
       directSubagentCount: all.length,
       omittedCount: omitted.size,
-      liveAgents: period.executions.size,
+      liveAgents: live.length,
       maxLiveAgents: limits.maxLiveAgents,
     },
-    opening: [...period.executions].filter((execution) => execution.phase === "opening").length,
+    opening: live.filter(({ status }) => status === "reserved" || status === "opening").length,
   };
 }

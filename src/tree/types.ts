@@ -60,7 +60,19 @@ export interface Limits {
   maxChildrenPerAgent: number;
 }
 
+/** The stages of an Execution. A new agent is `reserved` instead of `opening`, since it may yet be rolled back. */
+export type Phase = "reserved" | "opening" | "working" | "waiting" | "closing";
+
+/**
+ * How an agent stands. `elsewhere` is running in another window. `stopped` was somebody's choice, and `interrupted`
+ * was not. `idle` is at rest with no outcome on record.
+ */
+export type AgentStatus =
+  Phase | Exclude<Outcome, "aborted"> | "stopped" | "interrupted" | "idle" | "elsewhere" | "removing";
+
 export type AgentState = "running" | "done" | "interrupted";
+
+export type Toolset = "minimal" | "full";
 
 interface DelegationStatus {
   activeDirectSubagents: { name: string; agentType: string }[];
@@ -109,15 +121,53 @@ export interface Ending {
   error?: string;
 }
 
-/** How an agent's latest task ended, without its text. */
-export interface LastTask extends Omit<Ending, "result"> {
+/** How a task ended, without its text. */
+export interface TaskEnding extends Omit<Ending, "result"> {
   elapsedMs: number;
 }
+
+/** What a history records when a task starts. */
+export interface TaskStart {
+  /** Counts an agent's tasks from 1. With the history's path, it tells one task from all others. */
+  number: number;
+  firstLine: string;
+  isSideChat?: boolean;
+}
+
+/** A task that is over, as its agent's history records it. */
+export interface TaskRecord extends TaskStart {
+  model?: ModelRef;
+  usage: Usage;
+  /** Absent if Pi was killed before it could record one. */
+  ending?: TaskEnding;
+}
+
+export interface PastTask extends TaskRecord {
+  path: string[];
+  sessionFile: string;
+}
+
+/** A parent's conversation has a task's report, or a notice in its place. Older notices give only a name. */
+export type Receipt = { sessionFile: string; task: number } | { name: string };
+
+/** The types of our entries in a conversation or a history. Stored sessions have them, so they never change. */
+export const ENTRY = {
+  report: "subagent-report",
+  question: "subagent-question",
+  /** The notice of reports that never arrived. */
+  notice: "subagent-interrupted",
+  /** Reports that a call returned to a script, whose result Pi does not keep. */
+  returned: "subagent-returned",
+  taskStarted: "subagent-task-started",
+  taskEnded: "subagent-task-ended",
+} as const;
 
 export interface Report extends Ending {
   kind: "report";
   name: string;
   agentType: string;
+  /** Which of that agent's tasks this was. */
+  task: number;
   cwd: string;
   /** Absent when the history is no longer there. */
   sessionFile?: string;
@@ -136,6 +186,7 @@ export interface Question {
   name: string;
   agentType: string;
   message: string;
+  sessionFile?: string;
 }
 
 export type Mail = Report | Question;

@@ -1,69 +1,72 @@
 import type { Agent } from "./agent.ts";
 import type { Execution } from "./execution.ts";
 import type { Leftover } from "./ports.ts";
-import type { RootScope } from "./scope.ts";
-import { type AgentState, type LastTask, NO_USAGE, type Progress, sum, type Usage } from "./types.ts";
+import type { Services } from "./services.ts";
+import {
+  type AgentState,
+  type AgentStatus,
+  NO_USAGE,
+  type Progress,
+  sum,
+  type TaskEnding,
+  type Usage,
+} from "./types.ts";
 
 interface LiveView extends Progress {
   turns: number;
-  startedAt: number;
-  waiting: boolean;
+  elapsedMs: number;
   needsUser: boolean;
   sideChat: boolean;
 }
 
-/** An agent as the UI sees it: a snapshot, with no way back to the Execution. */
+/** A snapshot of an agent, as plain data. */
 export interface AgentView {
   path: string[];
   role: string;
-  /** One that is `running` and not `live` runs in another window. */
+  status: AgentStatus;
+  /** The status in the three words that a model is given. */
   state: AgentState;
-  /** The model has one state for a stop and for a crash. A person needs to tell them apart. */
-  shownState: AgentState | "stopped";
   sessionFile?: string;
-  /** These two go back as far as this life of the root. */
+  /** Over all the tasks that its history records. */
   usage: Usage;
-  last?: LastTask;
+  last?: TaskEnding;
   live?: LiveView;
   leftover?: Leftover;
 }
 
-function liveView({ phase, progress, finishedTurns, startedAt, openDialogs, isSideChat }: Execution): LiveView {
-  const activities = {
-    opening: phase,
-    working: progress.activity || "thinking",
-    waiting: "waiting for its children",
-    closing: phase,
-  };
+function activityOf(status: AgentStatus, activity: string): string {
+  if (status === "working") return activity || "thinking";
+  if (status === "waiting") return "waiting for its children";
+  return status === "closing" ? "closing" : "opening";
+}
+
+function liveView({ agent: { status }, snapshot, startedAt, isSideChat }: Execution, now: number): LiveView {
+  const { finishedTurns, ...progress } = snapshot;
   return {
     ...progress,
-    activity: activities[phase],
-    turns: finishedTurns + (phase === "working" ? 1 : 0),
-    startedAt,
-    waiting: phase === "waiting",
-    needsUser: openDialogs > 0,
+    activity: activityOf(status, progress.activity),
+    turns: finishedTurns + (status === "working" ? 1 : 0),
+    elapsedMs: now - startedAt,
     sideChat: isSideChat,
   };
 }
 
-export function viewOf(scope: RootScope, agent: Agent): AgentView {
-  const { path, role, state, record, execution } = agent;
-  const past = scope.ledger.get(record?.sessionId ?? "");
+export function viewOf(
+  agent: Agent,
+  execution: Execution | undefined,
+  { leftovers, clock }: Pick<Services, "leftovers" | "clock">,
+): AgentView {
+  const { path, role, status, state, record, tasks } = agent;
+  const live = execution && liveView(execution, clock.now());
   return {
     path,
     role: role.id,
+    status,
     state,
-    shownState: state === "interrupted" && record?.stopped ? "stopped" : state,
     sessionFile: record?.sessionFile,
-    usage: sum(past?.usage ?? NO_USAGE, execution?.progress.usage ?? NO_USAGE),
-    last: past?.last,
-    live: execution && liveView(execution),
-    leftover: scope.leftovers.of(agent),
+    usage: tasks.map(({ usage }) => usage).reduce(sum, live?.usage ?? NO_USAGE),
+    last: tasks.at(-1)?.ending,
+    live,
+    leftover: leftovers.of(agent),
   };
-}
-
-export function indexOfPath(views: AgentView[], path: string[]): number {
-  return views.findIndex(
-    (view) => view.path.length === path.length && view.path.every((name, at) => name === path[at]),
-  );
 }

@@ -4,10 +4,10 @@ import type { DelegationContext } from "../delegation/context.ts";
 import type { UserFiles } from "../delegation/files.ts";
 import { counted, joined } from "../shared/figures.ts";
 import { oneLine, pathLabel, textOf } from "../shared/text.ts";
-import type { Controls } from "../tree/controls.ts";
 import { messageOf, quote, SubagentError } from "../tree/errors.ts";
-import type { Person } from "../tree/ports.ts";
 import type { AgentView } from "../tree/view.ts";
+import type { Controls } from "./controls.ts";
+import type { SharedUi } from "./dialogs.ts";
 import { HistoryReader } from "./history.ts";
 import { activity, tally, textRow } from "./rows.ts";
 import type { Terminal } from "./terminal.ts";
@@ -18,7 +18,7 @@ interface CommandHost {
   /** Absent outside the TUI. */
   terminal: Terminal | undefined;
   mandate(): DelegationContext | SubagentError;
-  person: Person;
+  ui: SharedUi;
 }
 
 export interface AgentsCommand {
@@ -56,13 +56,13 @@ function rolesText({ mandate, files }: CommandHost): string {
   return [...entries, ...context.settingWarnings].join("\n");
 }
 
-async function agentText({ controls, files }: CommandHost, view: AgentView): Promise<string> {
+async function agentText({ files }: CommandHost, view: AgentView): Promise<string> {
   const entries = view.sessionFile ? await new HistoryReader(files.fs, view.sessionFile).next() : [];
   const replies = entries.map((entry) =>
     entry.type === "message" && entry.message.role === "assistant" ? textOf(entry.message.content) : "",
   );
   const last = replies.findLast(Boolean)?.slice(0, MAX_REPLY);
-  return joined([textRow(view, controls.clock.now()).trim(), view.sessionFile, last], "\n");
+  return joined([textRow(view).trim(), view.sessionFile, last], "\n");
 }
 
 async function stop({ controls }: CommandHost, typed: string): Promise<string> {
@@ -81,13 +81,13 @@ async function stop({ controls }: CommandHost, typed: string): Promise<string> {
 async function run(host: CommandHost, typed: string): Promise<string | undefined> {
   const { controls, terminal } = host;
   if (typed === "roles") return rolesText(host);
-  await controls.peek();
+  await controls.refresh();
   const views = controls.views();
   if (/^stop(\s|$)/.test(typed)) return stop(host, typed.slice("stop".length).trim());
   if (typed) return terminal ? void terminal.watch(find(views, typed).path) : agentText(host, find(views, typed));
   if (views.length === 0) return "There are no agents yet. Ask Pi to hand a task to a subagent.";
   if (terminal) return void terminal.browse();
-  return [`Agents: ${joined(tally(views))}`, ...views.map((view) => textRow(view, controls.clock.now()))].join("\n");
+  return [`Agents: ${joined(tally(views))}`, ...views.map((view) => textRow(view))].join("\n");
 }
 
 function completions(views: AgentView[]): AutocompleteItem[] {
@@ -115,8 +115,8 @@ export function agentsCommand(host: CommandHost): AgentsCommand {
     },
     run: (args) =>
       run(host, args.trim()).then(
-        (text) => void (text && host.person.notify([], text, "info")),
-        (error: unknown) => host.person.notify([], messageOf(error), "warning"),
+        (text) => void (text && host.ui.notify([], text, "info")),
+        (error: unknown) => host.ui.notify([], messageOf(error), "warning"),
       ),
   };
 }

@@ -2,7 +2,7 @@ import type { ExtensionContext, ExtensionUIContext } from "@earendil-works/pi-co
 import { Queue, unlessAborted } from "../shared/async.ts";
 import { inert, oneLine, pathLabel } from "../shared/text.ts";
 import { sleep } from "../tree/changes.ts";
-import type { Answer, Clock, Dialog, NoticeLevel, Person } from "../tree/ports.ts";
+import type { Answer, Clock, Dialog, NoticeLevel } from "../tree/ports.ts";
 
 function labelled(path: string[], text: string): string {
   return `${path.length > 0 ? `[subagent: ${pathLabel(path)}] ` : ""}${inert(String(text))}`;
@@ -17,7 +17,7 @@ export interface Keyboard {
 }
 
 /** The root's UI as agents reach it: one dialog at a time, first come first served. */
-export class SharedUi implements Person {
+export class SharedUi {
   keyboard: Keyboard | undefined;
   readonly #ui: ExtensionUIContext;
   readonly #hasUI: boolean;

@@ -6,8 +6,9 @@ import {
   type TuiMouseEventResult,
   truncateToWidth,
 } from "@earendil-works/pi-tui";
-import type { Controls } from "../tree/controls.ts";
-import { type AgentView, indexOfPath } from "../tree/view.ts";
+import type { AgentView } from "../tree/view.ts";
+import type { Controls } from "./controls.ts";
+import { indexOfPath } from "./controls.ts";
 import { agentRow, hints, rule, tally } from "./rows.ts";
 import { STOP_KEY, StopKey } from "./stop-key.ts";
 
@@ -37,9 +38,8 @@ export class AgentList implements Component {
     const { views, at } = this.#read();
     const first = Math.max(Math.min(at - MAX_ROWS / 2, views.length - MAX_ROWS), 0);
     this.#visible = views.slice(first, first + MAX_ROWS);
-    const now = this.#controls.clock.now();
     const rows = this.#visible.map(
-      (view) => `${view === views[at] ? theme.fg("accent", " → ") : "   "}${agentRow(view, now, width - 4, theme)}`,
+      (view) => `${view === views[at] ? theme.fg("accent", " → ") : "   "}${agentRow(view, width - 4, theme)}`,
     );
     const place = views.length > MAX_ROWS ? `${at + 1}/${views.length}` : "";
     const keys: [string, string][] = [

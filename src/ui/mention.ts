@@ -6,9 +6,9 @@ import type {
   InputEventResult,
 } from "@earendil-works/pi-coding-agent";
 import { oneLine } from "../shared/text.ts";
-import type { Controls } from "../tree/controls.ts";
 import { messageOf } from "../tree/errors.ts";
-import type { Person } from "../tree/ports.ts";
+import type { Controls } from "./controls.ts";
+import type { SharedUi } from "./dialogs.ts";
 import { activity } from "./rows.ts";
 
 function children(controls: Controls): { name: string; doing: string }[] {
@@ -18,10 +18,10 @@ function children(controls: Controls): { name: string; doing: string }[] {
 }
 
 /** Pi's input hook. What does not start with exactly a direct child's name is left to Pi. */
-export function mentionHook(controls: Controls, person: Person, ui: ExtensionUIContext) {
+export function mentionHook(controls: Controls, ui: SharedUi, editor: ExtensionUIContext) {
   return async ({ text, source, images }: InputEvent): Promise<InputEventResult | undefined> => {
     if (source === "extension" || !text.startsWith("@") || images?.length) return undefined;
-    await controls.peek().catch(() => undefined);
+    await controls.refresh().catch(() => undefined);
     const [name] = children(controls)
       .map((child) => child.name)
       .filter((name) => text.startsWith(`@${name}`) && /^\s+\S/.test(text.slice(name.length + 1)))
@@ -29,10 +29,10 @@ export function mentionHook(controls: Controls, person: Person, ui: ExtensionUIC
     if (name === undefined) return undefined;
     try {
       const sent = await controls.tell([name], text.slice(name.length + 1).trim());
-      person.notify([name], sent === "steered" ? "Your steer is queued." : "Your task is under way.", "info");
+      ui.notify([name], sent.as === "steered" ? "Your steer is queued." : "Your task is under way.", "info");
     } catch (error) {
-      person.notify([], messageOf(error), "warning");
-      if (!ui.getEditorText()) ui.setEditorText(text);
+      ui.notify([], messageOf(error), "warning");
+      if (!editor.getEditorText()) editor.setEditorText(text);
     }
     return { action: "handled" };
   };

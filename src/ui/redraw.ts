@@ -1,4 +1,4 @@
-import type { Controls } from "../tree/controls.ts";
+import type { Controls } from "./controls.ts";
 
 const FRAME_MS = 50;
 const TICK_MS = 1_000;

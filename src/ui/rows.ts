@@ -3,7 +3,7 @@ import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
 import { duration, joined, money } from "../shared/figures.ts";
 import { oneLine } from "../shared/text.ts";
-import type { Outcome } from "../tree/types.ts";
+import type { AgentStatus, Outcome } from "../tree/types.ts";
 import type { AgentView } from "../tree/view.ts";
 
 export const OUTCOME_MARKS: Record<Outcome, [ThemeColor, string]> = {
@@ -25,32 +25,43 @@ export function title({ path, live }: AgentView): string {
   return `${oneLine(path.at(-1) ?? "", 40)}${live ? `[${live.turns}]` : ""}`;
 }
 
-export function activity({ live, shownState: state, last, leftover = {} }: AgentView): string {
+/** One word for how an agent stands. */
+function word({ status, state }: AgentView): string {
+  if (state === "running") return state;
+  return status === "completed" ? "done" : status;
+}
+
+export function activity(view: AgentView): string {
+  const { live, status, last, leftover = {} } = view;
   if (live?.needsUser) return "needs you";
   if (live) return `${live.sideChat ? "side chat: " : ""}${oneLine(live.activity)}`;
-  if (state === "running") return "running in another window";
+  if (status === "elsewhere") return "running in another window";
   const { unmerged, worktree } = leftover;
   const left = [unmerged && `unmerged ${oneLine(unmerged)}`, worktree && `worktree ${oneLine(worktree, 400)}`];
-  return state === "done" && last?.error
-    ? `${joined([last.outcome, ...left], ", ")}: ${oneLine(last.error)}`
-    : joined([state, ...left], ", ");
+  const why = (status === "failed" || status === "incomplete") && last?.error;
+  return `${joined([word(view), ...left], ", ")}${why ? `: ${oneLine(why)}` : ""}`;
 }
 
-export function figures({ live, usage }: AgentView, now: number): string[] {
-  return [live ? duration(now - live.startedAt) : "", money(usage.cost)].filter(Boolean);
+export function figures({ live, usage }: AgentView): string[] {
+  return [live ? duration(live.elapsedMs) : "", money(usage.cost)].filter(Boolean);
 }
 
-function mark({ live, state, last }: AgentView): [ThemeColor, string] {
+const STATUS_MARKS: Partial<Record<AgentStatus, [ThemeColor, string]>> = {
+  ...OUTCOME_MARKS,
+  stopped: OUTCOME_MARKS.aborted,
+  interrupted: OUTCOME_MARKS.aborted,
+  waiting: ["muted", "○"],
+};
+
+function mark({ live, status, state }: AgentView): [ThemeColor, string] {
   if (live?.needsUser) return ["warning", "?"];
-  if (live?.waiting) return ["muted", "○"];
-  if (state === "running") return ["accent", "●"];
-  return OUTCOME_MARKS[state === "interrupted" ? "aborted" : (last?.outcome ?? "completed")];
+  return STATUS_MARKS[status] ?? (state === "running" ? ["accent", "●"] : ["muted", "·"]);
 }
 
-export function agentRow(view: AgentView, now: number, width: number, theme: Theme): string {
+export function agentRow(view: AgentView, width: number, theme: Theme): string {
   const head = `${indent(view)}${theme.fg(...mark(view))} ${theme.bold(title(view))} `;
   const doing = activity(view);
-  const shown = figures(view, now);
+  const shown = figures(view);
   const room = (): number => width - visibleWidth(head) - shown.reduce((sum, figure) => sum + figure.length + 2, 0);
   while (shown.length > 0 && room() < Math.min(MIN_ACTIVITY, visibleWidth(doing))) shown.pop();
   const middle = theme.fg(view.live?.needsUser ? "warning" : "muted", doing);
@@ -58,15 +69,15 @@ export function agentRow(view: AgentView, now: number, width: number, theme: The
   return truncateToWidth(head + truncateToWidth(middle, Math.max(room(), 0), "…", true) + tail, width, "…");
 }
 
-export function textRow(view: AgentView, now: number): string {
+export function textRow(view: AgentView): string {
   const name = oneLine(view.path.at(-1) ?? "", 80);
-  return `${indent(view)}${name} (${view.role}): ${[activity(view), ...figures(view, now)].join(", ")}`;
+  return `${indent(view)}${name} (${view.role}): ${[activity(view), ...figures(view)].join(", ")}`;
 }
 
 /** Such as `2 running · 1 done`, and `$0.05`. */
 export function tally(views: AgentView[]): [string, string] {
-  const counts = (["running", "done", "stopped", "interrupted"] as const).map((state) => {
-    const { length } = views.filter((view) => view.shownState === state);
+  const counts = ["running", "done", "failed", "incomplete", "stopped", "interrupted", "idle"].map((state) => {
+    const { length } = views.filter((view) => word(view) === state);
     return length > 0 && `${length} ${state}`;
   });
   return [joined(counts), money(views.reduce((sum, { usage }) => sum + usage.cost, 0))];

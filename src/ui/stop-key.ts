@@ -1,7 +1,7 @@
 import { matchesKey } from "@earendil-works/pi-tui";
 import { pathLabel } from "../shared/text.ts";
-import type { Controls } from "../tree/controls.ts";
 import type { AgentView } from "../tree/view.ts";
+import type { Controls } from "./controls.ts";
 
 export const STOP_KEY = "ctrl+x";
 

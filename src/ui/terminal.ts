@@ -2,9 +2,10 @@
 import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import { type Component, isKeyRelease, matchesKey, type OverlayHandle, type TUI } from "@earendil-works/pi-tui";
 import type { Fs } from "../shared/fs.ts";
-import type { Controls } from "../tree/controls.ts";
 import { messageOf } from "../tree/errors.ts";
-import { type AgentView, indexOfPath } from "../tree/view.ts";
+import type { AgentView } from "../tree/view.ts";
+import type { Controls } from "./controls.ts";
+import { indexOfPath } from "./controls.ts";
 import type { Keyboard } from "./dialogs.ts";
 import { keepRedrawing } from "./redraw.ts";
 import { componentWidget, WIDGET } from "./widget.ts";
@@ -36,7 +37,7 @@ export class Terminal implements Keyboard {
       WIDGET,
       (tui, theme) => {
         this.#tui = tui;
-        return componentWidget(views, controls.clock, theme, ({ path }) => this.browse(path));
+        return componentWidget(views, theme, ({ path }) => this.browse(path));
       },
       { placement: "belowEditor" },
     );

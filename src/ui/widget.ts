@@ -1,9 +1,8 @@
 /** One line per live agent, below the editor. */
 import type { ExtensionUIContext, Theme } from "@earendil-works/pi-coding-agent";
 import { type Component, truncateToWidth } from "@earendil-works/pi-tui";
-import type { Controls } from "../tree/controls.ts";
-import type { Clock } from "../tree/ports.ts";
 import type { AgentView } from "../tree/view.ts";
+import type { Controls } from "./controls.ts";
 import { activity, agentRow, indent, title } from "./rows.ts";
 
 export const WIDGET = "subagents";
@@ -17,19 +16,14 @@ function capped(views: AgentView[]): { shown: AgentView[]; rest: string[] } {
   return { shown: views.filter((view) => kept.has(view)), rest: [`… and ${views.length - kept.size} more`] };
 }
 
-export function componentWidget(
-  views: () => AgentView[],
-  clock: Clock,
-  theme: Theme,
-  onClick: (view: AgentView) => void,
-): Component {
+export function componentWidget(views: () => AgentView[], theme: Theme, onClick: (view: AgentView) => void): Component {
   let rows: AgentView[] = [];
   return {
     render(width) {
       const { shown, rest } = capped(views());
       rows = shown;
       return [
-        ...shown.map((view) => ` ${agentRow(view, clock.now(), width - 2, theme)}`),
+        ...shown.map((view) => ` ${agentRow(view, width - 2, theme)}`),
         ...rest.map((line) => truncateToWidth(theme.fg("dim", ` ${line}`), width)),
       ];
     },

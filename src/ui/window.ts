@@ -15,10 +15,11 @@ import { Queue } from "../shared/async.ts";
 import { joined, money, tokens } from "../shared/figures.ts";
 import type { Fs } from "../shared/fs.ts";
 import { oneLine, pathLabel } from "../shared/text.ts";
-import type { Controls } from "../tree/controls.ts";
 import { messageOf } from "../tree/errors.ts";
 import { NO_USAGE } from "../tree/types.ts";
-import { type AgentView, indexOfPath } from "../tree/view.ts";
+import type { AgentView } from "../tree/view.ts";
+import type { Controls } from "./controls.ts";
+import { indexOfPath } from "./controls.ts";
 import { agentRow, hints, rule } from "./rows.ts";
 import { STOP_KEY, StopKey } from "./stop-key.ts";
 import { Transcript } from "./transcript.ts";
@@ -94,7 +95,7 @@ export class AgentWindow implements Component, Focusable {
     const bottom = [
       "",
       ...this.#remarks(width),
-      ` ${agentRow({ ...view, path: view.path.slice(-1), usage: NO_USAGE }, controls.clock.now(), width - 2, theme)}`,
+      ` ${agentRow({ ...view, path: view.path.slice(-1), usage: NO_USAGE }, width - 2, theme)}`,
       rule(width, theme, theme.fg("dim", viewport.following ? purpose : "↓ more below")),
       ...this.#input.render(width),
       rule(width, theme, "", this.#facts()),

@@ -2,14 +2,21 @@ import { randomUUID } from "node:crypto";
 import { readEntries, textOf } from "../support/entries.ts";
 import { USAGE } from "../support/model.ts";
 
+const USED = { input: USAGE.input, output: USAGE.output, cacheRead: 0, cacheWrite: 0 };
+
 const hasFailed = ({ stopReason }) => stopReason === "aborted" || stopReason === "error";
 
 /** A conversation in Pi's file format, with the one step that the fake root and fake children share: a turn. */
 export class Conversation {
-  constructor(disk, file) {
+  /** It goes on from `leafId`, or else from the file's last entry. */
+  constructor(disk, file, leafId?) {
     this.disk = disk;
     this.file = file;
-    this.entries = readEntries(disk, file).slice(1);
+    const all = readEntries(disk, file).slice(1);
+    const byId = new Map(all.map((entry) => [entry.id, entry]));
+    this.entries = [];
+    for (let entry = byId.get(leafId) ?? all.at(-1); entry; entry = byId.get(entry.parentId))
+      this.entries.unshift(entry);
     // As Pi does, end a line that a crash cut off.
     if (this.entries.length > 0 && !disk.readFileSync(file, "utf8").endsWith("\n")) disk.appendFileSync(file, "\n");
   }
@@ -62,7 +69,8 @@ export class Conversation {
     const fields = { system, messages: this.messages, tools, model: facts.model.id, thinking: facts.thinking };
     const reply = signal.aborted ? undefined : await model.ask(fields, signal);
     const stopReason = !reply ? "aborted" : reply.error ? "error" : reply.calls ? "toolUse" : "stop";
-    this.say("assistant", reply?.text ?? "", { stopReason });
+    const usage = reply && !reply.error ? { ...USED, cost: { total: USAGE.cost } } : undefined;
+    this.say("assistant", reply?.text ?? "", { stopReason, usage, provider: "scripted", model: facts.model.id });
 
     const sessionManager = { getSessionFile: () => this.file, getLeafId: () => this.entries.at(-1).id };
     const context = { ...ctx, sessionManager, model: facts.model, thinkingLevel: facts.thinking };

@@ -22,9 +22,9 @@ export function diskError(code) {
 
 /**
  * One process's view of a disk. `before(operation, ...args)` runs ahead of each asynchronous operation, and may
- * wait or throw. `reads` collects the paths whose content was read.
+ * wait or throw. `refusalOf(operation)` gives the error of a synchronous removal. `reads` collects the paths whose content was read.
  */
-export function viewOf(disk, before, reads = []) {
+export function viewOf(disk, before, reads = [], refusalOf = () => undefined) {
   const perform = async (operation, args) => {
     await before(operation, ...args);
     if (operation === "readFile") reads.push(args[0]);
@@ -32,7 +32,7 @@ export function viewOf(disk, before, reads = []) {
   };
   const view = Object.create(disk);
   const define = (name, value) => Object.defineProperty(view, name, { value, writable: true });
-  const operations = ["lstat", "mkdir", "readFile", "rename", "rmdir", "unlink", "writeFile"];
+  const operations = ["appendFile", "lstat", "mkdir", "readFile", "rename", "rmdir", "unlink", "writeFile"];
   define("promises", Object.fromEntries(operations.map((name) => [name, (...args) => perform(name, args)])));
   for (const name of ["mkdir", "stat", "utimes"]) {
     define(
@@ -44,6 +44,13 @@ export function viewOf(disk, before, reads = []) {
     define(name, (path, ...rest) => {
       reads.push(path);
       return disk[name](path, ...rest);
+    });
+  }
+  for (const name of ["rmSync", "rmdirSync"]) {
+    define(name, (...args) => {
+      const error = refusalOf(name);
+      if (error) throw error;
+      return disk[name](...args);
     });
   }
   return view;

@@ -13,7 +13,6 @@ export class FakePi {
   tools = new Map();
   commands = new Map();
   events = new EventEmitter();
-  usage = [];
   #handlers = new Set();
   #run;
   #compaction;
@@ -44,7 +43,7 @@ export class FakePi {
         this.#inactive = new Set([...this.tools.keys()].filter((name) => !names.includes(name)));
       },
       getFlag: (name) => flags[name],
-      appendUsage: (record) => this.usage.push(record),
+      appendUsage: (record) => this.conversation.append({ type: "usage", ...record }),
       appendEntry: (customType, data) => this.conversation.append({ type: "custom", customType, data }),
       events: this.events,
       sendMessage: (letter, options) => void this.#send(letter, options),

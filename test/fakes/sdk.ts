@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { childUi } from "../../src/session/child-ui.ts";
 import { toolActivity } from "../../src/session/progress.ts";
 import { unlessAborted } from "../../src/shared/async.ts";
-import { toolDefinition } from "../../src/tools/definition.ts";
+import { roomIn, toolDefinition } from "../../src/tools/definition.ts";
 import { USAGE } from "../support/model.ts";
 import { Conversation } from "./conversation.ts";
 
@@ -16,6 +16,7 @@ const said = (text) => ({ content: [{ type: "text", text }] });
  */
 export class FakeSdk {
   sessions = [];
+  contextWindow = 128_000;
 
   constructor({ disk, model, pauses, themes = {} }) {
     Object.assign(this, { disk, model, pauses, themes });
@@ -46,19 +47,27 @@ class FakeSession {
 
   constructor(sdk, spec, link) {
     Object.assign(this, { sdk, spec, link, agent: spec.path.join(" > ") });
-    this.conversation = new Conversation(sdk.disk, spec.history.sessionFile);
+    this.conversation = new Conversation(sdk.disk, spec.history.sessionFile, spec.leafId);
     const { choice } = spec;
     if (choice) {
       const model = choice.pattern ? { provider: "scripted", id: choice.pattern } : choice.parentModel;
-      this.conversation.append({ type: "custom", data: { model, thinking: choice.thinking ?? choice.parentThinking } });
+      this.conversation.append({
+        type: "custom",
+        customType: "facts",
+        data: { model, thinking: choice.thinking ?? choice.parentThinking },
+      });
     }
     const unknown = { model: { provider: "scripted", id: "large" }, thinking: "medium" };
-    this.facts = this.conversation.entries.findLast(({ type }) => type === "custom")?.data ?? unknown;
+    this.facts = this.conversation.entries.findLast(({ customType }) => customType === "facts")?.data ?? unknown;
     this.ui = childUi(link, sdk.themes);
     // The same two tools as test/fixtures/probe.ts gives a real child.
     this.tools = [
       ...spec.tools.map((tool) =>
-        toolDefinition(tool, async (call, signal) => copy(await link.call(copy(call), signal))),
+        toolDefinition(
+          tool,
+          async (call, signal) => copy(await link.call(copy(call), signal)),
+          (customType, data) => this.conversation.append({ type: "custom", customType, data }),
+        ),
       ),
       {
         name: "work",
@@ -103,11 +112,12 @@ class FakeSession {
     this.#streaming = true;
     const system = `You are the subagent ${JSON.stringify(this.agent)}\n${this.spec.role.prompt}`;
     const onCall = (name, args) => link.progress({ activity: toolActivity(name, args) });
+    const ctx = { getContextUsage: () => ({ contextWindow: sdk.contextWindow, tokens: conversation.tokens }) };
     let text = "";
     for (;;) {
       for (const letter of letters) conversation.record(letter);
       link.progress({ activity: "thinking" });
-      const reply = await conversation.turn({ model: sdk.model, facts, system, tools, signal, onCall });
+      const reply = await conversation.turn({ model: sdk.model, facts, system, tools, signal, onCall, ctx });
       text = reply?.text || text;
       if (reply && !reply.error) this.#charge();
       if (signal.aborted || reply.text === "[abort]") return { end: "aborted", text };
@@ -115,7 +125,7 @@ class FakeSession {
       letters = copy(
         await link.endTurn({
           more: Boolean(reply.calls) || this.#steers.length > 0,
-          room: 128_000 - conversation.tokens,
+          room: roomIn(ctx),
         }),
       );
       const steer = this.#steers.shift();
@@ -148,7 +158,7 @@ class FakeSession {
   close() {
     this.#closed ??= (async () => {
       this.#closing.abort();
-      await this.#running;
+      await Promise.allSettled([this.#running]);
       this.shutdowns++;
       await this.sdk.pauses.reach(`closing ${this.agent}`, this.spec);
       await this.sdk.pauses.reach("closing", this.spec).finally(() => {

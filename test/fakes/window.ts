@@ -1,4 +1,3 @@
-import { startEngine } from "../../src/host/engine.ts";
 import { startRoot } from "../../src/host/root.ts";
 import { AGENT_DIR, BUILTIN_ROLES, diskError, HOME, viewOf } from "./disk.ts";
 import { FakePi } from "./pi.ts";
@@ -6,19 +5,20 @@ import { FakeSdk } from "./sdk.ts";
 import { Screen } from "./ui.ts";
 
 /** Worktrees in which nothing ever changes. What Git does is tested on the real one. */
-const worktrees = {
+const worktreesOf = (pauses) => ({
   open: async ({ name, target }) => ({
     branch: { name, target, worktree: `/worktrees/${name}` },
     place: { root: `/worktrees/${name}`, cwd: `/worktrees/${name}`, briefing: "" },
-    close: async () => ({ notes: [] }),
+    close: () => pauses.reach("committing").then(() => ({ notes: [] })),
   }),
   survey: async (branches) => branches.map(({ name }) => [name, {}]),
-};
+});
 
 /** One Pi with the extension, on the fakes. `machine.beforeDisk` may hold up or fail each operation of its store. */
 export class FakeWindow {
   screen = new Screen();
   dead = false;
+  #system;
 
   constructor(machine, session, args) {
     const { fs: disk, model, pauses, clock, windows } = machine;
@@ -49,22 +49,35 @@ export class FakeWindow {
     });
     this.sdk = new FakeSdk({ disk: guard(disk), model, pauses, themes: this.pi.ctx.ui });
     machine.watch?.(this);
-    const fs = guard(viewOf(disk, before, machine.reads));
-    const common = { fs, clock, home: HOME, agentDir: AGENT_DIR, builtinRoles: BUILTIN_ROLES };
+    const fs = guard(viewOf(disk, before, machine.reads, (operation) => machine.refusalOf?.(operation)));
     const isAlive = (pid) => !windows[pid]?.dead;
-    const warm = async () => {};
-    const backend = { ...common, pid: windows.length, isAlive, mount: this.sdk.mount, worktrees, warm };
-    this.root = startRoot(this.pi.api, this.pi.ctx, {
-      ...common,
-      trustPolicy,
-      startEngine: async (front) => {
-        this.engine = startEngine(front, backend);
-        return this.engine;
-      },
-    });
+    const process = { pid: windows.length, isAlive, ownLocks: new Map() };
+    const backend = { ...process, mount: this.sdk.mount, worktrees: worktreesOf(pauses), warm: async () => {} };
+    const files = { fs, home: HOME, agentDir: AGENT_DIR, builtinRoles: BUILTIN_ROLES };
+    this.#system = { ...files, clock, trustPolicy, loadBackend: async () => this.#loading(backend) };
+    this.#start();
   }
 
-  prompt = (text) => this.pi.prompt(text);
+  #start() {
+    this.root = startRoot(this.pi.api, this.pi.ctx, false, this.#system);
+  }
+
+  /** Keeps the Attachment at hand for the steps that play its window, without loading it any sooner. */
+  #loading(backend) {
+    queueMicrotask(async () => {
+      this.attachment = await this.root.attachment();
+    });
+    return backend;
+  }
+
+  /** As `/reload`: a new life of the extension, in the same process and conversation. */
+  async #reload() {
+    await this.root.close();
+    this.pi.tools.clear();
+    this.#start();
+  }
+
+  prompt = (text) => (text === "/reload" ? void this.#reload() : this.pi.prompt(text));
   escape = () => this.pi.escape();
   compact = () => this.pi.compact();
   isIdle = () => this.pi.ctx.isIdle();

@@ -30,7 +30,7 @@ describe.each(Object.keys(ADAPTERS))("the session port: %s", (adapter) => {
     fs.mkdirSync(histories, { recursive: true });
     spec = {
       path: ["a"],
-      history: await createHistory(fs, histories, sandbox.cwd),
+      history: (await createHistory(fs, histories, sandbox.cwd)).identity,
       cwd: sandbox.cwd,
       trusted: true,
       role: { id: "general", source: "", contentHash: "", prompt: "" },

@@ -8,7 +8,7 @@ const requests = (world) => awake(world).flatMap(({ pi }) => pi.model.requests.f
 const callers = (world) => requests(world).filter(({ tools }) => tools.some(({ name }) => name === "subagent"));
 const children = (world) => requests(world).filter(({ agent }) => agent !== "root");
 const agents = (world) =>
-  awake(world).flatMap((window) => (window.engine?.controls.views() ?? []).map(({ path }) => ({ window, path })));
+  awake(world).flatMap((window) => (window.attachment?.controls.views() ?? []).map(({ path }) => ({ window, path })));
 const parked = (world) => world.parked.filter(({ window }) => !window.stalled);
 
 /** Tool calls that a model may make, from `pick`, which chooses one of a list. */
@@ -97,7 +97,7 @@ export const ACTIONS = {
   "the user stops an agent": {
     weight: 1,
     targets: agents,
-    act: ({ window, path }) => void window.engine.controls.stop(path),
+    act: ({ window, path }) => void window.attachment.controls.stop(path),
   },
   "the user interrupts the root": { weight: 2, targets: awake, act: (window) => void window.prompt("And this.") },
   "a child asks the user": {

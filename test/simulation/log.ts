@@ -76,7 +76,7 @@ export class Log {
     const party = { id: `session ${++this.#mounts}`, window, path, history, cwd, unreported: [], unread: new Set() };
     const session = await mount({
       call: (call, signal) => this.#call(party, call, link.call(call, signal)),
-      endTurn: async (more) => this.#receive(party, await link.endTurn(more)),
+      endTurn: async (turn) => this.#receive(party, await link.endTurn(turn)),
       dialog: async (dialog, signal) => {
         const answer = await link.dialog(dialog, signal);
         this.expect(!answer.value || window.approved === dialog.title, "a dialog was approved by nobody");
@@ -130,7 +130,7 @@ export class Log {
     const done = () => {
       call.open = false;
     };
-    window.engine.controls.say(path, line).then(done, done);
+    window.attachment.controls.say(path, line).then(done, done);
   }
 
   async #call(party, { tool, args }, pending) {

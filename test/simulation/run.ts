@@ -18,7 +18,7 @@ function check(world) {
     log.expect(window.screen.openDialogs.length <= 1, "two dialogs show at once");
     // With nothing of its own parked, a window has no Execution that is between two steps of opening or closing.
     if (world.parked.some((operation) => operation.window === window)) continue;
-    const [slots, sessions] = [window.engine?.scope.period?.executions.size ?? 0, log.openSessions(window).length];
+    const [slots, sessions] = [window.attachment?.supervisor.liveCount ?? 0, log.openSessions(window).length];
     log.expect(slots === sessions, `${slots} slots are taken by ${sessions} sessions`);
   }
   log.expect(!world.reads.splice(0).some((path) => path.startsWith(UNTRUSTED)), "an untrusted project was read");
@@ -71,10 +71,10 @@ async function calm(world) {
 async function finish(world) {
   const { log } = world;
   await calm(world);
-  for (const { party, engine } of world.open) {
+  for (const { party, attachment } of world.open) {
     log.expect(party.unreported.length === 0, `the root has no report from ${party.unreported[0]?.path}`);
     log.expect(party.unread.size === 0, "a question never reached the root");
-    log.expect(engine?.scope.quiet ?? true, "the tree is not quiet");
+    log.expect(attachment?.supervisor.quiet ?? true, "the tree is not quiet");
   }
   for (const window of world.open) quit(window);
   await calm(world);

@@ -1,9 +1,11 @@
-/** The real machine behind a root. The features put fakes in its place. */
+/** What a root needs of the machine from its start. The scenarios put fakes in its place. */
 import fs from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import {
+  type ExtensionAPI,
+  type ExtensionContext,
   getAgentDir,
   hasTrustRequiringProjectResources,
   ProjectTrustStore,
@@ -13,14 +15,15 @@ import {
 import type { UserFiles } from "../delegation/files.ts";
 import type { TrustPolicy } from "../delegation/trust.ts";
 import type { Clock } from "../tree/ports.ts";
-import type { Engine, Front } from "./engine.ts";
+import type { Backend } from "./backend.ts";
 
-export interface Platform extends UserFiles {
+export interface System extends UserFiles {
   clock: Clock;
   trustPolicy: TrustPolicy;
   /** Our skill's file, unless skills are off. */
   skill?: string;
-  startEngine(front: Front): Promise<Engine>;
+  /** What agents run on. It is large, so it is not loaded until they may be needed. */
+  loadBackend(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Backend>;
 }
 
 const clock: Clock = {
@@ -48,19 +51,19 @@ function piTrustPolicy(agentDir: string, override: boolean | undefined): TrustPo
   };
 }
 
-export function realPlatform(): Platform {
+export function realSystem(): System {
   const agentDir = resolve(getAgentDir());
   const args = parseArgs(process.argv.slice(2));
   const shipped = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
-  const platform: Platform = {
+  const skill = args.noSkills ? undefined : shipped("skills/delegating/SKILL.md");
+  return {
     fs,
     home: homedir(),
     agentDir,
     builtinRoles: shipped("agents"),
-    skill: args.noSkills ? undefined : shipped("skills/delegating/SKILL.md"),
+    skill,
     clock,
     trustPolicy: piTrustPolicy(agentDir, args.projectTrustOverride),
-    startEngine: async (front) => (await import("./backend.ts")).startRealEngine(front, platform, args),
+    loadBackend: async (pi, ctx) => (await import("./backend.ts")).realBackend(pi, ctx, agentDir, skill, args),
   };
-  return platform;
 }

@@ -1,0 +1,49 @@
+/** What the root is doing, as far as it decides what happens to its mail. */
+
+export type RootState =
+  /** Mail starts a turn. */
+  | "idle"
+  /** Mail goes in at the end of the turn. */
+  | "running"
+  /** Its last turn failed or was aborted, and Pi may yet retry. Mail waits. */
+  | "failing"
+  /** As `paused`. But a compaction in mid-turn also begins with an abort, so one that starts now undoes it. */
+  | "aborted"
+  /** After Esc or an error. Mail is recorded and shown, and starts no turn. */
+  | "paused"
+  /** Mail waits for the compaction to end. */
+  | "compacting"
+  | "compactingWhilePaused"
+  /** Another window has worked on this session. Writing to it unasked would hide that work, so mail waits. */
+  | "displaced";
+
+export type RootEvent =
+  | "runStarted"
+  | "turnCompleted"
+  | "turnFailed"
+  | "settled"
+  | "settledByAbort"
+  | "abortWasEsc"
+  | "compactionStarted"
+  | "compactionEnded"
+  | "userWrote"
+  | "lockLost";
+
+/** A state that an event does not list stays as it is. */
+const TRANSITIONS: Record<RootEvent, RootState | Partial<Record<RootState, RootState>>> = {
+  runStarted: "running",
+  turnCompleted: "running",
+  turnFailed: "failing",
+  settled: { running: "idle", failing: "paused" },
+  settledByAbort: "aborted",
+  abortWasEsc: { aborted: "paused" },
+  compactionStarted: { idle: "compacting", aborted: "compacting", paused: "compactingWhilePaused" },
+  compactionEnded: { compacting: "idle", compactingWhilePaused: "paused" },
+  userWrote: { aborted: "idle", paused: "idle", displaced: "idle", compactingWhilePaused: "compacting" },
+  lockLost: { idle: "displaced", aborted: "displaced", paused: "displaced" },
+};
+
+export function nextState(state: RootState, event: RootEvent): RootState {
+  const to = TRANSITIONS[event];
+  return typeof to === "string" ? to : (to[state] ?? state);
+}

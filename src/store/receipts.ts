@@ -1,0 +1,35 @@
+/** Whether a report arrived is not stored anywhere. It is read off the parent's conversation. */
+import type { FileEntry } from "@earendil-works/pi-coding-agent";
+import { field } from "../shared/text.ts";
+import { ENTRY, type Receipt } from "../tree/types.ts";
+
+const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+
+function receiptOf(report: unknown): Receipt[] {
+  const [sessionFile, task] = [field(report, "sessionFile"), field(report, "task")];
+  return typeof sessionFile === "string" && typeof task === "number" ? [{ sessionFile, task }] : [];
+}
+
+function noticed(details: unknown): Receipt[] {
+  const tasks = field(details, "tasks");
+  if (tasks) return listOf(tasks).flatMap(receiptOf);
+  return listOf(field(details, "names")).map((name) => ({ name: String(name) }));
+}
+
+export function receiptsIn(entries: FileEntry[]): Receipt[] {
+  const results = entries.flatMap((entry) =>
+    entry.type === "message" && entry.message.role === "toolResult" ? [entry.message] : [],
+  );
+  const finishedCalls = new Set<unknown>(results.map(({ toolCallId }) => toolCallId));
+  const reportsIn = (details: unknown): Receipt[] => listOf(field(details, "reports")).flatMap(receiptOf);
+  return [
+    ...results.flatMap(({ details }) => reportsIn(details)),
+    ...entries.flatMap((entry) => {
+      if (entry.type === "custom_message" && entry.customType === ENTRY.report) return receiptOf(entry.details);
+      if (entry.type === "custom_message" && entry.customType === ENTRY.notice) return noticed(entry.details);
+      if (entry.type !== "custom" || entry.customType !== ENTRY.returned) return [];
+      // What a script was given has arrived only if the script came to its end.
+      return finishedCalls.has(field(entry.data, "toolCallId")) ? reportsIn(entry.data) : [];
+    }),
+  ];
+}

@@ -1,0 +1,24 @@
+/** Keeps what arrives together within half of the room left in its reader's context window. */
+import { DEFAULT_MAX_BYTES } from "@earendil-works/pi-coding-agent";
+
+/** Code and most scripts take about three bytes to a token. English takes four, so this errs on the safe side. */
+const BYTES_PER_TOKEN = 3;
+
+/** `room` is in tokens. If it is not known, anything fits. */
+export function fits(texts: string[], room: number | undefined): boolean {
+  if (room === undefined) return true;
+  return texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0) <= (room / 2) * BYTES_PER_TOKEN;
+}
+
+/** Finds the highest limit at which the texts fit. All get the same one, so short results stay whole. */
+export function fitted(texts: (maxBytes: number) => string[], room: number | undefined): string[] {
+  const whole = texts(DEFAULT_MAX_BYTES);
+  if (fits(whole, room)) return whole;
+  let [fitting, tooLong] = [0, DEFAULT_MAX_BYTES];
+  while (tooLong - fitting > 1) {
+    const middle = Math.floor((fitting + tooLong) / 2);
+    if (fits(texts(middle), room)) fitting = middle;
+    else tooLong = middle;
+  }
+  return texts(fitting);
+}
