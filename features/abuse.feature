@@ -101,11 +101,12 @@ Feature: Hostile conditions
     And the root has delegated to "new"
     When the user turns to the first window
     And Pi is sent SIGCONT
-    Then a report from "old" is recorded and shown in the root's conversation
-    And the report says "lost the lock"
+    Then what the user was told says "this window's agents were stopped. Another window took over"
     And the file of the root holds the children ["old", "new"]
+    And the root has no report from "old"
     When the root delegates to "third"
     Then the call fails with ROOT_SCOPE_IN_USE
+    And the root is given a report from "old" saying "lost the lock"
     When the user quits
     Then the lock is held
     When "new" answers "Done."
@@ -150,7 +151,7 @@ Feature: Hostile conditions
   Scenario: A store of format 1 opens whole
     When the user resumes the session that test/fixtures/format-1 holds
     And the user writes "/agents"
-    Then what the user was told says "mapper (explore): done…lead (lead): interrupted…  tester (general): interrupted"
+    Then what the user was told says "mapper (explore): idle…lead (lead): interrupted…  tester (general): interrupted"
     When the root has asked "mapper" "Again."
     Then the conversation sent for "mapper" says "Map the code.…Three files.…Again."
     When the root has asked "lead" "Carry on."

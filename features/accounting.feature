@@ -21,6 +21,7 @@ Feature: Cost, notices and events
     Given the root has 2 running agents
     And the root is busy
     When the user presses Esc
+    And 0.05 seconds pass
     Then what the user was told says "2 agents are still running" once
 
   @UX10 @UX10.2 @fake @real
@@ -32,15 +33,15 @@ Feature: Cost, notices and events
     And "lead" has delegated to "x"
     And Pi is killed
     When the user resumes the session
-    Then what the user was told says "Interrupted when this session last ended: lead, lead > x."
-    And the history of the root does not say "were interrupted"
+    Then what the user was told says "Interrupted, with no report: lead, lead > x."
+    And the history of the root does not say "was interrupted"
     When the user writes "Where were we?"
-    Then the conversation sent for the root says 'Where were we?…were interrupted…: "lead".'
+    Then the conversation sent for the root says 'Where were we?…- "lead": its task "Do the job." was interrupted'
     When the user quits
     And the user resumes the session
     And the user writes "And now?"
     Then the conversation sent for the root says "And now?"
-    And the conversation sent for the root says "were interrupted" once
+    And the conversation sent for the root says "was interrupted" once
     And what the user was told is empty
 
   @UX10 @UX10.2
@@ -52,7 +53,7 @@ Feature: Cost, notices and events
     And the user writes "@a go on"
     When the user quits
     And the user resumes the session
-    Then what the user was told says "Interrupted when this session last ended: a."
+    Then what the user was told says "Interrupted, with no report: a."
 
   @UX10 @UX10.2
   Scenario: Neither a side chat nor the child of an agent that has since finished counts as interrupted

@@ -121,12 +121,15 @@ Feature: Parents that wait for their children
     And "lead" has no report from "tester"
 
   @E03 @E03.1 @E03.2
-  Scenario: A report that a failed parent never read goes to no later task
+  Scenario: A report that a failed parent never read stays with that task, and does not stand for a later one
     Given "lead > tester" answers "Unread."
     And the provider of "lead" fails with "Out of credit"
     When the root has asked "lead" "Try again."
-    And "lead" has asked "tester" "Say it again."
+    Then "lead" is given a report from "tester" saying "Unread."
+    And the conversation sent for "lead" says "Unread.…Try again."
+    When "lead" has asked "tester" "Say it again."
     And "lead" ends its turn
-    And "lead > tester" answers "Fresh."
+    Then "lead" is not calling its model
+    When "lead > tester" answers "Fresh."
     Then "lead" is given a report from "tester" saying "Fresh."
-    And "lead" has 1 report from "tester"
+    And "lead" has 2 reports from "tester"

@@ -13,7 +13,7 @@ Feature: Reports
       [Subagent report: a worker's result, not the user's words] "a" (role: general): completed
       Complete conversation: `<history>`. Read it if more context is needed.
 
-      All 12 pass.
+      > All 12 pass.
 
       Your subagents: 1, 0 running
       - a (role: general): done
@@ -112,7 +112,7 @@ Feature: Reports
     Given the root has delegated to "a"
     When "a" answers "<answer>"
     Then the root is given a report from "a" saying "xxxx…[Cut at 50 KB or 2,000 lines…The whole text is in /home/user/.pi/agent/subagents/histories/"
-    And the report has under 52000 characters
+    And the report has under 56000 characters
     And the report's details include {"result": "<answer>"}
 
     Examples:
@@ -122,9 +122,31 @@ Feature: Reports
       | {5000000 × x}                  |
 
   @MB06 @MB06.2
-  Scenario: A status list keeps the running agents and the newest 50 others
+  Scenario: A status list names 50 agents at most, running ones first, and its details keep every running one
     Given the root has delegated to "oldest"
     And the root has 53 idle agents
     When the root asks "agent-1" "Still there?"
-    Then the result says "- oldest (role: general): running\n- agent-1 (role: general): running\n- agent-4 (role…(2 older ones are not listed; they can still be asked by name)"
+    Then the result says "- oldest (role: general): running\n- agent-1 (role: general): running\n- agent-6 (role…(4 older ones are not listed; they can still be asked by name)"
     And the result's details include {"delegation_status": {"directSubagentCount": 54, "omittedCount": 2}}
+
+  @MB06 @MB06.2
+  Scenario: So does a list of agents that are all running
+    Given the user's subagent settings are {"max_live_agents": 128}
+    When the root has 60 running agents
+    Then the result says "Your subagents: 60, 60 running\n- agent-11 (role…(10 older ones are not listed"
+    And the result's details include {"delegation_status": {"activeDirectSubagentCount": 60, "omittedCount": 0}}
+
+  @MB06 @MB06.3
+  Scenario Outline: Of reports that arrive together, each has the list by default, and only the last with the full toolset
+    Given the user's subagent settings are {"toolset": "<toolset>"}
+    And the root has 2 running agents
+    When these agents answer at the same moment: "agent-1", "agent-2"
+    Then the root is given a report from "agent-1"
+    And the report <first> "Your subagents"
+    And the report's details include {"delegation_status": {"directSubagentCount": 2}}
+    And the root is given a report from "agent-2" saying "Your subagents: 2"
+
+    Examples:
+      | toolset | first        |
+      | minimal | says         |
+      | full    | does not say |

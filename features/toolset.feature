@@ -106,6 +106,7 @@ Feature: The full toolset
     Given the root has delegated to "a"
     And the root calls wait_subagents with {}
     When the user writes "Change of plan."
+    And 0.05 seconds pass
     Then the result's details include {"reason": "message"}
     And the conversation sent for the root says "Change of plan."
 

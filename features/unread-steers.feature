@@ -6,7 +6,7 @@ Feature: Unread steers
     And the user's subagent settings are {"toolset": "full"}
     And the user has the role "lead" with "allowSubagents: true"
 
-  @CT02 @CT02.4 @fake @real
+  @CT02 @CT02.4 @END07 @END07.1 @fake @real
   Scenario: A second steer ends the root's wait
     Given the root has delegated to "x"
     And the root is busy
@@ -18,7 +18,7 @@ Feature: Unread steers
     When the root calls wait_subagents with {}
     Then the result's details include {"reason": "message"}
 
-  @CT02 @CT02.4 @fake @real @process
+  @CT02 @CT02.4 @END07 @END07.1 @fake @real @process
   Scenario: A second steer ends a child's wait
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"

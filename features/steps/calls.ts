@@ -94,7 +94,7 @@ Then("the call has not returned", function () {
 
 Then(/^the call fails with (\w+)(?: saying (?:"(.*)"|'(.*)'))?$/s, async function (code, phrase, inSingleQuotes) {
   const { isError, text, details } = await this.result();
-  assert(isError && text.startsWith(`${code}: `), text);
+  if (!isError || !text.startsWith(`${code}: `)) assert.fail(text);
   assertIncludes(details, { ok: false, error: { code } });
   assert(text.startsWith(`${code}: ${details.error.message}`));
   assertSays(text, phrase ?? inSingleQuotes ?? "");

@@ -31,6 +31,10 @@ const CHANGES = {
   // Histories
   "damaged in the middle": edit((text) => text.replace(/\n\{(?=.*"role":"user")/, "\n#")),
   "cut off in its last line": edit((text) => `${text}{"type":"message","id":"tor`),
+  "given a late entry by its first task": edit((text) => {
+    const { id, ...first } = JSON.parse(text.split("\n").find((line) => line.includes('"role":"user"')));
+    return `${text}${JSON.stringify({ ...first, id: "late", parentId: id })}\n`;
+  }),
   "given another session's id": edit((text) => text.replace(/"id":"[^"]*"/, '"id":"other"')),
 
   // Parent files
@@ -90,7 +94,7 @@ Given("the history of {agent} gains {int} messages", function (agent, count) {
 });
 
 const DISKS = {
-  "is full": (operation) => operation === "writeFile",
+  "is full": (operation) => operation === "writeFile" || operation === "appendFile",
   "is read-only": (operation) => !/^(l?stat|readFile)$/.test(operation) && "EROFS",
   "works again": () => false,
 };

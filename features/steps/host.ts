@@ -30,7 +30,7 @@ When("the user writes {string}", async function (text) {
 });
 
 When("the user says {string} in the window of {agent}", function (text, agent) {
-  this.window.engine.controls.say(this.existing(agent).split(" > "), text).catch(({ message }) => {
+  this.window.attachment.controls.say(this.existing(agent).split(" > "), text).catch(({ message }) => {
     this.windowRefusals.push(message);
   });
 });
@@ -111,21 +111,25 @@ When(/^the user turns to the (first|second) window$/, function (which) {
   this.window = this.machine.windows[which === "first" ? 0 : 1];
 });
 
-When(/^the user (starts a new session|clones the session|forks the session)$/, async function (what) {
-  this.rootInHand = false;
-  this.previousSession = this.window.session;
-  if (!this.parameters.real) return this.window.quit().then(() => this.open());
-  const { pi } = this.window;
-  if (what.startsWith("forks")) await pi.send("fork", (await pi.send("get_fork_messages")).messages.at(-1));
-  else await pi.send(what.startsWith("clones") ? "clone" : "new_session");
-  await this.window.ready();
-});
+When(
+  /^the user (starts a new session|clones the session|forks the session|switches to the session that is open)$/,
+  async function (what) {
+    this.rootInHand = false;
+    this.previousSession = this.window.session;
+    if (!this.parameters.real) return this.window.quit().then(() => this.open());
+    const { pi, session } = this.window;
+    if (what.startsWith("switches")) await pi.send("switch_session", { sessionPath: session.sessionFile });
+    else if (what.startsWith("forks")) await pi.send("fork", (await pi.send("get_fork_messages")).messages.at(-1));
+    else await pi.send(what.startsWith("clones") ? "clone" : "new_session");
+    await this.window.ready();
+  },
+);
 
 Then("the children add {int} cents to Pi's totals, if this Pi can record that", async function (cents) {
   const { pi } = this.window;
   const added = this.parameters.real
     ? (await pi.send("get_session_stats")).cost - 0.01 * this.requests("root").length
-    : pi.usage.reduce((sum, { usage }) => sum + usage.cost.total, 0);
+    : this.entries(this.history("root")).reduce((sum, { usage }) => sum + (usage?.cost.total ?? 0), 0);
   const records = !this.parameters.real || process.env.PI_UNDER_TEST !== "baseline";
   assert.equal(Math.round(added * 100) || 0, records ? cents : 0);
 });

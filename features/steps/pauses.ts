@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { Given, Then, When } from "@cucumber/cucumber";
 
-const PAUSE = "(opening|closing|saving|writing|input|work|settling|the root's settling)";
+const PAUSE = "(opening|closing|committing|saving|writing|input|work|settling|the root's settling|a listener)";
 /** Only closing and settling can be paused for one agent. */
 const FOR = '(?: for "([^"]*)")?';
 
@@ -20,7 +20,7 @@ When(new RegExp(`^${PAUSE} resumes${FOR}$`), function (name, agent) {
   this.pauses.resume(pointOf(this, name, agent));
 });
 
-When(/^(opening|closing) fails with "([^"]*)"$/, function (name, message) {
+When(new RegExp(`^${PAUSE} fails with "([^"]*)"$`), function (name, message) {
   this.pauses.fail(name, new Error(message));
 });
 

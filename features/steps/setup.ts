@@ -24,9 +24,7 @@ Given("Pi's environment sets {word} to {string}", function (name, value) {
 });
 
 Given("the scripted provider offers {json}", function (models) {
-  this.machine.sandbox.changeModels((usual) =>
-    models.map((model) => ({ ...usual.find(({ id }) => id === model.id), ...model })),
-  );
+  this.machine.offer(models);
 });
 
 Given("the user has the role {string} with {string}", function (id, keys) {

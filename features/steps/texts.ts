@@ -51,7 +51,7 @@ Then("{text} says {string} once", async (read, phrase) => {
 
 Then("{text} does not say {string}", async (read, phrase) => {
   const text = await read();
-  assert(!says(text, phrase), `did not expect ${JSON.stringify(phrase)} in:\n${text}`);
+  if (says(text, phrase)) assert.fail(`did not expect ${JSON.stringify(phrase)} in:\n${text}`);
 });
 
 Then("a line of {text} matches {string}", function (read, pattern) {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { FakeClock, settle } from "../../test/fakes/clock.ts";
 import { AGENT_DIR, createDisk, diskError } from "../../test/fakes/disk.ts";
 import { FakeWindow } from "../../test/fakes/window.ts";
+import { readEntries } from "../../test/support/entries.ts";
 
 /** The extension on the fake SDK, memfs and a fake clock. */
 export class FakeMachine {
@@ -37,25 +38,41 @@ export class FakeMachine {
       await this.pauses.reach("writing");
       if (!this.windows.some(({ dead }) => dead)) this.fs.unlinkSync(path);
     }
+    const error = this.refusalOf(operation, path, content);
+    if (error) throw error;
+  }
+
+  refusalOf(operation, path?, content?) {
     const refusal = this.refuses(operation, path, content);
-    if (refusal) throw diskError(refusal === true ? "ENOSPC" : refusal);
+    return refusal && diskError(refusal === true ? "ENOSPC" : refusal);
   }
 
   /** Nothing takes time here, so what is not true at rest never will be. */
   eventually = async (check) => check();
 
-  watch({ pi }) {
-    for (const name of ["subagents:started", "subagents:finished"])
-      pi.events.on(name, (data) => this.heard.push([name, data]));
+  /** The fakes have one context window for all models. */
+  offer([{ contextWindow }]) {
+    this.contextWindow = contextWindow;
   }
 
-  async open({ args, session = this.#newSession() }) {
+  watch({ pi, sdk }) {
+    if (this.contextWindow) for (const side of [pi, sdk]) side.contextWindow = this.contextWindow;
+    for (const name of ["subagents:started", "subagents:finished"])
+      pi.events.on(name, (data) => {
+        this.heard.push([name, data]);
+        this.pauses.throwIfFailing("a listener");
+      });
+  }
+
+  async open({ args, session = this.#sessionOf(args) }) {
     const window = new FakeWindow(this, args.includes("--no-session") ? { sessionId: "unsaved" } : session, args);
     this.windows.push(window);
     return window;
   }
 
-  #newSession() {
+  #sessionOf(args) {
+    const named = args.find((_, at) => args[at - 1] === "--session");
+    if (named) return { sessionId: readEntries(this.fs, named)[0].id, sessionFile: named };
     const sessionId = `root-session-${++this.#sessions}`;
     const sessionFile = `${AGENT_DIR}/sessions/${sessionId}.jsonl`;
     this.fs.writeFileSync(sessionFile, `${JSON.stringify({ type: "session", id: sessionId })}\n`);

@@ -35,5 +35,5 @@ export function says(text, phrase) {
 }
 
 export function assertSays(text, phrase) {
-  assert(says(text, phrase), `expected ${JSON.stringify(phrase)} in:\n${text.slice(-4000)}`);
+  if (!says(text, phrase)) assert.fail(`expected ${JSON.stringify(phrase)} in:\n${text.slice(-4000)}`);
 }

@@ -36,6 +36,12 @@ export class RealMachine {
   actual = (text) => text.replace(/(?<![\w.~}-])\/(work|home)\//g, `${this.sandbox.root}/$1/`);
   shown = (text) => text.replaceAll(this.sandbox.root, "");
 
+  offer(models) {
+    this.sandbox.changeModels((usual) =>
+      models.map((model) => ({ ...usual.find(({ id }) => id === model.id), ...model })),
+    );
+  }
+
   async open({ args, session, kind: Kind = RpcWindow }) {
     if (this.cwd) this.sandbox.cwd = this.actual(this.cwd);
     if (this.settings) this.sandbox.merge("subagents/setting.json", this.settings);
@@ -85,7 +91,10 @@ class RpcWindow {
     this.session = { sessionId, sessionFile };
   }
 
-  prompt = (message) => this.pi.send("prompt", { message, streamingBehavior: "steer" });
+  /** `/reload` belongs to the TUI. Here the probe extension does it. */
+  prompt(text) {
+    return this.pi.send("prompt", { message: text === "/reload" ? "/probe-reload" : text, streamingBehavior: "steer" });
+  }
 
   async escape() {
     await this.pi.send("clear_queue");

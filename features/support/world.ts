@@ -185,7 +185,7 @@ class Scene extends World {
 
   async succeeds() {
     const { isError, text } = await this.result();
-    assert(!isError, text);
+    if (isError) assert.fail(text);
   }
 }
 

@@ -29,9 +29,13 @@ export class Pauses {
     return this.#paused.get(name)?.waiting ?? 0;
   }
 
-  async reach(name) {
+  throwIfFailing(name) {
     const failure = this.#failures.get(name);
     if (this.#failures.delete(name)) throw failure;
+  }
+
+  async reach(name) {
+    this.throwIfFailing(name);
     const pause = this.#paused.get(name);
     if (!pause) return;
     pause.waiting++;
