@@ -11,10 +11,17 @@ import { Box, type Component, Container, Markdown, Spacer, Text, TruncatedText }
 import { duration, joined, money } from "../shared/figures.ts";
 import { field, inert, oneLine, textOf } from "../shared/text.ts";
 import type { Question, Report } from "../tree/types.ts";
+import { bounded, CUT_NOTE, FEW_CHARACTERS, MAX_CHARACTERS } from "./bounded.ts";
 import { OUTCOME_MARKS } from "./rows.ts";
 
 type ReportDetails = Omit<Report, "kind" | "status">;
 type QuestionDetails = Omit<Question, "kind">;
+
+interface Style {
+  colour?: ThemeColor;
+  /** Stays the same while the text streams in. */
+  stream?: object;
+}
 
 const TOOLS = [
   "subagent",
@@ -26,9 +33,7 @@ const TOOLS = [
   "enable_subagents",
 ];
 const FLAGS = { isSteer: "steer", wait: "wait", remove: "remove" };
-const PREVIEW = { lines: 4, characters: 2_000 };
-/** Laying out more would hold up the keyboard. */
-export const MAX_CHARACTERS = 200_000;
+const PREVIEW_LINES = 4;
 
 function stack(...parts: (Component | "" | false | undefined)[]): Container {
   const container = new Container();
@@ -37,19 +42,21 @@ function stack(...parts: (Component | "" | false | undefined)[]): Container {
 }
 
 /** Markdown, or plain text if it has a colour: whole when expanded, else its first lines. */
-function prose(text: string, expanded: boolean, theme: Theme, colour?: ThemeColor): Component {
-  const limit = expanded ? MAX_CHARACTERS : PREVIEW.characters;
+function prose(text: string, expanded: boolean, theme: Theme, { colour, stream }: Style = {}): Component {
+  const limit = expanded ? MAX_CHARACTERS : FEW_CHARACTERS;
   const shown = inert(text.slice(0, limit));
-  const body = colour ? new Text(theme.fg(colour, shown), 0, 0) : new Markdown(shown, 0, 0, getMarkdownTheme());
-  const hint = expanded ? "… (the rest is in its history)" : `… (${keyText("app.tools.expand")} to expand)`;
+  const plain = (part: string): Component => new Text(colour ? theme.fg(colour, part) : part, 0, 0);
+  const formatted = (): Component => (colour ? plain(shown) : new Markdown(shown, 0, 0, getMarkdownTheme()));
+  const body = bounded({ text: shown, formatted, plain, stream });
+  const hint = expanded ? CUT_NOTE : `… (${keyText("app.tools.expand")} to expand)`;
   const more = new TruncatedText(theme.fg("dim", hint));
   return {
     invalidate: () => body.invalidate(),
     render(width) {
       const lines = body.render(width);
-      const fits = expanded || lines.length <= PREVIEW.lines + 1;
+      const fits = expanded || lines.length <= PREVIEW_LINES + 1;
       if (fits && text.length <= limit) return lines;
-      return [...(expanded ? lines : lines.slice(0, PREVIEW.lines)), ...more.render(width)];
+      return [...(expanded ? lines : lines.slice(0, PREVIEW_LINES)), ...more.render(width)];
     },
   };
 }
@@ -61,9 +68,9 @@ function reportBody(report: ReportDetails, expanded: boolean, theme: Theme): Com
   const heading = `${theme.fg(colour, mark)} ${theme.bold(oneLine(name, 40))} ${theme.fg(colour, outcome)}`;
   return stack(
     new Text(`${heading}  ${theme.fg("dim", facts)}`, 0, 0),
-    error && prose(error, expanded, theme, colour),
+    error && prose(error, expanded, theme, { colour }),
     result && prose(result, expanded, theme),
-    ...notes.map((note) => prose(note, expanded, theme, "muted")),
+    ...notes.map((note) => prose(note, expanded, theme, { colour: "muted" })),
     expanded && sessionFile && stack(new Spacer(1), new Text(theme.fg("dim", inert(sessionFile)), 0, 0)),
   );
 }
@@ -98,8 +105,12 @@ export const letterCard: MessageRenderer = ({ details }, { expanded }, theme) =>
 export function toolCard(tool: string): ToolRenderers | undefined {
   if (!TOOLS.includes(tool)) return undefined;
   return {
-    renderCall(args, theme, { expanded }) {
-      const text = (key: string): string => String(field(args, key) ?? "");
+    renderCall(args, theme, { expanded, state }) {
+      const text = (key: string): string =>
+        [field(args, key)]
+          .flat()
+          .filter((it) => typeof it === "string")
+          .join(",");
       const details = joined([
         ...["agent_type", "model", "cwd", "context", "isolation", "until"].map(text),
         ...Object.entries(FLAGS).map(([key, word]) => field(args, key) === true && word),
@@ -112,7 +123,10 @@ export function toolCard(tool: string): ToolRenderers | undefined {
       const prompt = text("prompt") || text("message");
       return stack(
         new TruncatedText(heading.join(" ")),
-        prompt && (expanded ? prose(prompt, true, theme) : new TruncatedText(theme.fg("muted", oneLine(prompt, 400)))),
+        prompt &&
+          (expanded
+            ? prose(prompt, true, theme, { stream: state })
+            : new TruncatedText(theme.fg("muted", oneLine(prompt, 400)))),
       );
     },
 
@@ -122,7 +136,7 @@ export function toolCard(tool: string): ToolRenderers | undefined {
         .flat()
         .flatMap((it) => mailBody(it, expanded, theme) ?? []);
       if (mail.length > 0) return stack(...mail.flatMap((body) => [new Spacer(1), body]));
-      if (expanded) return stack(new Spacer(1), new Text(theme.fg(isError ? "error" : "toolOutput", text), 0, 0));
+      if (expanded) return stack(new Spacer(1), prose(text, true, theme, { colour: isError ? "error" : "toolOutput" }));
       if (isError) return new Text(theme.fg("error", oneLine(text.split("\n\n")[0] ?? "", 400)), 0, 0);
       if (field(details, "status")) return new TruncatedText(theme.fg("dim", "handed over · ↓ or /agents to watch"));
       return prose(text.split("\n\n")[0] ?? "", false, theme);

@@ -1,6 +1,7 @@
 /** From a child's messages to the components that Pi draws its own with. */
 import type { AssistantMessage, ToolCall, ToolResultMessage } from "@earendil-works/pi-ai";
 import {
+  AssistantMessageComponent,
   CustomMessageComponent,
   type CustomMessageEntry,
   createBashToolDefinition,
@@ -15,9 +16,10 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { type Component, Container, Spacer, type TUI } from "@earendil-works/pi-tui";
 import { piUsage } from "../session/usage.ts";
-import { inert } from "../shared/text.ts";
+import { inert, textOf } from "../shared/text.ts";
 import { NO_USAGE, type Progress } from "../tree/types.ts";
-import { letterCard, MAX_CHARACTERS, toolCard } from "./cards.ts";
+import { CUT_NOTE, MAX_CHARACTERS } from "./bounded.ts";
+import { letterCard, toolCard } from "./cards.ts";
 
 const PIS_TOOLS = new Map<string, (cwd: string) => ConstructorParameters<typeof ToolExecutionComponent>[4]>([
   ["bash", createBashToolDefinition],
@@ -32,7 +34,7 @@ const PIS_TOOLS = new Map<string, (cwd: string) => ConstructorParameters<typeof 
 /** A copy in which no string can drive the terminal, or take long to lay out. */
 export function safe<T>(value: T): T {
   const tame = (text: string): string =>
-    inert(text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS)}\n… (the rest is in its history)` : text);
+    inert(text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS)}\n${CUT_NOTE}` : text);
   const replacer = (_key: string, part: unknown): unknown => {
     if (typeof part === "string") return tame(part);
     if (typeof part !== "object" || part === null || Array.isArray(part)) return part;
@@ -64,6 +66,24 @@ export function toolComponent(
   if (result) component.updateResult(result);
   else if (output) component.updateResult({ content: [{ type: "text", text: output }], isError: false }, true);
   return component;
+}
+
+/** A call and its output as plain text. Nested arguments are left out, since they may be too deep to print. */
+export function callText({ name, arguments: args }: ToolCall, output: string): string {
+  const flat = Object.entries(args ?? {}).map(([key, value]) => `${key}: ${typeof value === "object" ? "…" : value}`);
+  return [name, ...flat, output].join("\n");
+}
+
+/** A reply's thinking and text as plain text. */
+export function replyText({ content }: AssistantMessage): string {
+  const thinking = content.flatMap((part) => (part.type === "thinking" ? part.thinking : []));
+  return [...thinking, textOf(content)].filter(Boolean).join("\n\n");
+}
+
+/** Calls are drawn separately, so their arguments must not cost the reply its formatting. */
+export function replyComponent(reply: AssistantMessage): Component {
+  const content = reply.content.map((part) => (part.type === "toolCall" ? { ...part, arguments: {} } : part));
+  return new AssistantMessageComponent(safe({ ...reply, content }));
 }
 
 /** A reply that is still streaming, in the shape that Pi's component takes. */

@@ -1,19 +1,32 @@
 /** An agent's conversation as a list of items. Each becomes one of Pi's components only when it is first seen. */
 import type { AssistantMessage, ToolResultMessage, Usage } from "@earendil-works/pi-ai";
-import { AssistantMessageComponent, type FileEntry } from "@earendil-works/pi-coding-agent";
+import type { FileEntry } from "@earendil-works/pi-coding-agent";
 import { type Component, Text, type TUI } from "@earendil-works/pi-tui";
 import type { Fs } from "../shared/fs.ts";
 import { textOf } from "../shared/text.ts";
 import type { Progress } from "../tree/types.ts";
+import { bounded } from "./bounded.ts";
 import { HistoryReader } from "./history.ts";
-import { draftMessage, letterComponent, safe, toolComponent, userComponent } from "./messages.ts";
+import {
+  callText,
+  draftMessage,
+  letterComponent,
+  replyComponent,
+  replyText,
+  safe,
+  toolComponent,
+  userComponent,
+} from "./messages.ts";
 import type { Items } from "./viewport.ts";
 
 type Shown = Component & { setExpanded?(expanded: boolean): void };
 
 interface Item {
   build(): Shown;
-  component?: Shown;
+  /** What is shown if the component cannot be laid out. */
+  text(): string;
+  stream?: object;
+  component?: Component;
 }
 
 interface Call extends Item {
@@ -24,6 +37,21 @@ interface Call extends Item {
 /** Pi's messages carry prompt marks for the terminal, which belong to the main conversation alone. */
 const PROMPT_MARKS = ["A", "B", "C"].map((mark) => `\x1b]133;${mark}\x07`);
 const NO_RESULT = { content: [{ type: "text" as const, text: "No result: it was interrupted." }], isError: true };
+
+const plain = (text: string): Component => new Text(text, 1, 1);
+
+/** A history may hold any shape, such as a tool's result without content. */
+function plainText(item: Item): string {
+  try {
+    return item.text();
+  } catch {
+    return "[cannot be shown]";
+  }
+}
+
+function replyItem(reply: AssistantMessage): Item {
+  return { build: () => replyComponent(reply), text: () => replyText(reply) };
+}
 
 export class Transcript implements Items {
   /** Over the agent's whole life. */
@@ -50,10 +78,12 @@ export class Transcript implements Items {
   lines(at: number, width: number): readonly string[] {
     const item = this.#items[at] ?? this.#draft;
     if (!item) return [];
-    if (!item.component) {
-      item.component = item.build();
-      item.component.setExpanded?.(this.#expanded);
-    }
+    const formatted = (): Component => {
+      const component = item.build();
+      component.setExpanded?.(this.#expanded);
+      return component;
+    };
+    item.component ??= bounded({ text: plainText(item), formatted, plain, stream: item.stream });
     const unmarked = (line: string): string => PROMPT_MARKS.reduce((rest, mark) => rest.replace(mark, ""), line);
     return item.component.render(width).map(unmarked);
   }
@@ -76,8 +106,8 @@ export class Transcript implements Items {
     if (!progress) this.#abandonCalls();
     const { draft = { text: "", thinking: "" }, outputs = {} } = progress ?? {};
     if (draft.text !== this.#draft?.draft.text || draft.thinking !== this.#draft?.draft.thinking) {
-      const build = (): Shown => new AssistantMessageComponent(draftMessage(safe(draft)));
-      this.#draft = draft.text || draft.thinking ? { draft, build } : undefined;
+      const stream = this.#draft?.stream ?? {};
+      this.#draft = draft.text || draft.thinking ? { ...replyItem(draftMessage(draft)), draft, stream } : undefined;
     }
     for (const [id, output] of Object.entries(outputs)) {
       const call = this.#unanswered.get(id);
@@ -90,25 +120,32 @@ export class Transcript implements Items {
     if (entry.type === "model_change") this.model = entry.modelId;
     if (entry.type === "thinking_level_change") this.thinking = entry.thinkingLevel;
     if ("usage" in entry) this.#charge(entry.usage);
-    if (entry.type === "compaction") this.#items.push({ build: () => new Text("[compacted here]", 1, 1) });
+    if (entry.type === "compaction") this.#addText("[compacted here]", plain);
     if (entry.type === "custom_message" && entry.display)
-      this.#items.push({ build: () => letterComponent(safe(entry)) });
+      this.#addText(entry.content, () => letterComponent(safe(entry)));
     if (entry.type !== "message") return;
     const { message } = entry;
     if ("usage" in message) this.#charge(message.usage);
-    if (message.role === "user") this.#items.push({ build: () => userComponent(safe(textOf(message.content))) });
+    if (message.role === "user") this.#addText(message.content, (text) => userComponent(safe(text)));
     if (message.role === "assistant") this.#addReply(message);
     if (message.role === "toolResult") this.#answer(message.toolCallId, message);
+  }
+
+  #addText(content: Parameters<typeof textOf>[0], build: (text: string) => Shown): void {
+    this.#items.push({ build: () => build(textOf(content)), text: () => textOf(content) });
   }
 
   #addReply(reply: AssistantMessage): void {
     this.#abandonCalls();
     this.model = reply.model;
-    this.#items.push({ build: () => new AssistantMessageComponent(safe(reply)) });
+    this.#items.push(replyItem(reply));
+    // The next draft is another reply's, and gets its own chance to be formatted.
+    if (this.#draft) this.#draft.stream = {};
     for (const part of reply.content) {
       if (part.type !== "toolCall") continue;
       const call: Call = {
         build: () => toolComponent(safe(part), safe(call.result), safe(call.output), this.#tui, this.#cwd),
+        text: () => callText(part, call.result ? textOf(call.result.content) : (call.output ?? "")),
       };
       this.#unanswered.set(part.id, call);
       this.#items.push(call);
