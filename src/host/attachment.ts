@@ -1,6 +1,7 @@
 /** One life of Pi's extension instance: it shows a Supervisor's tree and delivers its mail, and holds none of it. */
 import { resolve } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { nameRunningAfterCompaction } from "../session/running-note.ts";
 import { createStore } from "../store/store.ts";
 import { wording } from "../tools/letters.ts";
 import { toolsFor } from "../tools/toolbox.ts";
@@ -72,6 +73,7 @@ export class PiAttachment implements Attachment {
       // A headless Pi would exit on having its prompt taken.
       ...(ctx.hasUI ? [pi.on("input", mentionHook(controls, ui, ctx.ui))] : []),
       terminal ? () => terminal.close() : showPlainWidget(ctx.ui, controls),
+      nameRunningAfterCompaction(pi, async () => supervisor.runningChildren()),
       this.#notices.listen(pi),
       ...this.#steers.listen(pi),
       ...this.#delivery.listen(),

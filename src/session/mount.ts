@@ -7,33 +7,28 @@ import {
   SessionManager,
 } from "@earendil-works/pi-coding-agent";
 import { onePerTurn, unlessAborted } from "../shared/async.ts";
-import { roomIn, toolDefinition } from "../tools/definition.ts";
+import { toolDefinition } from "../tools/definition.ts";
 import type { Link, Mount, MountSpec, Session } from "../tree/ports.ts";
 import { childUi } from "./child-ui.ts";
 import { fork } from "./fork.ts";
 import { HookDeadlines } from "./hooks.ts";
 import type { Inheritance } from "./inheritance.ts";
 import { disposeGently } from "./late-callbacks.ts";
+import { carryMail } from "./mail-carrier.ts";
 import { checkModel, chooseModel, restoreModel } from "./models.ts";
 import { strayTools } from "./relocation.ts";
+import { nameRunningAfterCompaction } from "./running-note.ts";
 import { SdkSession } from "./sdk-session.ts";
 import { failIfAny, ServiceLoader } from "./services.ts";
 import { missingTools, toolSelection } from "./tool-selection.ts";
 
-/** Takes the child's mail at the end of each turn. */
-function mailCarrier(link: Link, takeTurn: () => Promise<void>): ExtensionFactory {
+/** The hidden extension that ties a child's session to its link. */
+function linkExtension(link: Link, takeTurn: () => Promise<void>): ExtensionFactory {
   return (pi) => {
-    // Replies that arrive together are read one at a time.
+    // When many children get a reply at once, each waits for its own turn of the event loop, so the root stays usable.
     pi.on("after_provider_response", takeTurn);
-    pi.on("turn_end", async ({ outcome, toolResults }, ctx) => {
-      if (outcome !== "completed" || ctx.signal?.aborted) return;
-      const letters = await link.endTurn({
-        more: toolResults.length > 0 || ctx.hasPendingMessages(),
-        room: roomIn(ctx),
-      });
-      for (const letter of letters) pi.sendMessage(letter, { triggerTurn: false });
-      return letters.length > 0 ? { continue: true } : undefined;
-    });
+    carryMail(pi, link);
+    nameRunningAfterCompaction(pi, () => link.runningChildren());
   };
 }
 
@@ -44,7 +39,7 @@ export function inProcess(inheritance: Inheritance): { mount: Mount; warm(): Pro
     warm: () => loader.warm(),
     async mount(spec, link, signal) {
       const deadlines = new HookDeadlines(signal);
-      const services = await unlessAborted(loader.load(spec, mailCarrier(link, takeTurn), deadlines), signal);
+      const services = await unlessAborted(loader.load(spec, linkExtension(link, takeTurn), deadlines), signal);
       return open(services, inheritance, spec, link, deadlines, signal);
     },
   };

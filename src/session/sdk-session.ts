@@ -1,24 +1,21 @@
-import type { AssistantMessage } from "@earendil-works/pi-ai";
+import { setImmediate } from "node:timers/promises";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
-import { textOf } from "../shared/text.ts";
 import { messageOf } from "../tree/errors.ts";
-import type { Closed, Link, RunInput, RunResult, Session, SessionFacts, SteerResult } from "../tree/ports.ts";
+import type { Closed, Letter, Link, RunInput, RunResult, Session, SessionFacts, SteerResult } from "../tree/ports.ts";
 import { reportProgress } from "./progress.ts";
+import { RunRecord } from "./run-record.ts";
 import { reportStreams } from "./streaming.ts";
 
-function answerOf({ content }: AssistantMessage): string {
-  const text = textOf(content);
-  return text.trim() ? text : "";
-}
+const CARRY_ON: Letter = {
+  customType: "subagent-carry-on",
+  content:
+    "[Subagent notice, not the user's words] You were interrupted so that this conversation could be compacted. Carry on with your task. A tool call that was cut off may not have finished.",
+  display: true,
+  details: {},
+};
 
-function endOf(reply: AssistantMessage | undefined): Omit<RunResult, "text"> {
-  if (!reply) return { end: "empty" };
-  if (reply.stopReason === "error") return { end: "failed", error: reply.errorMessage };
-  if (reply.stopReason === "aborted") return { end: "aborted" };
-  if (reply.stopReason === "length") return { end: "cut-off" };
-  if (answerOf(reply)) return { end: "answered" };
-  return { end: reply.content.some((part) => part.type !== "text") ? "non-text" : "empty" };
-}
+/** Without a limit, an extension that compacts before every turn would keep the task going round for ever. */
+const MAX_RUNS_WITHOUT_PROGRESS = 4;
 
 /** The session port over a Pi session in this process. */
 export class SdkSession implements Session {
@@ -72,47 +69,69 @@ export class SdkSession implements Session {
 
   async #run(input: RunInput, signal: AbortSignal): Promise<RunResult> {
     if (signal.aborted) return { end: "aborted", text: "" };
-    const pi = this.#pi;
-    // Only this run's replies count: Pi's own "last assistant text" can be an older answer.
-    let reply: AssistantMessage | undefined;
-    let text = "";
-    let aborted = false;
-    let consumed = false;
-    const abort = (): void => void pi.abort().catch(() => undefined);
-    const unsubscribe = pi.subscribe((event) => {
-      // Pi drops an abort that comes before its run has started.
-      if (event.type === "agent_start" && signal.aborted) abort();
-      if (event.type === "agent_settled") aborted = event.aborted;
-      if (event.type === "message_end" && event.message.role === "assistant") {
-        reply = event.message;
-        text = answerOf(reply) || text;
-      }
+    const record = new RunRecord();
+    const abort = (): void => void this.#pi.abort().catch(() => undefined);
+    const unsubscribe = this.#pi.subscribe((event) => {
+      // Pi forgets an abort that comes before a run or a compaction has started, so it is repeated then.
+      if (signal.aborted && (event.type === "agent_start" || event.type === "compaction_start")) abort();
+      record.observe(event);
     });
     signal.addEventListener("abort", abort);
     try {
-      if ("task" in input) {
-        await pi.prompt(input.task, {
-          expandPromptTemplates: false,
-          source: "extension",
-          streamingBehavior: "followUp",
-          preflightResult: (disposition) => {
-            consumed = disposition === "handled";
-          },
-        });
-      } else {
-        const last = input.letters.at(-1);
-        for (const letter of input.letters) await pi.sendCustomMessage(letter, { triggerTurn: letter === last });
-      }
-      // One of the child's extensions may have started the run that took our input.
-      await pi.waitForIdle();
-      if (aborted || signal.aborted) return { end: "aborted", text };
-      return consumed && !reply ? { end: "consumed", text } : { ...endOf(reply), text };
+      return { ...(await this.#runToEnd(input, record, signal)), text: record.text };
     } catch (error) {
-      return { end: "failed", text, error: messageOf(error) };
+      return { end: "failed", text: record.text, error: messageOf(error) };
     } finally {
       unsubscribe();
       signal.removeEventListener("abort", abort);
     }
+  }
+
+  /** Takes as many of Pi's runs as it needs: each compaction that an extension asks for aborts one. */
+  async #runToEnd(first: RunInput, record: RunRecord, signal: AbortSignal): Promise<Omit<RunResult, "text">> {
+    // During a compaction Pi would refuse a task, and would run letters on the history that is being replaced.
+    if (this.#pi.isCompacting) await this.#rest();
+    for (let input = first; !signal.aborted; input = { letters: [CARRY_ON] }) {
+      const { consumed } = await this.#send(input);
+      await this.#rest();
+      if (signal.aborted || record.interruption === "abort") break;
+      const done = !record.interruption || (record.finished && this.#pi.pendingMessageCount === 0);
+      if (done) return record.end ?? { end: consumed ? "consumed" : "empty" };
+      if (record.runsSinceProgress >= MAX_RUNS_WITHOUT_PROGRESS) {
+        return { end: "failed", error: "An extension keeps compacting its conversation before it can take a turn." };
+      }
+    }
+    return { end: "aborted" };
+  }
+
+  /** `consumed` says that an input hook took the task. */
+  async #send(input: RunInput): Promise<{ consumed: boolean }> {
+    let consumed = false;
+    if ("task" in input) {
+      await this.#pi.prompt(input.task, {
+        expandPromptTemplates: false,
+        source: "extension",
+        streamingBehavior: "followUp",
+        preflightResult: (disposition) => {
+          consumed = disposition === "handled";
+        },
+      });
+    } else {
+      const last = input.letters.at(-1);
+      for (const letter of input.letters) await this.#pi.sendCustomMessage(letter, { triggerTurn: letter === last });
+    }
+    return { consumed };
+  }
+
+  /**
+   * Waits out the runs and compactions that the child's extensions start. Pi looks idle for an instant between one of
+   * those and the next, so it must still be idle a turn of the event loop later.
+   */
+  async #rest(): Promise<void> {
+    do {
+      await this.#pi.waitForIdle();
+      await setImmediate();
+    } while (!this.#pi.isIdle);
   }
 
   async #close(): Promise<Closed> {

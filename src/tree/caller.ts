@@ -44,6 +44,10 @@ export class Caller {
     return this.mailbox.waiting.length > 0;
   }
 
+  get runningChildren(): string[] {
+    return [...this.owned].map(({ agent }) => agent.name);
+  }
+
   /** Throws the reason, if this caller may not delegate. */
   delegation(): Delegation {
     const mandate = this.standing.mandate();

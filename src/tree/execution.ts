@@ -144,7 +144,7 @@ export class Execution implements OwnedTask, Opening {
   }
 
   runningChildren(): string[] {
-    return [...(this.caller?.owned ?? [])].map(({ agent }) => agent.name);
+    return this.caller?.runningChildren ?? [];
   }
 
   crashed(account: string): void {

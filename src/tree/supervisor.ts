@@ -82,6 +82,11 @@ export class Supervisor {
     return this.#tree.root.hasMail;
   }
 
+  /** The names of the root's direct children that owe it a report. */
+  runningChildren(): string[] {
+    return this.#tree.root.runningChildren;
+  }
+
   /** Waits briefly for the root's children that are closing. */
   gatherMail(signal?: AbortSignal): Promise<void> {
     return this.#tree.root.gatherMail(signal);
