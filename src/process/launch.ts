@@ -1,10 +1,9 @@
 /** What a child's process is started with. */
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type EventBus, getPackageDir } from "@earendil-works/pi-coding-agent";
+import type { EventBus } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
+import { cliScript } from "../pi-compat/cli-script.ts";
 import { SubagentError } from "../tree/errors.ts";
 import { PLACEHOLDER } from "./protocol.ts";
 
@@ -32,11 +31,8 @@ export function announceLaunch(events: Pick<EventBus, "emit">): Static<typeof Ad
 
 /** The arguments for `process.execPath` that start this same Pi, with our bridge and nothing else. */
 export function piArguments(): string[] {
-  const home = getPackageDir();
-  const { bin }: { bin: { pi: string } } = JSON.parse(readFileSync(join(home, "package.json"), "utf8"));
   return [
-    // A standalone binary has no script.
-    ...[join(home, bin.pi)].filter(existsSync),
+    ...cliScript(),
     ...["--mode", "rpc", "--provider", PLACEHOLDER, "--model", PLACEHOLDER],
     ...["--no-session", "--no-approve", "--no-tools", "--no-extensions", "--no-skills"],
     ...["--no-prompt-templates", "--no-context-files"],

@@ -1,4 +1,5 @@
 import type { Extension } from "@earendil-works/pi-coding-agent";
+import { wrapHooks } from "../pi-compat/hook-lists.ts";
 import { unlessAborted } from "../shared/async.ts";
 import type { Link } from "../tree/ports.ts";
 
@@ -22,18 +23,16 @@ export class HookDeadlines {
     };
   }
 
-  apply(extensions: Extension[]): void {
-    for (const { handlers } of extensions) {
-      const limit = (event: string, ms: number, signal?: AbortSignal): void => {
-        const hooks = handlers.get(event) ?? [];
-        hooks.forEach((hook, at) => {
-          hooks[at] = (...args) => this.within(ms, "it", async () => hook(...args), signal);
-        });
-      };
-      limit("session_start", START_DEADLINE_MS, this.#opening);
-      limit("resources_discover", START_DEADLINE_MS, this.#opening);
-      limit("session_shutdown", SHUTDOWN_DEADLINE_MS);
-    }
+  /** Call just before the session starts. Returns a warning if this Pi does not allow deadlines. */
+  limitStart(extensions: Extension[]): string[] {
+    return ["session_start", "resources_discover"].flatMap((event) =>
+      wrapHooks(extensions, event, (hook) => this.within(START_DEADLINE_MS, "it", hook, this.#opening)),
+    );
+  }
+
+  /** Call just before the session shuts down, because extensions add and remove such hooks while it lives. */
+  limitShutdown(extensions: Extension[]): string[] {
+    return wrapHooks(extensions, "session_shutdown", (hook) => this.within(SHUTDOWN_DEADLINE_MS, "it", hook));
   }
 
   /** For loading, where Pi does not say which extension it waits for. */

@@ -16,7 +16,8 @@ import type { Providers } from "./inheritance.ts";
 interface Selection {
   model?: Model<Api>;
   thinkingLevel?: Thinking;
-  fallback?: string;
+  /** The model that the history names. `missing` says that we looked it up ourselves, and did not find it. */
+  recorded?: { name: string; missing: boolean };
 }
 
 export async function providersOf(registry: ModelRegistry): Promise<Providers> {
@@ -45,18 +46,24 @@ export async function addProviders(runtime: ModelRuntime, { configs, native, key
     await runtime.refresh({ allowNetwork: false });
 }
 
+/** Whether the ids of several models contain the pattern, which may end in a thinking level such as `:high`. */
+function namesSeveral(runtime: ModelRuntime, pattern: string): boolean {
+  const part = pattern.toLowerCase().replace(/:[a-z]+$/, "");
+  return runtime.getModels().filter(({ id }) => id.toLowerCase().includes(part)).length > 1;
+}
+
 export function chooseModel(
   modelRuntime: ModelRuntime,
   { pattern, thinking, parentModel, parentThinking }: ModelChoice,
 ): Selection {
   if (pattern) {
     // For an unknown id Pi makes up a model, which would only fail later.
-    const { model, thinkingLevel, error } = resolveCliModel({ cliModel: pattern, modelRuntime });
+    const { model, thinkingLevel } = resolveCliModel({ cliModel: pattern, modelRuntime });
     if (model && modelRuntime.getModel(model.provider, model.id)) {
       return { model, thinkingLevel: thinking ?? thinkingLevel ?? parentThinking };
     }
     const usable = modelRuntime.getAvailableSnapshot().map(({ provider, id }) => `${provider}/${id}`);
-    const cause = error?.includes("ambiguous") ? "names several models" : "matches no model";
+    const cause = !model && namesSeveral(modelRuntime, pattern) ? "names several models" : "matches no model";
     throw new SubagentError(
       "MODEL_UNAVAILABLE",
       `${quote(pattern)} ${cause}. Use one such as: ${usable.slice(0, 20).join(", ")}.`,
@@ -77,19 +84,21 @@ export function chooseModel(
 /** Pi restores a history's model only once it has a message. Before that it would silently use the defaults. */
 export function restoreModel(runtime: ModelRuntime, history: SessionManager): Selection {
   const { messages, model: recorded, thinkingLevel } = history.buildSessionContext();
-  if (messages.length > 0 || !recorded) return {};
+  if (!recorded) return {};
+  const name = `${recorded.provider}/${recorded.modelId}`;
+  if (messages.length > 0) return { recorded: { name, missing: false } };
   const model = runtime.getModel(recorded.provider, recorded.modelId);
   return {
     model,
     thinkingLevel: Value.Check(roleKeys.thinking, thinkingLevel) ? thinkingLevel : undefined,
-    fallback: model ? undefined : `Could not restore model ${recorded.provider}/${recorded.modelId}`,
+    recorded: { name, missing: !model },
   };
 }
 
-/** Throws unless the session could send a request. */
+/** Throws unless the session could send a request. `replaced` names the model that could not be restored, if any. */
 export async function checkModel(
   { model, thinkingLevel, modelRuntime }: AgentSession,
-  fallback?: string,
+  replaced?: string,
 ): Promise<SessionFacts> {
   if (!model || !modelRuntime.getProvider(model.provider)) {
     throw new SubagentError(
@@ -104,7 +113,6 @@ export async function checkModel(
       `There is no API key for ${provider}/${id}. Ask the user to run /login ${provider}.`,
     );
   }
-  const told =
-    fallback && `Model fallback: ${fallback.includes(". Using ") ? fallback : `${fallback}. Using ${provider}/${id}`}.`;
-  return { model: { provider, id }, thinking: thinkingLevel, ...(told && { fallback: told }) };
+  const fallback = replaced && `Model fallback: Could not restore model ${replaced}. Using ${provider}/${id}.`;
+  return { model: { provider, id }, thinking: thinkingLevel, ...(fallback && { fallback }) };
 }

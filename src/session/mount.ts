@@ -6,6 +6,7 @@ import {
   type ExtensionFactory,
   SessionManager,
 } from "@earendil-works/pi-coding-agent";
+import { disposeGently } from "../pi-compat/late-callbacks.ts";
 import { onePerTurn, unlessAborted } from "../shared/async.ts";
 import { toolDefinition } from "../tools/definition.ts";
 import type { Link, Mount, MountSpec, Session } from "../tree/ports.ts";
@@ -13,7 +14,6 @@ import { childUi } from "./child-ui.ts";
 import { fork } from "./fork.ts";
 import { HookDeadlines } from "./hooks.ts";
 import type { Inheritance } from "./inheritance.ts";
-import { disposeGently } from "./late-callbacks.ts";
 import { carryMail } from "./mail-carrier.ts";
 import { checkModel, chooseModel, restoreModel } from "./models.ts";
 import { strayTools } from "./relocation.ts";
@@ -40,13 +40,13 @@ export function inProcess(inheritance: Inheritance): { mount: Mount; warm(): Pro
     async mount(spec, link, signal) {
       const deadlines = new HookDeadlines(signal);
       const services = await unlessAborted(loader.load(spec, linkExtension(link, takeTurn), deadlines), signal);
-      return open(services, inheritance, spec, link, deadlines, signal);
+      return open({ services, warnings: loader.warnings }, inheritance, spec, link, deadlines, signal);
     },
   };
 }
 
 async function open(
-  services: AgentSessionServices,
+  { services, warnings }: { services: AgentSessionServices; warnings: string[] },
   { themes }: Inheritance,
   spec: MountSpec,
   link: Link,
@@ -57,7 +57,7 @@ async function open(
   const cwd = spec.worktree?.cwd ?? spec.cwd;
   const sessionManager = SessionManager.open(spec.history.sessionFile, undefined, cwd);
   if (spec.leafId) sessionManager.branch(spec.leafId);
-  const { fallback, ...selection } = choice
+  const { recorded, ...selection } = choice
     ? chooseModel(services.modelRuntime, choice)
     : restoreModel(services.modelRuntime, sessionManager);
   if (spec.fork && selection.model) await fork(spec.fork, sessionManager, selection.model);
@@ -76,18 +76,20 @@ async function open(
   });
 
   const faults: string[] = [];
+  const notes = [...warnings];
+  const { extensions } = services.resourceLoader.getExtensions();
   let started = false;
   const dispose = async (): Promise<string[]> => {
-    const remarks = [...missingTools(role, session), ...strayTools(spec, session)];
-    // Disposing alone tells no extension, and MCP servers would live on.
+    notes.push(...missingTools(role, session), ...strayTools(spec, session), ...deadlines.limitShutdown(extensions));
+    // Pi's `dispose()` does not tell the extensions, so without this event their MCP servers would keep running.
     if (started) await session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" });
-    disposeGently(session);
-    return [...faults, ...remarks];
+    notes.push(...disposeGently(session));
+    return [...faults, ...new Set(notes)];
   };
   try {
-    const facts = await checkModel(session, fallback ?? modelFallbackMessage);
+    const facts = await checkModel(session, recorded?.missing || modelFallbackMessage ? recorded?.name : undefined);
     started = true;
-    deadlines.apply(services.resourceLoader.getExtensions().extensions);
+    notes.push(...deadlines.limitStart(extensions));
     await session.bindExtensions({
       ...(themes && { uiContext: childUi(link, themes, deadlines.watch(link)), mode: "rpc" }),
       onError: ({ extensionPath, event, error }) => {

@@ -9,10 +9,10 @@ import {
   ModelRuntime,
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
+import { FreshModules } from "../pi-compat/fresh-modules.ts";
 import { Queue } from "../shared/async.ts";
 import { SubagentError } from "../tree/errors.ts";
 import type { MountSpec } from "../tree/ports.ts";
-import { FreshModules } from "./fresh-modules.ts";
 import type { HookDeadlines } from "./hooks.ts";
 import type { Inheritance } from "./inheritance.ts";
 import { addProviders } from "./models.ts";
@@ -33,6 +33,11 @@ export class ServiceLoader {
   constructor(inheritance: Inheritance) {
     this.#inheritance = inheritance;
     this.#modules = new FreshModules(inheritance.agentDir);
+  }
+
+  /** Holds a warning if this Pi cannot give each child modules of its own. */
+  get warnings(): string[] {
+    return this.#modules.warnings;
   }
 
   /** Does ahead of time what any load would begin with. It reads nothing of a project, and runs no extension. */

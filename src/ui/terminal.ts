@@ -1,6 +1,7 @@
 /** Our part of Pi's terminal: the widget, the list or window that is open, and who has the keyboard. */
 import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import { type Component, isKeyRelease, matchesKey, type OverlayHandle, type TUI } from "@earendil-works/pi-tui";
+import { type Focus, focusIn, isEditor } from "../pi-compat/focus.ts";
 import type { Fs } from "../shared/fs.ts";
 import { messageOf } from "../tree/errors.ts";
 import type { AgentView } from "../tree/view.ts";
@@ -21,8 +22,8 @@ export class Terminal implements Keyboard {
   readonly #controls: Controls;
   readonly #fs: Fs;
   readonly #removals: (() => void)[];
-  /** Both of Pi's terminals have the method, which their interface leaves out. */
-  #tui: (TUI & { getFocusedComponent?(): Component | null }) | undefined;
+  #tui: TUI | undefined;
+  #focused: Focus = () => undefined;
   #open: { component: Component & { refresh?(): void }; close(): void; overlay?: OverlayHandle } | undefined;
   #browsing = false;
   #closed = false;
@@ -37,6 +38,7 @@ export class Terminal implements Keyboard {
       WIDGET,
       (tui, theme) => {
         this.#tui = tui;
+        this.#focused = focusIn(tui, (warning) => ui.notify(warning, "warning"));
         return componentWidget(views, theme, ({ path }) => this.browse(path));
       },
       { placement: "belowEditor" },
@@ -80,10 +82,6 @@ export class Terminal implements Keyboard {
     this.#closed = true;
     this.#open?.close();
     for (const remove of this.#removals) remove();
-  }
-
-  #focused(): Component | null | undefined {
-    return this.#tui?.getFocusedComponent?.();
   }
 
   #onInput(data: string): { consume: boolean } | undefined {
@@ -135,9 +133,4 @@ export class Terminal implements Keyboard {
       },
     );
   }
-}
-
-/** Pi's editor, or one that an extension put in its place. */
-function isEditor(component: Component | null | undefined): boolean {
-  return Boolean(component && "getText" in component && "setText" in component);
 }

@@ -1,0 +1,37 @@
+@real
+Feature: Where we lean on Pi
+  These hold only while Pi works as src/pi-compat expects, or words its own errors as it likes.
+
+  @REL03 @REL03.1
+  Scenario: A shutdown hook that was registered late meets its deadline
+    Given the user has the extension "late.ts":
+      """
+      export default (pi) => pi.on("session_start", (_event, ctx) => {
+        if (ctx.sessionManager.getSessionFile().includes("/histories/")) pi.on("session_shutdown", () => new Promise(() => {}));
+      });
+      """
+    And the root has delegated to "a"
+    When "a" answers "Done."
+    Then the root is given a report from "a" saying "late.ts failed in session_shutdown: it did not finish within 5 s"
+
+  @REL03 @REL03.1
+  Scenario: A shutdown hook that was removed does not run
+    Given the user has the extension "removed.ts":
+      """
+      import fs from "node:fs";
+      export default (pi) => {
+        const remove = pi.on("session_shutdown", (_event, ctx) => fs.writeFileSync(`${ctx.cwd}/ran`, ""));
+        pi.on("session_start", () => remove());
+      };
+      """
+    When the root has an idle agent "a"
+    Then "/work/app/ran" does not exist
+
+  @RF01 @RF01.1
+  Scenario: A model that several providers have is told from one that none has
+    Given the user has the role "vague" with "model: gpt-5"
+    And the user has the role "unknown" with "model: tiny-9000"
+    When the root delegates to "a" as "vague"
+    Then the call fails with MODEL_UNAVAILABLE saying "names several models"
+    When the root delegates to "b" as "unknown"
+    Then the call fails with MODEL_UNAVAILABLE saying "matches no model"
