@@ -1,4 +1,7 @@
-/** Other tools' spellings. Keys are folded: without letter case and separators. */
+/**
+ * How other coding agents spell the keys and tool names of a role file. Keys are compared without letter case and
+ * separators.
+ */
 import type { roleKeys } from "../shared/role-schema.ts";
 import { fold } from "./spelling.ts";
 
@@ -50,7 +53,10 @@ export const TOOL_NAMES = new Map(
   }).flatMap(([tool, others]) => [tool, ...others].map((name) => [name, tool] as const)),
 );
 
-/** Keys by which another tool confines a child in a way that we cannot. Ignoring one would give the child more. */
+/**
+ * Matches the keys with which other coding agents restrict a child in ways that we cannot. Ignoring such a key would
+ * give the child more power than its author meant.
+ */
 const CONFINING =
   /^(runner|cli|launcher|cwd|hooks|container|)$|tool|permission|sandbox|isolat|worktree|extension|timeout|depth|budget|approval|^(allow|disallow|deny|denied|exclude|block|restrict|forbid)/;
 
@@ -72,7 +78,10 @@ export function meaningOf(typed: string): { key: RoleKey; negated: boolean } | u
   return MEANINGS.get(fold(typed));
 }
 
-/** A key with no letters, such as YAML's merge key, confines too: it may bring in any other. */
+/**
+ * Whether an unknown key may restrict the child. One with no letters, such as YAML's merge key `<<`, counts too,
+ * because it can bring in any other key.
+ */
 export function confines(typed: string): boolean {
   return !meaningOf(typed) && CONFINING.test(fold(typed));
 }

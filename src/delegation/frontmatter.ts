@@ -19,10 +19,13 @@ export function splitRoleFile(text: string): { entries: [string, unknown][]; bod
   return { entries: opened ? parse(lines.slice(1, end)) : [], body: body.join("\n").trim() };
 }
 
-/** A limit that slipped into the prompt would limit nothing. */
+/**
+ * Refuses a file in which a restricting key, such as `tools:`, has ended up in the prompt, where it would restrict
+ * nothing.
+ */
 function checkNoStrayKeys(body: string[], afterFrontmatter: boolean): void {
   const top = body.slice(0, 40);
-  // Below a frontmatter, keys count only if another --- closes them, and not inside an example.
+  // After a real frontmatter, a line is suspect only if another --- follows it and no code block comes before it.
   const closing = top.findLastIndex((line) => FENCE.test(line));
   const example = top.findIndex((line) => line.startsWith("```"));
   const suspects = afterFrontmatter
@@ -35,7 +38,7 @@ function checkNoStrayKeys(body: string[], afterFrontmatter: boolean): void {
 
 function parse(lines: string[]): [string, unknown][] {
   if (lines.join("\n").length > MAX_CHARACTERS) throw new Error("its frontmatter is larger than 16 KB");
-  // The blank line stands for the fence, so that YAML's line numbers are the file's.
+  // A blank line takes the place of the opening ---, so that the line numbers in YAML's errors are the file's.
   const parsed = parseYaml(["", ...repaired(lines)].join("\n"));
   if (typeof parsed !== "object" || parsed === null || Array.isArray(parsed)) {
     throw new Error("its frontmatter must be lines of key: value");
@@ -51,14 +54,15 @@ function parseYaml(yaml: string): unknown {
   }
 }
 
-/** Rewrites, line for line, what is plain to a person and not to YAML. */
+/** Quotes the values that a person reads as plain text but YAML does not. Every line keeps its number. */
 function repaired(source: string[]): string[] {
   const lines = source.map((line) => line.replace(/^\s+/, (indent) => " ".repeat(indent.length)).trimEnd());
   const anchored = lines.some((line) => /(^|[\s[,])&\w/.test(line));
   const keys = new Set<string>();
   let inToolList = false;
   for (const [at, line] of lines.entries()) {
-    // To YAML, `-read` below `tools:` is the text "-read": all the default tools except that one.
+    // YAML reads `-read` below `tools:` as the text "-read", not as a list item. That would allow every default tool
+    // except read, the opposite of what was meant.
     if (inToolList && /^\s*-\S/.test(line)) throw new Error(`line ${at + 2}: a list item needs a space after its -`);
     // Pi's parser would stop here, and lose the keys below.
     if (/^(---|\.\.\.)/.test(line)) throw new Error(`line ${at + 2}: a --- line must have nothing else on it`);
@@ -73,19 +77,24 @@ function repaired(source: string[]): string[] {
   return lines;
 }
 
-/** A value that YAML would refuse, or read as a tag, where a person sees text. */
+/**
+ * Returns the value if it needs quotes, because YAML would refuse it or read it as a tag. Otherwise returns undefined.
+ */
 function plainText(value: string, anchored: boolean): string | undefined {
   if (/^["'[{|>&#]/.test(value) || (anchored && /^\*\w/.test(value))) return undefined;
   return /^[*@`%!]|: |:$/.test(value.replace(/ #.*/, "")) ? value : undefined;
 }
 
-/** A description is its text as typed, unless it is quoted or a block. Takes over the lines that continue it. */
+/**
+ * Returns a description as it was typed, joined with the indented lines that continue it, which are blanked in `lines`.
+ * Returns undefined for a quoted or block value, which YAML reads correctly.
+ */
 function describedAt(lines: string[], at: number, value: string): string | undefined {
   if (/^([|>][+\-\d]*( +#.*)?|"([^"\\]|\\.)*("( +#.*)?)?|'([^']|'')*('( +#.*)?)?|#.*|)$/.test(value)) return undefined;
   const parts = [value];
   for (let next = at + 1; /^\s/.test(lines[next] ?? ""); next++) {
     const line = lines[next] ?? "";
-    // An indented key is left for YAML to refuse.
+    // A restricting key that is indented by mistake must not vanish into the description. YAML will refuse it.
     if (limitsPower(KEY.exec(line)?.[1] ?? "")) break;
     parts.push(line.trim());
     lines[next] = "";

@@ -16,21 +16,26 @@ function read(names: string[]): string[] | undefined {
   }
 }
 
-/** The role with only some of its tools. It becomes the agent's snapshot, so the limit lasts. */
+/**
+ * Returns the role with only the named tools. The result is stored with the agent, so later asks have the same limit.
+ */
 export function narrowed(whole: Role, names: string[] | undefined): Role {
   const tools = names && read(names);
   if (!tools) return whole;
   const allowed = allowedTools(whole);
-  // Naming a tool switches it on, and powershell, which is off by default, would stand in for a denied bash.
+  // Naming a tool switches it on, even powershell, which is off by default. A role that denies bash must not gain
+  // another shell that way.
   const noShell = !allowed && roleDenies(whole, "bash") && !whole.tools?.includes("+powershell");
   const role = { ...whole, disallowedTools: [...(whole.disallowedTools ?? []), ...(noShell ? ["powershell"] : [])] };
-  // A pattern is read as a name here, so it passes only where the role's own pattern covers all that it does.
+  // A requested pattern is checked as if it were a name, so it passes only if one of the role's patterns covers it
+  // whole.
   const beyond = tools.filter((tool) => !roleAllows(role, tool));
   if (beyond.length > 0) {
     const message = `Role ${quote(role.id)} does not allow ${beyond.join(", ")}, and "tools" can only narrow it. Use another role.`;
     throw new SubagentError("INVALID_ARGUMENT", message);
   }
-  // To Pi, a list that names no MCP tool leaves them all to codemode.
+  // If a list names no MCP tool, Pi leaves all of them callable through codemode. So when narrowing drops the last one,
+  // we deny them all.
   const denied = [...deniedTools(role), ...(namesMcp(allowed) && !namesMcp(tools) ? EVERY_MCP_TOOL : [])];
   return { ...role, tools, disallowedTools: denied };
 }

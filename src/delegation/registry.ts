@@ -7,11 +7,14 @@ import { type RoleFile, readRoleFile } from "./role-file.ts";
 
 interface RoleEntry extends RoleFile {
   source: string;
-  /** Why the file was refused. It still hides any earlier role of its id. */
+  /** Why the file was refused. A refused file still hides an earlier role with the same id, which might allow more. */
   fault?: string;
 }
 
-/** One caller's roles: built-in, then the user's, then the project's, each replacing the last whole. */
+/**
+ * One caller's roles: the built-in ones, then the user's, then the project's. A later role replaces an earlier one with
+ * the same id, and nothing is merged.
+ */
 export class Registry {
   readonly entries = new Map<string, RoleEntry>();
   readonly #files: UserFiles;

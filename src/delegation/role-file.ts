@@ -1,4 +1,7 @@
-/** One rule: a file loads as its author meant it or is refused, and no reading gives more than was written. */
+/**
+ * Reads a role file. It either loads as its author meant it or is refused, and it never gives a child more than was
+ * written.
+ */
 import { createHash } from "node:crypto";
 import { dirname, resolve } from "node:path";
 import { Type } from "@sinclair/typebox";

@@ -41,7 +41,10 @@ export const SettingFile = Type.Object(
 
 export type Settings = Static<typeof SettingFile> & typeof DEFAULTS;
 
-/** The project's file over the user's, key by key. Throws INVALID_CONFIG; what is merely odd goes to `warnings`. */
+/**
+ * Reads the user's settings, and lets the project's override them key by key. Throws INVALID_CONFIG for an invalid
+ * file, and adds lesser problems to `warnings`.
+ */
 export function loadSettings(files: UserFiles, project: string | undefined, warnings: string[]): Settings {
   const read = (directory: string, isProject: boolean): Static<typeof SettingFile> => {
     const path = join(directory, "subagents", "setting.json");

@@ -1,9 +1,14 @@
-/** Reads `tools` and `disallowedTools` into Pi's own terms. Faults are Errors that follow the key's name. */
+/**
+ * Translates `tools` and `disallowedTools` into Pi's tool names. An error's message is worded to follow the key's name.
+ */
 import { shown } from "../shared/expectation.ts";
 import { TOOL_NAMES } from "./foreign.ts";
 
 const NAME = /^[\w*][\w.*-]*$/;
-/** Such as `mcp:browser`. No tool of Pi's is named so, which makes it safe to allow and useless to deny. */
+/**
+ * Another coding agent's way to select tools, such as `mcp:browser`. It matches no tool in Pi, so allowing it is
+ * harmless, but denying it would deny nothing.
+ */
 const FOREIGN_SELECTOR = /^\w+:[\w./*-]+$/;
 
 function namesIn(value: unknown): string[] {
@@ -21,7 +26,7 @@ function namesIn(value: unknown): string[] {
   });
 }
 
-/** Pi matches by exact case, so a denied `Write` would deny nothing. */
+/** Returns Pi's names for a typed name. Pi matches by exact case, so denying `Write` as typed would deny nothing. */
 function inPi(name: string): string[] {
   if (!NAME.test(name))
     throw new Error(`has ${shown(name)}, which is no tool name; rules for a tool's arguments are not supported`);

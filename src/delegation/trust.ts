@@ -51,7 +51,7 @@ export class Trust {
   async #question(directory: string): Promise<boolean> {
     const title = `Trust this folder for subagents?\n${directory}\n\nIts roles, settings and extensions can run code as you.`;
     const { value } = await this.#ask({ kind: "select", title, options: [NO, SESSION, ALWAYS] });
-    // No answer is a no for now, and leaves the question open for the next time.
+    // Without an answer we do not trust the folder now, and ask again next time.
     if (value === undefined) return false;
     const trusted = value === SESSION || value === ALWAYS;
     this.#answers.set(directory, trusted);

@@ -1,4 +1,7 @@
-/** The one extension of a child's process. It mounts the child just as the root would, and serves it to the root. */
+/**
+ * The only extension of a child's Pi process. It opens the child's session with the same code as the root would, and
+ * lets the root drive that session over the channel.
+ */
 import { Socket } from "node:net";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { inProcess } from "../session/mount.ts";
@@ -22,7 +25,7 @@ function serve({ ui }: ExtensionContext, watchdog: Watchdog): { isOpen(): boolea
     notify: (message, level) => root.tell("notify", { message, level }),
     setStatus: (key, text) => root.tell("setStatus", { key, text }),
     progress: (change) => root.tell("progress", change),
-    crashed: () => watchdog.bite(),
+    crashed: () => watchdog.killAll(),
   };
   const methods: ChildMethods = {
     async mount({ spec, providers, hasUI, ...rest }, signal) {
@@ -38,7 +41,7 @@ function serve({ ui }: ExtensionContext, watchdog: Watchdog): { isOpen(): boolea
       return result;
     },
   };
-  const root = new Channel<RootMethods>(new Socket({ fd: CHANNEL_FD }), methods, () => watchdog.bite());
+  const root = new Channel<RootMethods>(new Socket({ fd: CHANNEL_FD }), methods, () => watchdog.killAll());
   watchdog.onChange = (pids) => root.tell("running", pids);
   return { isOpen: () => !closed };
 }
@@ -58,8 +61,9 @@ export default function bridge(pi: ExtensionAPI): void {
   pi.on("session_start", (_event, ctx) => {
     served ??= serve(ctx, watchdog);
   });
-  // Pi quits when its input ends, which a dying root causes too. It must not get out before the watchdog acts.
+  // When the root dies, this Pi's input ends and it starts to quit. It could exit before the watchdog's thread has
+  // acted and leave the child's commands running, so we kill them here.
   pi.on("session_shutdown", () => {
-    if (served?.isOpen()) watchdog.bite();
+    if (served?.isOpen()) watchdog.killAll();
   });
 }

@@ -5,7 +5,10 @@ import { type ErrorCode, messageOf, SubagentError } from "../tree/errors.ts";
 
 type Method = (argument: never, signal: AbortSignal) => unknown;
 
-/** A payload is `never` here, because its type is the method's, which both ends take from `protocol.ts`. */
+/**
+ * A received payload is typed `never` so that it fits any method. Its real type is in `protocol.ts`, which both ends
+ * share.
+ */
 type Message<Payload = never> =
   | { is: "call"; id?: number; method: string; argument: Payload }
   | { is: "abort"; id: number }
@@ -23,12 +26,13 @@ export class Channel<Remote extends Record<keyof Remote, Method>> {
   constructor(stream: Duplex, local: Record<string, Method>, onJunk: (line: string) => void) {
     this.#stream = stream;
     this.#local = new Map(Object.entries(local));
-    // A broken stream means that the other process has gone, which each end learns in its own way.
+    // A broken stream means that the other process has gone. The root learns that from the exit event and the child
+    // from its watchdog, so the error is ignored here.
     stream.on("error", () => {});
     const lines = createInterface({ input: stream }).on("error", () => {});
     lines.on("line", (line) => {
       try {
-        // What follows the last newline is a message that was cut off.
+        // Once the stream has ended, readline emits any unfinished last line. That is a message cut short, so skip it.
         if (!this.#closed && !stream.readableEnded) this.#receive(JSON.parse(line));
       } catch {
         onJunk(line);
@@ -36,7 +40,9 @@ export class Channel<Remote extends Record<keyof Remote, Method>> {
     });
   }
 
-  /** An abort is passed on, and the answer is still awaited. */
+  /**
+   * Calls a method at the other end. An abort is passed on to that method, and this call still waits for its answer.
+   */
   async call<Name extends keyof Remote & string>(
     method: Name,
     argument: Parameters<Remote[Name]>[0],

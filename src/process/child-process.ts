@@ -1,4 +1,7 @@
-/** One child's Pi process, from the root: its channel, its end, and the killing of one that will not end. */
+/**
+ * The root's handle on one child's Pi process. It starts the process, says how it ended, and kills it if it will not
+ * end.
+ */
 import { type ChildProcess, spawn } from "node:child_process";
 import { Duplex } from "node:stream";
 import { inert, oneLine } from "../shared/text.ts";
@@ -9,7 +12,10 @@ import { piArguments } from "./launch.ts";
 import { CHANNEL_FD, type ChildMethods, type LinkMethods, type RootMethods } from "./protocol.ts";
 
 const STDERR_CHARACTERS = 2_000;
-/** Something that the child started can hold its pipes open after its end. */
+/**
+ * How long to wait for the last output after an exit. A process that the child started can keep the pipes open for
+ * ever.
+ */
 const DRAIN_MS = 200;
 
 export class PiProcess {
@@ -56,7 +62,7 @@ export class PiProcess {
         done();
       });
     });
-    this.ended = end.promise.then((how) => this.#bury(how));
+    this.ended = end.promise.then((how) => this.#cleanUp(how));
   }
 
   kill(reason: string): void {
@@ -86,7 +92,7 @@ export class PiProcess {
     return this.ended;
   }
 
-  #bury(how: string): string {
+  #cleanUp(how: string): string {
     const { pid, stdio } = this.#process;
     if (pid) killGroups([...this.#started, pid]);
     for (const stream of stdio) stream?.destroy();

@@ -17,7 +17,10 @@ const Additions = Type.Object({
   error: Type.Optional(Type.Undefined()),
 });
 
-/** Lets other extensions add to the launch. What they wrote may be secret, so a refusal repeats none of it. */
+/**
+ * Lets other extensions add environment variables and extensions to the child's process. What they add may be secret,
+ * so our error message repeats none of it.
+ */
 export function announceLaunch(events: Pick<EventBus, "emit">): Static<typeof Additions> {
   const launch: { env: unknown; extensions: unknown; error?: unknown } = { env: {}, extensions: [] };
   events.emit(LAUNCH_EVENT, launch);

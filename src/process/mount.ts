@@ -13,7 +13,7 @@ const MOUNT_MS = 60_000;
 const CLOSE_MS = 7_000;
 const STOP_MS = 5_000;
 
-/** What would be lost with the process. */
+/** The child's latest reply and queued steers, kept in the root so that a report can give them if the process dies. */
 interface LastHeard {
   text: string;
   steers: string[];
@@ -35,7 +35,10 @@ function methodsOf(link: Link, heard: LastHeard, dialog: Link["dialog"]): LinkMe
   };
 }
 
-/** A provider that is made of code cannot cross. The child has it only if one of its own extensions registers it. */
+/**
+ * Keeps the providers that can be sent as JSON. The child has one that contains functions only if one of its own
+ * extensions registers it.
+ */
 function portable({ configs, keys }: Providers): Providers {
   const hasCode = (value: unknown): boolean =>
     typeof value === "function" || (typeof value === "object" && Object.values(value ?? {}).some(hasCode));

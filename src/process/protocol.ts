@@ -2,9 +2,12 @@
 import type { Inheritance, Providers } from "../session/inheritance.ts";
 import type { Closed, Link, MountSpec, NoticeLevel, Session, SessionFacts } from "../tree/ports.ts";
 
-/** Two pipes that the child inherits: no other process can connect to them. The lifeline only ever closes. */
+/**
+ * Two pipes that the child inherits, so no other process can connect to them. The first carries messages. Nothing is
+ * written to the second: it closes when the root dies, which is how the child's watchdog finds out.
+ */
 export const CHANNEL_FD = 3;
-export const LIFELINE_FD = 4;
+export const ROOT_ALIVE_FD = 4;
 
 /** Pi will not start without a model. The process's own session, which is never prompted, gets this one. */
 export const PLACEHOLDER = "subagent-bridge";

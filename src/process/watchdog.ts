@@ -4,13 +4,16 @@ import { subscribe } from "node:diagnostics_channel";
 import { Worker } from "node:worker_threads";
 import { field } from "../shared/text.ts";
 import { killGroups } from "./kill.ts";
-import { LIFELINE_FD } from "./protocol.ts";
+import { ROOT_ALIVE_FD } from "./protocol.ts";
 
-/** It has a thread of its own, so that it acts even when an extension has blocked the main one. */
+/**
+ * The source of a worker thread that waits for the root to die. Being a thread of its own, it acts even when an
+ * extension has blocked the main one.
+ */
 const WATCH = `
   const { parentPort, receiveMessageOnPort } = require("node:worker_threads");
   const { Socket } = require("node:net");
-  new Socket({ fd: ${LIFELINE_FD} }).on("error", () => {}).resume().on("close", () => {
+  new Socket({ fd: ${ROOT_ALIVE_FD} }).on("error", () => {}).resume().on("close", () => {
     for (let news; (news = receiveMessageOnPort(parentPort)); ) pids = news.message;
     (${killGroups})([...pids, process.pid]);
   });
@@ -19,7 +22,10 @@ const WATCH = `
 `;
 
 export class Watchdog {
-  /** Pi gives each command a process group of its own, so killing ours would miss them. */
+  /**
+   * The processes that the child has started. Pi gives each command a process group of its own, so killing our group
+   * would miss them.
+   */
   readonly #running = new Set<number>();
   onChange = (_pids: number[]): void => {};
 
@@ -32,7 +38,7 @@ export class Watchdog {
     subscribe("child_process", (message) => {
       const started = field(message, "process");
       if (!(started instanceof ChildProcess)) return;
-      // Node publishes it just before it has a pid.
+      // Node announces a child process just before it has a pid, so we look a moment later.
       queueMicrotask(() => {
         const { pid } = started;
         if (pid === undefined) return;
@@ -44,7 +50,7 @@ export class Watchdog {
   }
 
   /** Ends this process and all that it has started. */
-  bite(): void {
+  killAll(): void {
     killGroups([...this.#running, process.pid]);
   }
 }

@@ -2,7 +2,10 @@ import type { ExtensionUIContext, ExtensionUIDialogOptions } from "@earendil-wor
 import type { Dialog, Link } from "../tree/ports.ts";
 import type { Inheritance } from "./inheritance.ts";
 
-/** The UI that a child's extensions get. A plain object, because Pi spreads it. */
+/**
+ * The UI that a child's extensions get. It must be a plain object: Pi copies it with a spread, which drops a class's
+ * methods.
+ */
 export function childUi(
   link: Link,
   themes: NonNullable<Inheritance["themes"]>,

@@ -19,7 +19,10 @@ const RESERVED_TOKENS = 16_384;
 const NOTE =
   "Everything above is a copy of your parent's conversation, for context. You are now the subagent: do only the task that follows.";
 
-/** Without the parent's prompt and tools, its costs, or a reply whose calls have not all returned, such as the fork's. */
+/**
+ * Leaves out the parent's system prompt, tools and costs. It also leaves out any reply with a tool call that has no
+ * result yet, such as the call that asked for this fork, because providers refuse those.
+ */
 function copyOf(messages: Message[]): Message[] {
   const answered = new Set(messages.flatMap((message) => (message.role === "toolResult" ? message.toolCallId : [])));
   const kept = new Set<string>();
@@ -52,6 +55,6 @@ export async function fork(
   }
   for (const message of messages) history.appendMessage(message);
   history.appendCustomMessageEntry("subagent-fork", NOTE, true);
-  // An ask restores the model that the history names last, which would be the parent's.
+  // A later ask restores the last model that the history names. Without this entry, that would be the parent's.
   history.appendModelChange(provider, id);
 }

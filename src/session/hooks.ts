@@ -6,7 +6,10 @@ import type { Link } from "../tree/ports.ts";
 const START_DEADLINE_MS = 30_000;
 const SHUTDOWN_DEADLINE_MS = 5_000;
 
-/** Puts a deadline on each start and shutdown hook. Pi then names the extension, and goes on to the next. */
+/**
+ * Puts a deadline on each start and shutdown hook. When one is missed, Pi reports an error that names the extension,
+ * and goes on to the next hook.
+ */
 export class HookDeadlines {
   readonly #opening: AbortSignal;
   #dialogs = 0;
@@ -15,7 +18,10 @@ export class HookDeadlines {
     this.#opening = opening;
   }
 
-  /** A hook that waits for the user is not hanging, so dialogs must pass through here. */
+  /**
+   * Wraps the link's dialogs so that no deadline expires while one is open: a hook that waits for the user is not
+   * hanging.
+   */
   watch(link: Link): Link["dialog"] {
     return (dialog, signal) => {
       this.#dialogs++;
@@ -35,7 +41,7 @@ export class HookDeadlines {
     return wrapHooks(extensions, "session_shutdown", (hook) => this.within(SHUTDOWN_DEADLINE_MS, "it", hook));
   }
 
-  /** For loading, where Pi does not say which extension it waits for. */
+  /** One deadline covers the loading of all extensions, because Pi does not say which one it is waiting for. */
   loading<T>(load: () => Promise<T>): Promise<T> {
     return this.within(START_DEADLINE_MS, "Loading the extensions", load, this.#opening);
   }

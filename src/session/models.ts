@@ -22,7 +22,8 @@ interface Selection {
 
 export async function providersOf(registry: ModelRegistry): Promise<Providers> {
   const providers: Providers = { configs: [], native: [], keys: [] };
-  // Registering one costs a child two more refreshes, and Pi's llama.cpp provider is there even with no model.
+  // Providers without models are skipped, such as the llama.cpp one that Pi always has. Each provider that a child
+  // registers makes it refresh its model list twice more.
   const withModels = new Set(registry.getAll().map(({ provider }) => provider));
   for (const id of registry.getRegisteredProviderIds().filter((id) => withModels.has(id))) {
     const [config, native] = [registry.getRegisteredProviderConfig(id), registry.getRegisteredNativeProvider(id)];
@@ -36,7 +37,10 @@ export async function providersOf(registry: ModelRegistry): Promise<Providers> {
   return providers;
 }
 
-/** Each child has a runtime of its own: in a shared one, its extensions could unregister the root's provider. */
+/**
+ * Copies the root's providers into a child's own model runtime. If they shared a runtime, the child's extensions could
+ * unregister a provider that the root is using.
+ */
 export async function addProviders(runtime: ModelRuntime, { configs, native, keys }: Providers): Promise<void> {
   const own = new Set(runtime.getRegisteredProviderIds());
   for (const provider of native) if (!own.has(provider.id)) runtime.registerNativeProvider(provider);
@@ -57,7 +61,7 @@ export function chooseModel(
   { pattern, thinking, parentModel, parentThinking }: ModelChoice,
 ): Selection {
   if (pattern) {
-    // For an unknown id Pi makes up a model, which would only fail later.
+    // For an unknown id Pi invents a model, whose first request would fail. So we check that the model really exists.
     const { model, thinkingLevel } = resolveCliModel({ cliModel: pattern, modelRuntime });
     if (model && modelRuntime.getModel(model.provider, model.id)) {
       return { model, thinkingLevel: thinking ?? thinkingLevel ?? parentThinking };
@@ -81,7 +85,10 @@ export function chooseModel(
   );
 }
 
-/** Pi restores a history's model only once it has a message. Before that it would silently use the defaults. */
+/**
+ * Pi restores a history's model only if the history has a message, and otherwise silently uses the defaults. In that
+ * case we select the recorded model ourselves.
+ */
 export function restoreModel(runtime: ModelRuntime, history: SessionManager): Selection {
   const { messages, model: recorded, thinkingLevel } = history.buildSessionContext();
   if (!recorded) return {};

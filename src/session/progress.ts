@@ -16,7 +16,7 @@ export function toolActivity(tool: string, args: unknown): string {
 
 /** Tells the link what the session does. Returns a function that brings its usage up to date. */
 export function reportProgress(session: AgentSession, link: Link): () => void {
-  // Pi's totals cover the whole history, and an Execution is charged for its own part.
+  // Pi's totals cover the whole history, so we subtract what earlier tasks had used.
   const before = session.getSessionStats();
   const reportUsage = (): void => {
     const { tokens, cost } = session.getSessionStats();

@@ -1,11 +1,17 @@
-/** A child in a worktree gets its target's resources, guards included. Its prompt must not lead it back there. */
+/**
+ * A child in a worktree loads its resources from the original checkout, so that guard extensions still apply. The paths
+ * in its prompt are changed to the worktree's, or the model would go and work in the original.
+ */
 import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import type { AgentSession, CreateAgentSessionServicesOptions, Skill } from "@earendil-works/pi-coding-agent";
 import type { MountSpec, Place } from "../tree/ports.ts";
 import { isolates } from "../tree/role.ts";
 
-/** A note for the report. An extension that builds such a tool on `process.cwd()` aims it at the user's checkout. */
+/**
+ * Returns a warning for the report if an extension has replaced bash, edit or write. Such a tool may be built on
+ * `process.cwd()`, which is the user's checkout and not the worktree.
+ */
 export function strayTools({ worktree, role }: MountSpec, session: AgentSession): string[] {
   if (!worktree || isolates(role, "process")) return [];
   const replaced = session
@@ -20,7 +26,7 @@ export function pointingInto(
   { root, cwd }: Place,
   target: string,
 ): CreateAgentSessionServicesOptions["resourceLoaderOptions"] {
-  /** Undefined for a path outside the repository. */
+  /** The same file in the worktree, or undefined for a path outside the repository. */
   const counterpart = (path: string): string | undefined => {
     const moved = join(cwd, relative(target, path));
     return moved.startsWith(root + sep) ? moved : undefined;

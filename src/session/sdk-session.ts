@@ -24,9 +24,14 @@ export class SdkSession implements Session {
   readonly #dispose: () => Promise<string[]>;
   readonly #reportUsage: () => void;
   readonly #closing = new AbortController();
-  /** Runs and steers under way. Closing waits for them, even if an input hook never lets go. */
+  /**
+   * The runs and steers that are under way. Closing waits for them all, even for one that is stuck in an input hook.
+   */
   readonly #calls = new Set<Promise<unknown>>();
-  /** Steers that Pi has taken from its queue, which it does even after an abort, but that no reply has followed. */
+  /**
+   * Steers that have left Pi's queue but that the model has not yet replied to. Pi takes steers from its queue even
+   * after an abort, so leaving the queue does not prove that one was read.
+   */
   #unanswered: string[] = [];
   #closed: Promise<Closed> | undefined;
 
@@ -53,7 +58,7 @@ export class SdkSession implements Session {
   }
 
   async steer(text: string): Promise<SteerResult> {
-    // An idle Pi would say "queued" too, and keep the text for some later prompt.
+    // An idle Pi would also answer "queued", but would start nothing and keep the text for some later prompt.
     if (!this.#pi.isStreaming || this.#closed) return { is: "not-streaming" };
     try {
       return { is: await this.#track(this.#pi.steer(text, undefined, { source: "extension" })) };

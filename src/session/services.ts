@@ -62,7 +62,7 @@ export class ServiceLoader {
     return result;
   }
 
-  /** A load refreshes the runtime anyway, so one that has waited is as current as a new one. */
+  /** Every load refreshes its runtime, so a spare one that was made earlier is as up to date as a new one. */
   #newRuntime(refreshOnCreate: boolean): Promise<ModelRuntime> {
     const { agentDir } = this.#inheritance;
     return ModelRuntime.create({
@@ -76,7 +76,7 @@ export class ServiceLoader {
     const { agentDir } = this.#inheritance;
     const modelRuntime = this.#spare ?? (await this.#newRuntime(false));
     this.#spare = undefined;
-    // Without a settings manager of ours, the SDK trusts the folder.
+    // We must pass our own settings manager. Without one, the SDK trusts the folder and runs its extensions.
     const settingsManager = SettingsManager.create(spec.cwd, agentDir, { projectTrusted: spec.trusted });
     const resourceLoaderOptions = resourceOptions(spec, this.#inheritance, link);
     const services = await createAgentSessionServices({

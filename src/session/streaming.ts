@@ -6,7 +6,7 @@ import type { Link } from "../tree/ports.ts";
 const EVERY_MS = 50;
 const MAX_CHARACTERS = 20_000;
 
-/** Tells the link the end of what is streaming: the reply, and each running tool's output. A burst is told once. */
+/** Sends the link the latest part of the reply and of each running tool's output, at most once every `EVERY_MS`. */
 export function reportStreams(session: AgentSession, link: Link): void {
   let reply: AssistantMessage | undefined;
   const outputs = new Map<string, string>();
@@ -31,7 +31,8 @@ export function reportStreams(session: AgentSession, link: Link): void {
       case "tool_execution_update":
         outputs.set(event.toolCallId, textOf(event.partialResult?.content ?? []).slice(-MAX_CHARACTERS));
         return soon();
-      // It is told whole once, in case the session's process dies. From then on the history has it.
+      // Send the finished reply once more, so that the root has it if this process dies. Then clear it, because from
+      // now on it is read from the history.
       case "message_end":
         if (reply) now();
         if (event.message.role === "assistant") reply = undefined;

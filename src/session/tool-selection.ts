@@ -5,7 +5,7 @@ import type { Role } from "../tree/types.ts";
 
 /** Pi never registers an excluded tool, so it stays denied whoever adds or activates it later. */
 export function toolSelection({ role, tools: ours }: MountSpec): { tools?: string[]; excludeTools: string[] } {
-  // A list filters our own tools too, and message_parent need not be on it.
+  // Pi applies a role's list to our tools too, so we add them: a role should not have to list message_parent.
   const allowed = allowedTools(role);
   return {
     tools: allowed ? [...allowed, ...ours.map(({ name }) => name)] : role.tools,
@@ -13,7 +13,10 @@ export function toolSelection({ role, tools: ours }: MountSpec): { tools?: strin
   };
 }
 
-/** A note for the report. Taken at the end, when MCP servers have had time to connect. */
+/**
+ * Returns a note for the report if the role lists tools that the child never had. Call it at the end of the task, when
+ * MCP servers have had time to connect.
+ */
 export function missingTools(role: Role, session: AgentSession): string[] {
   const present = session.getAllTools().map(({ name }) => name);
   const found = (entry: string): boolean =>

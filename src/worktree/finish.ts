@@ -38,7 +38,10 @@ async function commit({ name, worktree }: Branch, agent: string): Promise<void> 
   }
 }
 
-/** Git would delete each of these with the worktree, without a word, and it may be the work. */
+/**
+ * Throws if the worktree holds files that the commit did not save. They may be the agent's work, and Git would silently
+ * delete them with the worktree.
+ */
 async function checkNothingUnsaved(worktree: string): Promise<void> {
   const index = await files(worktree, "-v", "--terminal");
   const present = (pattern: RegExp): string[] =>

@@ -5,7 +5,10 @@ import { promisify } from "node:util";
 import { field } from "../shared/text.ts";
 import { messageOf } from "../tree/errors.ts";
 
-/** A hook or a request for a passphrase could hang or refuse where nobody is there to see it. */
+/**
+ * Hooks and commit signing are switched off: either could hang or fail, with nobody there to see it or type a
+ * passphrase.
+ */
 const UNATTENDED = [`core.hooksPath=${devNull}`, "commit.gpgSign=false"];
 const PLAIN = ["core.ignoreStat=false", "core.quotePath=false", "color.ui=never"];
 

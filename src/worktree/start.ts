@@ -6,7 +6,9 @@ import type { Place } from "../tree/ports.ts";
 import type { Branch } from "../tree/types.ts";
 import { branchOf, git, hasBranch, isAncestor, succeeds } from "./git.ts";
 
-/** The user's side: the repository's root, the target's place below it, and its commit. */
+/**
+ * The checkout that a branch is cut from: the repository's root, the target directory's path below it, and its HEAD.
+ */
 export interface Checkout {
   root: string;
   prefix: string;
@@ -25,14 +27,16 @@ async function inspect(directory: string): Promise<Checkout> {
   return { root, head, prefix: await git(directory, "rev-parse", "--show-prefix") };
 }
 
-/** After a squash or a cherry-pick the commits differ, but a merge would change nothing. */
+/** A branch also counts as merged if merging it would change nothing, as after a squash or a cherry-pick. */
 async function isMerged({ root, head }: Checkout, branch: string): Promise<boolean> {
   if (await isAncestor(root, branch, head)) return true;
   const merged = await git(root, "merge-tree", "--write-tree", head, `refs/heads/${branch}`).catch(() => "");
   return merged === (await git(root, "rev-parse", `${head}^{tree}`));
 }
 
-/** Resolves to what an agent that had a branch before should know about it, if anything. */
+/**
+ * Makes sure that the worktree exists. If the branch is not as the agent left it, resolves to a sentence that says so.
+ */
 async function checkOut(checkout: Checkout, { name, worktree }: Branch): Promise<string | undefined> {
   const { root, head } = checkout;
   const afresh = "so this task began from the checkout's latest commit.";
@@ -66,7 +70,7 @@ export async function start(
     ...news,
   ].join(" ");
   const cwd = join(branch.worktree, checkout.prefix, ".");
-  // Git has no entry for a folder without committed files.
+  // The worktree lacks this folder if it has no committed files, because Git does not track folders.
   await fs.promises.mkdir(cwd, { recursive: true });
   const warnings = dirty ? [`${checkout.root} had uncommitted changes, which it could not see.`] : [];
   return { checkout, place: { root: branch.worktree, cwd, briefing }, notes: [...news, ...warnings] };

@@ -11,7 +11,9 @@ import { start } from "./start.ts";
 
 const PREFIX = "subagents";
 
-/** Only letters and digits of a name reach a ref. */
+/**
+ * Turns an agent's name into part of a branch name. Only letters and digits are kept, so any name gives a valid ref.
+ */
 function slug(name: string): string {
   const words = name
     .normalize("NFKD")
@@ -34,7 +36,7 @@ async function unmergedIn(directory: string, orInto: string | undefined): Promis
 }
 
 export function gitWorktrees(agentDir: string): Worktrees {
-  // Git's commands on a repository's worktrees trip over each other's half-made entries.
+  // Worktree commands run one at a time, because one fails if it finds the half-made entry of another.
   const queue = new Queue();
 
   return {
