@@ -2,6 +2,9 @@
 Feature: What ends a task, and what does not
   A tool can end a child's task with its result. A compaction ends nothing, and hides no running agent from its parent.
 
+  Background:
+    Given the user has the role "lead" with "allowSubagents: true"
+
   @END08 @process
   Rule: A tool that ends the run gives the task its result
 
@@ -37,6 +40,12 @@ Feature: What ends a task, and what does not
       Then the root is given a report from "a" saying "All green."
       And its outcome is completed
 
+    Scenario: A terminating call completes the task even with no text at all
+      Given the root has delegated to "a"
+      When "a" calls submit with {}
+      Then the root is given a report from "a"
+      And its outcome is completed
+
     Scenario: A terminating error fails the task, and says why
       Given the root has delegated to "a"
       When "a" makes these calls in one turn:
@@ -62,7 +71,7 @@ Feature: What ends a task, and what does not
       And the report does not say "Saved: 42"
 
     Scenario: Mail makes the run go on, and an empty reply to it does not lose the tool's text
-      Given the root has delegated to "lead"
+      Given the root has delegated to "lead" as "lead"
       And "lead" has delegated to "tester"
       And "lead > tester" answers "All green."
       When "lead" calls submit with {"text": "Saved: 42"}
@@ -131,7 +140,7 @@ Feature: What ends a task, and what does not
       And "a" has made 1 model call
 
     Scenario: A report that came with the compaction is still answered
-      Given the root has delegated to "lead"
+      Given the root has delegated to "lead" as "lead"
       And "lead" has delegated to "tester"
       And "lead > tester" answers "All green."
       When "lead" answers "Waiting. [compact]"
@@ -141,7 +150,7 @@ Feature: What ends a task, and what does not
 
     Scenario: A report waits for a compaction that began while the lead was waiting
       Given work is paused
-      And the root has delegated to "lead"
+      And the root has delegated to "lead" as "lead"
       And "lead" has delegated to "tester"
       And "lead" answers "Waiting. [later]"
       And work resumes
@@ -193,7 +202,7 @@ Feature: What ends a task, and what does not
 
     Scenario: The user compacts the root, and the words stay the same from then on
       Given the root has an idle agent "finished"
-      And the root has delegated to "a"
+      And the root has delegated to "a" as "lead"
       And the root has delegated to "b"
       And "a" has delegated to "below"
       When the user starts a compaction
@@ -224,7 +233,7 @@ Feature: What ends a task, and what does not
     @process
     Scenario: A lead is compacted automatically, in the middle of its run
       Given the scripted provider offers [{"id": "large"}, {"id": "small", "contextWindow": 17000}]
-      And the user has the role "forgetful" with "model: scripted/small"
+      And the user has the role "forgetful" with "model: scripted/small\nallowSubagents: true"
       And the root has delegated to "lead" as "forgetful"
       When "lead" delegates to "tester"
       And the compaction ends
