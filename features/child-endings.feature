@@ -94,7 +94,7 @@ Feature: What ends a task, and what does not
             if (said.includes("[compact]")) ctx.compact();
             if (said.includes("[later]")) fetch(`${process.env.SCRIPTED_URL}/pause/work`).then(() => ctx.compact());
             if (said.includes("[own prompt]")) ctx.compact({ onComplete: () =>
-              pi.sendMessage({ customType: "own", content: "Back to work." }, { triggerTurn: true }) });
+              pi.sendUserMessage("Back to work.") });
             if (said.includes("[abort]")) { ctx.abort(); pi.on("agent_settled", () => ctx.compact()); }
             if (said.includes("[always]")) always = true;
           });
