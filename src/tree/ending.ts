@@ -1,7 +1,7 @@
 /** From the way a run ended, or the reason it was cancelled, to what its parent is told. */
 import { asRefusal, callAborted, rootClosing, SubagentError } from "./errors.ts";
 import type { RunResult } from "./ports.ts";
-import type { Ending } from "./types.ts";
+import type { AgentRecord, Ending, Outcome } from "./types.ts";
 
 /** Why an Execution was cancelled. */
 export type Cancellation =
@@ -53,4 +53,15 @@ export function endingOf(run: RunResult, cancellation: Cancellation | undefined)
     default:
       return { outcome: "aborted", result, error: CANCELLED[cancellation.by] };
   }
+}
+
+/** What the parent's file says of an agent afterwards. One that nobody meant to stop is pointed out after a restart. */
+export function stateAfter(
+  outcome: Outcome,
+  cancellation: Cancellation | undefined,
+  isSideChat: boolean,
+): Pick<AgentRecord, "state" | "stopped"> {
+  if (outcome !== "aborted") return { state: "idle" };
+  const isSudden = cancellation?.by === "shutdown" || cancellation?.by === "lock";
+  return isSudden && !isSideChat ? { state: "interrupted" } : { state: "interrupted", stopped: true };
 }

@@ -3,13 +3,21 @@ import type { Agent } from "./agent.ts";
 import type { Caller, OwnedTask } from "./caller.ts";
 import { sleep } from "./changes.ts";
 import { attempt, close, recordEnding, unreadNote } from "./closing.ts";
-import { type Cancellation, endingOf, refusalFor } from "./ending.ts";
+import { type Cancellation, endingOf, refusalFor, stateAfter } from "./ending.ts";
 import { asRefusal, callAborted, messageOf } from "./errors.ts";
 import { Mailbox } from "./mailbox.ts";
 import { type Mounted, type Opening, open, type Task, type Undo } from "./opening.ts";
 import type { Letter, RunInput, RunResult, SteerResult, TurnEnd, Writer } from "./ports.ts";
 import type { Services } from "./services.ts";
-import { type Mail, NO_USAGE, type Phase, type Progress, type Status, type TaskRecord } from "./types.ts";
+import {
+  type Mail,
+  NO_USAGE,
+  type Phase,
+  type Progress,
+  type Status,
+  type TaskEnding,
+  type TaskRecord,
+} from "./types.ts";
 
 /** An Execution's place among the live agents of a period. */
 export interface Slot {
@@ -224,47 +232,48 @@ export class Execution implements OwnedTask, Opening {
   }
 
   async #finish(mounted: Mounted, run: RunResult): Promise<void> {
-    const { agent } = this;
-    const { attached, clock, leftovers } = this.#services;
     const { writer } = this.#slot;
     const { model, fallback } = mounted.session.facts;
-    const by = this.#cancellation?.by;
     const { result, ...ending } = endingOf(run, this.#cancellation);
-    const isCutOff = ending.outcome === "aborted";
-    // An agent that nobody meant to stop is pointed out after a restart.
-    const stopped = (isCutOff && (this.isSideChat || (by !== "shutdown" && by !== "lock"))) || undefined;
     this.#enter("closing");
     this.#notes.push(...(fallback ? [fallback] : []), ...this.#answers.map(unreadNote));
-    await close(this.#services, writer, this, mounted, { state: isCutOff ? "interrupted" : "idle", stopped });
-
-    const { usage } = this.#progress;
-    const elapsedMs = clock.now() - this.startedAt;
-    const task: TaskRecord = { ...mounted.start, model, usage, ending: { ...ending, elapsedMs } };
+    await close(this.#services, writer, this, mounted, stateAfter(ending.outcome, this.#cancellation, this.isSideChat));
+    const elapsedMs = this.#services.clock.now() - this.startedAt;
+    const task = { ...mounted.start, model, usage: this.#progress.usage, ending: { ...ending, elapsedMs } };
     const hasHistory = await recordEnding(this.#services, writer, this, mounted, task, this.#room);
+    this.#handOver(mounted, task, result, hasHistory);
+  }
 
-    // From here on it is one synchronous step, so a parent never sees a child gone while its report is not yet there.
+  /** One synchronous step, so that a parent never sees a child gone while its report is not yet there. */
+  #handOver(
+    { cwd, history }: Mounted,
+    task: TaskRecord & { ending: TaskEnding },
+    result: string,
+    hasHistory: boolean,
+  ): void {
+    const { name, path, role } = this.agent;
+    const { sessionFile } = history;
+    const by = this.#cancellation?.by;
     this.#release(task);
-    const { sessionFile } = mounted.history;
     // With nobody left to read it there is no report. The parent's next request says so instead.
     if (by !== "shutdown" && by !== "owner") {
       this.#post({
         kind: "report",
-        name: agent.name,
-        agentType: agent.role.id,
+        name,
+        agentType: role.id,
         task: task.number,
-        cwd: mounted.cwd,
-        ...ending,
+        cwd,
+        ...task.ending,
         result,
         sessionFile: hasHistory ? sessionFile : undefined,
-        branch: leftovers.of(agent)?.unmerged,
+        branch: this.#services.leftovers.of(this.agent)?.unmerged,
         notes: [...this.#notes],
-        usage,
-        elapsedMs,
+        usage: task.usage,
         status: this.#slot.status(),
       });
     }
-    const finished = { ...task, path: agent.path, sessionFile };
-    attached.announce({ is: "finished", role: agent.role.id, task: finished, isOurs: !writer.lost });
+    const isOurs = !this.#slot.writer.lost;
+    this.#services.attached.announce({ is: "finished", role: role.id, task: { ...task, path, sessionFile }, isOurs });
   }
 
   #release(ended: TaskRecord | undefined): void {
