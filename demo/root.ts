@@ -18,7 +18,7 @@ const HELP = `I am a scripted model, and pass on only "tell NAME …" and "ask N
 
 function parseReport(text) {
   const match = /^\[Subagent report.*?\] "(.*?)" \(role: .*?\): (\w+)\n.*\n\n([\s\S]*)\n\nYour subagents:/.exec(text);
-  return match && { name: match[1], outcome: match[2], result: match[3] };
+  return match && { name: match[1], outcome: match[2], result: match[3].replace(/^> ?/gm, "") };
 }
 
 const reportsIn = (messages) => textsOf(messages, "user").map(parseReport).filter(Boolean);

@@ -6,7 +6,7 @@ import {
   type SessionEntry,
   SessionManager,
 } from "@earendil-works/pi-coding-agent";
-import { type Fs, ifMissing } from "../shared/fs.ts";
+import type { Fs } from "../shared/fs.ts";
 import { messageOf, SubagentError } from "../tree/errors.ts";
 import type { History, Letter, Refused } from "../tree/ports.ts";
 import { ENTRY, type Identity, type TaskRecord, type TaskStart } from "../tree/types.ts";
@@ -31,29 +31,6 @@ export async function createHistory(fs: Fs, directory: string, cwd: string): Pro
   return { identity: { sessionId, sessionFile }, cwd, isTorn: false, leafId: null, nextTask: 1, receipts: [] };
 }
 
-/** Pi's own `open` would start afresh on a missing or empty file, and drop all before a damaged line. */
-export async function readHistory(fs: Fs, { sessionId, sessionFile }: Identity): Promise<History> {
-  try {
-    if (!(await fs.promises.lstat(sessionFile)).isFile()) throw new Error("it is a symlink or not a file");
-    const text = await fs.promises.readFile(sessionFile, "utf8");
-    const { cwd, entries } = checked(parseSessionEntries(text), sessionId);
-    const isTorn = !text.endsWith("\n");
-    return {
-      identity: { sessionId, sessionFile },
-      cwd,
-      isTorn,
-      ...continuation(entries),
-      receipts: receiptsIn(entries),
-    };
-  } catch (error) {
-    const remedy = "It was left as it is. Restore the file, or create a new subagent under another name.";
-    throw new SubagentError(
-      "SESSION_HISTORY_UNAVAILABLE",
-      `Cannot use the history ${sessionFile}: ${messageOf(error)}. ${remedy}`,
-    );
-  }
-}
-
 /** A line torn by a crash has no successor and does no harm. Any other lost line breaks the chain of parents. */
 function checked([header, ...rest]: FileEntry[], sessionId: string): { cwd: string; entries: SessionEntry[] } {
   if (header?.type !== "session" || typeof header.cwd !== "string") throw new Error("it is empty or has no header");
@@ -67,50 +44,88 @@ function checked([header, ...rest]: FileEntry[], sessionId: string): { cwd: stri
   return { cwd: header.cwd, entries };
 }
 
-/** Appends entries in Pi's format, in one write, while no session has the file open. Resolves to the last one's id. */
-async function append(fs: Fs, { identity, leafId, isTorn }: History, contents: object[]): Promise<string> {
+/** Entries in Pi's format that go on from a history's leaf, as text to append, and the id of the last. */
+function linesAfter({ leafId, isTorn }: History, contents: object[]): { text: string; lastId: string } {
   const timestamp = new Date().toISOString();
-  let parentId = leafId;
-  const lines = contents.map((content) => {
-    const entry = { ...content, id: randomUUID(), parentId, timestamp };
-    parentId = entry.id;
-    return `${JSON.stringify(entry)}\n`;
-  });
-  await fs.promises.appendFile(identity.sessionFile, `${isTorn ? "\n" : ""}${lines.join("")}`);
-  return parentId ?? "";
+  let text = isTorn ? "\n" : "";
+  let lastId = "";
+  for (const content of contents) {
+    const entry = { ...content, id: randomUUID(), parentId: lastId || leafId, timestamp };
+    text += `${JSON.stringify(entry)}\n`;
+    lastId = entry.id;
+  }
+  return { text, lastId };
 }
 
 const asEntry = (letter: Letter): object => ({ type: "custom_message", ...letter });
 
-export function appendStart(fs: Fs, history: History, data: TaskStart, letters: Letter[]): Promise<string> {
-  return append(fs, history, [{ type: "custom", customType: ENTRY.taskStarted, data }, ...letters.map(asEntry)]);
-}
-
-export function appendEnd(fs: Fs, history: History, data: TaskRecord | Refused, letters: Letter[]): Promise<string> {
-  return append(fs, history, [...letters.map(asEntry), { type: "custom", customType: ENTRY.taskEnded, data }]);
-}
-
-/** Reads the tasks of histories, and reads a file again only when it has changed. */
-export class TaskLogs {
+/** Reads histories, and adds to them while no session has them open. */
+export class Histories {
   readonly #fs: Fs;
-  readonly #read = new Map<string, { size: number; log: TaskLog }>();
+  /** A history can be large, so it is read for its tasks only when its size has changed. */
+  readonly #logs = new Map<string, { size: number; log: TaskLog }>();
 
   constructor(fs: Fs) {
     this.#fs = fs;
   }
 
-  /** A history that cannot be read has no tasks. Only an ask of its own agent fails for it. */
-  async of(file: string): Promise<TaskLog> {
+  /** Pi's own `open` would start afresh on a missing or empty file, and drop all before a damaged line. */
+  async read({ sessionId, sessionFile }: Identity): Promise<History & { entries: SessionEntry[]; size: number }> {
     try {
-      const stats = await this.#fs.promises.lstat(file).catch(ifMissing);
-      const known = this.#read.get(file);
-      if (!stats?.isFile()) return { tasks: [] };
-      if (known?.size === stats.size) return known.log;
-      const log = readTasks(parseSessionEntries(await this.#fs.promises.readFile(file, "utf8")));
-      this.#read.set(file, { size: stats.size, log });
-      return log;
+      if (!(await this.#fs.promises.lstat(sessionFile)).isFile()) throw new Error("it is a symlink or not a file");
+      const bytes = await this.#fs.promises.readFile(sessionFile);
+      const text = bytes.toString();
+      const { cwd, entries } = checked(parseSessionEntries(text), sessionId);
+      const state = { isTorn: !text.endsWith("\n"), ...continuation(entries), receipts: receiptsIn(entries) };
+      return { identity: { sessionId, sessionFile }, cwd, ...state, entries, size: bytes.length };
+    } catch (error) {
+      const remedy = "It was left as it is. Restore the file, or create a new subagent under another name.";
+      const message = `Cannot use the history ${sessionFile}: ${messageOf(error)}. ${remedy}`;
+      throw new SubagentError("SESSION_HISTORY_UNAVAILABLE", message);
+    }
+  }
+
+  /** A history that cannot be read has no tasks. Only an ask of its own agent fails for that. */
+  async tasksOf(history: Identity): Promise<TaskLog> {
+    try {
+      const known = this.#logs.get(history.sessionFile);
+      if (known && known.size === (await this.#fs.promises.lstat(history.sessionFile)).size) return known.log;
+      const { entries, size } = await this.read(history);
+      return this.#remember(history, entries, size);
     } catch {
       return { tasks: [] };
     }
+  }
+
+  async start(history: History, data: TaskStart, letters: Letter[]): Promise<string> {
+    const marker = { type: "custom", customType: ENTRY.taskStarted, data };
+    const { text, lastId } = linesAfter(history, [marker, ...letters.map(asEntry)]);
+    await this.#fs.promises.appendFile(history.identity.sessionFile, text);
+    return lastId;
+  }
+
+  /** `mayWrite` has the last word, after the file has been read. */
+  async end(
+    identity: Identity,
+    data: TaskRecord | Refused,
+    letters: Letter[],
+    mayWrite: () => Promise<void>,
+  ): Promise<void> {
+    const history = await this.read(identity);
+    const marker = { type: "custom", customType: ENTRY.taskEnded, data };
+    const { text } = linesAfter(history, [...letters.map(asEntry), marker]);
+    await mayWrite();
+    await this.#fs.promises.appendFile(identity.sessionFile, text);
+    this.#remember(
+      identity,
+      [...history.entries, ...parseSessionEntries(text)],
+      history.size + Buffer.byteLength(text),
+    );
+  }
+
+  #remember({ sessionFile }: Identity, entries: FileEntry[], size: number): TaskLog {
+    const log = readTasks(entries);
+    this.#logs.set(sessionFile, { size, log });
+    return log;
   }
 }

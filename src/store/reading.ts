@@ -3,7 +3,7 @@ import type { Fs } from "../shared/fs.ts";
 import { quote } from "../tree/errors.ts";
 import type { Lineage, StoredAgent } from "../tree/ports.ts";
 import { type AgentRecord, type Identity, NO_USAGE, type TaskRecord } from "../tree/types.ts";
-import type { TaskLogs } from "./histories.ts";
+import type { Histories } from "./histories.ts";
 import { type Children, ParentFile } from "./parent-file.ts";
 import type { TaskLog } from "./task-entries.ts";
 
@@ -25,15 +25,15 @@ export class TreeFiles {
   readonly root: Identity;
   readonly #fs: Fs;
   readonly #agentDir: string;
-  readonly #logs: TaskLogs;
+  readonly #histories: Histories;
   readonly #seen: Set<string>;
 
   /** `seen` collects the files that have existed, so that one that has gone is not taken for an empty one. */
-  constructor(fs: Fs, agentDir: string, root: Identity, logs: TaskLogs, seen: Set<string>) {
+  constructor(fs: Fs, agentDir: string, root: Identity, histories: Histories, seen: Set<string>) {
     this.#fs = fs;
     this.#agentDir = agentDir;
     this.root = root;
-    this.#logs = logs;
+    this.#histories = histories;
     this.#seen = seen;
   }
 
@@ -66,7 +66,7 @@ export class TreeFiles {
     }
     const withTasks = async (agent: Omit<StoredAgent, "tasks">): Promise<StoredAgent> => ({
       ...agent,
-      tasks: tasksOf(agent.record, await this.#logs.of(agent.record.sessionFile)),
+      tasks: tasksOf(agent.record, await this.#histories.tasksOf(agent.record)),
     });
     return Promise.all(agents.map(withTasks));
   }

@@ -4,7 +4,7 @@ import { type Fs, ifMissing } from "../shared/fs.ts";
 import { SubagentError } from "../tree/errors.ts";
 import type { History, Letter, Lineage, Refused, Store, StoredAgent, Writer } from "../tree/ports.ts";
 import type { AgentRecord, Identity, TaskRecord, TaskStart } from "../tree/types.ts";
-import { appendEnd, appendStart, createHistory, readHistory, TaskLogs } from "./histories.ts";
+import { createHistory, Histories } from "./histories.ts";
 import { acquireLock, isHeld, type Lock, type LockHost } from "./lock.ts";
 import type { Children } from "./parent-file.ts";
 import { privateDirectory, sessionKey, storeError } from "./paths.ts";
@@ -20,7 +20,7 @@ type Change = (children: Children) => void;
 /** One root's part of `<agentDir>/subagents`. Without a root identity, as under `--no-session`, it refuses. */
 export function createStore(host: StoreHost, given: Identity | undefined): Store {
   const { fs, agentDir } = host;
-  const logs = new TaskLogs(fs);
+  const histories = new Histories(fs);
   // Outlives the lock, so that a file deleted between two periods is not taken for an empty tree.
   const seen = new Set<string>();
   let root: Identity | undefined;
@@ -31,7 +31,7 @@ export function createStore(host: StoreHost, given: Identity | undefined): Store
       root ??= await identifyRoot(fs, agentDir, given);
       // A window may take or release the lock while we read.
       const wasHeld = await isHeld(host, lockOf(root));
-      const agents = await new TreeFiles(fs, agentDir, root, logs, new Set()).tree();
+      const agents = await new TreeFiles(fs, agentDir, root, histories, new Set()).tree();
       const inUse = wasHeld || (await isHeld(host, lockOf(root)));
       if (!inUse) settle({ owner: root, parent: null }, agents);
       return { agents, inUse };
@@ -44,10 +44,10 @@ export function createStore(host: StoreHost, given: Identity | undefined): Store
       }
       try {
         const directory = (name: string): Promise<string> => privateDirectory(fs, agentDir, name);
-        const [histories] = await Promise.all([directory("histories"), directory("locks"), directory("sessions")]);
+        const [folder] = await Promise.all([directory("histories"), directory("locks"), directory("sessions")]);
         root ??= await identifyRoot(fs, agentDir, given);
         const lock = await acquireLock(host, lockOf(root), onLost);
-        return new LockedStore(fs, new TreeFiles(fs, agentDir, root, logs, seen), lock, histories);
+        return new LockedStore(fs, new TreeFiles(fs, agentDir, root, histories, seen), lock, histories, folder);
       } catch (error) {
         throw storeError(error, join(agentDir, "subagents"));
       }
@@ -60,17 +60,20 @@ class LockedStore implements Writer {
   readonly #fs: Fs;
   readonly #files: TreeFiles;
   readonly #lock: Lock;
-  readonly #histories: string;
+  readonly #histories: Histories;
+  /** Where new histories go. */
+  readonly #folder: string;
   /** By file, the changes that will share its next write. */
   readonly #batches = new Map<string, { changes: Change[]; written: Promise<void> }>();
   readonly #queue = new Queue();
 
-  constructor(fs: Fs, files: TreeFiles, lock: Lock, histories: string) {
+  constructor(fs: Fs, files: TreeFiles, lock: Lock, histories: Histories, folder: string) {
     this.root = files.root;
     this.#fs = fs;
     this.#files = files;
     this.#lock = lock;
     this.#histories = histories;
+    this.#folder = folder;
   }
 
   get lost(): SubagentError | undefined {
@@ -94,21 +97,24 @@ class LockedStore implements Writer {
   }
 
   createHistory(cwd: string): Promise<History> {
-    return this.#underLock(this.#histories, () => createHistory(this.#fs, this.#histories, cwd));
+    return this.#underLock(this.#folder, () => createHistory(this.#fs, this.#folder, cwd));
   }
 
-  readHistory(history: Identity): Promise<History> {
-    return readHistory(this.#fs, history);
+  async readHistory(identity: Identity): Promise<History> {
+    // The entries would stay in memory for as long as the task opens.
+    const { entries: _, ...history } = await this.#histories.read(identity);
+    return history;
   }
 
   startTask(history: History, start: TaskStart, letters: Letter[]): Promise<string> {
-    return this.#underLock(history.identity.sessionFile, () => appendStart(this.#fs, history, start, letters));
+    return this.#underLock(history.identity.sessionFile, () => this.#histories.start(history, start, letters));
   }
 
   async endTask(identity: Identity, end: TaskRecord | Refused, letters: Letter[]): Promise<boolean> {
     if (!(await this.#fs.promises.lstat(identity.sessionFile).catch(ifMissing))) return false;
-    const history = await this.readHistory(identity);
-    await this.#underLock(identity.sessionFile, () => appendEnd(this.#fs, history, end, letters));
+    await this.#histories.end(identity, end, letters, this.#lock.verify).catch((error: unknown) => {
+      throw storeError(error, identity.sessionFile);
+    });
     return true;
   }
 
