@@ -40,10 +40,12 @@ export class Notices {
 
   /** The user is told at once, and the model with its next request. Returns the function that removes the handler. */
   listen(pi: ExtensionAPI): () => void {
-    void this.#review();
-    // Each time, because another window on this session may have been killed since.
-    return pi.on("before_agent_start", async () => {
-      const missed = await this.#review();
+    let latest = this.#review();
+    return pi.on("before_agent_start", async ({ messageType }) => {
+      // Another window on this session may have been killed since. A run that mail starts does not wait to find out.
+      if (messageType === "user") latest = this.#review();
+      const missed = await latest;
+      latest = Promise.resolve([]);
       return missed.length > 0 ? { message: wording.notice(missed) } : undefined;
     });
   }
