@@ -9,9 +9,11 @@ import { Conversation } from "./conversation.ts";
 /** Only JSON crosses the port. */
 const copy = (value) => (value === undefined ? undefined : JSON.parse(JSON.stringify(value)));
 const said = (text) => ({ content: [{ type: "text", text }] });
+const CRASH = "Its process was killed by SIGKILL";
 
 /**
  * The session port, faked. `pauses.reach` is awaited at "opening", "input", "work", "settling" and "closing", and may throw.
+ * "[crash]", as an agent's name or as its reply, stands for the death of its process.
  * The port-contract suite holds it to the same behaviour as the real adapters.
  */
 export class FakeSdk {
@@ -27,6 +29,7 @@ export class FakeSdk {
   }
 
   mount = async (spec, link, signal) => {
+    if (spec.path.at(-1) === "[crash]") link.crashed(CRASH);
     await unlessAborted(this.pauses.reach("opening", spec), signal);
     const session = new FakeSession(this, copy(spec), link);
     this.sessions.push(session);
@@ -59,6 +62,9 @@ class FakeSession {
     }
     const unknown = { model: { provider: "scripted", id: "large" }, thinking: "medium" };
     this.facts = this.conversation.entries.findLast(({ customType }) => customType === "facts")?.data ?? unknown;
+    // The model "retired" is gone by the time of an agent's second task.
+    if (!choice && this.facts.model.id === "retired")
+      this.facts = { ...unknown, fallback: "Model fallback: Could not restore model scripted/retired." };
     this.ui = childUi(link, sdk.themes);
     // The same two tools as test/fixtures/probe.ts gives a real child.
     this.tools = [
@@ -110,7 +116,7 @@ class FakeSession {
     if (task?.includes("[consume]")) return { end: "consumed", text: "" };
     if (task !== undefined) conversation.say("user", task);
     this.#streaming = true;
-    const system = `You are the subagent ${JSON.stringify(this.agent)}\n${this.spec.role.prompt}`;
+    const system = `You are the subagent ${JSON.stringify(this.agent)}\n${this.spec.role.prompt}${this.spec.worktree?.briefing ?? ""}`;
     const onCall = (name, args) => link.progress({ activity: toolActivity(name, args) });
     const ctx = { getContextUsage: () => ({ contextWindow: sdk.contextWindow, tokens: conversation.tokens }) };
     let text = "";
@@ -120,6 +126,7 @@ class FakeSession {
       const reply = await conversation.turn({ model: sdk.model, facts, system, tools, signal, onCall, ctx });
       text = reply?.text || text;
       if (reply && !reply.error) this.#charge();
+      if (reply?.text === "[crash]") link.crashed(CRASH);
       if (signal.aborted || reply.text === "[abort]") return { end: "aborted", text };
       if (reply.error) return { end: "failed", text, error: reply.error };
       letters = copy(

@@ -3,16 +3,7 @@ import { AGENT_DIR, BUILTIN_ROLES, diskError, HOME, viewOf } from "./disk.ts";
 import { FakePi } from "./pi.ts";
 import { FakeSdk } from "./sdk.ts";
 import { Screen } from "./ui.ts";
-
-/** Worktrees in which nothing ever changes. What Git does is tested on the real one. */
-const worktreesOf = (pauses) => ({
-  open: async ({ name, target }) => ({
-    branch: { name, target, worktree: `/worktrees/${name}` },
-    place: { root: `/worktrees/${name}`, cwd: `/worktrees/${name}`, briefing: "" },
-    close: () => pauses.reach("committing").then(() => ({ notes: [] })),
-  }),
-  survey: async (branches) => branches.map(({ name }) => [name, {}]),
-});
+import { fakeWorktrees } from "./worktrees.ts";
 
 /** One Pi with the extension, on the fakes. `machine.beforeDisk` may hold up or fail each operation of its store. */
 export class FakeWindow {
@@ -52,7 +43,7 @@ export class FakeWindow {
     const fs = guard(viewOf(disk, before, machine.reads, (operation) => machine.refusalOf?.(operation)));
     const isAlive = (pid) => !windows[pid]?.dead;
     const process = { pid: windows.length, isAlive, ownLocks: new Map() };
-    const backend = { ...process, mount: this.sdk.mount, worktrees: worktreesOf(pauses), warm: async () => {} };
+    const backend = { ...process, mount: this.sdk.mount, worktrees: fakeWorktrees(disk, pauses), warm: async () => {} };
     const files = { fs, home: HOME, agentDir: AGENT_DIR, builtinRoles: BUILTIN_ROLES };
     this.#system = { ...files, clock, trustPolicy, loadBackend: async () => this.#loading(backend) };
     this.#start();
