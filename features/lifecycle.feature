@@ -132,3 +132,161 @@ Feature: A task from its start to its end
     And the user resumes the session
     When the user says "Why so?" in the window of "lead > x"
     Then the window's refusal says "Agents nest at most 1 deep (max_depth)."
+
+  @S08 @S08.3
+  Scenario: A stop that comes while the start is being saved still takes the agent back
+    Given opening is paused
+    And the root delegates to "a"
+    And saving is paused
+    And opening resumes
+    When the user writes "/agents stop a"
+    And saving resumes
+    Then the call fails with ABORTED
+    And the store holds 0 histories
+
+  @F04 @F04.1 @E02 @E02.1
+  Scenario: A rollback closes the session before it removes the history, and is deaf to it afterwards
+    Given the disk refuses to save an agent as running
+    And closing is paused
+    When the root delegates to "a"
+    Then the store holds 1 history
+    When closing resumes
+    Then the call fails with STORE_ERROR
+    And the store holds 0 histories
+    When the first session of "a" uses every callback again
+    Then the call fails with DELEGATION_DISABLED
+    And what the user was told is empty
+    And the status line is empty
+
+  @F04 @F04.1 @F04.3
+  Scenario: A start that could never be saved leaves no history
+    Given the root has an idle agent "sibling"
+    And the disk refuses to save an agent as idle
+    When the root delegates to "a"
+    Then the call fails with STORE_ERROR
+    And the store holds 1 history
+
+  @F04 @F04.4
+  Scenario: A record that cannot be taken back keeps its history
+    Given opening is paused
+    And the root delegates to "a"
+    And the disk is full
+    When opening resumes
+    Then the call fails with STORE_ERROR
+    And the store has "a" as opening
+    And the store holds 1 history
+
+  @UX10 @UX10.2
+  Scenario: Only a task that nobody meant to stop, and that owed a report, is shown as interrupted
+    Given the root has an idle agent "chatting"
+    And the user says "Why so?" in the window of "chatting"
+    And the root has delegated to "working"
+    When the user quits
+    And the user resumes the session
+    And the user writes "/agents"
+    Then what the user was told says "chatting (general): stopped…working (general): interrupted"
+
+  @L11 @L10 @L10.1
+  Scenario: A lead whose run is aborted does not wait for its children
+    Given the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "x"
+    When "lead" answers "[abort]"
+    Then the root is given a report from "lead" saying "aborted…Its run was aborted."
+    And "lead > x" is not calling its model
+
+  @U11 @U11.1
+  Scenario: The widget follows a lead from working to waiting, and an agent to its closing
+    Given the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "x"
+    And settling is paused for "lead"
+    And "lead" ends its turn
+    When settling resumes for "lead"
+    Then the widget says "lead[2] waiting for its children"
+    When closing is paused
+    And "lead > x" answers "Done."
+    Then the widget says "x[1] closing"
+
+  @L02 @L02.3 @E06 @E06.3
+  Scenario: An agent that was told to stop takes no steer, even before it has let go
+    Given input is paused
+    And the root delegates to "a"
+    When the root asks "a" "More."
+    Then the call fails with SUBAGENT_BUSY saying "is working. Wait"
+    When the user writes "/agents stop a"
+    And the root steers "a" with "Left."
+    Then the call fails with SUBAGENT_NOT_STEERABLE saying "is closing"
+    And no steer has reached the SDK
+
+  @D04 @D04.4
+  Scenario: Esc frees a caller whose steer an input hook holds
+    Given the root has delegated to "a"
+    And the root steers "a" with "[hold] Left."
+    And the call has not returned
+    When the user presses Esc
+    Then the call fails with ABORTED saying "The call was cancelled."
+    And "a" is calling its model
+
+  @UX09
+  Scenario: A task's cost counts as soon as it ends
+    Given the root has delegated to "a"
+    And the root is busy
+    When "a" answers "Done."
+    Then the children add 1 cents to Pi's totals, if this Pi can record that
+
+  @DEL02 @DEL02.2
+  Scenario: A role that lists its tools can delegate if subagent is among them
+    Given the user has the role "listed" with "allowSubagents: true\ntools: read, subagent"
+    When the root has delegated to "a" as "listed"
+    Then "a" has delegated to "x"
+
+  @END06 @END06.3
+  Scenario: A compaction saves, beside its summary, which children still owe the root a report
+    Given the root has an idle agent "finished"
+    And the root has delegated to "tester"
+    And the user starts a compaction
+    When the compaction ends
+    Then the history of the root says 'A summary.…these subagents of yours were still running: …tester…Each reports'
+
+  Rule: With the full toolset, mail and answers still arrive once
+
+    Background:
+      Given the user's subagent settings are {"toolset": "full"}
+      And the root has delegated to "lead" as "lead"
+
+    @CT02 @CT02.5 @CT05 @CT05.1
+    Scenario: A wait does not wait for a report that another call will return
+      Given "lead" calls subagent with {"name": "x", "prompt": "Go.", "wait": true}
+      When an extension of "lead" calls wait_subagents with {}
+      Then the result's details include {"reason": "nothing"}
+
+    @CT05 @CT05.1
+    Scenario: A stop that gives up leaves the report to the call that was waiting for it
+      Given "lead" calls subagent with {"name": "x", "prompt": "Go.", "wait": true}
+      And closing is paused
+      And an extension of "lead" calls stop_subagent with {"name": "x"}
+      When 10 seconds pass
+      Then the call fails with SUBAGENT_BUSY saying "has not stopped yet"
+      When closing resumes
+      Then the conversation sent for "lead" says "You stopped it." once
+      And "lead" has no report from "x"
+
+    @UX06 @UX06.1
+    Scenario: Stopping a lead ends the wait that it is in
+      Given "lead" has delegated to "x"
+      And "lead" calls wait_subagents with {}
+      And the call has not returned
+      When the user writes "/agents stop lead"
+      Then the call fails with ABORTED saying "The call was cancelled."
+
+    @END07 @END07.2
+    Scenario: An answer that comes in mid-run is read once, and those that come between runs are read together
+      Given "lead" calls message_parent with {"message": "Tabs or spaces?"}
+      And the root steers "lead" with "Tabs."
+      And "lead" has delegated to "x"
+      And settling is paused
+      And "lead" ends its turn
+      When the root steers "lead" with "Four wide."
+      And the root steers "lead" with "Except in YAML."
+      And settling resumes
+      Then the conversation sent for "lead" says "Four wide.\n\nExcept in YAML."
+      And the conversation sent for "lead" says "Tabs." once

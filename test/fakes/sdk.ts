@@ -157,6 +157,8 @@ class FakeSession {
     this.steerCalls++;
     if (!this.#streaming) return { is: "not-streaming" };
     if (text.includes("[consume]")) return { is: "handled" };
+    // An input hook that never returns.
+    if (text.includes("[hold]")) return new Promise(() => {});
     this.#steers.push(text);
     this.link.progress({ steers: [...this.#steers] });
     return { is: "queued" };
