@@ -5,6 +5,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { Given, Then, When } from "@cucumber/cucumber";
 import { REPOSITORY } from "../../test/support/sandbox.ts";
+import { repeated } from "../support/matching.ts";
 import { HeadlessWindow } from "../support/real-machine.ts";
 
 Given("Pi is started with {string}", function (args) {
@@ -26,7 +27,7 @@ When("the user runs pi with {string} and a prompt", function (args) {
 });
 
 When("the user writes {string}", async function (text) {
-  await (await this.pi()).prompt(text);
+  await (await this.pi()).prompt(repeated(text));
 });
 
 When("the user says {string} in the window of {agent}", function (text, agent) {

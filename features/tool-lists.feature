@@ -1,0 +1,24 @@
+Feature: What a role's tool list allows
+  An entry is a whole name, with * for any run of characters. The "tools" argument may name only what the role allows.
+
+  Background:
+    Given the user's subagent settings are {"toolset": "full"}
+
+  @CT06 @CT06.2
+  Scenario Outline: A role allows some tools and refuses others
+    Given the user has the role "r" with '<keys>'
+    When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "r", "tools": ["<allowed>", "<refused>"]}
+    Then the call fails with INVALID_ARGUMENT saying "does not allow <refused>, and"
+
+    Examples:
+      | keys                      | allowed          | refused         |
+      | tools: ["get_*"]          | get_issue        | forget_issue    |
+      | tools: ["*_issue"]        | get_issue        | get_issues      |
+      | tools: ["*note*"]         | note             | not_one         |
+      | tools: ["get_*_by_*_id"]  | get_a_by_user_id | get_a_user_id   |
+      | tools: ["get_*_by_*_id"]  | get__by__id      | get_a_by_id     |
+      | tools: ["get_*_id"]       | get_user_id      | get_id          |
+      | tools: [web-search]       | web-search       | read            |
+      | tools: ["+grep", "-bash"] | read             | bash            |
+      | readonly: true            | read             | edit            |
+      | readonly: true            | read             | write           |
