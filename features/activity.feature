@@ -26,12 +26,13 @@ Feature: What an agent is shown to be doing
 
   @CT03
   Scenario: The list times the current task, and adds up what all tasks used
-    Given 100 seconds pass
+    Given the root has delegated to "b"
+    And 100 seconds pass
     And the root has an idle agent "a"
     And the root has asked "a" "More."
     And "a" calls work with {}
     And 5 seconds pass
-    When the root calls list_subagents with {}
+    When the root calls list_subagents with {"name": "a"}
     Then the result's details include {"agents": [{"elapsedMs": 5000, "usage": {"input": 2000, "output": 200, "cacheRead": 0, "cacheWrite": 0, "cost": 0.02}}]}
 
   @CT03
@@ -67,3 +68,27 @@ Feature: What an agent is shown to be doing
     When the user says "Briefly." in the window of "a"
     And "a" answers "Well."
     Then the conversation sent for "a" says "Why?…Briefly."
+
+  @CT03
+  Scenario: A second window follows the first one's agents
+    Given the root has delegated to "a"
+    And the user opens the same session in a second window
+    When the root calls list_subagents with {}
+    Then the result says "- a (role: general): running"
+    When the user turns to the first window
+    And "a" answers "Done."
+    And the user turns to the second window
+    And the user writes "/agents"
+    Then what the user was told says "a (general): done"
+
+  @P03 @P03.4
+  Scenario: An agent that is asked again counts as opening until it has its task
+    Given the root has an idle agent "a"
+    And the root has delegated to "b"
+    And opening is paused
+    And the user says "/continue" in the window of "a"
+    When the root steers "b" with "Left."
+    Then the result says "Live agents in the whole tree: 2 of …, including 1 still opening"
+    When opening resumes
+    And the root steers "b" with "Right."
+    Then the result does not say "still opening"

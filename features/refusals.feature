@@ -82,3 +82,19 @@ Feature: Refusals say what to do next
     And the user writes "/agents stop sub"
     When the user says "/continue" in the window of "lead > sub > x"
     Then the window's refusal says "lead > sub is not running, so nobody would read the report. Chat privately, or continue lead > sub."
+
+  @F04 @F04.1
+  Scenario: A start that failed, whose name is free again while a sibling still works
+    Given the root has delegated to "b"
+    And opening fails with "An extension threw"
+    When the root delegates to "a"
+    Then the call fails with SUBAGENT_START_FAILED saying "An extension threw. Fix the cause, then try again."
+    When the root delegates to "a"
+    Then the call succeeds
+
+  @UX05 @UX05.2
+  Scenario: An agent that is in a side chat
+    Given the root has an idle agent "a"
+    And the user says "Why?" in the window of "a"
+    When the root asks "a" "More."
+    Then the call fails with SUBAGENT_BUSY saying '"a" is in a side chat with the user, which sends you no report. Ask it again later.'

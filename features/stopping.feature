@@ -11,7 +11,7 @@ Feature: Stopping and removing
     When the root calls stop_subagent with {"name": "a"}
     Then the result says '"a" has stopped. It can be asked again.'
     When the root calls stop_subagent with {"name": "a"}
-    Then the result says '"a" was not running. It can be asked again.\n\nYour subagents: 1, 0 running'
+    Then the result says '"a" was not running. It can be asked again.\n\nYour subagents: 1, 0 running\n- a (role: general): interrupted'
     And the result's details include {"wasRunning": false, "reports": [], "questions": []}
 
   @CT01 @CT01.1
@@ -87,3 +87,34 @@ Feature: Stopping and removing
     When the disk works again
     And the root asks "a" "More."
     Then the call succeeds
+
+  @CT01 @CT01.3
+  Scenario: Two removals of one agent both succeed
+    Given the root has an idle agent "a"
+    When the root makes these calls in one turn:
+      | stop_subagent | {"name": "a", "remove": true} |
+      | stop_subagent | {"name": "a", "remove": true} |
+    Then the calls end with success, success
+    And the file of the root holds the children []
+
+  @CT05 @CT05.2
+  Scenario: An agent that is stopped with its foreground call reports why
+    Given the root calls subagent with {"name": "a", "prompt": "Go.", "wait": true}
+    When the user presses Esc
+    Then the call fails with ABORTED
+    And a report from "a" is recorded and shown in the root's conversation
+    And the report says "The call that started it was cancelled."
+
+  @L11
+  Scenario Outline: An agent that is being stopped can start nothing and send nothing
+    Given the root has delegated to "lead" as "lead"
+    And settling is paused
+    And the user writes "/agents stop lead"
+    When an extension of "lead" calls <tool> with <arguments>
+    Then the call fails with ABORTED
+    And the store holds 1 history
+
+    Examples:
+      | tool           | arguments                      |
+      | subagent       | {"name": "x", "prompt": "Go."} |
+      | message_parent | {"message": "One more thing."} |

@@ -22,3 +22,19 @@ Feature: What a role's tool list allows
       | tools: ["+grep", "-bash"] | read             | bash            |
       | readonly: true            | read             | edit            |
       | readonly: true            | read             | write           |
+
+  @CT06 @CT06.2
+  Scenario Outline: An empty list allows nothing, and no list gives a read-only role a shell
+    Given the user has the role "r" with "<keys>"
+    When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "r", "tools": ["<refused>"]}
+    Then the call fails with INVALID_ARGUMENT saying "does not allow <refused>, and"
+
+    Examples:
+      | keys                                      | refused    |
+      | tools: []                                 | read       |
+      | readonly: true\ntools: [read, powershell] | powershell |
+
+  @CT06 @CT06.2
+  Scenario: Narrowing a role that has no list stores the named tools, and denies nothing more
+    When the root calls subagent with {"name": "a", "prompt": "Go.", "tools": ["read"]}
+    Then the stored record of "a" includes {"roleSnapshot": {"tools": ["read"], "disallowedTools": []}}

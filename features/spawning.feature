@@ -1,0 +1,33 @@
+Feature: How a new agent is made
+
+  @ISO01 @ISO01.3
+  Scenario Outline: A role's isolation comes before the setting, and "both" includes a worktree
+    Given the user's subagent settings are {"isolation": "process"}
+    And the user has the role "r" with "isolation: <isolation>"
+    When the root has delegated to "a" as "r"
+    Then the stored record of "a" includes {"roleSnapshot": {"isolation": "<isolation>"}, "branch": <branch>}
+
+    Examples:
+      | isolation | branch                  |
+      | none      | null                    |
+      | both      | {"target": "/work/app"} |
+
+  @RF01 @RF01.1
+  Scenario: The model "inherit" is the parent's
+    Given the user has the role "r" with "model: inherit"
+    And the user switches to the model "small" with thinking low
+    When the root has delegated to "a" as "r"
+    Then "a" uses the model "small" with thinking low
+
+  @S08 @S08.1
+  Scenario: A first child that could not be saved can be created later
+    Given the user has the role "lead" with "allowSubagents: true"
+    And the root has delegated to "lead" as "lead"
+    And the disk refuses to save an agent as running
+    When "lead" delegates to "x"
+    Then the call fails with STORE_ERROR
+    And the file of "lead" holds the children []
+    When the disk works again
+    And "lead" has delegated to "x"
+    Then the stored record of "lead" includes {"hasChildren": true}
+    And the file of "lead" holds the children ["x"]
