@@ -26,3 +26,14 @@ test("a wait without a timeout sets no timer", () => {
 test("a wait whose signal is already aborted gives up, even if its condition holds", async () => {
   expect(await new Changes(new FakeClock()).until(() => true, { signal: AbortSignal.abort() })).toBe(false);
 });
+
+test("END10: a listener that throws keeps neither the others nor the tree from going on", () => {
+  const changes = new Changes(new FakeClock());
+  const next = vi.fn();
+  changes.subscribe(() => {
+    throw new Error("Boom");
+  });
+  changes.subscribe(next);
+  changes.emit();
+  expect(next).toHaveBeenCalledOnce();
+});

@@ -10,14 +10,19 @@ export class Changes {
     this.#clock = clock;
   }
 
-  /** The listener must not throw. */
   subscribe(listener: () => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
   }
 
   emit(): void {
-    for (const listener of [...this.#listeners]) listener();
+    for (const listener of [...this.#listeners]) {
+      try {
+        listener();
+      } catch {
+        // A listener of the window's that fails must not break off the step of the tree that announced the change.
+      }
+    }
   }
 
   /** Resolves true once the condition holds, or false on abort or timeout. */
