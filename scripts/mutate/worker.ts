@@ -30,6 +30,8 @@ async function load(mutants) {
   builtIn = undefined;
   on = new Set(mutants);
   runTest = await LOADERS[process.argv[2]]();
+  // The product loads this late. Its constants count as static only if it is loaded before any test runs.
+  await import("../../src/host/attachment.ts");
   builtIn = String(mutants);
 }
 
