@@ -1,7 +1,9 @@
 /** What can happen to a file, and to the disk. */
 import assert from "node:assert/strict";
+import { hostname } from "node:os";
 import { defineParameterType, Given, Then, When } from "@cucumber/cucumber";
 import { defineSubject } from "../support/parameters.ts";
+import { inStore } from "./store.ts";
 
 const edit = (change) => (fs, path) => fs.writeFileSync(path, change(fs.readFileSync(path, "utf8")));
 const editJson = (change) =>
@@ -35,6 +37,9 @@ const CHANGES = {
     const { id, ...first } = JSON.parse(text.split("\n").find((line) => line.includes('"role":"user"')));
     return `${text}${JSON.stringify({ ...first, id: "late", parentId: id })}\n`;
   }),
+  "stripped of its header": edit((text) => text.slice(text.indexOf("\n") + 1)),
+  "given a second header": edit((text) => `${text}{"type":"session","id":"other","parentId":null}\n`),
+  "given a line that is no entry": edit((text) => `${text}null\n`),
   "given another session's id": edit((text) => text.replace(/"id":"[^"]*"/, '"id":"other"')),
 
   // Parent files
@@ -43,10 +48,17 @@ const CHANGES = {
   "given another parent": editJson((file) =>
     Object.assign(file, { parent: { sessionId: "other", sessionFile: "/other" } }),
   ),
+  "given no parent": editJson((file) => Object.assign(file, { parent: null })),
   "given a later format": editJson((file) => Object.assign(file, { schemaVersion: 2 })),
   "given a child twice": editJson((file, [child]) => Object.assign(file.children, { twin: child })),
   "given its root as a child": editJson((file, [child]) => Object.assign(child, file.root)),
   "given a child with no role": editJson((_file, [child]) => Object.assign(child, { roleSnapshot: null })),
+  "given a child with no id": editJson((_file, [child]) => Object.assign(child, { sessionId: "" })),
+  "given a child with no history": editJson((_file, [child]) => Object.assign(child, { sessionFile: "" })),
+  "given a child with half a branch": editJson((_file, [child]) => Object.assign(child, { branch: { name: "b" } })),
+
+  // The lock's owner file
+  "written by another machine": edit((text) => text.replace(` ${hostname()} `, " another-machine ")),
 };
 
 defineParameterType({
@@ -58,6 +70,8 @@ defineParameterType({
 defineSubject("file", {
   "the history of NAME": (world, agent) => world.history(agent),
   "the file of NAME": (world, agent) => world.parentFile(agent).path,
+  "the lock's directory": (world) => inStore(world, "locks").find((path) => !path.endsWith(".owner")),
+  "the lock's owner file": (world) => inStore(world, "locks").find((path) => path.endsWith(".owner")),
   NAME: (world, path) => world.machine.actual(path),
 });
 
@@ -67,6 +81,18 @@ When("{file} is {change}", function (locate, { apply }) {
   const path = locate();
   apply(this.machine.fs, path);
   this.changed = { path, content: contentOf(this.machine.fs, path) };
+});
+
+When("{file} is edited from {string} to {string}", function (locate, from, to) {
+  const { fs } = this.machine;
+  const path = locate();
+  assert(contentOf(fs, path).includes(from), `${path} does not hold ${from}`);
+  edit((text) => text.replaceAll(from, to))(fs, path);
+  this.changed = { path, content: contentOf(fs, path) };
+});
+
+Then("{file} has the mode {word}", function (locate, mode) {
+  assert.equal((this.machine.fs.statSync(locate()).mode & 0o777).toString(8), mode);
 });
 
 Then(/^(the error names that file, which|that file) is left as it was$/, async function (subject) {
@@ -96,10 +122,11 @@ Given("the history of {agent} gains {int} messages", function (agent, count) {
 const DISKS = {
   "is full": (operation) => operation === "writeFile" || operation === "appendFile",
   "is read-only": (operation) => !/^(l?stat|readFile)$/.test(operation) && "EROFS",
+  "is unreadable": (operation) => operation === "lstat" && "EACCES",
   "works again": () => false,
 };
 
-Given(/^the disk (is full|is read-only|works again)$/, function (state) {
+Given(/^the disk (is full|is read-only|is unreadable|works again)$/, function (state) {
   this.machine.refuses = DISKS[state];
 });
 

@@ -65,7 +65,3 @@ Then("nothing under {string} has been read", function (directory) {
     [],
   );
 });
-
-Then("{string} has the mode {word}", function (path, mode) {
-  assert.equal((this.machine.fs.statSync(this.machine.actual(path)).mode & 0o777).toString(8), mode);
-});

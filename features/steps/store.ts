@@ -9,7 +9,7 @@ import { PI_PACKAGE } from "../../test/support/sandbox.ts";
 import { assertIncludes } from "../support/matching.ts";
 import { filesUnder } from "./files.ts";
 
-function inStore({ machine: { fs, agentDir } }, name) {
+export function inStore({ machine: { fs, agentDir } }, name) {
   const directory = join(agentDir, "subagents", name);
   return fs.existsSync(directory) ? fs.readdirSync(directory).map((file) => join(directory, file)) : [];
 }
@@ -62,10 +62,11 @@ Then(/^the lock is (held|free)$/, function (state) {
 
 Given("the window stalls until its lock is stale", async function () {
   const { fs } = this.machine;
-  this.window.pi.child.kill("SIGSTOP");
+  // A fake window needs no stopping: its scenario is over long before it would refresh the lock.
+  if (this.parameters.real) this.window.pi.child.kill("SIGSTOP");
   for (const path of inStore(this, "locks")) {
     // A holder knows its lock by a stamp that is rounded up to the second. The next lock must get a later one.
-    await this.eventually(() => assert(Date.now() > fs.statSync(path).mtimeMs));
+    if (this.parameters.real) await this.eventually(() => assert(Date.now() > fs.statSync(path).mtimeMs));
     fs.utimesSync(path, 0, 0);
   }
 });
