@@ -93,3 +93,25 @@ Feature: The lock
     When the user opens "pi --session /work/real.jsonl" in a second window
     Then the root has asked "a" "Again."
     And the file of the root holds the children ["a"]
+
+  @REL05 @REL05.1
+  Scenario: A window that lost its lock leaves the agent's worktree to the new holder
+    Given the user's subagent settings are {"isolation": "worktree"}
+    And the root has delegated to "old"
+    And the window stalls until its lock is stale
+    And the user opens the same session in a second window
+    And the root has delegated to "new"
+    And the user turns to the first window
+    And committing is paused
+    When "old" answers "Too late."
+    And the user writes "Any news?"
+    Then the root is given a report from "old"
+
+  @S09 @S09.3
+  Scenario: A session that is not saved has no agents to list, and no lock to look for
+    Given Pi is started with "--no-session"
+    When the user writes "/agents"
+    Then what the user was told is:
+      """
+      There are no agents yet. Ask Pi to hand a task to a subagent.
+      """
