@@ -51,7 +51,7 @@ Feature: Damaged files
     And the store holds 0 parent files
 
   @C02 @C02.3
-  Scenario: So is one that it has only read
+  Scenario: A root's file that this window has only read is missed when it goes
     Given the root has an idle agent "a"
     And the user opens the same session in a second window
     And the root asks "nobody" "Hello?"

@@ -102,6 +102,7 @@ Feature: The lock
     And the user opens the same session in a second window
     And the root has delegated to "new"
     And the user turns to the first window
+    # The report would wait here if this window touched the worktree.
     And committing is paused
     When "old" answers "Too late."
     And the user writes "Any news?"

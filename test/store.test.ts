@@ -87,6 +87,20 @@ test("END01.1: a history is read again for its tasks only once it has grown", as
   expect(await tasks()).toMatchObject([{ number: 1, firstLine: "Go." }]);
 });
 
+test("END02.2: an ending that this window wrote, after the unread mail, is known without another read", async () => {
+  const { reads, store } = setUp();
+  const writer = await store.acquire(() => {});
+  const { identity } = await addAgent(writer, "a");
+  const ending = { outcome: "completed", elapsedMs: 5 };
+  const task = { number: 1, firstLine: "Café.", model: { provider: "p", id: "m" }, usage: NO_USAGE, ending };
+  const receipt = { sessionFile: "/x.jsonl", task: 1 };
+  await writer.endTask(identity, task, [{ customType: "subagent-report", content: "Done.", details: receipt }]);
+  reads.length = 0;
+  expect((await store.peek()).agents[0].tasks).toEqual([task]);
+  expect(reads).not.toContain(identity.sessionFile);
+  expect((await writer.readHistory(identity)).receipts).toEqual([receipt]);
+});
+
 test.each(["taken", "released"])("END02.1: a tree whose lock is %s while it is read counts as in use", async (what) => {
   const { disk, hooks, store } = setUp();
   const writer = await store.acquire(() => {});
