@@ -27,7 +27,15 @@ export class Costs {
     this.#fs = fs;
   }
 
+  /** For a task that has just ended here. While this window was suspended, another may have counted it as cut off. */
   add(task: PastTask): void {
+    const file = this.#ctx.sessionManager.getSessionFile();
+    if (!this.#isDue(task)) return;
+    const onDisk = file && this.#fs.existsSync(file) ? this.#fs.readFileSync(file) : undefined;
+    if (!onDisk?.includes(JSON.stringify(noteOf(task)))) this.#append(task);
+  }
+
+  #append(task: PastTask): void {
     const { model, usage } = task;
     if (!model || !this.#isDue(task)) return;
     const note = noteOf(task);
@@ -43,7 +51,7 @@ export class Costs {
     learn(this.#ctx.sessionManager.getEntries());
     if (!tasks.some((task) => this.#isDue(task))) return;
     learn(await entriesOnDisk(this.#fs, this.#ctx));
-    for (const task of tasks) this.add(task);
+    for (const task of tasks) this.#append(task);
   }
 
   #isDue(task: PastTask): boolean {
