@@ -18,6 +18,8 @@ export class Log {
   sessions = [];
   /** By path, the history of every agent whose creation was ever accepted. */
   agents = new Map();
+  /** The sessions whose task was accepted in a living window. */
+  tasks = [];
   calls = [];
   /** The tasks that reached a session. No two have the same text. */
   prompted = new Set();
@@ -47,17 +49,27 @@ export class Log {
     );
   }
 
+  /** After a reload the root is owed no mail of the earlier life. `due` and `heard` are events of Pi's bus. */
+  beginLife(window) {
+    window.party = { window, path: [], unreported: [], unread: new Set(), due: [], heard: [] };
+  }
+
   watch(window) {
-    const root = { window, path: [], unreported: [], unread: new Set() };
-    window.party = root;
+    this.beginLife(window);
+    for (const event of ["started", "finished"])
+      window.pi.events.on(`subagents:${event}`, ({ path }) => {
+        this.expect(!window.detached, `${key(path)} was announced to a detached window`);
+        window.party.heard.push(`${event} ${key(path)}`);
+      });
     const { registerTool, sendMessage } = window.pi.api;
     window.pi.api.registerTool = (tool) =>
       registerTool({
         ...tool,
-        execute: (id, args, ...rest) => this.#call(root, { tool: tool.name, args }, tool.execute(id, args, ...rest)),
+        execute: (id, args, ...rest) =>
+          this.#call(window.party, { tool: tool.name, args }, tool.execute(id, args, ...rest)),
       });
     window.pi.api.sendMessage = (letter, options) => {
-      this.#receive(root, [letter]);
+      this.#receive(window.party, [letter]);
       sendMessage(letter, options);
     };
     const { mount } = window.sdk;
@@ -80,6 +92,8 @@ export class Log {
       dialog: async (dialog, signal) => {
         const answer = await link.dialog(dialog, signal);
         this.expect(!answer.value || window.approved === dialog.title, "a dialog was approved by nobody");
+        const hasCause = window.answered === dialog.title || answer.timedOut || signal.aborted || party.signal.aborted;
+        this.expect(hasCause, "a dialog was closed with no answer");
         return answer;
       },
       ...Object.fromEntries(["notify", "setStatus", "progress"].map((name) => [name, link[name].bind(link)])),
@@ -91,7 +105,9 @@ export class Log {
       steer: (text) => session.steer(text),
       run: (input, signal) => {
         if (input.letters) this.#receive(party, input.letters);
-        else this.#accepted(party, input.task, Boolean(choice));
+        // Any later text is its parent's answer to a question.
+        else if (!party.signal) this.#accepted(party, input.task, Boolean(choice));
+        party.signal = signal;
         return session.run(input, signal);
       },
       close: () => {
@@ -141,6 +157,8 @@ export class Log {
     const earlier = rivals().length;
     const wasBusy = party.unreported.some((task) => key(task.path) === path) || rivals().some(({ open }) => open);
     this.calls.push(call);
+    // The parent may be given a question before the call that asked it returns.
+    if (tool === "message_parent") party.owner?.unread.add(args.message);
     const result = await pending;
     call.open = false;
     const { error, status, reason, removed, reports = [], questions = [], delegation_status } = result.details;
@@ -157,7 +175,7 @@ export class Log {
         this.prompted.has(args.prompt) === !error,
         `${path} was ${error ? "refused, and ran" : "accepted, and did not run"}`,
       );
-    if (tool === "message_parent" && !error) party.owner.unread.add(args.message);
+    if (tool === "message_parent" && error) party.owner?.unread.delete(args.message);
     this.#receive(
       party,
       [...questions, ...reports].map((details) => ({ details })),
@@ -175,7 +193,10 @@ export class Log {
       this.expect(state === "running", `${path} was prompted while stored as ${state}`);
     }
     this.prompted.add(prompt);
-    if (prompt === SIDE_CHAT) return void this.reached.add("side chat");
+    Object.assign(task, { prompt, isSideChat: prompt.startsWith(SIDE_CHAT) });
+    if (!window.dead) this.tasks.push(task);
+    window.party.due.push(`started ${path}`, `finished ${path}`);
+    if (task.isSideChat) return void this.reached.add("side chat");
     task.owner = [window.party, ...this.openSessions(window)].find(
       (party) => key(party.path) === key(task.path.slice(0, -1)),
     );
@@ -187,7 +208,11 @@ export class Log {
   }
 
   #receive(party, letters) {
-    for (const { details } of letters) {
+    for (const { customType, details } of letters) {
+      if (customType === "subagent-reminder") {
+        this.reached.add("reminder after a compaction");
+        continue;
+      }
       if (details.message) {
         this.reached.add("question");
         this.expect(party.unread.delete(details.message), `a question from ${details.name} that was not due`);

@@ -8,6 +8,8 @@ const MUST_REACH = [
   ...["SUBAGENT_BUSY", "LIVE_AGENT_LIMIT", "SUBAGENT_NAME_EXISTS", "STORE_ERROR", "ROOT_SCOPE_IN_USE"],
   ...["DELEGATION_CYCLE", "PROJECT_NOT_TRUSTED", "ABORTED"],
   ...["finished", "stop_subagent", "question", "side chat", "wait: reports", "wait: timeout", "wait: question"],
+  ...["notice to the root", "notice to a lead", "report kept by a closing lead", "a run throws"],
+  ...["reload in mid-task", "compaction in mid-task", "event after a detach", "dialog shown again"],
 ];
 
 const options = { seed: { type: "string" }, from: { type: "string", default: "1" } };

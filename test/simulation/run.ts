@@ -1,8 +1,9 @@
 /** One seeded run: random steps with the invariants checked after each, then a calm in which everything must end. */
 import * as fc from "fast-check";
 import { settle } from "../fakes/clock.ts";
-import { ACTIONS, quit, wake } from "./actions.ts";
-import { UNTRUSTED, World } from "./world.ts";
+import { ACTIONS, attach, quit, wake } from "./actions.ts";
+import { checkCosts, checkEndings } from "./endings.ts";
+import { SESSION, UNTRUSTED, World } from "./world.ts";
 
 const plans = fc.noBias(
   fc.record({
@@ -15,7 +16,14 @@ const plans = fc.noBias(
 function check(world) {
   const { log } = world;
   for (const window of world.windows.filter(({ dead }) => !dead)) {
-    log.expect(window.screen.openDialogs.length <= 1, "two dialogs show at once");
+    if (window.reloading && window.reloading !== window.root) {
+      window.reloading = undefined;
+      log.beginLife(window);
+    }
+    const dialogs = window.screen.openDialogs;
+    log.expect(dialogs.length <= 1, "two dialogs show at once");
+    log.expect(!window.detached || dialogs.length === 0, "a detached window shows a dialog");
+    log.expect(!dialogs[0]?.title.endsWith(`] ${window.answered}`), "a dialog was shown again after its answer");
     // With nothing of its own parked, a window has no Execution that is between two steps of opening or closing.
     if (world.parked.some((operation) => operation.window === window)) continue;
     const [slots, sessions] = [window.attachment?.supervisor.liveCount ?? 0, log.openSessions(window).length];
@@ -57,6 +65,7 @@ async function step(world, choice) {
 async function calm(world) {
   world.calm = true;
   for (const window of world.windows) if (window.stalled) wake(window, world);
+  for (const window of world.open) if (window.detached) attach(window, world);
   for (let round = 0; round < 100; round++) {
     const requests = world.windows.flatMap(({ pi }) => pi.model.requests.filter(({ open }) => open));
     if (round > 0 && requests.length + world.parked.length + world.clock.timers.size === 0) return;
@@ -68,13 +77,32 @@ async function calm(world) {
   throw new Error("the tree does not come to rest");
 }
 
+/** The root asks the first agent on the path, which asks the second, and so on. Then all of them answer. */
+async function ask(world, window, path) {
+  const { pi, sdk } = window;
+  await window.prompt("Ask.");
+  await settle();
+  for (const [depth, name] of path.entries()) {
+    const before = sdk.sessions.length;
+    const latest = () => pi.model.of(path.slice(0, depth).join(" > ") || "root").at(-1);
+    latest().reply({ calls: [{ name: "ask_subagent", args: { name, prompt: world.uniqueText() } }] });
+    await settle();
+    if (sdk.sessions.length === before) throw new Error(`${name} cannot be asked: ${latest().messages.at(-1).text}`);
+  }
+  await calm(world);
+}
+
 async function finish(world) {
   const { log } = world;
   await calm(world);
+  // A window that lost its lock holds the root's mail until the user writes.
+  if (log.lockWasTaken) for (const window of world.open) await ask(world, window, []);
   for (const { party, attachment } of world.open) {
     log.expect(party.unreported.length === 0, `the root has no report from ${party.unreported[0]?.path}`);
     log.expect(party.unread.size === 0, "a question never reached the root");
     log.expect(attachment?.supervisor.quiet ?? true, "the tree is not quiet");
+    const [due, heard] = [party.due, party.heard].map((events) => events.toSorted().join(", "));
+    log.expect(due === heard, `the events were [${heard}], not [${due}]`);
   }
   for (const window of world.open) quit(window);
   await calm(world);
@@ -82,18 +110,12 @@ async function finish(world) {
   // A crash before the owner file is written leaves a lock that can be taken over only once it is stale.
   if (!world.holder) world.dateLock(0);
   const heir = world.openWindow();
-  for (const name of [...log.agents.keys()].filter((path) => !path.includes(" > "))) {
-    await heir.prompt("Ask.");
-    await settle();
-    const before = heir.sdk.sessions.length;
-    heir.pi.model.requests.at(-1).reply({ calls: [{ name: "ask_subagent", args: { name, prompt: "Still there?" } }] });
-    await settle();
-    log.expect(
-      heir.sdk.sessions.length === before + 1,
-      `${name} cannot be asked: ${heir.pi.model.requests.at(-1).messages.at(-1).text}`,
-    );
-    await calm(world);
-  }
+  await ask(world, heir, []);
+  const paths = [...log.agents.keys()];
+  const isLead = (path) => paths.some((other) => other.startsWith(`${path} > `));
+  for (const path of paths.filter((it) => !it.includes(" > ") || isLead(it))) await ask(world, heir, path.split(" > "));
+  checkEndings(world, heir);
+  checkCosts(world, SESSION.sessionFile);
   quit(heir);
   await calm(world);
   log.expect(!world.holder || world.holder.dead, "the lock is still held");

@@ -6,7 +6,7 @@ import { FakeWindow } from "../fakes/window.ts";
 import { ScriptedModel } from "../support/model.ts";
 import { Log } from "./log.ts";
 
-const SESSION = { sessionId: "root", sessionFile: `${AGENT_DIR}/sessions/root.jsonl` };
+export const SESSION = { sessionId: "root", sessionFile: `${AGENT_DIR}/sessions/root.jsonl` };
 const LOCKS = `${AGENT_DIR}/subagents/locks`;
 export const UNTRUSTED = "/work/stranger";
 
