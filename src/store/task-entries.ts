@@ -13,7 +13,7 @@ const start = { number, firstLine: Type.String(), isSideChat: Type.Optional(Type
 const amount = Type.Number();
 const Started = Type.Object(start);
 const Ended = Type.Union([
-  Type.Object({ number, refused: Type.Literal(true) }),
+  Type.Object({ number, refused: Type.Boolean() }),
   Type.Object({
     ...start,
     model: Type.Object({ provider: Type.String(), id: Type.String() }),
@@ -61,7 +61,8 @@ export function readTasks(entries: FileEntry[]): TaskLog {
     if (started) open = { ...started, usage: NO_USAGE };
     else if (ended) {
       if (!("refused" in ended)) tasks.set(ended.number, ended);
-      else tasks.delete(ended.number);
+      else if (ended.refused) tasks.delete(ended.number);
+      else if (open?.number === ended.number) tasks.set(open.number, open);
       open = undefined;
     } else if (open) {
       open.usage = sum(open.usage, usageIn(entry));

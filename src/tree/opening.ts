@@ -80,6 +80,15 @@ async function recordStart(
   return leafId;
 }
 
+/**
+ * If a task was cut off before its first message, only its agent's state says that it was accepted. The next task
+ * overwrites that state, so the history must say it first.
+ */
+async function confirmCutOff(writer: Writer, { record, tasks }: Agent): Promise<void> {
+  const last = tasks.at(-1);
+  if (record && last?.number && !last.model) await writer.endTask(record, { number: last.number, refused: false }, []);
+}
+
 export async function open(
   services: Services,
   writer: Writer,
@@ -92,6 +101,7 @@ export async function open(
   const { name, path, role, record: before } = agent;
   const { limits } = attached.config;
 
+  await confirmCutOff(writer, agent);
   const past = before && (await writer.readHistory(before));
   const target = await authorise(execution, writer, limits, past?.cwd ?? birth?.cwd ?? "");
   const { cwd, trusted } = target;

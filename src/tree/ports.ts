@@ -230,10 +230,11 @@ export interface History {
   receipts: Receipt[];
 }
 
-/** Ends a task that was never accepted, so that it counts as none. */
+/** Ends a task that has no outcome. One that was refused counts as none. */
 export interface Refused {
   number: number;
-  refused: true;
+  /** False for a task that was accepted, and cut off before its model replied. */
+  refused: boolean;
 }
 
 /** The store under its lock. Every write first checks that the lock is still ours. */
