@@ -12,14 +12,29 @@ if (!Number.isInteger(first) || !Number.isInteger(rounds) || rounds < 1) {
   process.exit(2);
 }
 
-let [asked, failed] = [0, 0];
-for (let seed = first; seed < first + rounds; seed++) {
-  try {
-    asked += await soakRound(seed);
-  } catch (error) {
-    failed++;
-    console.error(`Seed ${seed}: ${error.message}`);
+const fates = { reported: 0, interrupted: 0, undelivered: 0, neither: 0, repeated: 0 };
+let [next, failed] = [first, 0];
+
+async function runRounds() {
+  while (next < first + rounds) {
+    const seed = next++;
+    try {
+      for (const { fate, prompt, agent } of await soakRound(seed)) {
+        fates[fate]++;
+        if (fate === "neither" || fate === "repeated") console.error(`Seed ${seed}: "${prompt}" of ${agent}: ${fate}`);
+      }
+    } catch (error) {
+      failed++;
+      console.error(`Seed ${seed}: ${error.message}`);
+    }
   }
 }
-console.log(`${rounds} kills, ${failed} failed. ${asked} agents were asked afterwards.`);
-process.exitCode = failed > 0 ? 1 : 0;
+
+await Promise.all([runRounds(), runRounds()]);
+const { reported, interrupted, undelivered, neither, repeated } = fates;
+const named = interrupted + undelivered;
+console.log(
+  `${rounds} kills, ${reported + named + neither + repeated} accepted tasks: ${reported} reported, ${named} named ` +
+    `(${undelivered} of them had ended), ${neither} neither, ${repeated} more than once. ${failed} rounds failed otherwise.`,
+);
+process.exitCode = failed + neither + repeated > 0 ? 1 : 0;

@@ -1,4 +1,4 @@
-/** One round: kill a busy three-level tree with SIGKILL at a seeded moment, resume, and ask every accepted agent. */
+/** One round: kill a busy three-level tree with SIGKILL at a seeded moment, resume, and account for every agent and task. */
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -8,69 +8,44 @@ import { ScriptedModel } from "../support/model.ts";
 import { RpcPi } from "../support/pi-process.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { serveModel } from "../support/server.ts";
+import { fateOf } from "./fate.ts";
+import { Workload } from "./workload.ts";
 
-const NAMES = ["a", "b"];
-const DEPTH = 3;
 const ROLL_CALL = "Roll call.";
 /** The kill comes this long after that model request. The whole tree is up after about 30. */
 const moments = fc.noBias(fc.record({ request: fc.integer({ min: 1, max: 70 }), ms: fc.integer({ min: 0, max: 60 }) }));
 
-const pathOf = ({ agent }) => (agent === "root" ? [] : agent.split(" > "));
-
-/** Leaves use a tool and answer. The others start two children, and ask again whichever has reported. */
-function busy(request) {
-  const { messages } = request;
-  const last = messages.at(-1);
-  if (last.role === "tool") return { text: "Done." };
-  if (pathOf(request).length === DEPTH) return { calls: [{ name: "read", args: { path: "note.txt" } }] };
-  if (messages.length === 1)
-    return { calls: NAMES.map((name) => ({ name: "subagent", args: { name, prompt: "Work.", agent_type: "lead" } })) };
-  const name = /^\[Subagent report.*?"(\w)"/.exec(last.text)?.[1] ?? "a";
-  return { calls: [{ name: "ask_subagent", args: { name, prompt: "More." } }] };
-}
-
-/** An agent counts as accepted once its model was called, or its parent's model was told so. */
-function acceptedIn(requests) {
-  const told = (request) =>
-    request.messages.flatMap(({ text }) => {
-      const name = /^Task submitted to "(\w)"/.exec(text)?.[1];
-      return name ? [...pathOf(request), name].join(" > ") : [];
-    });
-  return new Set(
-    requests.flatMap((request) => [...(request.agent === "root" ? [] : [request.agent]), ...told(request)]),
-  );
-}
-
-function rollCall(request, accepted) {
-  const { messages } = request;
+function rollCall({ agent, messages }, tasks) {
   const unanswered = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
   if (!unanswered.some(({ text }) => text === ROLL_CALL)) return { text: "Here." };
-  const names = NAMES.filter((name) => accepted.has([...pathOf(request), name].join(" > ")));
+  const names = [...new Set(tasks.filter(({ parent }) => parent === agent).map(({ name }) => name))];
   const calls = names.map((name) => ({ name: "ask_subagent", args: { name, prompt: ROLL_CALL, wait: true } }));
   return calls.length > 0 ? { calls } : { text: "Here." };
 }
 
-async function resume(pi, model, accepted, started) {
+async function resume(pi, model, tasks) {
+  const accepted = new Set(tasks.map(({ agent }) => agent));
+  const before = model.requests.splice(0);
   await pi.send("prompt", { message: "/agents" });
   const isList = ({ method, message }) => method === "notify" && /^(Agents:|There are no agents)/.test(message);
   const list = await eventually(() => pi.events.find(isList)?.message ?? assert.fail(JSON.stringify(pi.events)));
   assert.doesNotMatch(list, /running/);
   assert(list.split("\n").filter((line) => line.includes("(lead)")).length >= accepted.size, list);
 
-  model.requests.length = 0;
-  model.script = (request) => rollCall(request, accepted);
+  model.script = (request) => rollCall(request, tasks);
   await pi.send("prompt", { message: ROLL_CALL });
   await eventually(() => assert(pi.events.some(({ type }) => type === "agent_settled")), 60_000);
   const results = model.requests.map(({ messages }) => messages.at(-1).text).filter((text) => /^[A-Z_]+: /.test(text));
   for (const agent of accepted) {
     const [request] = model.of(agent);
     assert(request, `${agent} could not be asked: ${results}`);
-    if (started.has(agent)) assert.equal(request.messages[0].text, "Work.", `${agent} lost its history`);
+    const first = before.find((earlier) => earlier.agent === agent)?.messages[0].text;
+    if (first) assert.equal(request.messages[0].text, first, `${agent} lost its history`);
   }
   assert.deepEqual(await pi.quit(), { code: 0, signal: null });
 }
 
-/** Rejects if anything was lost. Resolves to the number of agents that were asked. */
+/** Rejects if an agent was lost. Resolves to the tasks that were accepted before the kill, each with its `fate`. */
 export async function soakRound(seed) {
   const [moment] = await fc.sample(moments, { seed, numRuns: 1 });
   const model = new ScriptedModel();
@@ -82,10 +57,11 @@ export async function soakRound(seed) {
   const args = ["--session", `${sandbox.home}/root.jsonl`];
   let pi = new RpcPi(sandbox, args);
   try {
+    const workload = new Workload(seed);
     const due = Promise.withResolvers();
     model.script = (request) => {
       if (model.requests.length === moment.request) due.resolve();
-      return busy(request);
+      return workload.reply(request);
     };
     await pi.send("prompt", { message: "Work." });
     await Promise.race([due.promise, pi.exited.then(() => assert.fail(`Pi ended by itself: ${pi.stderr}`))]);
@@ -95,9 +71,9 @@ export async function soakRound(seed) {
     for (const lock of fs.globSync(`${sandbox.agentDir}/*.json.lock`)) fs.rmdirSync(lock);
     pi = new RpcPi(sandbox, args);
     await pi.send("get_state");
-    const accepted = acceptedIn(model.requests);
-    await resume(pi, model, accepted, new Set(model.requests.map(({ agent }) => agent)));
-    return accepted.size;
+    const tasks = workload.accepted(model.requests);
+    await resume(pi, model, tasks);
+    return tasks.map((task) => ({ ...task, fate: fateOf(task, model.of(task.parent)[0]) }));
   } finally {
     await pi.kill();
     server.close();
