@@ -202,6 +202,9 @@ export class Log {
     );
     task.owner.unreported.push(task);
     if (!isNew) return;
+    // While this window stalled, the one that took its lock may have removed the parent.
+    const parentFile = task.owner.history?.sessionFile;
+    if (this.lockWasTaken && this.agents.get(key(task.owner.path)) !== parentFile) return;
     this.expect(!this.agents.has(path), `the name ${path} was given twice`);
     this.agents.set(path, history.sessionFile);
     this.diskChanged = true;
