@@ -61,7 +61,7 @@ export class PiAttachment implements Attachment {
     this.mount = backend.mount;
     this.warm = backend.warm;
     this.command = agentsCommand({ controls, terminal, ui, files: system, mandate: () => config.mandate });
-    this.#costs = new Costs(pi, ctx, fs);
+    this.#costs = new Costs(pi, fs, file);
     this.#notices = new Notices(ctx, supervisor, ui, this.#costs);
     this.#steers = new QueuedSteers(ctx, supervisor, clock);
     this.#delivery = new Delivery(pi, ctx, supervisor, clock, config, () => this.#notices.afterEsc());
@@ -104,7 +104,7 @@ export class PiAttachment implements Attachment {
       this.#emit("subagents:started", event.path, { role: event.role });
     } else {
       const { path, ending, usage } = event.task;
-      if (event.isOurs) this.#costs.add(event.task);
+      if (event.isOurs) this.#costs.add([event.task]);
       this.#emit("subagents:finished", path, { role: event.role, outcome: ending?.outcome, usage: { ...usage } });
     }
   }

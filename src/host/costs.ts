@@ -1,61 +1,56 @@
 /** Puts each task's cost into Pi's totals for the root session, once. Pi 1.4.0 has no way to do that. */
-import type { ExtensionAPI, ExtensionContext, FileEntry } from "@earendil-works/pi-coding-agent";
+import { type ExtensionAPI, parseSessionEntries } from "@earendil-works/pi-coding-agent";
 import { piUsage } from "../session/usage.ts";
 import type { Fs } from "../shared/fs.ts";
 import type { PastTask } from "../tree/types.ts";
 import { taskKey } from "../tree/unreported.ts";
-import { entriesOnDisk } from "./session-file.ts";
-
-/** The note of a usage entry names its task, which is how a later life of the root knows that it was counted. */
-function noteOf({ path, sessionFile, number }: PastTask): string {
-  return `${path.join(" > ")} (${taskKey(sessionFile, number)})`;
-}
-
-function notesIn(entries: FileEntry[]): (string | undefined)[] {
-  return entries.map((entry) => (entry.type === "usage" ? entry.note : undefined));
-}
 
 export class Costs {
   readonly #pi: ExtensionAPI;
-  readonly #ctx: ExtensionContext;
   readonly #fs: Fs;
+  readonly #sessionFile: string | undefined;
+  /** The notes of the session's usage entries. Each of ours names its task. */
   readonly #counted = new Set<string | undefined>();
+  #bytesRead = 0;
 
-  constructor(pi: ExtensionAPI, ctx: ExtensionContext, fs: Fs) {
+  constructor(pi: ExtensionAPI, fs: Fs, sessionFile: string | undefined) {
     this.#pi = pi;
-    this.#ctx = ctx;
     this.#fs = fs;
+    this.#sessionFile = sessionFile;
   }
 
-  /** For a task that has just ended here. While this window was suspended, another may have counted it as cut off. */
-  add(task: PastTask): void {
-    const file = this.#ctx.sessionManager.getSessionFile();
-    if (!this.#isDue(task)) return;
-    const onDisk = file && this.#fs.existsSync(file) ? this.#fs.readFileSync(file) : undefined;
-    if (!onDisk?.includes(JSON.stringify(noteOf(task)))) this.#append(task);
+  /** Adds those of these tasks that no life of the root, and no other window, has counted. */
+  add(tasks: PastTask[]): void {
+    if (!("appendUsage" in this.#pi)) return;
+    this.#readOn();
+    for (const { path, sessionFile, number, model, usage } of tasks) {
+      const note = `${path.join(" > ")} (${taskKey(sessionFile, number)})`;
+      if (!model || this.#counted.has(note) || Object.values(usage).every((amount) => amount === 0)) continue;
+      this.#counted.add(note);
+      this.#pi.appendUsage({
+        kind: "subagent",
+        provider: model.provider,
+        model: model.id,
+        usage: piUsage(usage),
+        note,
+      });
+    }
   }
 
-  #append(task: PastTask): void {
-    const { model, usage } = task;
-    if (!model || !this.#isDue(task)) return;
-    const note = noteOf(task);
-    this.#counted.add(note);
-    this.#pi.appendUsage({ kind: "subagent", provider: model.provider, model: model.id, usage: piUsage(usage), note });
-  }
-
-  /** Adds what a crash kept from being counted. Another window may have done so, and only the file shows that. */
-  async addMissing(tasks: PastTask[]): Promise<void> {
-    const learn = (entries: FileEntry[]): void => {
-      for (const note of notesIn(entries)) this.#counted.add(note);
-    };
-    learn(this.#ctx.sessionManager.getEntries());
-    if (!tasks.some((task) => this.#isDue(task))) return;
-    learn(await entriesOnDisk(this.#fs, this.#ctx));
-    for (const task of tasks) this.#append(task);
-  }
-
-  #isDue(task: PastTask): boolean {
-    const hasUsage = Object.values(task.usage).some((amount) => amount > 0);
-    return hasUsage && "appendUsage" in this.#pi && !this.#counted.has(noteOf(task));
+  /** Only the file shows what another window has counted. A session can be large, so this reads just what is new. */
+  #readOn(): void {
+    const fs = this.#fs;
+    if (!this.#sessionFile || !fs.existsSync(this.#sessionFile)) return;
+    const added = Buffer.alloc(Math.max(fs.statSync(this.#sessionFile).size - this.#bytesRead, 0));
+    const file = fs.openSync(this.#sessionFile, "r");
+    try {
+      fs.readSync(file, added, 0, added.length, this.#bytesRead);
+    } finally {
+      fs.closeSync(file);
+    }
+    this.#bytesRead += added.lastIndexOf("\n") + 1;
+    const lines = added.toString().split("\n");
+    for (const entry of parseSessionEntries(lines.filter((line) => line.includes('"type":"usage"')).join("\n")))
+      if (entry.type === "usage") this.#counted.add(entry.note);
   }
 }

@@ -81,7 +81,7 @@ export class Notices {
       const own = earlier.filter(({ path }) => path.length === 1);
       const missed = own.length > 0 ? unreported(own, receiptsIn(this.#ctx.sessionManager.getEntries())) : [];
       this.tellUser([...missed, ...this.#interruptedBelow(missed, earlier)]);
-      await this.#costs.addMissing(past);
+      this.#costs.add(past);
       return missed;
     } catch (error) {
       const problem = `Subagents: ${messageOf(error)}`;

@@ -46,7 +46,7 @@ export function startRoot(
   let closed: Promise<void> | undefined;
   let started: Promise<PiAttachment> | undefined;
   const load = async (): Promise<PiAttachment> => {
-    if (wasOpen) await (await import("./session-file.ts")).recoverMail(pi, ctx, system.fs);
+    if (wasOpen) await (await import("./recover-mail.ts")).recoverMail(pi, ctx, system.fs);
     const backend = await system.loadBackend(pi, ctx);
     return new (await import("./attachment.ts")).PiAttachment(pi, ctx, config, ui, system, backend);
   };

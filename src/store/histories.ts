@@ -8,7 +8,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import type { Fs } from "../shared/fs.ts";
 import { messageOf, SubagentError } from "../tree/errors.ts";
-import type { History, Letter, Refused } from "../tree/ports.ts";
+import type { History, Letter, NoOutcome } from "../tree/ports.ts";
 import { ENTRY, type Identity, type TaskRecord, type TaskStart } from "../tree/types.ts";
 import { receiptsIn } from "./receipts.ts";
 import { continuation, readTasks, type TaskLog } from "./task-entries.ts";
@@ -107,7 +107,7 @@ export class Histories {
   /** `mayWrite` has the last word, after the file has been read. */
   async end(
     identity: Identity,
-    data: TaskRecord | Refused,
+    data: TaskRecord | NoOutcome,
     letters: Letter[],
     mayWrite: () => Promise<void>,
   ): Promise<void> {

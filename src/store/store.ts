@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { Queue } from "../shared/async.ts";
 import { type Fs, ifMissing } from "../shared/fs.ts";
 import { SubagentError } from "../tree/errors.ts";
-import type { History, Letter, Lineage, Refused, Store, StoredAgent, Writer } from "../tree/ports.ts";
+import type { History, Letter, Lineage, NoOutcome, Store, StoredAgent, Writer } from "../tree/ports.ts";
 import type { AgentRecord, Identity, TaskRecord, TaskStart } from "../tree/types.ts";
 import { createHistory, Histories } from "./histories.ts";
 import { acquireLock, isHeld, type Lock, type LockHost } from "./lock.ts";
@@ -110,7 +110,7 @@ class LockedStore implements Writer {
     return this.#underLock(history.identity.sessionFile, () => this.#histories.start(history, start, letters));
   }
 
-  async endTask(identity: Identity, end: TaskRecord | Refused, letters: Letter[]): Promise<boolean> {
+  async endTask(identity: Identity, end: TaskRecord | NoOutcome, letters: Letter[]): Promise<boolean> {
     if (!(await this.#fs.promises.lstat(identity.sessionFile).catch(ifMissing))) return false;
     await this.#histories.end(identity, end, letters, this.#lock.verify).catch((error: unknown) => {
       throw storeError(error, identity.sessionFile);

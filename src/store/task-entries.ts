@@ -5,7 +5,7 @@
 import type { FileEntry, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
-import type { Refused } from "../tree/ports.ts";
+import type { NoOutcome } from "../tree/ports.ts";
 import { ENTRY, NO_USAGE, sum, type TaskRecord, type TaskStart, type Usage } from "../tree/types.ts";
 
 const number = Type.Integer({ minimum: 1 });
@@ -38,7 +38,7 @@ function startIn(entry: FileEntry): TaskStart | undefined {
   return isStart && Value.Check(Started, entry.data) ? entry.data : undefined;
 }
 
-function endIn(entry: FileEntry): TaskRecord | Refused | undefined {
+function endIn(entry: FileEntry): TaskRecord | NoOutcome | undefined {
   const isEnd = entry.type === "custom" && entry.customType === ENTRY.taskEnded;
   return isEnd && Value.Check(Ended, entry.data) ? entry.data : undefined;
 }

@@ -231,7 +231,7 @@ export interface History {
 }
 
 /** Ends a task that has no outcome. One that was refused counts as none. */
-export interface Refused {
+export interface NoOutcome {
   number: number;
   /** False for a task that was accepted, and cut off before its model replied. */
   refused: boolean;
@@ -253,7 +253,7 @@ export interface Writer {
   /** Appends the start of a task, and then the letters. Resolves to the id of the last entry. */
   startTask(history: History, start: TaskStart, letters: Letter[]): Promise<string>;
   /** Appends the letters, and then the end of the task. Resolves false if the history is no longer there. */
-  endTask(history: Identity, end: TaskRecord | Refused, letters: Letter[]): Promise<boolean>;
+  endTask(history: Identity, end: TaskRecord | NoOutcome, letters: Letter[]): Promise<boolean>;
   removeHistory(history: Identity): Promise<void>;
   /** Never rejects. */
   release(): Promise<void>;
