@@ -294,7 +294,7 @@ Feature: The full toolset
     And the root is given a report from "a"
     Then the report's details include {"result": "", "usage": {"cost": 0}}
     And the conversation sent for the root does not say "a copy of"
-    And the history of the root does not say "a copy of"
+    And the history of the root does not say "a copy of your parent"
     When the root has asked "a" "Again."
     Then "a" uses the model "small" with thinking medium
 

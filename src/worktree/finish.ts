@@ -43,7 +43,7 @@ async function commit({ name, worktree }: Branch, agent: string): Promise<void> 
  * delete them with the worktree.
  */
 async function checkNothingUnsaved(worktree: string): Promise<void> {
-  const index = await files(worktree, "-v", "--terminal");
+  const index = await files(worktree, "-v", "--stage");
   const present = (pattern: RegExp): string[] =>
     index
       .filter((entry) => pattern.test(entry))
