@@ -1,3 +1,4 @@
+@once
 Feature: Steering and stopping agents by hand
 
   Background:

@@ -1,3 +1,4 @@
+@once
 Feature: Delegating a task
   The root's model hands a task to a named agent and carries on. The result comes back by itself.
 

@@ -1,3 +1,4 @@
+@once
 Feature: Directories
   A child works in its caller's directory, or in one that the caller's own project lists exactly.
 

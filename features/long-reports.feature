@@ -1,3 +1,4 @@
+@once
 Feature: What a worker's text can and cannot do to its parent
   Reports fit the room that their reader has left, and nothing in them can pass for the extension's own words.
 

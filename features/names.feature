@@ -1,3 +1,4 @@
+@once
 Feature: Names
   An agent is addressed by the name that its parent gave it, and by nothing else.
 

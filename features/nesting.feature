@@ -1,3 +1,4 @@
+@once
 Feature: Parents that wait for their children
   An agent that has delegated stays mounted and busy, and finishes only when its model has read every report.
 

@@ -1,4 +1,4 @@
-@real
+@once @real
 Feature: Installing the package
   However Pi installs it, the package works outside the checkout and without its dev dependencies.
 

@@ -1,3 +1,4 @@
+@once
 Feature: Delegating across projects
   A child in another project may delegate in turn, with that project's roles and directories, under the root's limits.
 

@@ -1,3 +1,4 @@
+@once
 Feature: Shutdown and recovery
   After a quit or a crash the agents are still there to ask. Nothing runs again by itself.
 

@@ -1,3 +1,4 @@
+@once
 Feature: Storage
   Each parent has one small file, written whole and under the tree's lock. A fault changes nothing.
 

@@ -1,3 +1,4 @@
+@once
 Feature: The full toolset
   With "toolset": "full" a model can also stop, wait for and list its agents, and a child can write to its parent.
 

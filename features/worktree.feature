@@ -1,3 +1,4 @@
+@once
 Feature: A worktree per agent
   With worktree isolation a child works on a Git branch of its own. Its work is committed there, and is never merged or
   thrown away for the user.

@@ -9,7 +9,7 @@ function step(command, env = {}) {
   return exec(program, args, { env });
 }
 
-async function test() {
+async function test(args) {
   await step("biome check --error-on-warnings .");
   await step("tsc");
   await step("node scripts/schema.ts --check");
@@ -21,8 +21,9 @@ async function test() {
   await step("vitest run --exclude test/integration");
   await step("cucumber-js -p false-real");
   for (const PI_UNDER_TEST of [undefined, "baseline"]) {
-    await step("cucumber-js -p real", { PI_UNDER_TEST });
-    await step("cucumber-js -p process", { PI_UNDER_TEST });
+    const everything = !PI_UNDER_TEST || args.includes("--all");
+    await step(`cucumber-js -p ${everything ? "real" : "oldest"}`, { PI_UNDER_TEST });
+    if (everything) await step("cucumber-js -p process", { PI_UNDER_TEST });
     await step("vitest run test/integration", { PI_UNDER_TEST });
   }
 }

@@ -39,7 +39,7 @@ export class Barrier {
       if (fs.existsSync(this.#busy)) this.#switches(this.#busy);
       const before = this.#scan();
       for (let turn = 0; turn < OWN_TURNS; turn++) await setImmediate();
-      assert.equal(this.#scan(), before, "Pi does not come to rest");
+      if (this.#scan() !== before) throw new Error("Pi does not come to rest");
     });
   }
 

@@ -13,6 +13,8 @@ export const PI_PACKAGE = join(
 );
 export const PI_CLI = join(PI_PACKAGE, "dist/bundle/cli.js");
 
+const allPids = () => (fs.existsSync("/proc") ? fs.readdirSync("/proc").filter((name) => /^\d+$/.test(name)) : []);
+
 const cost = { input: 5, output: 50, cacheRead: 0, cacheWrite: 0 };
 
 /** A temporary home and project for a real Pi, with an environment built from nothing and one scripted provider. */
@@ -22,6 +24,8 @@ export class Sandbox {
   agentDir = join(this.home, ".pi/agent");
   cwd = join(this.root, "work/app");
   env;
+  /** Processes that were there before the sandbox are none of its own. */
+  #older = new Set(allPids());
 
   /** The package is installed from this checkout, unless `packages` says otherwise. */
   constructor(modelUrl, { packages = [REPOSITORY] } = {}) {
@@ -84,11 +88,9 @@ export class Sandbox {
 
   /** The processes that work in this sandbox. Where there is no /proc, none are found. */
   occupants() {
-    const pids = fs.existsSync("/proc") ? fs.readdirSync("/proc").filter((name) => /^\d+$/.test(name)) : [];
-    return pids.flatMap((pid) => {
+    return allPids().flatMap((pid) => {
+      if (this.#older.has(pid)) return [];
       try {
-        // Asking first spares an exception for each process that is not ours to look at.
-        if (!fs.existsSync(`/proc/${pid}/cwd`)) return [];
         if (!`${fs.readlinkSync(`/proc/${pid}/cwd`)}/`.startsWith(`${this.root}/`)) return [];
         return { pid, name: fs.readFileSync(`/proc/${pid}/comm`, "utf8").trim() };
       } catch {
