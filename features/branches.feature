@@ -69,7 +69,7 @@ Feature: Keeping track of worktrees and branches
     And the file "<second>" holds ""
     When the provider of "lead" fails with "Out of credit"
     Then the root is given a report from "lead"
-    And the report's details include {"notes": ["Its subagent \"x\" left <left>."]}
+    And the report's details include {"notes": ["Its subagents that were still at work ended with it, and can be asked again: \"plain\", \"x\".", "Its subagent \"x\" left <left>."]}
 
     Examples:
       | first                   | second                | left                                                          |

@@ -136,6 +136,34 @@ Feature: No ending is lost
     And the user resumes the session
     Then what the user was told says "Ended, but the report never arrived: cut."
 
+  @END02 @END02.1 @real
+  Scenario: A report that went to a script which then failed is named in the same sitting
+    Given the user's subagent settings are {"toolset": "full"}
+    And Pi's settings include {"defaultTools": ["codemode"]}
+    And the root calls codemode with {"code": "await tools.subagent({ name: 'a', prompt: 'Go.', wait: true }); throw new Error('Oops')"}
+    And "a" answers "Done."
+    When the user writes "What did it find?"
+    Then the conversation sent for the root says '- "a": its task "Go." ended as completed'
+
+  @END02 @END02.1
+  Scenario: An agent that is stuck at a reload hides no other's interruption, and is not itself taken for interrupted
+    Given the root has delegated to "a"
+    And input is paused
+    And the root delegates to "stuck"
+    When the user writes "/reload"
+    And 8 seconds pass
+    Then what the user was told says "Interrupted, with no report: a."
+
+  @END02 @END02.1
+  Scenario: A report that is still in the mailbox is not called lost
+    Given the root has 2 running agents
+    And closing is paused for "agent-2"
+    And these agents answer at the same moment: "agent-1", "agent-2"
+    When the user writes "Any news?"
+    And 0.1 seconds pass
+    Then the root is given a report from "agent-1"
+    And the conversation sent for the root does not say "never reached you"
+
   @END02 @END02.1
   Scenario: A window hears of the tasks of another only once that one is dead or done
     Given the root has delegated to "a"
@@ -209,6 +237,7 @@ Feature: No ending is lost
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
     And the provider of "lead" fails with "Out of credit"
+    And the root is given a report from "lead" saying 'still at work ended with it, and can be asked again: "x".'
     When the root has asked "lead" "Try again."
     Then the conversation sent for "lead" says '- "x": its task "Do the job." was interrupted ("Its parent ended first.")…Try again.'
     And what the user was told says "Interrupted, with no report: lead > x."

@@ -327,3 +327,9 @@ Feature: The full toolset
     Then the call has not returned
     When saving resumes
     Then the call fails with ABORTED
+
+  @CT05 @CT05.2
+  Scenario: A foreground call whose agent a reload ends does not claim to have finished
+    Given the root calls subagent with {"name": "a", "prompt": "Go.", "wait": true}
+    When the user writes "/reload"
+    Then the call fails with ROOT_CLOSING

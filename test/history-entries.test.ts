@@ -73,3 +73,16 @@ test("END02.1: nothing that merely looks like a receipt is one", () => {
   ];
   expect(receiptsIn(entries)).toEqual([]);
 });
+
+test("END02.1: an earlier version's notice covers an agent only until its next task started", () => {
+  const notice = letter(ENTRY.notice, { names: ["a", "b"] });
+  const restart = (name) => custom("subagent-started", { name });
+  expect(receiptsIn([restart("b"), notice, restart("a"), custom("other", { name: "b" })])).toEqual([{ name: "b" }]);
+});
+
+test("END02.1: what a script was given has arrived only if the script ended without an error", () => {
+  const returned = custom(ENTRY.returned, { toolCallId: "call", reports: [{ sessionFile: "/a", task: 1 }] });
+  const end = (isError) => message("toolResult", { toolCallId: "call", isError });
+  expect(receiptsIn([returned, end(false)])).toEqual([{ sessionFile: "/a", task: 1 }]);
+  expect(receiptsIn([returned, end(true)])).toEqual([]);
+});

@@ -100,7 +100,6 @@ export class PiAttachment implements Attachment {
       this.#delivery.lockLost();
       this.#ui.notify([], `Subagents: this window's agents were stopped. ${event.message}`, "warning");
     } else if (event.is === "started") {
-      this.#notices.startedHere(event.sessionFile, event.task);
       this.#emit("subagents:started", event.path, { role: event.role });
     } else {
       const { path, ending, usage } = event.task;

@@ -14,7 +14,7 @@ import { nextState, type RootEvent, type RootState } from "./root-state.ts";
 /** Pi says that a compaction has ended a moment before it is idle, and says nothing if a branch summary fails. */
 const RECHECK_MS = 50;
 /** A compaction begins at once after the abort that it causes, unless another extension is slow to handle that. */
-const COMPACTION_FOLLOWS_MS = 5_000;
+const COMPACTION_FOLLOWS_MS = 1_000;
 
 /** Starts the turn that a compaction cut off, when the letters for it are already in the conversation. */
 const REMINDER: Letter = {
@@ -34,6 +34,7 @@ export class Delivery {
   #state: RootState;
   /** Letters are recorded that the model has not answered yet. */
   #unanswered = false;
+  #roomBeforeLetters: number | undefined;
   #waking: Promise<void> | undefined;
   #abortTimers: (() => void)[] = [];
 
@@ -113,10 +114,9 @@ export class Delivery {
   }
 
   #onCompactionEnd(): void {
-    // With nothing to compact, Pi announces the end and no start.
-    const wasAwaited = nextState(this.#state, "compactionStarted") === "compacting";
-    this.#state = nextState(nextState(this.#state, "compactionStarted"), "compactionEnded");
-    this.#wake(wasAwaited && this.#unanswered);
+    const wasPaused = this.#state === "paused" || this.#state === "compactingWhilePaused";
+    this.#state = nextState(this.#state, "compactionEnded");
+    this.#wake(this.#unanswered && !wasPaused);
   }
 
   async #atBoundary(ctx: ExtensionContext, wouldStop: boolean): Promise<BoundaryResult | undefined> {
@@ -150,7 +150,13 @@ export class Delivery {
 
   #letters(): Letter[] {
     const mail = this.#supervisor.takeMail();
-    return mail.length > 0 ? wording.letters(mail, roomIn(this.#ctx), this.#config.toolset) : [];
+    if (mail.length === 0) return [];
+    const now = roomIn(this.#ctx);
+    const before = this.#unanswered ? this.#roomBeforeLetters : now;
+    this.#roomBeforeLetters = before;
+    // Letters that pile up while the root is paused are read together, so they share one half of the room.
+    const room = now && before ? Math.min(Math.max(2 * now - before, 0), now) : now;
+    return wording.letters(mail, room, this.#config.toolset);
   }
 
   #send(letters: Letter[], startTurn: boolean): void {

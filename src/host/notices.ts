@@ -26,8 +26,6 @@ export class Notices {
   readonly #supervisor: Supervisor;
   readonly #ui: SharedUi;
   readonly #costs: Costs;
-  /** The reports of these tasks are on their way, even if they are not in the conversation yet. */
-  readonly #startedHere = new Set<string>();
   /** The tasks and the problems that the user has been told of. */
   readonly #told = new Set<string>();
 
@@ -48,10 +46,6 @@ export class Notices {
       latest = Promise.resolve([]);
       return missed.length > 0 ? { message: wording.notice(missed) } : undefined;
     });
-  }
-
-  startedHere(sessionFile: string, task: number): void {
-    this.#startedHere.add(taskKey(sessionFile, task));
   }
 
   tellUser(tasks: PastTask[]): void {
@@ -75,12 +69,11 @@ export class Notices {
   /** Compares the histories with the root's conversation. Resolves to the tasks that it has heard nothing of. */
   async #review(): Promise<PastTask[]> {
     try {
-      const past = await this.#supervisor.pastTasks();
+      const { tasks: past, onTheirWay } = await this.#supervisor.pastTasks();
       if (past.length === 0 || this.#supervisor.closing) return [];
-      const earlier = past.filter((task) => !this.#startedHere.has(keyOf(task)));
-      const own = earlier.filter(({ path }) => path.length === 1);
+      const own = past.filter((task) => task.path.length === 1 && !onTheirWay.has(task));
       const missed = own.length > 0 ? unreported(own, receiptsIn(this.#ctx.sessionManager.getEntries())) : [];
-      this.tellUser([...missed, ...this.#interruptedBelow(missed, earlier)]);
+      this.tellUser([...missed, ...this.#interruptedBelow(missed, past)]);
       this.#costs.add(past);
       return missed;
     } catch (error) {

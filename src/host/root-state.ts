@@ -38,7 +38,8 @@ const TRANSITIONS: Record<RootEvent, RootState | Partial<Record<RootState, RootS
   settledByAbort: "aborted",
   abortWasEsc: { aborted: "paused" },
   compactionStarted: { idle: "compacting", aborted: "compacting", paused: "compactingWhilePaused" },
-  compactionEnded: { compacting: "idle", compactingWhilePaused: "paused" },
+  // With nothing to compact, Pi announces an end and no start.
+  compactionEnded: { aborted: "idle", compacting: "idle", compactingWhilePaused: "paused" },
   userWrote: { aborted: "idle", paused: "idle", displaced: "idle", compactingWhilePaused: "compacting" },
   lockLost: { idle: "displaced", aborted: "displaced", paused: "displaced" },
 };

@@ -32,9 +32,10 @@ export function createStore(host: StoreHost, given: Identity | undefined): Store
       // A window may take or release the lock while we read.
       const wasHeld = await isHeld(host, lockOf(root));
       const agents = await new TreeFiles(fs, agentDir, root, histories, new Set()).tree();
-      const inUse = wasHeld || (await isHeld(host, lockOf(root)));
-      if (!inUse) settle({ owner: root, parent: null }, agents);
-      return { agents, inUse };
+      const isLocked = wasHeld || (await isHeld(host, lockOf(root)));
+      if (!isLocked) settle({ owner: root, parent: null }, agents);
+      // An agent that was stuck at this window's reload keeps the lock, but nobody else is delivering reports.
+      return { agents, inUse: isLocked && host.ownLocks.get(lockOf(root)) !== "held" };
     },
 
     async acquire(onLost) {

@@ -10,7 +10,7 @@ export interface Quoting {
 /** Every character that a reader might take for the end of a line. */
 const LINE_BREAK = /\r\n|[\n\v\f\r\u0085\u2028\u2029]/;
 /** How our own lines begin. */
-const LIKE_OURS = /^\W*(subagent |note:|your subagents:|live agents in|complete conversation:|cut (at|to) )/i;
+const LIKE_OURS = /^\s*(\[Subagent |\[Cut |Note: |Your subagents: |Live agents in |Complete conversation: )/;
 /** An error or a note keeps this much however little room there is, since it may hold a command or a path. */
 const MIN_REMARK_BYTES = 500;
 
@@ -25,12 +25,12 @@ function head(text: string, maxBytes: number): { lines: string[]; cut?: string }
   return { lines: lines.slice(0, DEFAULT_MAX_LINES), cut: `Cut ${reason}, of ${formatSize(size)}.` };
 }
 
-/** Each line begins with `>`. A script that parses the text gets it bare, unless some line of it looks like ours. */
+/** Each line begins with `>`. A script parses the text, so there only a line that looks like ours does. */
 export function quoted(text: string, { maxBytes, byScript }: Quoting, sessionFile: string | undefined): string {
   const { lines, cut } = head(text, maxBytes);
-  const isBare = byScript && !lines.some((line) => LIKE_OURS.test(line));
-  if (isBare && !cut) return text;
-  const kept = lines.map((line) => (isBare ? line : line ? `> ${line}` : ">")).join("\n");
+  const needsMark = (line: string): boolean => !byScript || LIKE_OURS.test(line);
+  if (!cut && !lines.some(needsMark)) return text;
+  const kept = lines.map((line) => (!needsMark(line) ? line : line ? `> ${line}` : ">")).join("\n");
   const rest = sessionFile ? `The whole text is in ${sessionFile}` : "The rest is unavailable";
   return cut ? `${kept}\n\n[${cut} ${rest}]` : kept;
 }

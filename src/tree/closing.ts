@@ -33,6 +33,9 @@ export async function close(
   state: Pick<AgentRecord, "state" | "stopped">,
 ): Promise<void> {
   const { agent } = execution;
+  const cutOff = caller.runningChildren.map(quote).join(", ");
+  if (cutOff)
+    execution.addNote(`Its subagents that were still at work ended with it, and can be asked again: ${cutOff}.`);
   await caller.dismiss();
   const saved = attempt(execution, "Saving its state", () => agent.update(writer, state));
   await attempt(execution, "Closing its session", async () => {

@@ -205,7 +205,10 @@ export class Commands {
       const claimed = order.wait ? execution.claimMail(untilEnded) : undefined;
       // A refusal waits for its rollback, even when the claim has already given up.
       await Promise.allSettled([execution.accepted, claimed]);
-      return { ...this.#handOver("submitted", agent, await execution.accepted), mail: await claimed };
+      const handOver = this.#handOver("submitted", agent, await execution.accepted);
+      const mail = await claimed;
+      if (mail?.length === 0 && this.#tree.closing.aborted) throw rootClosing();
+      return { ...handOver, mail };
     } finally {
       signal.removeEventListener("abort", cancel);
     }

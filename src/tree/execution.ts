@@ -191,8 +191,7 @@ export class Execution implements OwnedTask, Opening {
       const mounted = await open(this.#services, this.#slot.writer, this, task, undo);
       this.#mounted = mounted;
       acceptance.resolve(mounted);
-      const started = { path: agent.path, role: agent.role.id, sessionFile: mounted.history.sessionFile };
-      this.#services.attached.announce({ is: "started", ...started, task: mounted.start.number });
+      this.#services.attached.announce({ is: "started", path: agent.path, role: agent.role.id });
       run = await this.#work(mounted, task);
     } catch (error) {
       fault = this.signal.aborted ? this.signal.reason : error;

@@ -69,8 +69,7 @@ export class Periods {
     if (this.#writer) return true;
     const { agents, inUse } = await this.#store.peek();
     // A period that began meanwhile has the newer tree.
-    if (this.#tree !== before) return !inUse || this.#writer !== undefined;
-    this.#tree = rootOf(agents);
+    if (this.#tree === before) this.#tree = rootOf(agents);
     return !inUse;
   }
 

@@ -317,7 +317,7 @@ export interface Config {
 export type TreeEvent =
   | { is: "notice"; path: string[]; message: string; level: NoticeLevel }
   | { is: "status"; path: string[]; key: string; text: string | undefined }
-  | { is: "started"; path: string[]; role: string; sessionFile: string; task: number }
+  | { is: "started"; path: string[]; role: string }
   /** `isOurs` is false if the lock was lost, and with it the right to count the task's cost. */
   | { is: "finished"; role: string; task: PastTask; isOurs: boolean }
   /** An agent has just been told of these tasks of its children. */

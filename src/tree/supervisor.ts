@@ -10,11 +10,15 @@ import type { Attachment, Clock, Store, Tools, Wording, Worktrees } from "./port
 import type { Services } from "./services.ts";
 import { Slots } from "./slots.ts";
 import type { Mail, PastTask } from "./types.ts";
-import { pastTasksOf } from "./unreported.ts";
+import { pastTasksOf, taskKey } from "./unreported.ts";
 import { type AgentView, viewOf } from "./view.ts";
 
 /** How long quitting waits for agents whose extensions do not let go. */
 const SHUTDOWN_DEADLINE_MS = 8_000;
+
+function reportKey(mail: Mail): string[] {
+  return mail.kind === "report" && mail.sessionFile ? [taskKey(mail.sessionFile, mail.task)] : [];
+}
 
 export interface Ports {
   clock: Clock;
@@ -36,6 +40,8 @@ export class Supervisor {
   readonly changes: Changes;
   readonly #tree: Tree;
   readonly #closing = new AbortController();
+  /** The reports that were taken for delivery. Pi may not have put the latest into the conversation yet. */
+  readonly #delivered = new Set<string>();
   #closed: Promise<void> | undefined;
 
   constructor({ clock, store, worktrees, wording, toolsFor }: Ports, attachment: Attachment) {
@@ -93,7 +99,9 @@ export class Supervisor {
   }
 
   takeMail(): Mail[] {
-    return this.#tree.root.mailbox.take();
+    const mail = this.#tree.root.mailbox.take();
+    for (const key of mail.flatMap(reportKey)) this.#delivered.add(key);
+    return mail;
   }
 
   /** Takes the place of the earlier Attachment, and is told all that happened while there was none. */
@@ -119,10 +127,18 @@ export class Supervisor {
     await services.leftovers.refresh(descendants(periods.tree));
   }
 
-  /** Every task that is over, at any depth. None while another window is at work, since its tasks would look cut off. */
-  async pastTasks(): Promise<PastTask[]> {
-    const { periods } = this.#tree;
-    return (await periods.peek()) ? descendants(periods.tree).flatMap(pastTasksOf) : [];
+  /**
+   * Every task that is over, at any depth, and those of the root's children whose reports are on their way to it.
+   * There are none while another window is at work, since its tasks would look cut off.
+   */
+  async pastTasks(): Promise<{ tasks: PastTask[]; onTheirWay: Set<PastTask> }> {
+    const { periods, root } = this.#tree;
+    const tasks = (await periods.peek()) ? descendants(periods.tree).flatMap(pastTasksOf) : [];
+    const posted = new Set([...this.#delivered, ...root.mailbox.waiting.flatMap(reportKey)]);
+    return {
+      tasks,
+      onTheirWay: new Set(tasks.filter(({ sessionFile, number }) => posted.has(taskKey(sessionFile, number)))),
+    };
   }
 
   /** Refuses new work, aborts every Execution, and waits for the lock to go last. Idempotent. */

@@ -2,8 +2,9 @@
 import type { Agent } from "./agent.ts";
 import type { PastTask, Receipt } from "./types.ts";
 
-export function pastTasksOf({ path, record, tasks }: Agent): PastTask[] {
-  return record ? tasks.map((task) => ({ ...task, path, sessionFile: record.sessionFile })) : [];
+export function pastTasksOf({ path, record, tasks, status }: Agent): PastTask[] {
+  const over = status === "elsewhere" ? tasks.filter(({ ending }) => ending) : tasks;
+  return record ? over.map((task) => ({ ...task, path, sessionFile: record.sessionFile })) : [];
 }
 
 export function taskKey(sessionFile: string, task: number): string {
