@@ -13,7 +13,7 @@ function setUp() {
 }
 
 test.each([
-  { lock: "is still ours", ends: false, inUse: true, isOurs: true },
+  { lock: "is still ours", ends: false, inUse: false, isOurs: true },
   { lock: "is free again", ends: true, inUse: false, isOurs: true },
   { lock: "may be another window's", ends: true, inUse: true, isOurs: false },
 ])("END02.1: a slow look at the disk leaves a newer tree in place, when the lock $lock", async (row) => {

@@ -18,7 +18,13 @@ function setUp() {
   const reads = [];
   const fs = viewOf(disk, (operation, path) => hooks.before(operation, path), reads);
   const host = { fs, agentDir: AGENT_DIR, pid: 1, isAlive: () => true, ownLocks: new Map() };
-  return { disk, hooks, reads, store: createStore(host, ROOT) };
+  return {
+    disk,
+    hooks,
+    reads,
+    store: createStore(host, ROOT),
+    rival: createStore({ ...host, ownLocks: new Map() }, ROOT),
+  };
 }
 
 async function addAgent(writer, name, fields = {}) {
@@ -102,7 +108,7 @@ test("END02.2: an ending that this window wrote, after the unread mail, is known
 });
 
 test.each(["taken", "released"])("END02.1: a tree whose lock is %s while it is read counts as in use", async (what) => {
-  const { disk, hooks, store } = setUp();
+  const { disk, hooks, store, rival } = setUp();
   const writer = await store.acquire(() => {});
   await addAgent(writer, "a", { state: "running" });
   const lock = lockIn(disk);
@@ -110,18 +116,18 @@ test.each(["taken", "released"])("END02.1: a tree whose lock is %s while it is r
   hooks.before = (operation, path) => {
     if (operation === "readFile" && path.endsWith(".json")) disk[what === "taken" ? "mkdirSync" : "rmdirSync"](lock);
   };
-  expect(await store.peek()).toMatchObject({ inUse: true, agents: [{ record: { state: "running" } }] });
+  expect(await rival.peek()).toMatchObject({ inUse: true, agents: [{ record: { state: "running" } }] });
 });
 
 test("F02.3: a lock is stale once it has gone 10 s without a refresh", async () => {
   vi.useFakeTimers();
-  const { disk, store } = setUp();
+  const { disk, store, rival } = setUp();
   await store.acquire(() => {});
   const refreshed = disk.statSync(lockIn(disk)).mtimeMs;
   vi.setSystemTime(refreshed + 9_999);
-  expect((await store.peek()).inUse).toBe(true);
+  expect((await rival.peek()).inUse).toBe(true);
   vi.setSystemTime(refreshed + 10_000);
-  expect((await store.peek()).inUse).toBe(false);
+  expect((await rival.peek()).inUse).toBe(false);
 });
 
 const REFRESH_FAULTS = {
