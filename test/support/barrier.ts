@@ -11,6 +11,9 @@ export const SHORT_TIMER_MS = 250;
 /** Enough for this process to accept a connection, read a request and answer it. */
 const OWN_TURNS = 5;
 
+const threadsOf = (pid) => fs.readdirSync(`/proc/${pid}/task`).map((thread) => `/proc/${pid}/task/${thread}`);
+const childrenOf = (pid) => fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
+
 export class Barrier {
   #sandbox;
   #markers;
@@ -49,9 +52,10 @@ export class Barrier {
       // A process whose event loop is blocked never runs its timer, so an old marker does not count.
       const marked = fs.statSync(join(this.#markers, pid), { throwIfNoEntry: false })?.mtimeMs ?? 0;
       assert(Date.now() - marked > 4 * SHORT_TIMER_MS, `${name} keeps setting short timers`);
-      return fs.readdirSync(`/proc/${pid}/task`).map((thread) => this.#switches(`/proc/${pid}/task/${thread}/status`));
+      // A process that is exiting has no folder, and so is no occupant, well before its parent hears of the exit.
+      return [pid, ...childrenOf(pid)].flatMap(threadsOf);
     });
-    return threads.join("\n");
+    return [...new Set(threads)].map((thread) => this.#switches(`${thread}/status`)).join("\n");
   }
 
   #switches(file) {
