@@ -16,8 +16,8 @@ export const real = {
   format: ["progress", "html:reports/spec-real.html"],
 };
 
-// What the oldest supported Pi runs by default. A feature tagged @once depends little on Pi's version.
-export const oldest = { ...real, tags: `${real.tags} and not @once` };
+// The main journeys, which are all that the oldest supported Pi runs by default.
+export const oldest = { ...real, tags: `${real.tags} and @process` };
 
 // The main journeys once more, with every child in a process of its own.
 const inProcesses = {

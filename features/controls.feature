@@ -1,4 +1,3 @@
-@once
 Feature: Steering and stopping agents by hand
 
   Background:

@@ -1,4 +1,3 @@
-@once
 Feature: Delegating a task
   The root's model hands a task to a named agent and carries on. The result comes back by itself.
 

@@ -1,4 +1,3 @@
-@once
 Feature: Directories
   A child works in its caller's directory, or in one that the caller's own project lists exactly.
 

@@ -1,4 +1,3 @@
-@once
 Feature: What a worker's text can and cannot do to its parent
   Reports fit the room that their reader has left, and nothing in them can pass for the extension's own words.
 

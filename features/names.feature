@@ -1,4 +1,3 @@
-@once
 Feature: Names
   An agent is addressed by the name that its parent gave it, and by nothing else.
 

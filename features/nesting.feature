@@ -1,4 +1,3 @@
-@once
 Feature: Parents that wait for their children
   An agent that has delegated stays mounted and busy, and finishes only when its model has read every report.
 

@@ -1,4 +1,4 @@
-@once @real
+@real
 Feature: Installing the package
   However Pi installs it, the package works outside the checkout and without its dev dependencies.
 

@@ -1,4 +1,3 @@
-@once
 Feature: Delegating across projects
   A child in another project may delegate in turn, with that project's roles and directories, under the root's limits.
 

@@ -1,4 +1,3 @@
-@once
 Feature: Shutdown and recovery
   After a quit or a crash the agents are still there to ask. Nothing runs again by itself.
 

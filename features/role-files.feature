@@ -1,4 +1,3 @@
-@once
 Feature: Role files as people write them
   A file loads with the meaning its author intended, or is refused with its cause. It never gives more than was written.
 

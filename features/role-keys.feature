@@ -1,4 +1,4 @@
-@once @real
+@real
 Feature: What each role key does
   Every key shows in the child's actual requests, and stays with the agent.
 

@@ -1,4 +1,3 @@
-@once
 Feature: Storage
   Each parent has one small file, written whole and under the tree's lock. A fault changes nothing.
 

@@ -1,4 +1,3 @@
-@once
 Feature: The full toolset
   With "toolset": "full" a model can also stop, wait for and list its agents, and a child can write to its parent.
 

@@ -1,4 +1,3 @@
-@once
 Feature: One tree, however it is reached
   A session has one tree and one lock. A window that was away erases nothing, and a refusal names its real cause.
 

@@ -1,4 +1,3 @@
-@once
 Feature: A worktree per agent
   With worktree isolation a child works on a Git branch of its own. Its work is committed there, and is never merged or
   thrown away for the user.

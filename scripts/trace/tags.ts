@@ -1,6 +1,6 @@
 import { IDS } from "./ids.ts";
 
-const OTHER_TAGS = ["@fake", "@real", "@tui", "@process", "@once"];
+const OTHER_TAGS = ["@fake", "@real", "@tui", "@process"];
 
 /** An ID's tag and its clauses' tags go together, so that `--tags @E05` runs all that proves E05. */
 function mismatches(tags, clauses) {
