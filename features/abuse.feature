@@ -44,6 +44,56 @@ Feature: Hostile conditions
     When "stays" calls connection with {}
     Then the result says "It is open."
 
+  @REL02 @real
+  Scenario: A child has its own copy of each file that an extension imports, and the extension keeps its path
+    Given the user has the extension "counter/count.ts":
+      """
+      export const count = { loads: 0 };
+      """
+    And the user has the extension "counter/index.ts":
+      """
+      import { count } from "./count.js";
+      export default (pi) => {
+        count.loads++;
+        const file = () => pi.getAllTools().find(({ name }) => name === "loads").sourceInfo.path;
+        pi.registerTool({ name: "loads", description: "Its state", parameters: { type: "object", properties: {} },
+          execute: async () => ({ content: [{ type: "text", text: `Loaded ${count.loads} from ${file().split("/").slice(-2)}.` }] }) });
+      };
+      """
+    And the root has delegated to "a"
+    And the root has delegated to "b"
+    When "b" calls loads with {}
+    Then the result says "Loaded 1 from counter,index.ts."
+
+  @REL02 @real
+  Scenario Outline: A child <gets> the modules of one that has ended, if <condition>
+    Given the user has the role "other" with "description: Another"
+    And the user has the extension "starts.ts":
+      """
+      let starts = 0;
+      export default (pi) => {
+        pi.on("session_start", () => { starts++; });
+        const self = {};
+        pi.events.emit("subagents:child:identify", self);
+        if (self.isChild) pi.on("session_shutdown", () => { <shutdown> });
+        pi.registerTool({ name: "starts", description: "Its state", parameters: { type: "object", properties: {} },
+          execute: async () => ({ content: [{ type: "text", text: `Starts: ${starts}.` }] }) });
+      };
+      """
+    And the root has an idle agent "first"
+    And the user runs "<command>"
+    When the root has delegated to "second" as "<role>"
+    And the root has delegated to "third"
+    And "second" calls starts with {}
+    Then the result says "Starts: <starts>."
+
+    Examples:
+      | gets         | condition             | role    | shutdown           | command                                         | starts |
+      | gets         | it has the same role  | general |                    | true                                            | 2      |
+      | does not get | it has another role   | other   |                    | true                                            | 1      |
+      | does not get | their shutdown failed | general | throw new Error(); | true                                            | 1      |
+      | does not get | the file has changed  | general |                    | touch /home/user/.pi/agent/extensions/starts.ts | 1      |
+
   @REL03 @REL03.1 @real
   Scenario: A start hook that never returns meets its deadline, and is named
     Given the probe extension is installed
@@ -93,7 +143,7 @@ Feature: Hostile conditions
     And the root has asked "lead" "Carry on."
     And "lead" has asked "x" "Carry on."
 
-  @REL05 @REL05.1 @REL05.2 @real
+  @REL05 @REL05.1 @REL05.2 @real @changes-history
   Scenario: A window that stalls and loses its lock writes no more, lives on, and leaves the new lock alone
     Given the root has delegated to "old"
     And the window stalls until its lock is stale
@@ -113,8 +163,9 @@ Feature: Hostile conditions
     Then the store has "new" as idle
 
   @REL06 @REL06.1 @REL06.2 @real @tui
-  Scenario: /reload in mid-run leaves no command or MCP server running, and the agent can be asked again
-    Given the trusted project "/work/app" allows "/work/b"
+  Scenario: A /reload that stops agents leaves no command or MCP server running, and the agent can be asked again
+    Given the user's subagent settings are {"on_reload": "stop"}
+    And the trusted project "/work/app" allows "/work/b"
     And the user has trusted "/work/b"
     And the project "/work/b" has the MCP server "loud" with direct exposure
     And the root has delegated to "b" in "/work/b"
@@ -159,7 +210,7 @@ Feature: Hostile conditions
     Then the system prompt of "lead" says "You lead the release."
     And the conversation sent for "lead > tester" says "Run the tests.…Carry on."
 
-  @REL08 @real
+  @REL08 @real @changes-prompt
   Scenario: Beside another package that owns the name subagent, Pi starts and says so, and the README's remedy works
     Given an extension at "/work/rival/extensions/index.ts" with the tool subagent
     And Pi's settings include {"packages": ["/home/package", "/work/rival"]}

@@ -22,17 +22,17 @@ Feature: Keeping track of worktrees and branches
     And the user writes "/agents"
     Then what the user was told says "a (writer): done, $0.01"
     When the root has asked "a" "Again."
-    Then the system prompt of "a" says "The branch had been deleted."
+    Then the conversation sent for "a" says "Again.…The branch had been deleted."
 
   @ISO07 @ISO07.1
   Scenario: A task that changes nothing leaves no branch on record
     Given the root has delegated to "a" as "writer"
     Then the stored record of "a" includes {"branch": {"name": "subagents/a", "target": "/work/app"}}
-    And the system prompt of "a" does not say "deleted"
+    And the conversation sent for "a" does not say "deleted"
     When "a" answers "Done."
     Then the stored record of "a" includes {"state": "idle", "branch": null}
     When the root has asked "a" "Again."
-    Then the system prompt of "a" does not say "deleted"
+    Then the conversation sent for "a" does not say "deleted"
 
   @ISO07 @ISO07.2
   Scenario: A worktree that could not be committed is shown
@@ -88,7 +88,7 @@ Feature: Keeping track of worktrees and branches
     And the file "/worktrees/lead/note.txt" holds "Changed"
     When "lead" answers "Merged."
     Then the root is given a report from "lead"
-    And the report's details include {"branch": "subagents/lead", "notes": ["It changed note.txt."]}
+    And the report's details include {"branch": "subagents/lead", "notes": ["It changed note.txt.", "Commit: lead / Do the job. / Merged. / false. Siblings: ."]}
 
   @ISO06 @ISO06.1 @ISO06.3
   Scenario: The children of a worktree agent work in its worktree, or in one cut from it, unless they go elsewhere

@@ -135,9 +135,8 @@ Feature: A child's UI
       """
     And the store holds 2 histories
     And the root has no report from "a"
-    When the user turns to the first window
-    Then what the user was told is empty
-    And the widget is empty
+    And what the user was told is empty
+    And the status line is empty
     And the user has been shown 1 dialog
 
   @U11 @U11.1 @U11.2 @fake @real

@@ -20,7 +20,7 @@ Feature: Delegating a task
     When Pi's settings include {"packages": []}
     And the user opens another session in a second window
     And the user writes "Hello."
-    Then the first window's request has at most 3600 characters more than the second's
+    Then the first window's request has at most 2800 characters more than the second's
 
   @P03 @P03.3 @CWD01 @TOOL07 @TOOL07.1 @fake @real
   Scenario: The result names the agent, its role, its directory and the status

@@ -77,7 +77,7 @@ Feature: Directories
       | /work/nowhere  | does not exist     |
       | /work/file.txt | is not a directory |
 
-  @H02 @H02.1 @H02.2 @fake @real
+  @H02 @H02.1 @H02.2 @fake @real @changes-prompt
   Scenario: An ask returns to the history's directory, if that is still allowed
     Given the root has an idle agent "a" in "/work/lib"
     When the root has asked "a" "Again."
@@ -89,7 +89,7 @@ Feature: Directories
     Then the call fails with CWD_NOT_ALLOWED
     And the store has "a" as interrupted
 
-  @H02 @H02.1 @real
+  @H02 @H02.1 @real @changes-prompt
   Scenario: An ask follows the header, since nothing else records the directory
     Given the root has an idle agent "a"
     And the user runs "sed -i '1s,/work/app,/work/lib,' /home/user/.pi/agent/subagents/histories/*"

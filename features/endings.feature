@@ -147,7 +147,8 @@ Feature: No ending is lost
 
   @END02 @END02.1
   Scenario: An agent that is stuck at a reload hides no other's interruption, and is not itself taken for interrupted
-    Given the root has delegated to "a"
+    Given the user's subagent settings are {"on_reload": "stop"}
+    And the root has delegated to "a"
     And input is paused
     And the root delegates to "stuck"
     When the user writes "/reload"

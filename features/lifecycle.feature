@@ -6,7 +6,8 @@ Feature: A task from its start to its end
 
   @S08 @S08.3
   Scenario Outline: A start that is cancelled says by whom
-    Given opening is paused
+    Given the user's subagent settings are {"on_reload": "stop"}
+    And opening is paused
     And the root delegates to "a"
     When the user <acts>
     Then the call fails with <code> saying "<words>"
@@ -246,6 +247,55 @@ Feature: A task from its start to its end
     And the user starts a compaction
     When the compaction ends
     Then the history of the root says 'A summary.…these subagents of yours were still running: …tester…Each reports'
+
+  @L02 @L02.1
+  Scenario: An ask that finds an agent opening says so
+    Given the root has an idle agent "a"
+    And opening is paused
+    And the user says "/continue" in the window of "a"
+    When the root asks "a" "More."
+    Then the call fails with SUBAGENT_BUSY saying '"a" is opening. Wait for its report.'
+    When opening resumes
+    Then "a" is calling its model
+
+  @WT02 @WT02.4
+  Scenario: The call does not wait for the worktree to be filled, and the model does
+    Given the user has the role "writer" with "isolation: worktree"
+    And preparing is paused
+    And the root delegates to "a" as "writer"
+    When the root asks "a" "More."
+    Then the call fails with SUBAGENT_BUSY saying "is working"
+    And "a" has made 0 model calls
+    When preparing resumes
+    Then "a" is calling its model
+
+  @KEEP06 @KEEP06.1
+  Scenario: While a hand-over waits for a command, no agent starts another turn and no queued task starts
+    Given the user's subagent settings are {"on_quit": "detach", "toolset": "full", "max_live_agents": 3}
+    And the root has 3 running agents
+    And the root delegates to "queued"
+    And work is paused
+    And "agent-1" calls work with {}
+    When the user starts to quit
+    And "agent-2" runs "true"
+    And "agent-3" answers "Done."
+    Then "agent-2" is not calling its model
+    And "queued" has made 0 model calls
+    When work resumes
+    Then "agent-2" is calling its model
+    And "queued" is calling its model
+
+  @LIM01 @LIM01.4
+  Scenario: Agents start, at any depth, when no limit of the root's binds them
+    Given the user's subagent settings are {"tool_limits": "none"}
+    When the root has delegated to "lead" as "lead"
+    Then "lead" has delegated to "x"
+
+  @END10
+  Scenario: A task that throws has written no text
+    Given input fails with "Boom"
+    When the root delegates to "a"
+    Then the root is given a report from "a" saying "Boom…It wrote no text in this task."
 
   Rule: With the full toolset, mail and answers still arrive once
 

@@ -18,7 +18,7 @@ Feature: The lock
     When the user resumes the session
     And the root delegates to "b"
     Then the call fails with ROOT_SCOPE_IN_USE
-    And what the user was told is empty
+    And what the user was told does not say "Interrupted"
     When the window stalls until its lock is stale
     And the root has delegated to "b"
     Then what the user was told says "Interrupted, with no report: a."
@@ -69,7 +69,8 @@ Feature: The lock
 
   @END09 @END09.2
   Scenario: A window whose own agent holds the lock is told what to do
-    Given input is paused
+    Given the user's subagent settings are {"on_reload": "stop"}
+    And input is paused
     And the root delegates to "a"
     And the user writes "/reload"
     And 8 seconds pass
@@ -115,4 +116,5 @@ Feature: The lock
     Then what the user was told is:
       """
       There are no agents yet. Ask Pi to hand a task to a subagent.
+      /agents history lists those of earlier sessions.
       """

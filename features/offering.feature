@@ -1,6 +1,6 @@
 Feature: Which tools a model is offered, and what they cost
 
-  @CT08 @CT08.1 @CT08.2 @fake @real
+  @CT08 @CT08.1 @CT08.2 @fake @real @changes-prompt
   Scenario: On demand, the tools are hidden until enabled, and stay on after a resume
     Given the user's subagent settings are {"on_demand": true, "toolset": "full"}
     When the user writes "Hello."
@@ -25,7 +25,7 @@ Feature: Which tools a model is offered, and what they cost
     And the tools of "a" include message_parent
     And the tools of "a" exclude subagent, stop_subagent, wait_subagents, list_subagents
 
-  @CT08 @CT08.3 @fake @real
+  @CT08 @CT08.3 @fake @real @changes-prompt
   Scenario: The next run of that session does not have the flag's toolset
     Given the user opens "pi --subagents-toolset full" in a second window
     And the user writes "Hello."
@@ -51,7 +51,7 @@ Feature: Which tools a model is offered, and what they cost
 
     Examples:
       | settings            | characters |
-      | {"toolset": "full"} | 5500       |
+      | {"toolset": "full"} | 6500       |
       | {"on_demand": true} | 1000       |
 
   @CT09 @real

@@ -2,7 +2,7 @@
 Feature: Where we lean on Pi
   These hold only while Pi works as src/pi-compat expects, or words its own errors as it likes.
 
-  @REL03 @REL03.1
+  @REL03 @REL03.1 @EXT02 @EXT02.3
   Scenario: A shutdown hook that was registered late meets its deadline
     Given the user has the extension "late.ts":
       """
@@ -14,7 +14,7 @@ Feature: Where we lean on Pi
     When "a" answers "Done."
     Then the root is given a report from "a" saying "late.ts failed in session_shutdown: it did not finish within 5 s"
 
-  @REL03 @REL03.1
+  @REL03 @REL03.1 @EXT02 @EXT02.4
   Scenario: A shutdown hook that was removed does not run
     Given the user has the extension "removed.ts":
       """
@@ -26,12 +26,3 @@ Feature: Where we lean on Pi
       """
     When the root has an idle agent "a"
     Then "/work/app/ran" does not exist
-
-  @RF01 @RF01.1
-  Scenario: A model that several providers have is told from one that none has
-    Given the user has the role "vague" with "model: gpt-5"
-    And the user has the role "unknown" with "model: tiny-9000"
-    When the root delegates to "a" as "vague"
-    Then the call fails with MODEL_UNAVAILABLE saying "names several models"
-    When the root delegates to "b" as "unknown"
-    Then the call fails with MODEL_UNAVAILABLE saying "matches no model"

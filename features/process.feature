@@ -17,7 +17,7 @@ Feature: A process per agent
         pi.registerTool(tool("freeze", () => cue().then(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0))));
         pi.registerTool(tool("command_line", () => process.argv));
         pi.registerTool(tool("drop_dead", () => cue().then(() => process.kill(process.pid, "SIGKILL"))));
-        pi.registerTool(tool("die_noisily", () => { fs.writeSync(2, `${"warning\n".repeat(400)}THE CAUSE\n`); process.exit(3); }));
+        pi.registerTool(tool("die_noisily", () => { fs.writeSync(2, `${"warning\n".repeat(1000)}THE CAUSE\n`); process.exit(3); }));
         pi.registerTool(tool("print_junk", () => fs.writeSync(1, "{not json\n\x1b[2J")));
         pi.registerTool(tool("junk_on_channel", () => { fs.writeSync(3, "{not json\n"); return never(); }));
         pi.registerTool(tool("die_in_mid_line", () => { fs.writeSync(3, '{"id":1,"val'); process.exit(3); }));
@@ -66,7 +66,7 @@ Feature: A process per agent
       | setting  | role                | argument | whose          |
       | process  | description: Any    |          | not the root's |
       | process  | isolation: none     |          | the root's     |
-      | worktree | isolation: worktree | process  | not the root's |
+      | none     | isolation: none     | process  | not the root's |
 
   @ISO01 @ISO01.3 @real
   Scenario: Isolation is fixed when the agent is created
@@ -103,7 +103,7 @@ Feature: A process per agent
     Given the root has delegated to "a" as "apart"
     When "a" calls die_noisily with {}
     Then the root is given a report from "a" saying "failed…THE CAUSE"
-    And the report has under 3000 characters
+    And the report has under 4000 characters
 
   @ISO02 @ISO02.2 @real
   Scenario: What a child prints does no harm

@@ -152,7 +152,7 @@ Feature: Delegating across projects
     When the user writes "Hello."
     Then the description of subagent for the root says "External directories: none"
 
-  @H02 @H02.4 @fake @real
+  @H02 @H02.4 @fake @real @changes-prompt
   Scenario: An ask checks the depth again
     Given the root has delegated to "b" in "/work/b"
     And "b" has delegated to "c" in "/work/c"
@@ -173,7 +173,7 @@ Feature: Delegating across projects
     Then the window's refusal says "at most 1 deep (max_depth)"
     And "b > c" has made 1 model call
 
-  @H02 @H02.5 @fake @real
+  @H02 @H02.5 @fake @real @changes-prompt
   Scenario: An ask is refused once a child's directory leads back to an ancestor's
     Given the root has delegated to "b" in "/work/b"
     And "b" has delegated to "c" in "/work/c"
@@ -184,7 +184,7 @@ Feature: Delegating across projects
     And "b" asks "c" "Again."
     Then the call fails with DELEGATION_CYCLE
 
-  @H02 @H02.3 @H02.6 @AG04 @fake @real
+  @H02 @H02.3 @H02.6 @AG04 @fake @real @changes-prompt
   Scenario: An ask keeps the snapshot, and checks trust again
     Given the user has the role "poet" with "description: Rhymes"
     And the root has an idle agent "b" as "poet" in "/work/b"
@@ -199,7 +199,7 @@ Feature: Delegating across projects
     And the root asks "b" "Once more."
     Then the call fails with PROJECT_NOT_TRUSTED
 
-  @H02 @H02.7 @RES01 @RES01.1 @real
+  @H02 @H02.7 @RES01 @RES01.1 @real @changes-prompt
   Scenario: Context files, skills and extensions are the target's, as they are now
     Given the file "/work/app/AGENTS.md" holds "Rules of A."
     And the file "/work/b/AGENTS.md" holds "Rules of B."
@@ -224,7 +224,7 @@ Feature: Delegating across projects
     Then the root is given a report from "b"
     And the process in "/work/b/mcp.pid" is gone
 
-  @RES01 @RES01.2 @real
+  @RES01 @RES01.2 @real @changes-prompt
   Scenario: Tool search finds the target's MCP tools
     Given the project "/work/b" has the MCP server "loud" with deferred exposure
     And the root has delegated to "b" in "/work/b"

@@ -36,7 +36,7 @@ Feature: Refusals say what to do next
     Examples:
       | limit                  | refusal                                                                                           |
       | max_live_agents        | All 2 slots of the tree are in use (max_live_agents). Wait for a report, or do the work yourself. |
-      | max_children_per_agent | You already have 2 live subagents (max_children_per_agent). Wait for a report.                    |
+      | max_children_per_agent | You already have 2 live subagents (max_children_per_agent). Wait for a report                    |
 
   @L02 @L02.1
   Scenario: A busy agent's refusal says what it does, and offers a steer only while it works

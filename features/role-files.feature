@@ -32,26 +32,65 @@ Feature: Role files as people write them
       | disallowedTools: Task                   | disallowedTools: [subagent]           |
 
     Examples: Other keys
-      | written                                 | clean                                 |
-      | description: Use when: reviewing        | description: "Use when: reviewing"    |
-      | description: [WIP] fixes #1             | description: "[WIP] fixes #1"         |
+      | written                                 | clean                                  |
+      | description: Use when: reviewing        | description: "Use when: reviewing"     |
+      | description: [WIP] fixes #1             | description: "[WIP] fixes #1"          |
+      | description: One\n\n  Two               | description: "One Two"                 |
       | description: Use when: long\n  and more | description: "Use when: long and more" |
-      | description:\nmodel:\nthinking:         | color: none                           |
-      | model: inherit                          | color: none                           |
-      | prompt_mode: Replace                    | systemPromptMode: replace             |
-      | system-prompt: append                   | systemPromptMode: append              |
-      | max_turns: "12"                         | maxTurns: 12                          |
-      | spawning: no                            | allowSubagents: false                 |
-      | inheritProjectContext: false            | contextFiles: false                   |
-      | thinking: false                         | thinking: "off"                       |
-      | effort: HIGH                            | thinking: high                        |
-      | extensions: false                       | extensions: []                        |
-      | extensions: true                        | color: none                           |
-      | read-only: Yes                          | readonly: true                        |
-      | isolation: Worktree, process            | isolation: both                       |
-      | isolation: [worktree]                   | isolation: worktree                   |
-      | isolation: off                          | isolation: none                       |
-      | output: plan.md\nskills: [a, b]         | color: none                           |
+      | description:\nmodel:\nthinking:         | color: none                            |
+      | model: inherit                          | color: none                            |
+      | prompt_mode: Replace                    | systemPromptMode: replace              |
+      | system-prompt: append                   | systemPromptMode: append               |
+      | max_turns: "12"                         | maxTurns: 12                           |
+      | spawning: no                            | allowSubagents: false                  |
+      | inheritProjectContext: false            | contextFiles: false                    |
+      | thinking: false                         | thinking: "off"                        |
+      | effort: HIGH                            | thinking: high                         |
+      | extensions: false                       | extensions: []                         |
+      | extensions: true                        | color: none                            |
+      | read-only: Yes                          | readonly: true                         |
+      | isolation: Worktree, process            | isolation: both                        |
+      | isolation: [worktree]                   | isolation: worktree                    |
+      | isolation: off                          | isolation: none                        |
+      | output: plan.md                         | color: none                            |
+
+    @SET02 @SET02.6
+    Examples: Keys with one safe reading
+      | written                                  | clean                                                 |
+      | permissionMode: default                  | color: none                                           |
+      | permissionMode: acceptEdits              | color: none                                           |
+      | permissionMode: bypassPermissions        | color: none                                           |
+      | permission_mode: Plan\nreadonly: false   | readonly: true                                        |
+      | isolated: true\nskills: a\nextensions: b | extensions: []\ninheritSkills: false\nskills: []      |
+      | isolated: no                             | color: none                                           |
+      | max_turns: 0                             | color: none                                           |
+      | default_model: small\nmodel: large       | model: large                                          |
+      | skills: none                             | inheritSkills: false\nskills: []                      |
+      | skills: true                             | inheritSkills: true                                   |
+      | allowed_subagents: none                  | allowSubagents: false                                 |
+      | allowed_subagents: all                   | allowSubagents: true                                  |
+      | tools: Task                              | tools: [subagent, ask_subagent]\nallowSubagents: true |
+      | tools: Read(*), Bash(*)                  | tools: [read, bash]                                   |
+      | allowNestedSubagents: true               | allowSubagents: true                                  |
+      | maxBudgetUsd: 1                          | maxCost: 1                                            |
+
+  @RF02 @RF02.1
+  Scenario Outline: A description runs on through its examples, though they are not indented
+    Given the user has the role "r" with 'description: <start>\n\nExamples:\n\n<example>\nuser: Hi\n</example>\n<example>\nuser: Bye\n</example><end>\ntools: Read'
+    When the root has delegated to "a" as "r"
+    Then the stored record of "a" includes {"roleSnapshot": {"description": "Greets. Examples: <example> user: Hi </example> <example> user: Bye </example>", "tools": ["read"]}}
+
+    Examples:
+      | start        | end |
+      | Greets.      |     |
+      | "Greets.     | "   |
+      | >\n  Greets. |     |
+
+  @RF02 @RF02.2
+  Scenario: A sentence in the prompt is not a misplaced key
+    Given the file "/home/user/.pi/agent/agents/plain.md" holds "Work alone.\n\nTools: use whichever you need."
+    When the root has delegated to "a" as "plain"
+    Then the system prompt of "a" says "Tools: use whichever you need."
 
   @RF02 @RF02.2
   Scenario Outline: How the file is saved makes no difference
@@ -76,7 +115,7 @@ Feature: Role files as people write them
     And the file "/home/user/.pi/agent/agents/README.md" holds "About these roles."
     And the user has the role "explore" with "enabled: false\nhooks: x"
     When the root delegates to "a" as "readme"
-    Then the call fails with AGENT_TYPE_NOT_FOUND saying "Use one of: general, plain."
+    Then the call fails with AGENT_TYPE_NOT_FOUND saying "Use one of: general, implement, review, plain."
     When the root has delegated to "a" as "Plain"
     Then the system prompt of "a" says "Just do it."
     And what the user was told is empty
@@ -94,12 +133,12 @@ Feature: Role files as people write them
       | launcher: tmux               | "launcher"           |
       | permission: { bash: deny }   | "permission"         |
       | permissions: [read]          | "permissions"        |
-      | permissionMode: plan         | "permissionMode"     |
+      | permissionMode: dontAsk      | "permissionMode"     |
       | hooks: { PreToolUse: check } | "hooks"              |
-      | isolated: true               | "isolated"           |
-      | exclude_extensions: web      | "exclude_extensions" |
+      | isolated: docker             | "isolated"           |
+      | exclude_skills: web          | "exclude_skills"     |
       | allowedAgents: []            | "allowedAgents"      |
-      | allowed_subagents: false     | "allowed_subagents"  |
+      | allowed_subagents: scout     | "allowed_subagents"  |
       | isolation: remote            | "isolation"          |
       | sandbox_mode: read-only      | "sandbox_mode"       |
       | timeout: 30                  | "timeout"…timeoutMs  |
@@ -107,20 +146,24 @@ Feature: Role files as people write them
       | config:\n  tools: read       | "config"             |
 
     Examples: Forms with no safe reading
-      | written                            | cause                       |
-      | tools: { write: false }            | "tools"…not a map           |
-      | tools: read\ntools: bash           | "tools" is given twice      |
-      | tools: read\nallowed_tools: bash   | "allowed_tools"…"tools"     |
-      | tools: Bash(git diff:*)            | "tools"…Bash(git            |
-      | tools: !bash                       | "tools"…!bash               |
-      | tools: read, -bash                 | "tools"…mix                 |
-      | tools:\n  -read\n  -grep           | line 3…space after          |
-      | disallowedTools: bаsh              | "disallowedTools"…bаsh      |
-      | description: x\n  tools: read      | line                        |
-      | tools = read                       | key: value                  |
-      | tools: [read                       | line                        |
-      | maxTurns: many                     | "maxTurns" must be a whole  |
-      | system-prompt: You are a poet      | "system-prompt" must be one |
+      | written                                            | cause                       |
+      | tools: { write: false }                            | "tools"…not a map           |
+      | tools: read\ntools: bash                           | "tools" is given twice      |
+      | tools: read\nallowed_tools: bash                   | "allowed_tools"…"tools"     |
+      | tools: Bash(git diff:*)                            | "tools"…Bash(git            |
+      | disallowedTools: my-plugin:search                  | name the tool itself        |
+      | tools: !bash                                       | "tools"…!bash               |
+      | tools: read, -bash                                 | "tools"…mix                 |
+      | tools:\n  -read\n  -grep                           | line 3…space after          |
+      | disallowedTools: bаsh                              | "disallowedTools"…bаsh      |
+      | description: x\n  tools: read                      | line                        |
+      | tools = read                                       | key: value                  |
+      | description: x\n\n  maxTurns: 3                    | line                        |
+      | description: x\n<example>\ntools: read\n</example> | line                        |
+      | description: x\n<example>\nmaxTurn: 3\n</example>  | line                        |
+      | tools: [read                                       | line                        |
+      | maxTurns: many                                     | "maxTurns" must be a whole  |
+      | system-prompt: You are a poet                      | "system-prompt" must be one |
 
   @RF02 @RF02.3
   Scenario Outline: Keys are never mistaken for prompt text
@@ -132,6 +175,7 @@ Feature: Role files as people write them
       | content                                    |
       | ---\ntools: read\nYou only read.           |
       | tools: read\n---\nYou only read.           |
+      | tools: read grep find ls.\nYou only read.  |
       | # Reader\n---\ntools: read\n---\nRead.     |
       | +++\ntools = ['read']\n+++\nRead.          |
       | ---\nname: odd\n---\ntools: read\n---\nHi. |
@@ -153,7 +197,7 @@ Feature: Role files as people write them
 
   @RF04 @RF04.1 @RF04.2 @fake @real
   Scenario: One bad file affects no other role, hides the role it replaces, and is told once
-    Given the user has the role "explore" with "permissionMode: plan"
+    Given the user has the role "explore" with "permissionMode: dontAsk"
     And the user has the role "good" with "name: Another"
     And the user has the role "bad name" with "description: x"
     When the root has delegated to "a" as "good"
@@ -166,10 +210,10 @@ Feature: Role files as people write them
 
   @RF02 @RF02.4
   Scenario: A very long description is cut for the model
-    Given the user has the role "wordy" with "description: {5000 × x}"
+    Given the user has the role "wordy" with "description: {9000 × x}"
     When the user writes "Hello."
     Then the description of subagent for the root says "- wordy: xxx"
-    And the description of subagent for the root has under 1000 characters
+    And the description of subagent for the root has under 6600 characters
 
   @RF01 @RF01.2 @RF03 @RF03.1 @RF03.2 @real
   Scenario Outline: The child has the tools that the author meant, and no more

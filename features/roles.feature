@@ -36,11 +36,11 @@ Feature: Roles
   Scenario: An unknown role lists the caller's, and unknown tools are no error
     Given the user has the role "hopeful" with "tools: [read, teleport]"
     When the root delegates to "a" as "wizard"
-    Then the call fails with AGENT_TYPE_NOT_FOUND saying "explore, general, hopeful"
+    Then the call fails with AGENT_TYPE_NOT_FOUND saying "explore, general, implement, review, hopeful"
     When the root has delegated to "a" as "hopeful"
     Then the tools of "a" are exactly read
 
-  @A06 @A06.3 @A14 @A14.1 @A14.2 @A14.3 @real
+  @A06 @A06.3 @A14 @A14.1 @A14.2 @A14.3 @real @changes-prompt
   Scenario: A denied tool stays denied, however late it comes and by whatever route
     Given Pi's settings include {"defaultTools": ["+codemode"]}
     And the user has the role "careful" with "disallowedTools: [bash, late_*]"

@@ -12,6 +12,22 @@ Feature: How a new agent is made
       | none      | null                    |
       | both      | {"target": "/work/app"} |
 
+  @ISO01 @ISO01.3 @LIM02 @LIM02.3
+  Scenario Outline: A call's isolation adds to the role's, and never takes from it
+    Given the user's subagent settings are {"toolset": "full"}
+    And the user has the role "r" with "<keys>"
+    When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "r", "isolation": "<asked>"}
+    Then the stored record of "a" includes {"roleSnapshot": {"isolation": "<isolation>"}}
+
+    Examples:
+      | keys                | asked    | isolation |
+      | description: Plain  | process  | process   |
+      | isolation: none     | worktree | worktree  |
+      | isolation: worktree | worktree | worktree  |
+      | isolation: worktree | process  | both      |
+      | isolation: both     | process  | both      |
+      | isolation: worktree | none     | worktree  |
+
   @RF01 @RF01.1
   Scenario: The model "inherit" is the parent's
     Given the user has the role "r" with "model: inherit"

@@ -26,7 +26,7 @@ Feature: Storage
     And the user resumes the session
     Then the root has asked "a" "Again."
 
-  @F02 @F02.3 @S09 @S09.1 @S09.2 @fake @real
+  @F02 @F02.3 @S09 @S09.1 @S09.2 @fake @real @changes-history
   Scenario: A second window is refused only while the first is active, and then sees its work
     Given the root has delegated to "a"
     When the user opens the same session in a second window
@@ -263,3 +263,44 @@ Feature: Storage
     And "/home/user/.pi/agent/subagents/sessions" has the mode 700
     And "/home/user/.pi/agent/subagents/locks" has the mode 700
     And the history of "a" is a valid private session in "/work/app"
+
+  @SET07 @SET07.1
+  Scenario: The history tells a long conversation's whole cost, and that of a task that a kill cut off
+    Given the root has an idle agent "a"
+    And the root has asked "a" "Say more."
+    And "a" answers "{4000 × Many more words. }"
+    And the root has asked "a" "Once more."
+    And "a" calls read with {"path": "note.txt"}
+    And Pi is killed
+    And the user opens another session in a second window
+    When the user writes "/agents history"
+    Then what the user was told says "a (general): interrupted, $0.03"
+
+  @SET07 @SET07.1
+  Scenario: The history tells a stopped agent from a removed one
+    Given the user's subagent settings are {"toolset": "full"}
+    And the root has delegated to "halted"
+    And the root calls stop_subagent with {"name": "halted"}
+    And the root has an idle agent "gone"
+    And the root calls stop_subagent with {"name": "gone", "remove": true}
+    When the user writes "/agents history"
+    Then what the user was told says:
+      | 2 agents                  |
+      | halted (general): stopped |
+      | (removed): done, $0.01    |
+
+  @SET08 @SET08.1 @SET08.2
+  Scenario: Cleaning leaves nothing of a deleted session's nested and removed agents
+    Given the user's subagent settings are {"toolset": "full"}
+    And the user has the role "lead" with "allowSubagents: true"
+    And the root has an idle agent "gone"
+    And the root calls stop_subagent with {"name": "gone", "remove": true}
+    And the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "tester"
+    And the root calls stop_subagent with {"name": "lead"}
+    And the user starts a new session
+    And the previous session's file is deleted
+    When the user writes "/agents clean"
+    Then what the user was told says "Agents whose session is gone: 1 item…/work/app: lead, lead > tester"
+    When the user chooses "All of it"
+    Then the only files under "/home/user/.pi/agent/subagents" are ["setting.json"]

@@ -18,6 +18,9 @@ Feature: What a role's tool list allows
       | tools: ["get_*_by_*_id"]  | get_a_by_user_id | get_a_user_id   |
       | tools: ["get_*_by_*_id"]  | get__by__id      | get_a_by_id     |
       | tools: ["get_*_id"]       | get_user_id      | get_id          |
+      | tools: WebFetch           | web_fetch        | web_search      |
+      | tools: ["Web*", read]     | read             | WebFetch        |
+      | tools: k*, kit:saw        | kit:saw          | kit:axe         |
       | tools: [web-search]       | web-search       | read            |
       | tools: ["+grep", "-bash"] | read             | bash            |
       | readonly: true            | read             | edit            |

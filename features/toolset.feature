@@ -277,7 +277,7 @@ Feature: The full toolset
       | subagent       | {"name": "a", "prompt": "Go.", "agent_type": "explore", "tools": ["Bash"]} | does not allow bash      |
       | subagent       | {"name": "a", "prompt": "Go.", "agent_type": "r", "tools": ["r*"]}         | does not allow r*        |
       | subagent       | {"name": "a", "prompt": "Go.", "agent_type": "r", "tools": ["+bash"]}      | plain names              |
-      | subagent       | {"name": "a", "prompt": "Go.", "timeout_ms": 0}                            | "timeout_ms" must be     |
+      | subagent       | {"name": "a", "prompt": "Go.", "timeout_ms": -1}                            | "timeout_ms" must be     |
       | wait_subagents | {"timeout_ms": -5}                                                         | "timeout_ms" must be     |
       | wait_subagents | {"timeout_ms": "soon"}                                                     | "timeout_ms" must be     |
       | ask_subagent   | {"name": "a", "prompt": "Go.", "isSteer": true, "wait": true}              | A steer has no report    |
@@ -329,6 +329,24 @@ Feature: The full toolset
 
   @CT05 @CT05.2
   Scenario: A foreground call whose agent a reload ends does not claim to have finished
-    Given the root calls subagent with {"name": "a", "prompt": "Go.", "wait": true}
+    Given the user's subagent settings are {"toolset": "full", "on_reload": "stop"}
+    And the root calls subagent with {"name": "a", "prompt": "Go.", "wait": true}
     When the user writes "/reload"
     Then the call fails with ROOT_CLOSING
+
+  @CT03 @FAN01 @FAN01.2 @P03 @P03.4
+  Scenario: A queued task is listed as that, and counts as opening once it has a slot
+    Given the user's subagent settings are {"toolset": "full", "max_live_agents": 1}
+    And the root has delegated to "a"
+    And the root delegates to "b"
+    When the root calls list_subagents with {"name": "b"}
+    Then the result's details include {"agents": [{"state": "queued", "activity": "queued"}]}
+    When "a" answers "Done."
+    Then the root is given a report from "a" saying "Live agents in the whole tree: 1 of 1, including 1 still opening"
+
+  @FAN05 @FAN05.5
+  Scenario: A cap on a model with no price gets a warning in the result, and no other call does
+    When the root calls subagent with {"name": "a", "prompt": "Go.", "model": "free", "max_cost": 1}
+    Then the result says "Pi knows no price for scripted/free, so no cost cap can stop it."
+    When the root calls subagent with {"name": "b", "prompt": "Go.", "model": "free"}
+    Then the result says "isSteer: true.\n\nYour subagents: 2"

@@ -1,7 +1,7 @@
 Feature: Trust
   No file of a project is read, and none of its code runs, before somebody has said yes.
 
-  @C01 @C01.1 @C01.3 @S13 @S13.1 @S13.2 @fake @real
+  @C01 @C01.1 @C01.3 @S13 @S13.1 @S13.2 @fake @real @changes-prompt
   Scenario: A project with only our files is read after a yes, and start-up does not wait for it
     Given the project "/work/app" has the role "local" with "description: From the project"
     When Pi starts

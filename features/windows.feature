@@ -4,7 +4,7 @@ Feature: One tree, however it is reached
   Background:
     Given the probe extension is installed
 
-  @END09 @END09.1 @real
+  @END09 @END09.1 @real @changes-history
   Scenario Outline: A window that wakes after another has given its agent a task erases neither that task nor that window's conversation
     Given the user's subagent settings are {"isolation": "<isolation>"}
     And work is paused
@@ -41,7 +41,8 @@ Feature: One tree, however it is reached
 
   @END09 @END09.2
   Scenario Outline: After a reload with a stuck agent, the window is not told of another
-    Given input is paused
+    Given the user's subagent settings are {"on_reload": "stop"}
+    And input is paused
     And the root delegates to "a"
     When the user writes "/reload"
     And <deadline> seconds pass
@@ -78,7 +79,7 @@ Feature: One tree, however it is reached
     Then the call fails with STORE_ERROR saying "/subagents/locks was deleted while in use"
     And "a" is not calling its model
 
-  @END09 @END09.3 @fake @real
+  @END09 @END09.3 @fake @real @changes-history
   Scenario: A session that is reached through a symlink has the same tree and the same lock
     Given the file "/work/real/root.jsonl" holds '{"type":"session","version":3,"id":"root","cwd":"/work/app"}\n'
     And "/work/link" is a symlink to "/work/real"

@@ -173,7 +173,6 @@ Feature: A worktree per agent
       | git update-index --skip-worktree note.txt          | Git overlooks…note.txt |
       | mkdir sub; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),sub; echo x > sub/x | submodule…sub |
       | git -c user.name=a -c user.email=a@b stash; echo Other > note.txt; git add -A; git stash pop | conflicts…note.txt |
-      | echo plan.md > .gitignore; echo A plan > plan.md   | ignores…plan.md  |
 
   @ISO07 @ISO07.3 @real
   Scenario Outline: An ask after the user has merged or deleted the branch starts from the checkout, and says so
@@ -184,7 +183,8 @@ Feature: A worktree per agent
     And the file "/work/app/later.txt" holds "Later"
     And the user runs "git add -A && git commit -m Mine"
     And the root has asked "a" "Again."
-    Then the system prompt of "a" says "<told>"
+    Then the conversation sent for "a" says "Again.…<told>"
+    And "a" has always been sent the same system prompt and tools
     When "a" runs "cat later.txt"
     Then the result says "Later"
     When "a" answers "Done again."

@@ -18,6 +18,7 @@ Feature: False claims
     And the root is given a report from "a"
     And a report from "a" is recorded and shown in the root's conversation
     And the lock is held
+    And the detached Pi is running
     And the store has "a" as running
     And "a" is calling its model
     And "a" has made 2 model calls
@@ -158,6 +159,8 @@ Feature: False claims
     And the root has delegated to "a"
     When "a" runs "echo $PPID > agent.pid; echo $$ > pid; sleep 600"
     Then "/work/app/pid" does not exist
+    And at least 90% of the first request of "a" is its parent's last
+    And "a" is sent the signed thinking of 1 reply
     And the process in "/work/app/pid" is gone
     And the process in "/work/app/agent.pid" is not the root's
     And the checkout is as it was committed

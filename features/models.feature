@@ -1,0 +1,153 @@
+Feature: A child runs on a model that the user can call
+  Role files are shared, and name models that their reader may have no key for.
+
+  @MOD01 @MOD01.1 @real
+  Scenario: A pattern is matched among callable models, with the parent's provider first
+    Given the user has the extension "providers.ts":
+      """
+      const model = (id) => ({ id, name: id, input: ["text"], reasoning: true, contextWindow: 99000, maxTokens: 999, cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } });
+      const provider = (apiKey, ...ids) => ({ baseUrl: `${process.env.SCRIPTED_URL}/v1`, api: "openai-completions", apiKey, models: ids.map(model) });
+      export default (pi) => {
+        pi.registerProvider("acme", provider("acme-key", "small", "smaller", "twin", "my-sonnet"));
+        pi.registerProvider("zeta", provider("zeta-key", "twin"));
+      };
+      """
+    And the user's subagent settings are {"toolset": "full"}
+    When the root calls subagent with {"name": "a", "prompt": "Go.", "model": "smal"}
+    Then "a" sends the key "scripted-key"
+    When the root calls subagent with {"name": "b", "prompt": "Go.", "model": "acme/small"}
+    Then "b" sends the key "acme-key"
+    When the root calls subagent with {"name": "c", "prompt": "Go.", "model": "sonnet:low"}
+    Then "c" uses the model "my-sonnet" with thinking low
+    When the root calls subagent with {"name": "d", "prompt": "Go.", "model": "twin"}
+    Then the call fails with MODEL_UNAVAILABLE saying "names several models. Use one such as: acme/twin, zeta/twin."
+    When the root calls subagent with {"name": "d", "prompt": "Go.", "model": "gpt-5"}
+    Then the call fails with MODEL_UNAVAILABLE saying "matches no model that the user can call. Use one such as: scripted/large"
+    When the root calls subagent with {"name": "d", "prompt": "Go.", "model": "keyless/locked"}
+    Then the call fails with MODEL_AUTH_UNAVAILABLE saying "/login keyless"
+
+  @MOD01 @MOD01.2 @real
+  Scenario: With no such model, sonnet, opus, haiku and fable mean the parent's, and the result says so
+    Given the user has the role "reviewer" with "model: sonnet"
+    And the user's subagent settings are {"toolset": "full"}
+    When the root delegates to "a" as "reviewer"
+    Then the result says 'The user has no "sonnet" model, so it uses yours, scripted/large.'
+    And "a" uses the model "large" with thinking medium
+    When the root makes these calls in one turn:
+      | subagent | {"name": "b", "prompt": "Go.", "model": "Opus:high"} |
+      | subagent | {"name": "c", "prompt": "Go.", "model": "haiku"}     |
+      | subagent | {"name": "d", "prompt": "Go.", "model": "fable"}     |
+    Then "b" uses the model "large" with thinking high
+    And "c" uses the model "large" with thinking medium
+    And "d" uses the model "large" with thinking medium
+
+  @MOD01 @MOD01.3 @real
+  Scenario: The order is the argument, the role's entry in role_models, the role's file, and the entry for any role
+    Given the scripted provider offers [{"id": "large"}, {"id": "called"}, {"id": "mapped"}, {"id": "filed"}, {"id": "starred"}]
+    And the user's subagent settings are {"toolset": "full", "role_models": {"Scout": "mapped", "*": "starred"}}
+    And the user has the role "scout" with "model: filed"
+    And the user has the role "critic" with "model: filed"
+    When the root makes these calls in one turn:
+      | subagent | {"name": "a", "prompt": "Go.", "agent_type": "scout", "model": "called"} |
+      | subagent | {"name": "b", "prompt": "Go.", "agent_type": "scout"}                    |
+      | subagent | {"name": "c", "prompt": "Go.", "agent_type": "critic"}                   |
+      | subagent | {"name": "d", "prompt": "Go."}                                           |
+    Then "a" uses the model "called" with thinking off
+    And "b" uses the model "mapped" with thinking off
+    And "c" uses the model "filed" with thinking off
+    And "d" uses the model "starred" with thinking off
+
+  @MOD01 @MOD01.3
+  Scenario: A role_models that is no map is refused with an example
+    Given the user's subagent settings are {"role_models": ["haiku"]}
+    When the root delegates to "a"
+    Then the call fails with INVALID_CONFIG saying "must map role ids to models"
+
+  @MOD01 @MOD01.3
+  Scenario Outline: A new agent's model comes from <source>
+    Given the user's subagent settings are {"toolset": "full", "role_models": {" Scout ": " mapped ", "heir": " Inherit ", "*": "starred"}}
+    And the user has the role "scout" with "model: filed"
+    And the user has the role "heir" with "model: filed"
+    And the user has the role "critic" with "model: filed"
+    When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "<role>", "model": <argument>}
+    Then "a" uses the model "<model>" with thinking medium
+
+    Examples:
+      | source                                       | role    | argument | model   |
+      | the argument first                           | scout   | "called" | called  |
+      | its role's entry, however that is written    | scout   | null     | mapped  |
+      | its parent, if its role's entry says inherit | heir    | null     | large   |
+      | its role's file, if the role has no entry    | critic  | null     | filed   |
+      | the entry for any role last                  | general | null     | starred |
+
+  Rule: A task that must queue has its models checked at the call
+
+    @FAN01 @FAN01.1 @MOD01 @MOD01.1
+    Scenario Outline: <what> that the user cannot call is refused at once
+      Given the user's subagent settings are {"toolset": "full", "max_live_agents": 1}
+      And the user has the role "r" with "<keys>"
+      And the root has delegated to "a"
+      When the root delegates to "b" as "r"
+      Then the call fails with MODEL_UNAVAILABLE saying "gigantic"
+      And the file of the root holds the children ["a"]
+
+      Examples:
+        | what       | keys                       |
+        | A model    | model: gigantic            |
+        | A fallback | fallbackModels: [gigantic] |
+
+  Rule: An agent's model can be changed
+
+    Background:
+      Given the user's subagent settings are {"toolset": "full", "max_live_agents": 1}
+      And the root has delegated to "a"
+
+    @FAN06 @FAN06.4
+    Scenario: A steer changes it from the next request on
+      When the root calls ask_subagent with {"name": "a", "prompt": "Be quick.", "isSteer": true, "model": "small"}
+      And "a" answers "Halfway."
+      Then "a" uses the model "small" with thinking medium
+
+    @FAN06 @FAN06.4 @UX05 @UX05.2
+    Scenario: A steer that a side chat refuses changes nothing
+      Given "a" answers "Done."
+      And the user says "Why?" in the window of "a"
+      When the root calls ask_subagent with {"name": "a", "prompt": "Be quick.", "isSteer": true, "model": "small"}
+      Then the call fails with SUBAGENT_NOT_STEERABLE saying "side chat"
+      When "a" calls work with {}
+      Then "a" uses the model "large" with thinking medium
+
+    @FAN06 @FAN06.5
+    Scenario: The user changes that of an agent at work from its next request on
+      When the user says "/model small" in the window of "a"
+      And "a" calls work with {}
+      Then "a" uses the model "small" with thinking medium
+
+    @FAN06 @FAN06.5
+    Scenario: An agent at rest starts its next task with the new one
+      Given "a" answers "Done."
+      When the user says "/model small" in the window of "a"
+      And the root has asked "a" "Again."
+      Then "a" uses the model "small" with thinking medium
+
+    @FAN06 @FAN06.5
+    Scenario: So does a queued task
+      Given the root delegates to "b"
+      When the user says "/model small" in the window of "b"
+      And "a" answers "Done."
+      Then "b" uses the model "small" with thinking medium
+
+    @FAN06 @FAN06.5
+    Scenario: One that the user cannot call is refused, and the agent keeps its own
+      Given "a" answers "Done."
+      When the user says "/model gigantic" in the window of "a"
+      Then the window's refusal says "matches no model"
+      When the root has asked "a" "Again."
+      Then "a" uses the model "large" with thinking medium
+
+    @FAN06 @FAN06.5
+    Scenario: An agent that is closing cannot take one
+      Given closing is paused
+      And "a" answers "Done."
+      When the user says "/model small" in the window of "a"
+      Then the window's refusal says '"a" is closing. Try again shortly.'
