@@ -24,3 +24,9 @@ export function onePerTurn(nextTurn: () => Promise<void>): () => Promise<void> {
   const queue = new Queue();
   return () => queue.run(nextTurn);
 }
+
+/** Under Pi's loader, a second import of a module that is still loading gets it half made. */
+export function once<T>(load: () => Promise<T>): () => Promise<T> {
+  let loaded: Promise<T> | undefined;
+  return () => (loaded ??= load());
+}

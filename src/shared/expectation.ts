@@ -12,6 +12,8 @@ export function expectation({ type, enum: values, minimum, maximum, maxLength, i
   if (values) return `one of ${values.join(", ")}`;
   if (type === "boolean") return "true or false";
   if (type === "integer") return `a whole number from ${minimum}${maximum ? ` to ${maximum}` : " up"}`;
+  if (type === "number") return "a number above 0";
+  if (type === "object") return "an object";
   if (type === "array") return `a list, each item ${expectation(items ?? {})}`;
   return maxLength ? `text of at most ${maxLength} characters` : "text";
 }

@@ -18,6 +18,11 @@ export function tokens(count: number): string {
   return count < 1e6 ? `${(count / 1e3).toFixed(count < 1e4 ? 1 : 0)}k` : `${(count / 1e6).toFixed(1)}M`;
 }
 
+export function bytesText(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 3);
+  return `${(bytes / 1000 ** power).toFixed(power > 0 ? 1 : 0)} ${["B", "kB", "MB", "GB"][power]}`;
+}
+
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
@@ -25,4 +30,25 @@ export function counted(count: number, noun: string): string {
 /** The parts that are there, in a row. */
 export function joined(parts: (string | false | undefined)[], separator = " · "): string {
   return parts.filter(Boolean).join(separator);
+}
+
+/** Such as `a, b and 3 more`. */
+export function firstOf(items: string[], max: number, label = (item: string): string => item): string {
+  const first = items
+    .slice(0, max)
+    .map((item) => label(item))
+    .join(", ");
+  return items.length > max ? `${first} and ${items.length - max} more` : first;
+}
+
+/** The largest number up to `limit` that fits, or 0. */
+export function largest(limit: number, fits: (value: number) => boolean): number {
+  if (fits(limit)) return limit;
+  let [fitting, tooLarge] = [0, limit];
+  while (tooLarge - fitting > 1) {
+    const middle = Math.floor((fitting + tooLarge) / 2);
+    if (fits(middle)) fitting = middle;
+    else tooLarge = middle;
+  }
+  return fitting;
 }

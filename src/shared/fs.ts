@@ -1,4 +1,5 @@
 import type nodeFs from "node:fs";
+import { isAbsolute, relative, sep } from "node:path";
 
 /** The file system is passed in, so that the scenarios can run on one in memory. */
 export type Fs = typeof nodeFs;
@@ -11,4 +12,18 @@ export function hasCode(error: unknown, code: string): boolean {
 export function ifMissing(error: unknown): undefined {
   if (!hasCode(error, "ENOENT")) throw error;
   return undefined;
+}
+
+/** Whether two real paths name one file. On macOS and Windows they can differ in case, which `realpath` leaves alone. */
+export function isSamePath(fs: Fs, a: string, b: string): boolean {
+  if (a === b) return true;
+  if (a.normalize().toLowerCase() !== b.normalize().toLowerCase()) return false;
+  const [first, second] = [a, b].map((path) => fs.statSync(path, { bigint: true, throwIfNoEntry: false }));
+  return first !== undefined && first.dev === second?.dev && first.ino === second.ino;
+}
+
+/** Whether a path is a folder or lies in it, going by their names alone. */
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }

@@ -7,17 +7,21 @@ export function inert(text: string): string {
 
 /** A label: inert, on one line, and of at most `max` characters. */
 export function oneLine(text: string, max = 200): string {
-  const characters = [
-    ...inert(text.slice(0, max * 8))
-      .replace(/\s+/g, " ")
-      .trim(),
-  ];
-  return characters.length > max ? `${characters.slice(0, max - 1).join("")}…` : characters.join("");
+  const line = inert(text.slice(0, max * 8))
+    .replace(/\s+/g, " ")
+    .trim();
+  const characters = line.length > max ? [...line] : [];
+  return characters.length > max ? `${characters.slice(0, max - 1).join("")}…` : line;
 }
 
 /** An agent's label at any depth. */
 export function pathLabel(path: string[]): string {
   return path.map((name) => oneLine(name, 40)).join(" > ");
+}
+
+/** For a command that the user can paste. */
+export function shellWord(text: string): string {
+  return /^[\w/.:+-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
 /** The text of a message's content. */
@@ -28,5 +32,33 @@ export function textOf(content: string | readonly { type: string; text?: string 
 
 /** One property of a value whose shape is not known, such as a model's arguments or stored details. */
 export function field(value: unknown, key: string): unknown {
-  return new Map(Object.entries(value ?? {})).get(key);
+  const holder: object = Object(value);
+  return Object.prototype.propertyIsEnumerable.call(holder, key) ? Reflect.get(holder, key) : undefined;
 }
+
+/** As `field`, and empty if that is no list. */
+export function listAt(value: unknown, key: string): unknown[] {
+  const list = field(value, key);
+  return Array.isArray(list) ? list : [];
+}
+
+/** An object, as JSON means it. */
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function commaSeparated(text: string): string[] {
+  return text.split(",").flatMap((item) => item.trim() || []);
+}
+
+/** Models and people sometimes write an object as JSON text. */
+export function parsedIfJson(value: unknown): unknown {
+  try {
+    return typeof value === "string" ? JSON.parse(value) : value;
+  } catch {
+    return value;
+  }
+}
+
+/** For comparing prompts: a section that was added later stands last when Pi replays a history, and not in its place. */
+export const sortedLines = (text: string): string => text.split("\n").sort().join("\n");

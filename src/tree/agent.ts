@@ -1,6 +1,6 @@
 import { quote, SubagentError } from "./errors.ts";
-import type { Lineage, StoredAgent, Writer } from "./ports.ts";
-import type { AgentRecord, AgentState, AgentStatus, Phase, Role, TaskRecord } from "./types.ts";
+import type { Lineage, StoredAgent, Writer } from "./store-port.ts";
+import type { AgentRecord, AgentState, AgentStatus, ModelChoice, Phase, Role, TaskRecord } from "./types.ts";
 
 /** The root or an agent, as the holder of named children. */
 export interface Parent {
@@ -22,6 +22,7 @@ export class Agent implements Parent {
   #record: AgentRecord | undefined;
   /** What this window is doing with it. At rest its status is read off its record and its last task. */
   #doing: Phase | "removing" | undefined;
+  #continuing: number | undefined;
   #lineage: Promise<Lineage> | undefined;
 
   constructor(parent: Parent, name: string, role: Role, stored?: StoredAgent) {
@@ -48,9 +49,10 @@ export class Agent implements Parent {
     return outcome === undefined || outcome === "aborted" ? "idle" : outcome;
   }
 
-  /** The status in the three words that a model is given. */
+  /** The status in the four words that a model is given. */
   get state(): AgentState {
     const { status } = this;
+    if (status === "queued") return status;
     if (this.isLive || status === "elsewhere") return "running";
     return status === "interrupted" || status === "stopped" ? "interrupted" : "done";
   }
@@ -65,8 +67,20 @@ export class Agent implements Parent {
     return this.#doing === "removing" || (this.parent instanceof Agent && this.parent.isLeaving);
   }
 
+  /** The number of the task that its Execution carries on, if it does. */
+  get continuing(): number | undefined {
+    return this.#continuing;
+  }
+
+  /** What its next session starts with, after this change of model. */
+  pendingWith(choice: ModelChoice | undefined): AgentRecord["pending"] {
+    const { pending } = this.#record ?? {};
+    return choice ? { ...pending, choice: { ...pending?.choice, pattern: undefined, ...choice } } : pending;
+  }
+
   /** Takes its name, if it is new, for the task that is about to open. */
-  reserve(): void {
+  reserve(continuing: number | undefined): void {
+    this.#continuing = continuing;
     this.#doing = this.#record ? "opening" : "reserved";
     this.parent.children.set(this.name, this);
   }
@@ -79,6 +93,7 @@ export class Agent implements Parent {
   release(ended: TaskRecord | undefined): void {
     if (this.#doing === "reserved") this.parent.children.delete(this.name);
     if (ended) this.tasks.push(ended);
+    this.#continuing = undefined;
     this.#doing = undefined;
   }
 
@@ -101,6 +116,8 @@ export class Agent implements Parent {
     }
     this.#doing = "removing";
     try {
+      // Otherwise a removal would give the session's cost cap its money back.
+      await writer.addRemovedCosts(costsOf([this, ...descendants(this)]));
       await writer.save(await this.parent.lineage(writer), this.name, undefined);
       if (this.parent.children.get(this.name) === this) this.parent.children.delete(this.name);
     } finally {
@@ -161,4 +178,13 @@ export function agentAt(top: Parent, [name = "", ...rest]: string[]): Agent {
   const known = [...top.children.keys()].slice(-20).map(quote).join(", ");
   const next = known ? `Use one of ${known}, or create it with subagent.` : "Create it with subagent.";
   throw new SubagentError("SUBAGENT_NOT_FOUND", `You have no subagent named ${quote(name)}. ${next}`);
+}
+
+/** By history, what the past tasks of these agents have cost. */
+export function costsOf(agents: Agent[]): Map<string, number> {
+  const costs = agents.map(({ record, tasks }): [string, number] => [
+    record?.sessionFile ?? "",
+    tasks.reduce((sum, { usage }) => sum + usage.cost, 0),
+  ]);
+  return new Map(costs.filter(([history]) => history));
 }

@@ -1,61 +1,103 @@
 import type { Changes } from "./changes.ts";
-import type { Answer, Attachment, Config, Dialog, Mount, TreeEvent } from "./ports.ts";
+import type { Attachment, Config, TreeEvent, Viewer } from "./ports.ts";
+import type { Answer, CheckModels, Dialog, Mount } from "./session-port.ts";
 
-/** The tree's way to whichever Attachment it has. While it has none, events and dialogs wait here for the next. */
+/** These change a session's record, or reach its other extensions. */
+const FOR_OWN_SESSION: TreeEvent["is"][] = ["started", "finished", "recovered", "lock-lost"];
+
+/** The tree's way to whichever window shows it. While there is none, events, dialogs and mounts wait for the next. */
 export class Attached {
   readonly #changes: Changes;
-  readonly #waiting: TreeEvent[] = [];
-  /** A task that starts between two Attachments has the settings and providers of the earlier one. */
-  #latest: Attachment;
-  #detached = new AbortController();
+  readonly #unseen: TreeEvent[] = [];
+  /** Events that only another session's window has seen. */
+  readonly #forOwnSession: TreeEvent[] = [];
+  /** Pi clears the status line when it replaces an extension, so each new window is given these again. */
+  readonly #statuses = new Map<string, TreeEvent>();
+  readonly #startNotices = new Set<string>();
+  #config: Config;
+  #own: Attachment | undefined;
+  #viewer: Viewer | undefined;
 
-  constructor(changes: Changes, first: Attachment) {
+  constructor(changes: Changes, config: Config) {
     this.#changes = changes;
-    this.#latest = first;
+    this.#config = config;
   }
 
+  /** That of its own session's latest Attachment. */
   get config(): Config {
-    return this.#latest.config();
+    return this.#config;
   }
 
-  get hasQueuedSteer(): boolean {
-    return this.#isAttached && this.#latest.hasQueuedSteer();
+  /** Undefined while its own session is not showing. */
+  get own(): Attachment | undefined {
+    return this.#own;
   }
 
-  get #isAttached(): boolean {
-    return !this.#detached.signal.aborted;
-  }
+  readonly mount: Mount = async (spec, link, signal) => {
+    while (!this.#viewer) {
+      await this.#changes.until(() => this.#viewer !== undefined, { signal });
+      signal.throwIfAborted();
+    }
+    return this.#viewer.mount(spec, link, signal);
+  };
 
-  readonly mount: Mount = (spec, link, signal) => this.#latest.mount(spec, link, signal);
+  /** With no window there is nothing to check against, and the mount will find the fault. */
+  readonly checkModels: CheckModels = async (choice, fallbackModels, afresh) =>
+    choice?.pattern || fallbackModels.length > 0
+      ? this.#viewer?.checkModels(choice, fallbackModels, afresh)
+      : undefined;
 
   attach(attachment: Attachment): void {
-    this.detach();
-    this.#latest = attachment;
-    this.#detached = new AbortController();
-    for (const event of this.#waiting.splice(0)) this.announce(event);
-    this.#changes.emit();
+    this.#config = attachment.config;
+    this.#show(attachment, attachment, this.#forOwnSession.splice(0));
+  }
+
+  lend(viewer: Viewer): void {
+    this.#show(viewer, undefined, []);
   }
 
   detach(): void {
-    this.#detached.abort();
+    this.#own = undefined;
+    this.#viewer = undefined;
+    this.#changes.emit();
   }
 
   announce(event: TreeEvent): void {
-    if (!this.#isAttached) return void this.#waiting.push(event);
+    // The next such event, or the task's end, says the same and more.
+    if (event.is === "spent" && !this.#own) return;
+    if (event.is === "status") {
+      const key = JSON.stringify([event.path, event.key]);
+      if (event.text === undefined) this.#statuses.delete(key);
+      else this.#statuses.set(key, event);
+    } else if (!this.#viewer) this.#unseen.push(event);
+    else if (!this.#own && FOR_OWN_SESSION.includes(event.is)) this.#forOwnSession.push(event);
     try {
-      this.#latest.announce(event);
+      this.#viewer?.announce(event);
     } catch {
       // A fault in a window, or in another extension's listener, must not cost an agent its task.
     }
   }
 
+  /** True only the first time that a child's extension says this while it starts. */
+  isNewAtStart(notice: string): boolean {
+    const isNew = !this.#startNotices.has(notice);
+    this.#startNotices.add(notice);
+    return isNew;
+  }
+
   /** A dialog that its window took with it is shown again in the next. */
   async dialog(path: string[], dialog: Dialog, signal: AbortSignal): Promise<Answer> {
-    while (await this.#changes.until(() => this.#isAttached, { signal })) {
-      const detached = this.#detached.signal;
-      const answer = await this.#latest.dialog(path, dialog, AbortSignal.any([signal, detached]));
-      if (!detached.aborted) return answer;
+    while (await this.#changes.until(() => this.#viewer !== undefined, { signal })) {
+      const answer = await this.#viewer?.dialog(path, dialog, signal);
+      if (answer && !answer.withdrawn) return answer;
     }
     return {};
+  }
+
+  #show(viewer: Viewer, own: Attachment | undefined, earlier: TreeEvent[]): void {
+    this.#viewer = viewer;
+    this.#own = own;
+    for (const event of [...earlier, ...this.#unseen.splice(0), ...this.#statuses.values()]) this.announce(event);
+    this.#changes.emit();
   }
 }

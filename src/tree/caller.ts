@@ -1,9 +1,12 @@
 import type { Agent } from "./agent.ts";
+import type { Budget } from "./budget.ts";
 import type { Changes } from "./changes.ts";
 import type { Cancellation } from "./ending.ts";
 import { SubagentError } from "./errors.ts";
+import type { EvidenceLog } from "./evidence.ts";
 import { Mailbox } from "./mailbox.ts";
-import type { Delegation, Mandate, Place } from "./ports.ts";
+import type { Delegation, Mandate } from "./ports.ts";
+import type { Place } from "./worktree-port.ts";
 
 /** The longest that ready mail waits for a sibling that is already closing. */
 const GATHER_MS = 100;
@@ -13,6 +16,7 @@ export interface OwnedTask {
   readonly agent: Agent;
   /** Whether a call is waiting to return its mail. */
   readonly isClaimed: boolean;
+  readonly observer: { readonly log: EvidenceLog };
   cancel(cancellation: Cancellation): void;
 }
 
@@ -23,9 +27,15 @@ export interface Standing {
   isUser?: boolean;
   /** The worktree that it works in. Its children work there too, unless they go elsewhere. */
   place?: Place;
+  /** That of its task, which its children spend from too. */
+  budget?: Budget;
+  /** The tools that were switched off above it when its task started. */
+  switchedOff?: string[];
   mandate(): Mandate;
   /** Whether a steer is queued that its model has not read yet. */
   hasQueuedSteer(): boolean;
+  /** Asked when a call of its own is aborted: resolves true if the task that the call waited for should go on. */
+  isLeaving?(): Promise<boolean> | undefined;
 }
 
 /** The root, the user or one Execution, as the owner of the tasks it starts and the recipient of their mail. */
@@ -33,6 +43,8 @@ export class Caller {
   readonly standing: Standing;
   readonly mailbox = new Mailbox();
   readonly owned = new Set<OwnedTask>();
+  /** By task, the reports that were posted for it, to its mailbox or to one of its calls. */
+  readonly posted = new Map<string, "live" | "from history">();
   readonly #changes: Changes;
 
   constructor(changes: Changes, standing: Standing) {

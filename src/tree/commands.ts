@@ -1,49 +1,25 @@
 /** The only way to act on the tree. A tool call and a key press are the same command, with another caller. */
 import { Agent, agentAt, descendants, type Parent } from "./agent.ts";
 import type { Caller } from "./caller.ts";
+import { type Continued, type ContinueOrder, Continuing } from "./continuing.ts";
 import { STOP_DEADLINE_MS } from "./ending.ts";
 import { callAborted, quote, rootClosing, SubagentError } from "./errors.ts";
 import type { Execution } from "./execution.ts";
-import type { Mounted, Task } from "./opening.ts";
-import type { Period, Periods } from "./period.ts";
-import type { Config, Mandate, SessionFacts } from "./ports.ts";
-import type { Services } from "./services.ts";
-import { doing, IN_SIDE_CHAT, type Slots } from "./slots.ts";
+import { type HandOver, type Order, startTask, steerTask } from "./handing-over.ts";
+import { asLandingFailure, landingRequest, refuseIfLive, type Whose } from "./landing.ts";
+import type { Config, Mandate } from "./ports.ts";
+import { IN_SIDE_CHAT } from "./slots.ts";
 import { planSpawn, type Spawn } from "./spawning.ts";
-import type { Mail, Role, Status } from "./types.ts";
+import type { Writer } from "./store-port.ts";
+import { changeModel, type ModelChange, type Tree } from "./tree.ts";
+import type { Mail, ModelChoice, Role, Status } from "./types.ts";
 import { type AgentView, viewOf } from "./view.ts";
 import { type Wait, type WaitEnd, waitForMail } from "./waiting.ts";
-
-/** What the commands act on. */
-export interface Tree {
-  services: Services;
-  periods: Periods;
-  slots: Slots;
-  root: Caller;
-  /** Aborted at shutdown. */
-  closing: AbortSignal;
-}
-
-export interface Order extends Omit<Task, "birth"> {
-  /** The command lasts as long as the task, and returns its mail. */
-  wait?: boolean;
-}
+import type { Diff, LandingRequest, Merge } from "./worktree-port.ts";
 
 export interface AskOrder extends Order {
-  /** For the user: the agent's parent hears nothing of this task. */
-  isSideChat?: boolean;
   /** If the agent is at work, steer it rather than refuse. */
   orSteer?: boolean;
-}
-
-/** The answer to a task or a steer that was handed over. */
-export interface HandOver extends SessionFacts {
-  as: "submitted" | "steered";
-  name: string;
-  agentType: string;
-  cwd: string;
-  status: Status;
-  mail?: Mail[];
 }
 
 /** Mail that a command returns, and that is therefore not delivered again. */
@@ -52,8 +28,11 @@ export interface Claimed {
   status: Status;
 }
 
-/** How much of the user's own words a report repeats. */
-const MAX_QUOTED = 500;
+export interface Stopped extends Claimed {
+  wasRunning: boolean;
+  /** On the branches of an agent that was removed. */
+  notes: string[];
+}
 
 /** One caller's commands. A path is the names from the caller down to the agent. */
 export class Commands {
@@ -66,38 +45,52 @@ export class Commands {
   }
 
   /** What decides which tools the caller has. The root has no role. */
-  get powers(): { config: Config; mandate: Mandate; role: Role | undefined } {
-    const { standing } = this.#caller;
-    return { config: this.#tree.services.attached.config, mandate: standing.mandate(), role: standing.agent?.role };
+  get powers(): { config: Config; mandate: Mandate; role: Role | undefined; switchedOff: string[] } {
+    const { mandate, agent, switchedOff = [] } = this.#caller.standing;
+    return { config: this.#tree.services.attached.config, mandate: mandate(), role: agent?.role, switchedOff };
   }
 
   async create(name: string, order: Order & Spawn, signal: AbortSignal): Promise<HandOver> {
     const { role, birth } = planSpawn(order, this.#caller.delegation(), this.powers.config);
-    return this.#act(signal, (period, top) => {
+    return this.#act(signal, (writer, top) => {
       if (top.children.has(name)) {
         const remedy = "Continue it with ask_subagent, or pick another name.";
         throw new SubagentError("SUBAGENT_NAME_EXISTS", `You already have a subagent named ${quote(name)}. ${remedy}`);
       }
-      return this.#start(period, this.#caller, new Agent(top, name, role), { ...order, birth }, signal);
+      const agent = new Agent(top, name, role);
+      return startTask(this.#tree, this.#caller, writer, agent, { ...order, birth }, signal);
     });
   }
 
   ask(path: string[], order: AskOrder, signal: AbortSignal): Promise<HandOver> {
-    return this.#act(signal, (period, top) => {
+    return this.#act(signal, (writer, top) => {
       const agent = agentAt(top, path);
-      if (order.orSteer && agent.isLive) return this.#steer(agent, order.prompt, signal);
-      return this.#start(period, order.isSideChat ? this.#caller : this.#readerOf(agent), agent, order, signal);
+      if (order.orSteer && agent.isLive) return steerTask(this.#tree, this.#caller, agent, order.prompt, signal);
+      return startTask(this.#tree, this.#caller, writer, agent, order, signal);
     });
   }
 
-  steer(path: string[], text: string, signal: AbortSignal): Promise<HandOver> {
-    return this.#act(signal, (_period, top) => this.#steer(agentAt(top, path), text, signal));
+  steer(path: string[], text: string, signal: AbortSignal, choice?: ModelChoice): Promise<HandOver> {
+    return this.#act(signal, async (writer, top) => {
+      const agent = agentAt(top, path);
+      const execution = this.#tree.slots.of(agent);
+      if (choice && execution && !execution.isSideChat) await changeModel(this.#tree, writer, agent, choice);
+      return steerTask(this.#tree, this.#caller, agent, text, signal);
+    });
+  }
+
+  changeModel(path: string[], choice: ModelChoice, signal: AbortSignal): Promise<ModelChange> {
+    return this.#act(signal, (writer, top) => changeModel(this.#tree, writer, agentAt(top, path), choice));
+  }
+
+  continue(order: ContinueOrder, signal: AbortSignal): Promise<Continued[]> {
+    return this.#act(signal, (writer, top) => new Continuing(this.#tree, writer, order).run(top));
   }
 
   /** Stops a task and returns its mail, in place of a report. */
-  stop(path: string[], remove: boolean, signal: AbortSignal): Promise<Claimed & { wasRunning: boolean }> {
-    const { slots } = this.#tree;
-    return this.#act(signal, async ({ writer }, top) => {
+  stop(path: string[], remove: boolean, signal: AbortSignal): Promise<Stopped> {
+    const { slots, services } = this.#tree;
+    return this.#act(signal, async (writer, top) => {
       const agent = agentAt(top, path);
       const execution = slots.of(agent);
       if (execution?.isSideChat)
@@ -111,20 +104,21 @@ export class Commands {
         if (remove) await agent.remove(writer);
       };
       const mail = execution ? await execution.claimMail(work) : await work().then(() => []);
-      return { wasRunning: execution !== undefined, mail, status: slots.statusOf(top) };
+      const notes = remove ? await services.leftovers.notesOnRemoval(agent) : [];
+      return { wasRunning: execution !== undefined, mail, notes, status: slots.statusOf(top) };
     });
   }
 
   /** Stops all that is live at or below a path, and leaves the reports to their parents. It needs no lock. */
-  async stopAll(path: string[]): Promise<{ stopped: number; stuck: number }> {
+  async stopAll(path: string[], reason?: string): Promise<{ stopped: number; stuck: number }> {
     const top = [...this.#top.path, ...path];
     const live = this.#tree.slots.executions.filter(({ agent }) => top.every((name, at) => agent.path[at] === name));
-    const stuck = await this.#cancel(live);
+    const stuck = await this.#cancel(live, undefined, reason);
     return { stopped: live.length - stuck, stuck };
   }
 
   wait(what: Wait, signal: AbortSignal): Promise<Claimed & { end: WaitEnd }> {
-    return this.#act(signal, async (_period, top) => {
+    return this.#act(signal, async (_writer, top) => {
       for (const name of what.names ?? []) agentAt(top, [name]);
       const waited = await waitForMail(this.#tree.services, this.#caller, what, signal);
       return { ...waited, status: this.#tree.slots.statusOf(top) };
@@ -143,11 +137,32 @@ export class Commands {
     }));
   }
 
+  /** What merging would bring. It needs no lock, and the agent may be at work. */
+  async diff(whose: Whose, signal: AbortSignal): Promise<Diff> {
+    const { services } = this.#tree;
+    const request = landingRequest(services, this.#top, this.#caller.standing, whose);
+    return services.worktrees.diff(request, signal).catch(asLandingFailure);
+  }
+
+  /** Into the caller's own worktree if it has one, and otherwise into the user's checkout. */
+  merge(whose: Whose, signal: AbortSignal): Promise<Merge> {
+    return this.#land(whose, signal, (request, stop) => this.#tree.services.worktrees.merge(request, stop));
+  }
+
+  /** Resolves to what the user is told. */
+  discard(whose: Whose, signal: AbortSignal): Promise<string> {
+    return this.#land(whose, signal, (request, stop) => this.#tree.services.worktrees.discard(request, stop));
+  }
+
   messageParent(message: string): void {
     const execution = this.#ownExecution;
     if (!execution) throw callAborted();
     if (execution.isSideChat)
       throw new SubagentError("DELEGATION_DISABLED", "You are talking with the user in private. Ask them instead.");
+    if (this.powers.config.isDetached && execution.owner === this.#tree.root) {
+      const remedy = "Put your question in your final reply, and meanwhile do what you can.";
+      throw new SubagentError("DELEGATION_DISABLED", `Your parent's session is closed. ${remedy}`);
+    }
     execution.askParent(message);
   }
 
@@ -163,93 +178,42 @@ export class Commands {
   }
 
   /** Runs an action under the lock, if the caller may still act once it has it. */
-  async #act<T>(signal: AbortSignal, action: (period: Period, top: Parent) => Promise<T>): Promise<T> {
+  async #act<T>(signal: AbortSignal, action: (writer: Writer, top: Parent) => Promise<T>): Promise<T> {
     const { periods, services, closing } = this.#tree;
     if (closing.aborted) throw rootClosing();
-    return periods.enter(async (period) => {
+    return periods.enter(async (writer) => {
       await services.takeTurn();
       if (closing.aborted) throw rootClosing();
-      if (period.writer.lost) throw period.writer.lost;
+      if (writer.lost) throw writer.lost;
       if (signal.aborted || (this.#caller.standing.agent && !this.#ownExecution)) throw callAborted();
-      return action(period, this.#top);
+      return action(writer, this.#top);
     });
   }
 
-  /** Who will read an agent's report: its parent, whoever gives the order. */
-  #readerOf({ parent }: Agent): Caller {
-    const reader = parent instanceof Agent ? this.#tree.slots.of(parent)?.caller : this.#tree.root;
-    if (reader) return reader;
-    const name = parent.path.join(" > ");
-    const message = `${name} is not running, so nobody would read the report. Chat privately, or continue ${name}.`;
-    throw new SubagentError("ABORTED", message);
-  }
-
-  /** Until it is accepted, or with `wait` until it ends, a task belongs to the command: aborting that cancels it. */
-  async #start(
-    { writer }: Period,
-    owner: Caller,
-    agent: Agent,
-    order: Order & Task,
+  #land<T>(
+    whose: Whose,
     signal: AbortSignal,
-  ): Promise<HandOver> {
-    const { slots, periods, services } = this.#tree;
-    const execution = slots.admit(writer, owner, agent, order);
-    void services.changes.until(() => execution.ended).then(periods.hold());
-    this.#quoteUser(execution, "gave it this task", order.prompt);
-    const cancel = (): void => void ((order.wait || !execution.caller) && execution.cancel({ by: "call" }));
-    const untilEnded = async (): Promise<void> => {
-      if (!(await services.changes.until(() => execution.ended, { signal }))) throw callAborted();
-    };
-    signal.addEventListener("abort", cancel);
-    try {
-      const claimed = order.wait ? execution.claimMail(untilEnded) : undefined;
-      // A refusal waits for its rollback, even when the claim has already given up.
-      await Promise.allSettled([execution.accepted, claimed]);
-      const handOver = this.#handOver("submitted", agent, await execution.accepted);
-      const mail = await claimed;
-      if (mail?.length === 0 && this.#tree.closing.aborted) throw rootClosing();
-      return { ...handOver, mail };
-    } finally {
-      signal.removeEventListener("abort", cancel);
-    }
-  }
-
-  async #steer(agent: Agent, text: string, signal: AbortSignal): Promise<HandOver> {
-    const execution = this.#tree.slots.of(agent);
-    const name = quote(agent.name);
-    const refuse = (state: string): SubagentError => new SubagentError("SUBAGENT_NOT_STEERABLE", `${name} is ${state}`);
-    if (!execution) {
-      const state = agent.state === "done" ? "idle" : "interrupted";
-      throw refuse(`${state}. Call ask_subagent without isSteer to give it a task.`);
-    }
-    if (execution.isSideChat && !this.#caller.standing.isUser) throw refuse(IN_SIDE_CHAT);
-    const result = await execution.steer(text, signal);
-    if (!result) throw refuse(`${doing(execution)}. Wait for its report.`);
-    if (result.is === "not-streaming")
-      throw refuse("not streaming at this moment. Steer again shortly, or wait for its report.");
-    if (result.is !== "queued") {
-      const reason = result.is === "refused" ? result.reason : "An extension's input hook consumed the steer.";
-      const message = `${reason} ${name} carries on with its task; reword the steer or wait for its report.`;
-      throw new SubagentError("STEER_NOT_QUEUED", message);
-    }
-    this.#quoteUser(execution, "wrote to it during this task", text);
-    return this.#handOver("steered", agent, await execution.accepted);
+    work: (request: LandingRequest, stop: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    const { services, closing } = this.#tree;
+    return this.#act(signal, async (_writer, top) => {
+      refuseIfLive(top, whose);
+      const request = landingRequest(services, top, this.#caller.standing, whose);
+      try {
+        return await work(request, AbortSignal.any([signal, closing])).catch(asLandingFailure);
+      } finally {
+        await services.leftovers.refresh([request.branch]);
+        services.changes.emit();
+      }
+    });
   }
 
   /** Resolves to how many have still not ended at the deadline. */
-  async #cancel(executions: Execution[], signal?: AbortSignal): Promise<number> {
+  async #cancel(executions: Execution[], signal?: AbortSignal, reason?: string): Promise<number> {
     const live = (): number => executions.filter(({ ended }) => !ended).length;
-    for (const execution of executions) execution.cancel({ by: this.#caller.standing.isUser ? "user" : "parent" });
+    for (const execution of executions)
+      execution.cancel({ by: this.#caller.standing.isUser ? "user" : "parent", reason });
     await this.#tree.services.changes.until(() => live() === 0, { signal, timeoutMs: STOP_DEADLINE_MS });
     return live();
-  }
-
-  /** A parent cannot make sense of a report without knowing what the user told the agent. */
-  #quoteUser(execution: Execution, did: string, text: string): void {
-    if (this.#caller.standing.isUser) execution.addNote(`The user ${did}: ${quote(text.slice(0, MAX_QUOTED))}`);
-  }
-
-  #handOver(as: HandOver["as"], { name, role, parent }: Agent, { cwd, session }: Mounted): HandOver {
-    return { as, name, agentType: role.id, cwd, ...session.facts, status: this.#tree.slots.statusOf(parent) };
   }
 }

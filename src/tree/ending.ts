@@ -1,20 +1,20 @@
 /** From the way a run ended, or the reason it was cancelled, to what its parent is told. */
 import { asRefusal, callAborted, rootClosing, SubagentError } from "./errors.ts";
-import type { RunResult } from "./ports.ts";
-import type { AgentRecord, Ending, Outcome } from "./types.ts";
+import type { RunResult } from "./session-port.ts";
+import type { AgentRecord, Ending, Outcome, StopCause } from "./types.ts";
 
 /** Why an Execution was cancelled. */
 export type Cancellation =
-  | { by: "shutdown" | "owner" | "call" | "user" | "parent" }
+  | { by: "handover" | "owner" | "call" | "user" | "parent" | "shutdown"; reason?: string }
   | { by: "lock"; loss: SubagentError }
-  | { by: "limit"; limit: string }
+  | { by: "limit"; account: string }
   | { by: "crash"; account: string };
 
 /** How long a stop waits for an agent whose extensions do not let go. It stays busy until they do. */
 export const STOP_DEADLINE_MS = 10_000;
 
 const CANCELLED = {
-  shutdown: "The session closed.",
+  handover: "It was moved to another Pi process.",
   user: "The user stopped it. Do not restart this work unless they ask for it.",
   parent: "You stopped it.",
   owner: "Its parent ended first.",
@@ -36,32 +36,37 @@ export function refusalFor(cancellation: Cancellation): SubagentError {
   const { by } = cancellation;
   if (by === "crash") return asRefusal(cancellation.account);
   if (by === "lock") return cancellation.loss;
-  if (by === "shutdown") return rootClosing();
+  if (by === "shutdown" || by === "handover") return rootClosing();
   return by === "user" || by === "parent" ? new SubagentError("ABORTED", CANCELLED[by]) : callAborted();
 }
 
 export function endingOf(run: RunResult, cancellation: Cancellation | undefined): Ending {
   const result = run.text;
-  if (!cancellation) return { ...ENDS[run.end], result, ...(run.error && { error: run.error }) };
+  const outlook = run.end === "failed" && { retryable: run.retryable === true };
+  if (!cancellation) return { ...ENDS[run.end], result, ...(run.error && { error: run.error }), ...outlook };
   switch (cancellation.by) {
     case "limit":
-      return { outcome: "incomplete", result, error: `It reached its ${cancellation.limit}.` };
+      return { outcome: "incomplete", result, error: cancellation.account };
     case "crash":
-      return { outcome: "failed", result, error: cancellation.account };
+      return { outcome: "failed", result, error: cancellation.account, retryable: true };
+    case "shutdown":
+      return { outcome: "aborted", result, error: cancellation.reason ?? "The session closed." };
     case "lock":
       return { outcome: "aborted", result, error: `This window lost the lock. ${cancellation.loss.message}` };
     default:
-      return { outcome: "aborted", result, error: CANCELLED[cancellation.by] };
+      return { outcome: "aborted", result, error: cancellation.reason ?? CANCELLED[cancellation.by] };
   }
 }
 
+/** Undefined unless the task was aborted. */
+export function stopCauseOf(outcome: Outcome, cancellation: Cancellation | undefined): StopCause | undefined {
+  const by = cancellation?.by ?? "itself";
+  return outcome !== "aborted" || by === "limit" || by === "crash" ? undefined : by;
+}
+
 /** What the parent's file says of an agent afterwards. One that nobody meant to stop is pointed out after a restart. */
-export function stateAfter(
-  outcome: Outcome,
-  cancellation: Cancellation | undefined,
-  isSideChat: boolean,
-): Pick<AgentRecord, "state" | "stopped"> {
-  if (outcome !== "aborted") return { state: "idle" };
-  const isSudden = cancellation?.by === "shutdown" || cancellation?.by === "lock";
+export function stateAfter(by: StopCause | undefined, isSideChat: boolean): Pick<AgentRecord, "state" | "stopped"> {
+  if (!by) return { state: "idle" };
+  const isSudden = by === "shutdown" || by === "handover" || by === "lock";
   return isSudden && !isSideChat ? { state: "interrupted" } : { state: "interrupted", stopped: true };
 }

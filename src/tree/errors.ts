@@ -13,6 +13,7 @@ export type ErrorCode =
   | "DELEGATION_CYCLE"
   | "DEPTH_LIMIT"
   | "LIVE_AGENT_LIMIT"
+  | "COST_LIMIT"
   | "SUBAGENT_NAME_EXISTS"
   | "SUBAGENT_NOT_FOUND"
   | "SUBAGENT_BUSY"
@@ -22,6 +23,8 @@ export type ErrorCode =
   | "PARENT_MODEL_UNAVAILABLE"
   | "MODEL_UNAVAILABLE"
   | "MODEL_AUTH_UNAVAILABLE"
+  | "MERGE_CONFLICT"
+  | "MERGE_FAILED"
   | "STORE_ERROR"
   | "SESSION_HISTORY_UNAVAILABLE"
   | "ROOT_SCOPE_IN_USE"
@@ -29,8 +32,16 @@ export type ErrorCode =
   | "ROOT_SESSION_NOT_PERSISTENT"
   | "ABORTED";
 
+const BRAND = Symbol.for("pi-subagent-tree/refusal");
+
 /** A refusal that a model or a person will read. Its message says what to do next. */
 export class SubagentError extends Error {
+  /** A reload evaluates this class anew, and a tree that was kept must know the new code's refusals. */
+  static override [Symbol.hasInstance](value: unknown): value is SubagentError {
+    return value instanceof Error && BRAND in value;
+  }
+
+  readonly [BRAND] = true;
   readonly code: ErrorCode;
   readonly status: Status | undefined;
 

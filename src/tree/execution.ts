@@ -1,27 +1,25 @@
 import { unlessAborted } from "../shared/async.ts";
 import type { Agent } from "./agent.ts";
 import type { Caller, OwnedTask } from "./caller.ts";
-import { sleep } from "./changes.ts";
-import { attempt, close, recordEnding, unreadNote } from "./closing.ts";
-import { type Cancellation, endingOf, refusalFor, stateAfter } from "./ending.ts";
+import { Checks } from "./checks.ts";
+import { attempt, close, type Reported, recordEnding, reportOf, unreadNote } from "./closing.ts";
+import { type Cancellation, endingOf, refusalFor, stateAfter, stopCauseOf } from "./ending.ts";
 import { asRefusal, callAborted, messageOf } from "./errors.ts";
+import { TaskLimits } from "./limits.ts";
 import { Mailbox } from "./mailbox.ts";
-import { type Mounted, type Opening, open, type Task, type Undo } from "./opening.ts";
-import type { Letter, RunInput, RunResult, SteerResult, TurnEnd, Writer } from "./ports.ts";
+import { Observer } from "./observer.ts";
+import { type Enrolled, enqueue, enrol, type Mounted, mount, type Opening, type Task, type Undo } from "./opening.ts";
 import type { Services } from "./services.ts";
-import {
-  type Mail,
-  NO_USAGE,
-  type Phase,
-  type Progress,
-  type Status,
-  type TaskEnding,
-  type TaskRecord,
-} from "./types.ts";
+import type { RunResult, SessionFacts, SteerResult } from "./session-port.ts";
+import type { Remarks, Writer } from "./store-port.ts";
+import type { Mail, ModelChoice, PastTask, Phase, Status, TaskEnding } from "./types.ts";
+import { keyOf, wasCutOff } from "./unreported.ts";
+import { Work } from "./work.ts";
 
-/** An Execution's place among the live agents of a period. */
+/** An Execution's place among the live agents of a period, or in the queue for one. */
 export interface Slot {
   readonly writer: Writer;
+  isQueued(): boolean;
   /** Its parent's children and the tree's slots, at this instant. */
   status(): Status;
   /** Called once, in the same synchronous step in which the report is posted. */
@@ -33,35 +31,44 @@ export class Execution implements OwnedTask, Opening {
   readonly agent: Agent;
   /** Who cancels it, waits for it and gets its mail. In a side chat that is the user, who gets none. */
   readonly owner: Caller;
-  readonly startedAt: number;
-  /** Resolves once the task is handed over. Rejects only after the rollback. */
-  readonly accepted: Promise<Mounted>;
+  readonly limits: TaskLimits;
+  readonly checks: Checks;
+  readonly observer: Observer;
+  readonly work: Work;
+  /** Resolves once the task is handed over, to its directory. Rejects only after the rollback. */
+  readonly accepted: Promise<string>;
   readonly #services: Services;
   readonly #slot: Slot;
   readonly #abort = new AbortController();
-  readonly #notes: string[] = [];
-  /** Answers to its questions that came while it had no run to steer. */
-  readonly #answers: string[] = [];
-  #progress: Progress = { activity: "", usage: NO_USAGE, steers: [], draft: { text: "", thinking: "" }, outputs: {} };
+  readonly #hurry = new AbortController();
+  readonly #notes: string[];
+  #startedAt: number;
+  #enrolled: Enrolled | undefined;
   #mounted: Mounted | undefined;
   #cancellation: Cancellation | undefined;
   #claim: Mailbox | undefined;
-  #room: number | undefined;
-  #finishedTurns = 0;
-  #openDialogs = 0;
   #hasAsked = false;
   #ended = false;
 
   /** Takes the agent at once, so that there is no await between the checks and the reservation. */
   constructor(services: Services, slot: Slot, owner: Caller, agent: Agent, task: Task) {
+    const { role } = agent;
+    const end = (account: string): void => this.cancel({ by: "limit", account });
+    // In a side chat the user wants an answer in words, and no more.
+    const wanted = owner.standing.isUser ? {} : { schema: task.outputSchema ?? role.outputSchema, verify: role.verify };
     this.#services = services;
     this.#slot = slot;
     this.owner = owner;
     this.agent = agent;
-    this.startedAt = services.clock.now();
-    agent.reserve();
+    this.limits = new TaskLimits(services, owner.standing.budget ?? services.budget, agent, task, end);
+    this.checks = new Checks(services, wanted, end);
+    this.observer = new Observer(services, this, this.limits.budget, task.continues?.evidence);
+    this.work = new Work(services, this);
+    this.#startedAt = services.clock.now();
+    this.#notes = [...(task.continues?.notes ?? [])];
+    agent.reserve(task.continues?.number);
     owner.owned.add(this);
-    const acceptance = Promise.withResolvers<Mounted>();
+    const acceptance = Promise.withResolvers<string>();
     this.accepted = acceptance.promise;
     void this.#live(task, acceptance);
   }
@@ -71,9 +78,17 @@ export class Execution implements OwnedTask, Opening {
     return this.#abort.signal;
   }
 
+  get hurry(): AbortSignal {
+    return this.#hurry.signal;
+  }
+
   /** The owner of its own children, for as long as it may start any. */
   get caller(): Caller | undefined {
     return this.signal.aborted ? undefined : this.#mounted?.caller;
+  }
+
+  get isAccepted(): boolean {
+    return this.#enrolled !== undefined;
   }
 
   get isSideChat(): boolean {
@@ -84,16 +99,23 @@ export class Execution implements OwnedTask, Opening {
     return this.#claim !== undefined;
   }
 
+  /** Undefined until it has a session. */
+  get facts(): SessionFacts | undefined {
+    return this.#mounted?.session.facts;
+  }
+
+  /** Its time in the queue does not count. */
+  get elapsedMs(): number {
+    return this.agent.status === "queued" ? 0 : this.#services.clock.now() - this.#startedAt;
+  }
+
   get ended(): boolean {
     return this.#ended;
   }
 
-  get snapshot(): Progress & { finishedTurns: number; needsUser: boolean } {
-    return { ...this.#progress, finishedTurns: this.#finishedTurns, needsUser: this.#openDialogs > 0 };
-  }
-
-  /** The first reason sticks. One that comes after the work has ended changes nothing. */
+  /** The first reason sticks. One that comes after the work has ended only hurries the closing. */
   cancel(cancellation: Cancellation): void {
+    if (cancellation.by !== "limit" && cancellation.by !== "crash") this.#hurry.abort();
     if (this.signal.aborted) return;
     this.#cancellation = cancellation;
     this.#abort.abort(refusalFor(cancellation));
@@ -102,15 +124,21 @@ export class Execution implements OwnedTask, Opening {
 
   /** Resolves to undefined if it is in no state to be steered. */
   async steer(text: string, signal: AbortSignal): Promise<SteerResult | undefined> {
-    if (!this.#mounted || this.signal.aborted) return undefined;
+    if (!this.isAccepted || this.signal.aborted) return undefined;
+    const session = this.work.isVerifying ? undefined : this.#mounted?.session;
     // An input hook can hold a steer for ever, and the caller must stay free to leave.
-    const steering = this.agent.status === "working" ? this.#mounted.session.steer(text) : undefined;
+    const steering = this.agent.status === "working" ? session?.steer(text) : undefined;
     const result = steering && (await unlessAborted(steering, signal).catch(() => Promise.reject(callAborted())));
     const hasRun = result && result.is !== "not-streaming";
-    if (hasRun || !this.#hasAsked || this.signal.aborted) return result;
-    this.#answers.push(text);
+    if (hasRun || (session && !this.#hasAsked) || this.signal.aborted) return result;
+    this.work.texts.push(text);
     this.#services.changes.emit();
     return { is: "queued" };
+  }
+
+  /** Resolves to undefined if it has no session to change. */
+  async changeModel(choice: ModelChoice): Promise<SessionFacts | undefined> {
+    return this.signal.aborted ? undefined : this.#mounted?.session.changeModel(choice);
   }
 
   /** Sends its parent a message in mid-task. From then on it takes an answer even while it waits for its children. */
@@ -142,140 +170,116 @@ export class Execution implements OwnedTask, Opening {
     this.#notes.push(note);
   }
 
-  showProgress(change: Partial<Progress>): void {
-    this.#progress = { ...this.#progress, ...change };
+  enter(phase: Phase): void {
+    this.agent.enter(phase);
     this.#services.changes.emit();
   }
 
   hasQueuedSteer(): boolean {
-    return this.#progress.steers.length > 0;
+    return this.observer.progress.steers.length > 0;
   }
 
-  runningChildren(): string[] {
-    return this.caller?.runningChildren ?? [];
-  }
-
-  crashed(account: string): void {
-    this.cancel({ by: "crash", account });
-  }
-
-  async endTurn({ more, room }: TurnEnd): Promise<Letter[]> {
-    await this.#services.takeTurn();
-    const { caller } = this;
-    if (!caller) return [];
-    this.#room = room;
-    this.#finishedTurns++;
-    if (more || caller.hasMail) this.#checkTurnLimit();
-    this.#services.changes.emit();
-    return this.signal.aborted ? [] : this.#takeLetters(caller);
-  }
-
-  async needingUser<T>(question: () => Promise<T>): Promise<T> {
-    this.#openDialogs++;
-    this.#services.changes.emit();
-    try {
-      return await question();
-    } finally {
-      this.#openDialogs--;
-      this.#services.changes.emit();
-    }
+  spent(): void {
+    if (this.#enrolled && !this.#ended && !this.#slot.writer.lost)
+      this.#services.attached.announce({ is: "spent", task: this.#recordOf(this.#enrolled) });
   }
 
   /** However it leaves the `try`, it is either rolled back and refused, or closed and reported. */
-  async #live(task: Task, acceptance: PromiseWithResolvers<Mounted>): Promise<void> {
-    const { agent } = this;
+  async #live(task: Task, acceptance: PromiseWithResolvers<string>): Promise<void> {
+    const { agent, signal, limits } = this;
+    const [services, { writer, isQueued }] = [this.#services, this.#slot];
     const undo: Undo = [];
+    const accept = (enrolled: Enrolled): void => {
+      undo.length = 0;
+      if (this.#enrolled) return;
+      this.#enrolled = enrolled;
+      acceptance.resolve(enrolled.target.cwd);
+      services.attached.announce({ is: "started", path: agent.path, role: agent.role.id, isSideChat: this.isSideChat });
+    };
+    let run: RunResult = { end: "aborted", text: "" };
     let fault: unknown;
-    let run: RunResult | undefined;
     try {
-      const mounted = await open(this.#services, this.#slot.writer, this, task, undo);
-      this.#mounted = mounted;
-      acceptance.resolve(mounted);
-      this.#services.attached.announce({ is: "started", path: agent.path, role: agent.role.id });
-      run = await this.#work(mounted, task);
+      const enrolled = await enrol(services, writer, this, task, undo);
+      if (isQueued()) {
+        await enqueue(services, writer, this, enrolled);
+        this.enter("queued");
+        accept(enrolled);
+        await services.changes.until(() => !isQueued(), { signal });
+        limits.endIfNothingLeft();
+        signal.throwIfAborted();
+        this.#startedAt = services.clock.now();
+        this.enter("opening");
+      }
+      this.#mounted = await mount(services, writer, this, task, enrolled, undo);
+      accept(enrolled);
+      services.changes.emit();
+      limits.startClock(signal);
+      this.observer.trouble.start();
+      run = await this.work.run(this.#mounted, task);
     } catch (error) {
-      fault = this.signal.aborted ? this.signal.reason : error;
+      fault = signal.aborted ? signal.reason : error;
+      run = { end: "failed", text: "", error: messageOf(fault) };
     } finally {
       // This also ends its time limit, and any dialog or tool call that the session left behind.
       this.#abort.abort();
-      if (this.#mounted) await this.#finish(this.#mounted, run ?? { end: "failed", text: "", error: messageOf(fault) });
+      this.observer.trouble.stop();
+      for (const step of undo.reverse()) await attempt(this, "Rolling back", step);
+      if (this.#enrolled) await this.#finish(this.#enrolled, run);
       else {
-        for (const step of undo.reverse()) await attempt(this, "Rolling back", step);
         this.#release(undefined);
         acceptance.reject(asRefusal(fault));
       }
-      this.#services.changes.emit();
+      services.changes.emit();
     }
   }
 
-  /** Runs the task, then whatever mail and answers it causes, until no child and nothing unread is left. */
-  async #work({ session, caller }: Mounted, task: Task): Promise<RunResult> {
-    const { signal } = this;
-    const hasInput = (): boolean => caller.hasMail || this.#answers.length > 0;
-    this.#startTimeLimit(task);
-    let input: RunInput = { task: task.prompt };
-    let text = "";
-    for (;;) {
-      this.#enter("working");
-      const run: RunResult = await session.run(input, signal);
-      text = run.text || text;
-      if (run.end === "failed" || run.end === "aborted") return { ...run, text };
-      this.#enter("waiting");
-      await this.#services.changes.until(() => hasInput() || caller.owned.size === 0, { signal });
-      await caller.gatherMail(signal);
-      if (hasInput()) this.#checkTurnLimit();
-      if (!hasInput() || signal.aborted) return { ...run, text };
-      const answers = this.#answers.splice(0);
-      input = answers.length > 0 ? { task: answers.join("\n\n") } : { letters: this.#takeLetters(caller) };
-    }
+  #recordOf({ start, history: { sessionFile } }: Enrolled): PastTask {
+    const { usage, model = this.facts?.model } = this.observer.progress;
+    return { ...start, model, usage, path: this.agent.path, sessionFile };
   }
 
-  async #finish(mounted: Mounted, run: RunResult): Promise<void> {
-    const { writer } = this.#slot;
-    const { model, fallback } = mounted.session.facts;
+  async #finish(enrolled: Enrolled, run: RunResult): Promise<void> {
+    const [services, { writer }, mounted] = [this.#services, this.#slot, this.#mounted];
+    const { agent, work, facts } = this;
     const { result, ...ending } = endingOf(run, this.#cancellation);
-    this.#enter("closing");
-    this.#notes.push(...(fallback ? [fallback] : []), ...this.#answers.map(unreadNote));
-    await close(this.#services, writer, this, mounted, stateAfter(ending.outcome, this.#cancellation, this.isSideChat));
-    const elapsedMs = this.#services.clock.now() - this.startedAt;
-    const task = { ...mounted.start, model, usage: this.#progress.usage, ending: { ...ending, elapsedMs } };
-    const hasHistory = await recordEnding(this.#services, writer, this, mounted, task, this.#room);
-    this.#handOver(mounted, task, result, hasHistory);
+    const stoppedBy = stopCauseOf(ending.outcome, this.#cancellation);
+    const isUnfinished = ending.outcome !== "completed";
+    const fromWork = [...this.#notes];
+    if (agent.status === "queued") this.#startedAt = services.clock.now();
+    this.enter("closing");
+    const warnings = [facts?.fallback, facts && this.limits.warningFor(facts)].filter((note) => note !== undefined);
+    this.#notes.push(...warnings, ...work.texts.map(unreadNote));
+    const summary = { agent: agent.name, task: enrolled.start.firstLine, report: result, isUnfinished };
+    const unread = await close(services, writer, this, mounted, stateAfter(stoppedBy, this.isSideChat), summary);
+    const task = { ...this.#recordOf(enrolled), ending: { ...ending, elapsedMs: this.elapsedMs }, stoppedBy };
+    const remarks: Remarks = {
+      // The notes on how it was closed would be out of date by the end of a continuation.
+      notes: wasCutOff(task) ? fromWork : this.#notes,
+      unreadSteers: [...work.texts, ...unread],
+      output: isUnfinished ? undefined : this.checks.output,
+      evidence: this.observer.log.evidence,
+      spent: this.limits.budget.spent,
+    };
+    const hasHistory = await recordEnding(services, writer, this, enrolled, mounted, task, remarks);
+    this.#handOver(task, { ...remarks, notes: [...this.#notes], cwd: enrolled.target.cwd, result }, hasHistory);
   }
 
   /** One synchronous step, so that a parent never sees a child gone while its report is not yet there. */
-  #handOver(
-    { cwd, history }: Mounted,
-    task: TaskRecord & { ending: TaskEnding },
-    result: string,
-    hasHistory: boolean,
-  ): void {
-    const { name, path, role } = this.agent;
-    const { sessionFile } = history;
+  #handOver(task: PastTask & { ending: TaskEnding }, details: Reported, hasHistory: boolean): void {
+    const { agent } = this;
     const by = this.#cancellation?.by;
     this.#release(task);
+    const report = reportOf(this.#services, agent, task, details);
     // With nobody left to read it there is no report. The parent's next request says so instead.
-    if (by !== "shutdown" && by !== "owner") {
-      this.#post({
-        kind: "report",
-        name,
-        agentType: role.id,
-        task: task.number,
-        cwd,
-        ...task.ending,
-        result,
-        sessionFile: hasHistory ? sessionFile : undefined,
-        branch: this.#services.leftovers.of(this.agent)?.unmerged,
-        notes: [...this.#notes],
-        usage: task.usage,
-        status: this.#slot.status(),
-      });
+    if (by !== "shutdown" && by !== "handover" && by !== "owner") {
+      this.owner.posted.set(keyOf(task), "live");
+      this.#post({ ...report, sessionFile: hasHistory ? task.sessionFile : undefined, status: this.#slot.status() });
     }
     const isOurs = !this.#slot.writer.lost;
-    this.#services.attached.announce({ is: "finished", role: role.id, task: { ...task, path, sessionFile }, isOurs });
+    this.#services.attached.announce({ is: "finished", role: agent.role.id, task, result: report.result, isOurs });
   }
 
-  #release(ended: TaskRecord | undefined): void {
+  #release(ended: PastTask | undefined): void {
     this.#ended = true;
     this.agent.release(ended);
     this.owner.owned.delete(this);
@@ -284,30 +288,5 @@ export class Execution implements OwnedTask, Opening {
 
   #post(mail: Mail): void {
     if (!this.isSideChat) (this.#claim ?? this.owner.mailbox).post(mail);
-  }
-
-  #takeLetters({ mailbox }: Caller): Letter[] {
-    const { wording, attached } = this.#services;
-    return wording.letters(mailbox.take(), this.#room, attached.config.toolset);
-  }
-
-  #startTimeLimit(task: Task): void {
-    const timeoutMs = Math.min(...[this.agent.role.timeoutMs ?? [], task.timeoutMs ?? []].flat());
-    if (!Number.isFinite(timeoutMs)) return;
-    sleep(this.#services.clock, timeoutMs, this.signal).then(
-      () => this.cancel({ by: "limit", limit: `time limit of ${timeoutMs} ms` }),
-      () => undefined,
-    );
-  }
-
-  /** Call when another turn is due. */
-  #checkTurnLimit(): void {
-    const { maxTurns = Number.POSITIVE_INFINITY } = this.agent.role;
-    if (this.#finishedTurns >= maxTurns) this.cancel({ by: "limit", limit: `limit of ${maxTurns} turns` });
-  }
-
-  #enter(phase: Phase): void {
-    this.agent.enter(phase);
-    this.#services.changes.emit();
   }
 }

@@ -1,15 +1,34 @@
 /** What agents' worktrees leave for somebody to merge or clean up. */
 import { type Agent, descendants } from "./agent.ts";
 import { quote } from "./errors.ts";
-import type { Leftover, Worktrees } from "./ports.ts";
+import type { Branch } from "./types.ts";
+import type { Leftover, Worktrees } from "./worktree-port.ts";
+
+const branchesOf = (agents: Agent[]): Branch[] => agents.flatMap(({ record }) => record?.branch ?? []);
+const atRest = (agents: Agent[]): Agent[] => agents.filter(({ isLive }) => !isLive);
+
+/** To follow "left", if it is anything that holds work. */
+function described({ unmerged, worktree }: Leftover = {}): string {
+  return [unmerged && `the unmerged branch ${unmerged}`, worktree && `the worktree ${worktree}`]
+    .filter(Boolean)
+    .join(" and ");
+}
 
 export class Leftovers {
   readonly #worktrees: Worktrees;
   /** By branch name, as last seen. */
   readonly #seen = new Map<string, Leftover>();
+  #strays: Branch[] = [];
 
   constructor(worktrees: Worktrees) {
     this.#worktrees = worktrees;
+  }
+
+  /** Those that no agent of this tree has. */
+  get strays(): { branch: Branch; leftover: Leftover }[] {
+    return this.#strays
+      .map((branch) => ({ branch, leftover: this.#seen.get(branch.name) ?? {} }))
+      .filter(({ leftover }) => Object.values(leftover).some(Boolean));
   }
 
   of({ record }: Agent): Leftover | undefined {
@@ -21,23 +40,42 @@ export class Leftovers {
   }
 
   /** The user may have merged or removed something since. */
-  async refresh(agents: Agent[]): Promise<void> {
-    for (const [branch, leftover] of await this.#survey(agents)) this.set(branch, leftover);
+  async refresh(branches: Branch[]): Promise<void> {
+    for (const [branch, leftover] of await this.#survey(branches)) this.set(branch, leftover);
+  }
+
+  /** Also looks for strays, in these directories and in the agents' own. */
+  async refreshAll(agents: Agent[], directories: string[]): Promise<void> {
+    const targets = [...branchesOf(agents), ...this.#strays].map(({ target }) => target);
+    const found = await this.#worktrees.findAll([...new Set([...directories, ...targets])]);
+    const owned = new Set(branchesOf(agents).map(({ name }) => name));
+    this.#strays = found.filter(({ name }) => !owned.has(name));
+    await this.refresh([...branchesOf(atRest(agents)), ...this.#strays]);
   }
 
   /** For a report: its reader has heard nothing of the agents further down. */
   async notesBelow(parent: Agent): Promise<string[]> {
-    const below = descendants(parent);
-    const found = await this.#survey(below, this.of(parent)?.unmerged);
-    return below.flatMap(({ name, record }) => {
-      const { unmerged, worktree } = found.get(record?.branch?.name ?? "") ?? {};
-      const left = [unmerged && `the unmerged branch ${unmerged}`, worktree && `the worktree ${worktree}`];
-      return unmerged || worktree ? `Its subagent ${quote(name)} left ${left.filter(Boolean).join(" and ")}.` : [];
+    const left = await this.#leftBy(descendants(parent), this.of(parent)?.unmerged);
+    return left.map(([name, what]) => `Its subagent ${quote(name)} left ${what}.`);
+  }
+
+  /** For an agent that has been removed. What it and those below it left are strays from now on. */
+  async notesOnRemoval(agent: Agent): Promise<string[]> {
+    const all = [agent, ...descendants(agent)];
+    this.#strays.push(...branchesOf(all));
+    const left = await this.#leftBy(all);
+    return left.map(([name, what]) => `${quote(name)} left ${what}. The user can merge or discard that in /agents.`);
+  }
+
+  async #leftBy(agents: Agent[], orInto?: string): Promise<[name: string, what: string][]> {
+    const found = await this.#survey(branchesOf(atRest(agents)), orInto);
+    return agents.flatMap(({ name, record }): [string, string][] => {
+      const what = described(found.get(record?.branch?.name ?? ""));
+      return what ? [[name, what]] : [];
     });
   }
 
-  async #survey(agents: Agent[], orInto?: string): Promise<Map<string, Leftover>> {
-    const branches = agents.flatMap(({ record, isLive }) => (!isLive && record?.branch) || []);
+  async #survey(branches: Branch[], orInto?: string): Promise<Map<string, Leftover>> {
     return new Map(branches.length > 0 ? await this.#worktrees.survey(branches, orInto) : []);
   }
 }

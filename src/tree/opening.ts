@@ -1,28 +1,53 @@
 /** Everything before the prompt. Each step that makes something leaves in `undo` the way to take it back. */
 import { Agent, type Parent } from "./agent.ts";
 import { Caller } from "./caller.ts";
+import type { Checks } from "./checks.ts";
 import { SubagentError } from "./errors.ts";
 import { ExecutionLink, type LinkedTask } from "./link.ts";
 import { mandateOf, seenFrom } from "./mandate.ts";
-import type { Conversation, Delegation, History, ModelChoice, Session, Target, Worktree, Writer } from "./ports.ts";
+import type { Config, Delegation, Mandate, Target } from "./ports.ts";
 import { isolates } from "./role.ts";
 import type { Services } from "./services.ts";
-import type { Identity, Limits, TaskStart } from "./types.ts";
-import { pastTasksOf, unreported } from "./unreported.ts";
+import type { Session, ToolLimits } from "./session-port.ts";
+import type { History, StoredOrder, Writer } from "./store-port.ts";
+import type { Conversation, Evidence, Identity, Limits, ModelChoice, TaskStart } from "./types.ts";
+import { keyOf, pastTasksOf, unreported } from "./unreported.ts";
+import type { Place, Worktree } from "./worktree-port.ts";
 
-export interface Task {
-  prompt: string;
-  /** Applies beside the role's. */
-  timeoutMs?: number;
-  /** Present when the agent is new. */
-  birth?: { cwd: string; choice: ModelChoice; fork?: Conversation };
+/** What a task takes over from the one that it carries on. */
+interface Continuation extends Pick<TaskStart, "number" | "firstLine"> {
+  notes: string[];
+  evidence?: Evidence;
+  /** The keys of its children's tasks that are continued or handed over with it, and so need no notice. */
+  covers: string[];
+  /** Resolves once that is done, to what its model is told of them. */
+  news: Promise<string[]>;
 }
 
-/** What an Execution holds once its task is accepted. */
+/** Its limits apply beside the role's. */
+export interface Task extends StoredOrder {
+  continues?: Continuation;
+  /** The tools that were switched off in the session that gave it. */
+  switchedOff?: string[];
+  /** Present when the agent is new. */
+  birth?: { cwd: string; choice: ModelChoice; fork?: Conversation };
+  /** A change of model, for an agent that is not new. */
+  choice?: ModelChoice;
+}
+
+/** A task that is authorised and in its agent's history. That is all that a queued one has. */
+export interface Enrolled {
+  target: Target;
+  mandate: Mandate;
+  history: Identity;
+  leafId: string;
+  start: TaskStart;
+}
+
+/** What an Execution holds while it works. */
 export interface Mounted {
   cwd: string;
-  history: Identity;
-  start: TaskStart;
+  place: Place | undefined;
   session: Session;
   caller: Caller;
   link: ExecutionLink;
@@ -33,6 +58,7 @@ export interface Mounted {
 export interface Opening extends LinkedTask {
   readonly agent: Agent;
   readonly owner: Caller;
+  readonly checks: Checks;
   hasQueuedSteer(): boolean;
 }
 
@@ -73,9 +99,16 @@ async function recordStart(
   agent: Agent,
   history: History,
   start: TaskStart,
+  { prompt, timeoutMs, outputSchema, maxCost, spentBefore, continues }: Task,
 ): Promise<string> {
-  const missed = unreported([...agent.children.values()].flatMap(pastTasksOf), history.receipts);
-  const leafId = await writer.startTask(history, start, missed.length > 0 ? [wording.notice(missed)] : []);
+  const below = [...agent.children.values()].flatMap(pastTasksOf);
+  const missed = unreported(below, history.receipts).filter((task) => !continues?.covers.includes(keyOf(task)));
+  const letters = missed.length > 0 ? [wording.notice(missed)] : [];
+  const leafId = await writer.startTask(
+    history,
+    { ...start, prompt, timeoutMs, outputSchema, maxCost, spentBefore },
+    letters,
+  );
   if (missed.length > 0) attached.announce({ is: "unreported", tasks: missed });
   return leafId;
 }
@@ -86,29 +119,40 @@ async function recordStart(
  */
 async function confirmCutOff(writer: Writer, { record, tasks }: Agent): Promise<void> {
   const last = tasks.at(-1);
-  if (record && last?.number && !last.model) await writer.endTask(record, { number: last.number, refused: false }, []);
+  if (record && last?.number && !last.model && !last.ending)
+    await writer.endTask(record, { number: last.number, refused: false }, []);
 }
 
-export async function open(
+/** A lead hands down what bound its own task, since its role may lack those tools and so show no sign of that. */
+function toolLimitsFor({ toolLimits }: Config, { standing }: Caller, task: Task): ToolLimits | undefined {
+  if (!toolLimits || !standing.switchedOff) return toolLimits;
+  return { ...toolLimits, switchedOff: [...new Set([...standing.switchedOff, ...(task.switchedOff ?? [])])] };
+}
+
+function fallbacksOf({ role }: Agent, { fallbackModels }: Config): string[] {
+  return role.fallbackModels ?? fallbackModels;
+}
+
+export async function enrol(
   services: Services,
   writer: Writer,
   execution: Opening,
-  { prompt, birth }: Task,
+  task: Task,
   undo: Undo,
-): Promise<Mounted> {
-  const { attached, changes, worktrees } = services;
-  const { agent, owner, signal } = execution;
-  const { name, path, role, record: before } = agent;
-  const { limits } = attached.config;
+): Promise<Enrolled> {
+  const { agent, owner, signal, checks } = execution;
+  const { role, record: before } = agent;
+  const { prompt, birth, continues } = task;
+  const { limits } = services.attached.config;
 
+  await checks.prepare();
   await confirmCutOff(writer, agent);
   const past = before && (await writer.readHistory(before));
   const target = await authorise(execution, writer, limits, past?.cwd ?? birth?.cwd ?? "");
-  const { cwd, trusted } = target;
   const mandate = mandateOf(agent, target, limits);
   signal.throwIfAborted();
 
-  const read = past ?? (await writer.createHistory(cwd));
+  const read = past ?? (await writer.createHistory(target.cwd));
   const history = read.identity;
   let isStored = false;
   undo.push(async () => {
@@ -116,31 +160,108 @@ export async function open(
     await agent.save(writer, before).catch((error: unknown) => isStored && Promise.reject(error));
     if (!before) await writer.removeHistory(history);
   });
-  await agent.save(writer, { ...(before ?? { ...history, roleSnapshot: role }), state: "opening", stopped: undefined });
+  const pending = birth ? { choice: birth.choice, fork: birth.fork } : agent.pendingWith(task.choice);
+  await agent.save(writer, {
+    ...(before ?? { ...history, roleSnapshot: role }),
+    state: "opening",
+    stopped: undefined,
+    pending,
+  });
   isStored = true;
 
-  const firstLine = prompt.trimStart().slice(0, MAX_FIRST_LINE).split("\n")[0] ?? "";
-  const start = { number: read.nextTask, firstLine, isSideChat: owner.standing.isUser };
-  const leafId = await recordStart(services, writer, agent, read, start);
+  const firstLine = continues?.firstLine ?? prompt.trimStart().slice(0, MAX_FIRST_LINE).split("\n")[0] ?? "";
+  const start = { number: read.nextTask, firstLine, isSideChat: owner.standing.isUser, continues: continues?.number };
+  const leafId = await recordStart(services, writer, agent, read, start, task);
   if (before) undo.push(() => writer.endTask(history, { number: start.number, refused: true }, []));
+  return { target, mandate, history, leafId, start };
+}
+
+/** A queued task is stored as `running`, so that after a crash it is an interrupted one. */
+export async function enqueue(
+  { attached }: Services,
+  writer: Writer,
+  { agent, signal }: Opening,
+  { target }: Enrolled,
+): Promise<void> {
+  // Another project's extensions, or a role's own, may bring providers that the root lacks.
+  if (!target.external && !agent.role.extensions?.length)
+    await attached.checkModels(agent.record?.pending?.choice, fallbacksOf(agent, attached.config));
+  await agent.update(writer, { state: "running" });
+  signal.throwIfAborted();
+}
+
+async function openWorktree(
+  { worktrees }: Services,
+  writer: Writer,
+  { agent, signal }: Opening,
+  { history, target }: Enrolled,
+  parent: Place | undefined,
+  undo: Undo,
+): Promise<Worktree> {
+  const hadBranch = agent.record?.branch !== undefined;
+  const branch = await worktrees.branchFor(agent.name, history, target.cwd);
+  // The branch is saved before it is made, so that a kill cannot leave one that nothing mentions.
+  if (!hadBranch) {
+    undo.push(() => agent.update(writer, { branch: undefined }));
+    await agent.update(writer, { branch });
+  }
+  const worktree = await worktrees.open({ branch, parent, hadBranch, settings: target.worktreeSettings() }, signal);
+  undo.push(() => worktree.close(undefined, [], signal));
+  return worktree;
+}
+
+export async function mount(
+  services: Services,
+  writer: Writer,
+  execution: Opening,
+  task: Task,
+  enrolled: Enrolled,
+  undo: Undo,
+): Promise<Mounted> {
+  const { attached, changes } = services;
+  const { agent, owner, signal, limits, checks } = execution;
+  const { path, role } = agent;
+  const { target, mandate, history, leafId } = enrolled;
+  const { cwd, trusted } = target;
+  const { config } = attached;
+  const toolLimits = toolLimitsFor(config, owner, task);
 
   const inherited = target.external ? undefined : owner.standing.place;
-  const request = { name, history, target: cwd, checkout: inherited?.cwd ?? cwd, hadBranch: !!before?.branch };
-  const worktree = isolates(role, "worktree") ? await worktrees.open(request, signal) : undefined;
-  undo.push(() => worktree?.close());
+  const worktree = isolates(role, "worktree")
+    ? await openWorktree(services, writer, execution, enrolled, inherited, undo)
+    : undefined;
   const place = worktree?.place ?? inherited;
 
   const own = place ? seenFrom(place.cwd, mandate) : mandate;
   const hasQueuedSteer = (): boolean => execution.hasQueuedSteer();
-  const caller = new Caller(changes, { agent, place, mandate: () => own, hasQueuedSteer });
+  const { switchedOff } = toolLimits ?? {};
+  const caller = new Caller(changes, {
+    agent,
+    place,
+    switchedOff,
+    budget: limits.budget,
+    mandate: () => own,
+    hasQueuedSteer,
+  });
   const tools = services.toolsOf(caller);
   const link = new ExecutionLink(execution, path, tools, attached);
   undo.push(() => link.close());
   const spec = { path, role, history, leafId, tools: tools.specs(), cwd, trusted, worktree: place };
-  const session = await attached.mount({ ...spec, choice: birth?.choice, fork: birth?.fork }, link, signal);
+  const fromSettings = {
+    toolLimits,
+    excludeExtensions: config.excludeExtensions,
+    fallbackModels: fallbacksOf(agent, config),
+  };
+  const session = await link.mount({
+    ...spec,
+    ...fromSettings,
+    ...agent.record?.pending,
+    outputSchema: checks.wanted.schema,
+  });
   undo.push(() => session.close());
-  await agent.update(writer, { state: "running", branch: worktree?.branch });
+  // The history has the model now. A choice left pending would undo any later change after a crash.
+  await agent.update(writer, { state: "running", pending: undefined });
   await services.takeTurn();
   signal.throwIfAborted();
-  return { cwd, history, start, session, caller, link, worktree };
+  return { cwd, place, session, caller, link, worktree };
 }

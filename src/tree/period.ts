@@ -1,27 +1,29 @@
 /** An activity period lasts from the first command until the tree is quiet. It holds the lock and the restored tree. */
-import { type Parent, rootOf } from "./agent.ts";
+import { costsOf, descendants, type Parent, rootOf } from "./agent.ts";
+import type { Budget } from "./budget.ts";
 import type { Changes } from "./changes.ts";
 import type { SubagentError } from "./errors.ts";
-import type { Store, Writer } from "./ports.ts";
-
-export interface Period {
-  readonly writer: Writer;
-  readonly root: Parent;
-}
+import type { Store, Writer } from "./store-port.ts";
 
 export class Periods {
   readonly #store: Store;
   readonly #changes: Changes;
+  readonly #budget: Budget;
   readonly #onLockLost: (loss: SubagentError) => void;
   #tree: Parent = rootOf([]);
-  #current: Promise<Period> | undefined;
+  #current: Promise<Writer> | undefined;
   #writer: Writer | undefined;
   #holders = 0;
   #released: Promise<void> = Promise.resolve();
 
-  constructor(store: Store, changes: Changes, onLockLost: (loss: SubagentError) => void) {
+  constructor(
+    store: Store,
+    { changes, budget }: { changes: Changes; budget: Budget },
+    onLockLost: (loss: SubagentError) => void,
+  ) {
     this.#store = store;
     this.#changes = changes;
+    this.#budget = budget;
     this.#onLockLost = onLockLost;
   }
 
@@ -40,7 +42,7 @@ export class Periods {
   }
 
   /** Runs an action inside the period. Parallel calls share one acquisition of the lock. */
-  async enter<T>(action: (period: Period) => Promise<T>): Promise<T> {
+  async enter<T>(action: (writer: Writer) => Promise<T>): Promise<T> {
     const leave = this.hold();
     try {
       this.#current ??= this.#released.then(() => this.#begin());
@@ -73,15 +75,20 @@ export class Periods {
     return !inUse;
   }
 
-  async #begin(): Promise<Period> {
+  async #begin(): Promise<Writer> {
     const writer = await this.#store.acquire(this.#onLockLost);
     try {
+      const removed = await writer.readRemovedCosts();
       this.#tree = rootOf(await writer.restore());
+      const costs = new Map([...removed, ...costsOf(descendants(this.#tree))]);
+      const stored = [...costs.values()].reduce((sum, cost) => sum + cost, 0);
+      // A history that cannot be read shows no cost.
+      this.#budget.spent = Math.max(this.#budget.spent, stored);
     } catch (error) {
       await writer.release();
       throw error;
     }
     this.#writer = writer;
-    return { writer, root: this.#tree };
+    return writer;
   }
 }

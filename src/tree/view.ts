@@ -1,6 +1,5 @@
 import type { Agent } from "./agent.ts";
 import type { Execution } from "./execution.ts";
-import type { Leftover } from "./ports.ts";
 import type { Services } from "./services.ts";
 import {
   type AgentState,
@@ -11,11 +10,14 @@ import {
   type TaskEnding,
   type Usage,
 } from "./types.ts";
+import type { Leftover } from "./worktree-port.ts";
 
 interface LiveView extends Progress {
   turns: number;
   elapsedMs: number;
   needsUser: boolean;
+  /** A few words, if it is repeating itself or has fallen silent. */
+  trouble?: string;
   sideChat: boolean;
 }
 
@@ -24,7 +26,7 @@ export interface AgentView {
   path: string[];
   role: string;
   status: AgentStatus;
-  /** The status in the three words that a model is given. */
+  /** The status in the four words that a model is given. */
   state: AgentState;
   sessionFile?: string;
   /** Over all the tasks that its history records. */
@@ -37,16 +39,19 @@ export interface AgentView {
 function activityOf(status: AgentStatus, activity: string): string {
   if (status === "working") return activity || "thinking";
   if (status === "waiting") return "waiting for its children";
-  return status === "closing" ? "closing" : "opening";
+  return status === "closing" || status === "queued" ? status : "opening";
 }
 
-function liveView({ agent: { status }, snapshot, startedAt, isSideChat }: Execution, now: number): LiveView {
-  const { finishedTurns, ...progress } = snapshot;
+function liveView({ agent: { status }, observer, limits, work, elapsedMs, isSideChat }: Execution): LiveView {
+  const { progress, needsUser, trouble } = observer;
   return {
     ...progress,
+    steers: [...progress.steers, ...work.texts],
+    needsUser,
+    trouble: trouble.mark,
     activity: activityOf(status, progress.activity),
-    turns: finishedTurns + (status === "working" ? 1 : 0),
-    elapsedMs: now - startedAt,
+    turns: limits.finishedTurns + (status === "working" ? 1 : 0),
+    elapsedMs,
     sideChat: isSideChat,
   };
 }
@@ -54,10 +59,10 @@ function liveView({ agent: { status }, snapshot, startedAt, isSideChat }: Execut
 export function viewOf(
   agent: Agent,
   execution: Execution | undefined,
-  { leftovers, clock }: Pick<Services, "leftovers" | "clock">,
+  { leftovers }: Pick<Services, "leftovers">,
 ): AgentView {
   const { path, role, status, state, record, tasks } = agent;
-  const live = execution && liveView(execution, clock.now());
+  const live = execution && liveView(execution);
   return {
     path,
     role: role.id,

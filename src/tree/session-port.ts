@@ -1,0 +1,192 @@
+/** What the tree needs of a child's session. Apart from abort signals, only JSON crosses this port. */
+import type {
+  Conversation,
+  Identity,
+  ModelChoice,
+  ModelRef,
+  OutputSchema,
+  Progress,
+  Role,
+  Thinking,
+  ToolUse,
+} from "./types.ts";
+import type { Place } from "./worktree-port.ts";
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** A JSON Schema. */
+  parameters: { type: "object"; properties: Record<string, object>; required?: string[] };
+  /** Describes `ToolResult.value`. */
+  outputSchema?: object;
+}
+
+export interface ToolCall {
+  tool: string;
+  args: unknown;
+  /** The caller's model and thinking level at this instant, which a new child inherits. */
+  model?: ModelRef;
+  thinking: Thinking;
+  /** Where the caller's conversation stands, for a fork. */
+  conversation?: Conversation;
+  /** The tokens left in the caller's context window. */
+  room?: number;
+  /** The tools that an extension has switched off in the caller's session. The root's are in its `Config`. */
+  switchedOff?: string[];
+  /** Another tool made this call, so a script gets the result and not the model. */
+  byScript?: boolean;
+}
+
+export interface ToolResult {
+  text: string;
+  details: object;
+  isError: boolean;
+  /** What a script gets in place of the text. */
+  value?: object;
+}
+
+/** Mail as a custom message in a conversation. */
+export interface Letter {
+  customType: string;
+  content: string;
+  display: boolean;
+  details: object;
+}
+
+/** What the user has taken from the root, as far as it binds a child. Entries may be patterns. */
+export interface ToolLimits {
+  denied: string[];
+  /** No tool but these. */
+  only?: string[];
+  /** Switched off by an extension, in the child's parent or further up. */
+  switchedOff: string[];
+}
+
+export interface MountSpec {
+  /** The names from the root down to this agent. */
+  path: string[];
+  history: Identity;
+  /** The entry that the conversation goes on from. A window that lost its lock may have added others after it. */
+  leafId?: string;
+  /** The authorised directory, whose settings and resources it gets. It works there too, unless it has a worktree. */
+  cwd: string;
+  worktree?: Place;
+  trusted: boolean;
+  role: Role;
+  tools: ToolSpec[];
+  /** Absent under `tool_limits: "none"`. */
+  toolLimits?: ToolLimits;
+  /** The `exclude_extensions` setting. The role may name more. */
+  excludeExtensions: string[];
+  /** Without it, the model and the thinking level are those of the history. */
+  choice?: ModelChoice;
+  /** Patterns. When a provider has failed for good, the task goes on with the next. */
+  fallbackModels?: string[];
+  /** Gives it `submit_result`. */
+  outputSchema?: OutputSchema;
+  /** What a new agent's history starts as a copy of. */
+  fork?: Conversation;
+}
+
+export type Dialog = { title: string; timeout?: number } & (
+  | { kind: "confirm"; message: string }
+  | { kind: "select"; options: string[] }
+  | { kind: "input"; placeholder?: string }
+);
+
+/** No value means no: cancelled, timed out, declined or never shown. */
+export interface Answer {
+  value?: string | true;
+  timedOut?: boolean;
+  /** Nobody was there to be asked. */
+  unattended?: boolean;
+  /** Its window closed before the user could answer. */
+  withdrawn?: boolean;
+}
+
+export type NoticeLevel = "info" | "warning" | "error";
+
+export interface TurnEnd {
+  /** Whether another turn follows anyway. */
+  more: boolean;
+  /** The tokens left in the model's context window, if it has a known size. */
+  room?: number;
+  /** The arguments of the turn's last call to `submit_result`, as the model wrote them. */
+  submitted?: unknown;
+}
+
+/** The way back from a session. It is bound to one Execution, and dead once that has ended. */
+export interface Link {
+  /** Call after each successful turn. The model must then answer the letters. */
+  endTurn(turn: TurnEnd): Promise<Letter[]>;
+  /** The names of this agent's direct children that are at work. */
+  runningChildren(): Promise<string[]>;
+  /** Ask before each tool call. At a cost cap the answer is no. */
+  mayUseTools(): Promise<boolean>;
+  toolEnded(use: ToolUse): void;
+  /** Never rejects. */
+  call(call: ToolCall, signal: AbortSignal): Promise<ToolResult>;
+  dialog(dialog: Dialog, signal: AbortSignal): Promise<Answer>;
+  notify(message: string, level: NoticeLevel): void;
+  setStatus(key: string, text: string | undefined): void;
+  progress(change: Partial<Progress>): void;
+  /** The session has died by itself, perhaps between two runs. It must still be closed. */
+  crashed(account: string): void;
+}
+
+export type RunInput = { task: string } | { letters: Letter[] };
+
+export interface RunResult {
+  /** `consumed`: an input hook took the task, and the model never saw it. */
+  end: "answered" | "empty" | "non-text" | "cut-off" | "failed" | "aborted" | "consumed";
+  /** The last assistant text of this run, or "". */
+  text: string;
+  error?: string;
+  /** The provider's fault looks temporary. */
+  retryable?: boolean;
+}
+
+export type SteerResult = { is: "queued" | "handled" | "not-streaming" } | { is: "refused"; reason: string };
+
+export interface SessionFacts {
+  model: ModelRef;
+  thinking: Thinking;
+  /** Set when the model is not the one that the history or the pattern names. */
+  fallback?: string;
+  /** Its provider is code that only the root has, so no other process could call its model. */
+  borrowsProvider?: boolean;
+  /** The models that it may use and that have no price, so that no cost cap can stop them. */
+  unpriced?: string[];
+}
+
+export interface Closed {
+  unreadSteers: string[];
+  notes: string[];
+}
+
+export interface Session {
+  readonly facts: SessionFacts;
+  /**
+   * Never rejects, and resolves only after retries and compaction. Unless it failed or was aborted, the model has
+   * answered every letter that the run took: that is the report barrier. Cancellation sticks however early it comes.
+   */
+  run(input: RunInput, signal: AbortSignal): Promise<RunResult>;
+  steer(text: string): Promise<SteerResult>;
+  /** From the next request on, and for later tasks too. Rejects if there is no such model. */
+  changeModel(choice: ModelChoice): Promise<SessionFacts>;
+  /** Aborts, joins, shuts extensions down and disposes. Idempotent. */
+  close(): Promise<Closed>;
+}
+
+/** A mount that rejects has left nothing open. */
+export type Mount = (spec: MountSpec, link: Link, signal: AbortSignal) => Promise<Session>;
+
+/**
+ * Rejects as a mount would, for a task that cannot be mounted yet. It knows the root's providers only. Resolves to the
+ * model that would stand in for the chosen one, if any. `afresh` makes sure that this takes in a recent login.
+ */
+export type CheckModels = (
+  choice: ModelChoice | undefined,
+  fallbackModels: string[],
+  afresh?: boolean,
+) => Promise<ModelRef | undefined>;

@@ -1,0 +1,119 @@
+/** What the tree needs of Git. */
+import type { Branch, Identity, Progress } from "./types.ts";
+
+/** A worktree, as those who work in it know it. It is plain JSON. */
+export interface Place {
+  root: string;
+  /** The authorised directory's counterpart. */
+  cwd: string;
+  /** Git's own folder for it. */
+  gitDir: string;
+  /** The roots of the user's checkout, and then of each worktree above this one. */
+  checkouts: string[];
+  /** The files below `root` that may be skills. A session is mounted before they are on the disk. */
+  skills: string[];
+  /** For the system prompt, and so the same in every task. */
+  briefing: string;
+}
+
+/** From the settings of the agent's directory. */
+export interface WorktreeSettings {
+  base: "head" | "working";
+  setup?: string;
+  /** For the set-up, and for each Git command. */
+  timeoutMs: number;
+  /** The folder with the project's settings, whose counterpart the set-up runs in. */
+  project?: string;
+  /** Whether the project's `.worktreeinclude` may be used. */
+  isTrusted: boolean;
+}
+
+export interface WorktreeRequest {
+  branch: Branch;
+  /** The worktree to cut it from, if that is not the user's checkout. */
+  parent?: Place;
+  hadBranch: boolean;
+  settings: WorktreeSettings;
+}
+
+/** What a commit's message is made of. */
+export interface Summary {
+  agent: string;
+  /** Its first line. */
+  task: string;
+  report: string;
+  isUnfinished: boolean;
+}
+
+export interface Sibling {
+  name: string;
+  branch: Branch;
+}
+
+/** What awaits the user: a branch's name, under one key or the other, and a worktree's path. */
+export interface Leftover {
+  unmerged?: string;
+  merged?: string;
+  worktree?: string;
+}
+
+export interface Finished extends Leftover {
+  notes: string[];
+  /** What this task changed on the branch, as absolute paths in the user's checkout. */
+  files?: string[];
+}
+
+export interface Worktree {
+  readonly branch: Branch;
+  readonly place: Place;
+  /** What became of its branch since its last task. This goes in the task. */
+  readonly news: string[];
+  /** Checks its files out, copies and sets up. Nobody may work there before. It heeds the signal given to `open`. */
+  prepare(show: (change: Partial<Progress>) => void): Promise<void>;
+  /**
+   * Commits the changes, unless there is no summary, and removes whatever holds no work. After `stop` it waits only
+   * briefly for Git. Never rejects.
+   */
+  close(summary: Summary | undefined, siblings: Sibling[], stop: AbortSignal): Promise<Finished>;
+}
+
+export interface LandingRequest {
+  branch: Branch;
+  /** A directory of the checkout that is to get the work. */
+  checkout: string;
+  timeoutMs: number;
+  /** For work that a kill left uncommitted. */
+  summary: Summary;
+  /** No agent of this tree has the branch, so one of another session may. */
+  isStray: boolean;
+}
+
+export interface Diff {
+  branch: string;
+  stat: string;
+  /** A sentence on whether it merges cleanly. */
+  forecast: string;
+  /** In Git's unified format. */
+  patch: string;
+  /** The patch was too long, and only `command` shows all of it. */
+  isCut: boolean;
+  command: string;
+}
+
+/** A conflict has changed nothing. `resolution` is a task for the agent, unless only the user can clear the way. */
+export type Merge = { is: "merged"; message: string } | { is: "conflict"; message: string; resolution?: string };
+
+export interface Worktrees {
+  /** Only names them. */
+  branchFor(name: string, history: Identity, target: string): Promise<Branch>;
+  /** One that rejects has left nothing new. It waits for a merge or a discard of that branch. */
+  open(request: WorktreeRequest, signal: AbortSignal): Promise<Worktree>;
+  /** By branch name. One that its target's branch holds, or `orInto`, is merged. Writes nothing; never rejects. */
+  survey(branches: Branch[], orInto?: string): Promise<[string, Leftover][]>;
+  /** Those of any session, in these directories' repositories. Writes nothing; never rejects. */
+  findAll(directories: string[]): Promise<Branch[]>;
+  diff(request: LandingRequest, signal: AbortSignal): Promise<Diff>;
+  merge(request: LandingRequest, signal: AbortSignal): Promise<Merge>;
+  /** Resolves to what the user is told, which includes how to undo it. */
+  discard(request: LandingRequest, signal: AbortSignal): Promise<string>;
+}
