@@ -8,7 +8,8 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import type { Fs } from "../shared/fs.ts";
 import { messageOf, SubagentError } from "../tree/errors.ts";
-import type { History, Letter, NoOutcome } from "../tree/ports.ts";
+import type { Letter } from "../tree/session-port.ts";
+import type { History, NoOutcome } from "../tree/store-port.ts";
 import { ENTRY, type Identity, type TaskRecord, type TaskStart } from "../tree/types.ts";
 import { receiptsIn } from "./receipts.ts";
 import { continuation, readTasks, type TaskLog } from "./task-entries.ts";
@@ -112,7 +113,11 @@ export class Histories {
     mayWrite: () => Promise<void>,
   ): Promise<void> {
     const history = await this.read(identity);
-    const marker = { type: "custom", customType: ENTRY.taskEnded, data };
+    // With this, the last line alone tells what the agent has cost.
+    const earlier =
+      "refused" in data ? [] : readTasks(history.entries).tasks.filter(({ number }) => number < data.number);
+    const costBefore = earlier.length > 0 ? earlier.reduce((sum, { usage }) => sum + usage.cost, 0) : undefined;
+    const marker = { type: "custom", customType: ENTRY.taskEnded, data: { ...data, costBefore } };
     const { text } = linesAfter(history, [...letters.map(asEntry), marker]);
     await mayWrite();
     await this.#fs.promises.appendFile(identity.sessionFile, text);

@@ -40,6 +40,18 @@ export async function isHeld(host: LockHost, path: string): Promise<boolean> {
   return stats !== undefined && Date.now() - stats.mtimeMs < STALE_MS && !(await ownerIsDead(host, path));
 }
 
+/** Between two activity periods there is no lock, and a root's file may not be written yet. This says who has the tree. */
+export function noteWindow({ fs, pid }: LockHost, path: string): void {
+  fs.mkdirSync(dirname(path), { mode: 0o700, recursive: true });
+  fs.writeFileSync(`${path}.owner`, `${pid} ${hostname()}`, { mode: 0o600 });
+}
+
+/** Whether the Pi that `noteWindow` names is another one, and may be alive. */
+export async function isOpenElsewhere(host: LockHost, path: string): Promise<boolean> {
+  const owner = await readOwnerOf(host.fs, path);
+  return owner !== undefined && owner !== `${host.pid} ${hostname()}` && !(await ownerIsDead(host, path));
+}
+
 /** Clears what this process, or one that has died, left behind. Then the user need not wait for it to go stale. */
 async function clearAbandoned(host: LockHost, path: string): Promise<void> {
   const { fs, ownLocks } = host;

@@ -1,15 +1,18 @@
 import { randomUUID } from "node:crypto";
-import { join } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { Compile } from "@sinclair/typebox/compile";
-import { type Fs, ifMissing } from "../shared/fs.ts";
-import { RoleSnapshot } from "../shared/role-schema.ts";
+import { type Fs, hasCode, ifMissing } from "../shared/fs.ts";
+import { RoleSnapshot, roleKeys } from "../shared/role-schema.ts";
 import { quote, SubagentError } from "../tree/errors.ts";
-import type { Lineage } from "../tree/ports.ts";
+import type { Lineage } from "../tree/store-port.ts";
 import type { AgentRecord, Identity } from "../tree/types.ts";
-import { sessionKey, storeError } from "./paths.ts";
+import { sessionKey, storeError, storePath } from "./paths.ts";
 
 const SCHEMA_VERSION = 1;
+
+/** Windows refuses a rename over a file that is open, as it is for a moment in another window or a virus scanner. */
+const RENAME_WAITS_MS = [10, 20, 40, 80, 160, 320, 640, 1280];
+const isInUse = (error: unknown): boolean => hasCode(error, "EPERM") || hasCode(error, "EBUSY");
 
 const identity = { sessionId: Type.String({ minLength: 1 }), sessionFile: Type.String({ minLength: 1 }) };
 const Head = Compile(
@@ -28,12 +31,29 @@ const Child = Compile(
     state: Type.Enum(["opening", "running", "idle", "interrupted"]),
     stopped: Type.Optional(Type.Boolean()),
     hasChildren: Type.Optional(Type.Boolean()),
+    pending: Type.Optional(
+      Type.Object({
+        choice: Type.Object({
+          pattern: Type.Optional(Type.String()),
+          thinking: roleKeys.thinking,
+          parentModel: Type.Optional(Type.Object({ provider: Type.String(), id: Type.String() })),
+          parentThinking: roleKeys.thinking,
+        }),
+        fork: Type.Optional(
+          Type.Object({
+            sessionFile: Type.String(),
+            leafId: Type.Union([Type.String(), Type.Null()]),
+            sentWith: Type.Optional(Type.String()),
+          }),
+        ),
+      }),
+    ),
     branch: Type.Optional(Type.Object({ name: Type.String(), target: Type.String(), worktree: Type.String() })),
   }),
 );
 
 export function parentFilePath(agentDir: string, owner: Identity): string {
-  return join(agentDir, "subagents", "sessions", `${sessionKey(owner)}.json`);
+  return storePath(agentDir, "sessions", `${sessionKey(owner)}.json`);
 }
 
 /** The root that a parent file names, if it is a readable one. */
@@ -47,6 +67,23 @@ export function rootNamedIn(text: string): Identity | undefined {
 }
 
 export type Children = Map<string, AgentRecord>;
+
+export interface ParentContent extends Lineage {
+  root: Identity;
+  children: Children;
+}
+
+/** For a reader that does not know whose file it is. Undefined, or a throw, if any of it is damaged. */
+export function contentOf(text: string): ParentContent | undefined {
+  const file: unknown = JSON.parse(text);
+  if (!Head.Check(file)) return undefined;
+  const children: Children = new Map();
+  for (const [name, record] of Object.entries(file.children)) {
+    if (!Child.Check(record)) return undefined;
+    children.set(name, record);
+  }
+  return { ...file, children };
+}
 
 function same(a: Identity | null, b: Identity | null): boolean {
   return a && b ? sessionKey(a) === sessionKey(b) : a === b;
@@ -88,11 +125,21 @@ export class ParentFile {
     const draft = `${this.path}.${randomUUID()}.tmp`;
     try {
       await promises.writeFile(draft, JSON.stringify(content), { mode: 0o600, flag: "wx", flush: true });
-      await mayCommit();
-      await promises.rename(draft, this.path);
+      await this.#replaceWith(draft, mayCommit, RENAME_WAITS_MS);
     } catch (error) {
       await promises.unlink(draft).catch(() => undefined);
       throw storeError(error, this.path);
+    }
+  }
+
+  async #replaceWith(draft: string, mayCommit: () => Promise<void>, [wait, ...later]: number[]): Promise<void> {
+    await mayCommit();
+    try {
+      await this.#fs.promises.rename(draft, this.path);
+    } catch (error) {
+      if (wait === undefined || !isInUse(error)) throw error;
+      await new Promise((resolve) => setTimeout(resolve, wait));
+      await this.#replaceWith(draft, mayCommit, later);
     }
   }
 

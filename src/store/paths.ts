@@ -18,6 +18,14 @@ export function sessionKey({ sessionId, sessionFile }: Identity): string {
     .slice(0, 32);
 }
 
+export const storePath = (agentDir: string, ...parts: string[]): string => join(agentDir, "subagents", ...parts);
+
+export const lockPath = (agentDir: string, root: Identity): string => storePath(agentDir, "locks", sessionKey(root));
+
+/** Like a lock's path, it has an `.owner` beside it: the last Pi that worked on the tree. */
+export const windowPath = (agentDir: string, root: Identity): string =>
+  storePath(agentDir, "windows", sessionKey(root));
+
 /** Makes `<agentDir>/subagents/<name>`. The agent directory may be a symlink; nothing below it may. */
 export async function privateDirectory(fs: Fs, agentDir: string, name: string): Promise<string> {
   let path = agentDir;

@@ -1,7 +1,7 @@
 /** From a root's files to its tree. */
 import type { Fs } from "../shared/fs.ts";
 import { quote } from "../tree/errors.ts";
-import type { Lineage, StoredAgent } from "../tree/ports.ts";
+import type { Lineage, StoredAgent } from "../tree/store-port.ts";
 import { type AgentRecord, type Identity, NO_USAGE, type TaskRecord } from "../tree/types.ts";
 import type { Histories } from "./histories.ts";
 import { type Children, ParentFile } from "./parent-file.ts";

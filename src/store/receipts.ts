@@ -1,9 +1,7 @@
 /** Whether a report arrived is not stored anywhere. It is read off the parent's conversation. */
 import type { FileEntry } from "@earendil-works/pi-coding-agent";
-import { field } from "../shared/text.ts";
+import { field, listAt } from "../shared/text.ts";
 import { ENTRY, type Receipt } from "../tree/types.ts";
-
-const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 function receiptOf(report: unknown): Receipt[] {
   const [sessionFile, task] = [field(report, "sessionFile"), field(report, "task")];
@@ -11,9 +9,8 @@ function receiptOf(report: unknown): Receipt[] {
 }
 
 function noticed(details: unknown): Receipt[] {
-  const tasks = field(details, "tasks");
-  if (tasks) return listOf(tasks).flatMap(receiptOf);
-  return listOf(field(details, "names")).map((name) => ({ name: String(name) }));
+  if (field(details, "tasks")) return listAt(details, "tasks").flatMap(receiptOf);
+  return listAt(details, "names").map((name) => ({ name: String(name) }));
 }
 
 /** Earlier versions marked each task's start in the root's session. A notice from before that is about an older task. */
@@ -29,13 +26,14 @@ export function receiptsIn(entries: FileEntry[]): Receipt[] {
     entry.type === "message" && entry.message.role === "toolResult" ? [entry.message] : [],
   );
   const finishedCalls = new Set<unknown>(results.filter(({ isError }) => !isError).map(({ toolCallId }) => toolCallId));
-  const reportsIn = (details: unknown): Receipt[] => listOf(field(details, "reports")).flatMap(receiptOf);
+  const reportsIn = (details: unknown): Receipt[] => listAt(details, "reports").flatMap(receiptOf);
   return [
     ...results.flatMap(({ details }) => reportsIn(details)),
     ...entries.flatMap((entry, at) => {
       if (entry.type === "custom_message" && entry.customType === ENTRY.report) return receiptOf(entry.details);
       if (entry.type === "custom_message" && entry.customType === ENTRY.notice)
-        return noticed(entry.details).filter((receipt) => isCurrent(receipt, entries, at));
+        return noticed(entry.details).flatMap((it) => (isCurrent(it, entries, at) ? { ...it, isNotice: true } : []));
+      if (entry.type === "custom" && entry.customType === ENTRY.consumed) return reportsIn(entry.data);
       if (entry.type !== "custom" || entry.customType !== ENTRY.returned) return [];
       // What a script was given has arrived only if the script came to its end.
       return finishedCalls.has(field(entry.data, "toolCallId")) ? reportsIn(entry.data) : [];

@@ -1,25 +1,30 @@
-/** One session can be reached by several paths, through symlinks. All of them must lead to one tree and one lock. */
+/** Symlinks, or a disk that ignores case, give one session several paths. All must lead to one tree and one lock. */
 import { basename, dirname, join } from "node:path";
-import { type Fs, ifMissing } from "../shared/fs.ts";
+import { type Fs, ifMissing, isSamePath } from "../shared/fs.ts";
 import type { Identity } from "../tree/types.ts";
 import { parentFilePath, rootNamedIn } from "./parent-file.ts";
+import { storePath } from "./paths.ts";
 
 /** A session with neither has never delegated, which spares it the search. */
 const SIGNS_OF_AGENTS = ['"customType":"subagent-', '"toolName":"subagent"'];
 
-function realPathOf(fs: Fs, file: string): string {
+export function realPathOf(fs: Fs, file: string): string {
   if (fs.existsSync(file)) return fs.realpathSync(file);
   return fs.existsSync(dirname(file)) ? join(fs.realpathSync(dirname(file)), basename(file)) : file;
 }
 
-/** Earlier versions stored a tree under the path as it was given. This looks through the whole store for such a one. */
+/**
+ * Looks through the whole store for a tree under another path: one in another case, or one with a symlink in it, which
+ * earlier versions stored as it was given.
+ */
 async function findOlder(fs: Fs, agentDir: string, real: Identity): Promise<Identity | undefined> {
   const session = await fs.promises.readFile(real.sessionFile).catch(ifMissing);
-  const directory = dirname(parentFilePath(agentDir, real));
+  const directory = storePath(agentDir, "sessions");
   if (!SIGNS_OF_AGENTS.some((sign) => session?.includes(sign)) || !fs.existsSync(directory)) return undefined;
   for (const name of fs.readdirSync(directory).filter((file) => file.endsWith(".json"))) {
     const root = rootNamedIn(await fs.promises.readFile(join(directory, name), "utf8").catch(() => ""));
-    if (root?.sessionId === real.sessionId && realPathOf(fs, root.sessionFile) === real.sessionFile) return root;
+    if (root?.sessionId !== real.sessionId) continue;
+    if (isSamePath(fs, realPathOf(fs, root.sessionFile), real.sessionFile)) return root;
   }
   return undefined;
 }

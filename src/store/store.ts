@@ -1,15 +1,17 @@
-import { join } from "node:path";
 import { Queue } from "../shared/async.ts";
 import { type Fs, ifMissing } from "../shared/fs.ts";
 import { SubagentError } from "../tree/errors.ts";
-import type { History, Letter, Lineage, NoOutcome, Store, StoredAgent, Writer } from "../tree/ports.ts";
+import type { Letter } from "../tree/session-port.ts";
+import type { History, Lineage, NoOutcome, Store, StoredAgent, TaskDetails, Writer } from "../tree/store-port.ts";
 import type { AgentRecord, Identity, TaskRecord, TaskStart } from "../tree/types.ts";
 import { createHistory, Histories } from "./histories.ts";
-import { acquireLock, isHeld, type Lock, type LockHost } from "./lock.ts";
+import { acquireLock, isHeld, type Lock, type LockHost, noteWindow } from "./lock.ts";
 import type { Children } from "./parent-file.ts";
-import { privateDirectory, sessionKey, storeError } from "./paths.ts";
+import { lockPath, privateDirectory, storeError, storePath, windowPath } from "./paths.ts";
 import { settle, TreeFiles } from "./reading.ts";
+import { addRemovedCosts, readRemovedCosts, removedCostsPath } from "./removed-costs.ts";
 import { identifyRoot } from "./root-identity.ts";
+import { detailsOf } from "./task-entries.ts";
 
 export interface StoreHost extends LockHost {
   agentDir: string;
@@ -24,7 +26,7 @@ export function createStore(host: StoreHost, given: Identity | undefined): Store
   // Outlives the lock, so that a file deleted between two periods is not taken for an empty tree.
   const seen = new Set<string>();
   let root: Identity | undefined;
-  const lockOf = (identity: Identity): string => join(agentDir, "subagents", "locks", sessionKey(identity));
+  const lockOf = (identity: Identity): string => lockPath(agentDir, identity);
   return {
     async peek() {
       if (!given) return { agents: [], inUse: false };
@@ -48,9 +50,15 @@ export function createStore(host: StoreHost, given: Identity | undefined): Store
         const [folder] = await Promise.all([directory("histories"), directory("locks"), directory("sessions")]);
         root ??= await identifyRoot(fs, agentDir, given);
         const lock = await acquireLock(host, lockOf(root), onLost);
-        return new LockedStore(fs, new TreeFiles(fs, agentDir, root, histories, seen), lock, histories, folder);
+        try {
+          noteWindow(host, windowPath(agentDir, root));
+        } catch (error) {
+          await lock.release();
+          throw error;
+        }
+        return new LockedStore(host, new TreeFiles(fs, agentDir, root, histories, seen), lock, histories, folder);
       } catch (error) {
-        throw storeError(error, join(agentDir, "subagents"));
+        throw storeError(error, storePath(agentDir));
       }
     },
   };
@@ -59,6 +67,7 @@ export function createStore(host: StoreHost, given: Identity | undefined): Store
 class LockedStore implements Writer {
   readonly root: Identity;
   readonly #fs: Fs;
+  readonly #agentDir: string;
   readonly #files: TreeFiles;
   readonly #lock: Lock;
   readonly #histories: Histories;
@@ -68,9 +77,10 @@ class LockedStore implements Writer {
   readonly #batches = new Map<string, { changes: Change[]; written: Promise<void> }>();
   readonly #queue = new Queue();
 
-  constructor(fs: Fs, files: TreeFiles, lock: Lock, histories: Histories, folder: string) {
+  constructor({ fs, agentDir }: StoreHost, files: TreeFiles, lock: Lock, histories: Histories, folder: string) {
     this.root = files.root;
     this.#fs = fs;
+    this.#agentDir = agentDir;
     this.#files = files;
     this.#lock = lock;
     this.#histories = histories;
@@ -107,6 +117,11 @@ class LockedStore implements Writer {
     return history;
   }
 
+  async readTask(identity: Identity, number: number): Promise<TaskDetails> {
+    const { entries, cwd, receipts } = await this.#histories.read(identity);
+    return { ...detailsOf(entries, number), cwd, receipts };
+  }
+
   startTask(history: History, start: TaskStart, letters: Letter[]): Promise<string> {
     return this.#underLock(history.identity.sessionFile, () => this.#histories.start(history, start, letters));
   }
@@ -117,6 +132,17 @@ class LockedStore implements Writer {
       throw storeError(error, identity.sessionFile);
     });
     return true;
+  }
+
+  readRemovedCosts(): Promise<Map<string, number>> {
+    return readRemovedCosts(this.#fs, this.#agentDir, this.root).catch((error: unknown) => {
+      throw storeError(error, removedCostsPath(this.#agentDir, this.root));
+    });
+  }
+
+  async addRemovedCosts(costs: Map<string, number>): Promise<void> {
+    const add = (): Promise<void> => addRemovedCosts(this.#fs, this.#agentDir, this.root, costs);
+    if (costs.size > 0) await this.#underLock(removedCostsPath(this.#agentDir, this.root), add);
   }
 
   removeHistory({ sessionFile }: Identity): Promise<void> {

@@ -5,24 +5,61 @@
 import type { FileEntry, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
-import type { NoOutcome } from "../tree/ports.ts";
-import { ENTRY, NO_USAGE, sum, type TaskRecord, type TaskStart, type Usage } from "../tree/types.ts";
+import { textOf } from "../shared/text.ts";
+import type { NoOutcome, Remarks, StoredOrder, TaskDetails } from "../tree/store-port.ts";
+import {
+  ENTRY,
+  NO_USAGE,
+  OUTCOMES,
+  STOP_CAUSES,
+  sum,
+  type TaskRecord,
+  type TaskStart,
+  type Usage,
+} from "../tree/types.ts";
 
 const number = Type.Integer({ minimum: 1 });
-const start = { number, firstLine: Type.String(), isSideChat: Type.Optional(Type.Boolean()) };
+const start = {
+  number,
+  firstLine: Type.String(),
+  isSideChat: Type.Optional(Type.Boolean()),
+  continues: Type.Optional(Type.Integer()),
+};
+const texts = Type.Optional(Type.Array(Type.String()));
 const amount = Type.Number();
-const Started = Type.Object(start);
+const Started = Type.Object({
+  ...start,
+  prompt: Type.Optional(Type.String()),
+  timeoutMs: Type.Optional(amount),
+  outputSchema: Type.Optional(Type.Record(Type.String(), Type.Unknown())),
+  maxCost: Type.Optional(amount),
+  spentBefore: Type.Optional(amount),
+});
+const Evidence = Type.Object({
+  filesChanged: Type.Array(Type.String()),
+  commands: amount,
+  failedCommands: Type.Array(Type.String()),
+  overlaps: Type.Array(Type.Object({ file: Type.String(), agent: Type.String() })),
+});
 const Ended = Type.Union([
   Type.Object({ number, refused: Type.Boolean() }),
   Type.Object({
     ...start,
-    model: Type.Object({ provider: Type.String(), id: Type.String() }),
+    model: Type.Optional(Type.Object({ provider: Type.String(), id: Type.String() })),
     usage: Type.Object({ input: amount, output: amount, cacheRead: amount, cacheWrite: amount, cost: amount }),
     ending: Type.Object({
-      outcome: Type.Enum(["completed", "failed", "aborted", "incomplete"]),
+      outcome: Type.Enum([...OUTCOMES]),
       error: Type.Optional(Type.String()),
+      retryable: Type.Optional(Type.Boolean()),
       elapsedMs: amount,
     }),
+    stoppedBy: Type.Optional(Type.Enum([...STOP_CAUSES])),
+    notes: texts,
+    unreadSteers: texts,
+    output: Type.Optional(Type.Object({})),
+    evidence: Type.Optional(Evidence),
+    spent: Type.Optional(amount),
+    costBefore: Type.Optional(amount),
   }),
 ]);
 
@@ -33,18 +70,20 @@ export interface TaskLog {
   unsure?: TaskRecord;
 }
 
-function startIn(entry: FileEntry): TaskStart | undefined {
+function startIn(entry: FileEntry): (TaskStart & Partial<StoredOrder>) | undefined {
   const isStart = entry.type === "custom" && entry.customType === ENTRY.taskStarted;
   return isStart && Value.Check(Started, entry.data) ? entry.data : undefined;
 }
 
-function endIn(entry: FileEntry): TaskRecord | NoOutcome | undefined {
+export function endIn(
+  entry: FileEntry,
+): (TaskRecord & Partial<Remarks> & { costBefore?: number }) | NoOutcome | undefined {
   const isEnd = entry.type === "custom" && entry.customType === ENTRY.taskEnded;
   return isEnd && Value.Check(Ended, entry.data) ? entry.data : undefined;
 }
 
 /** Pi records usage on replies, tool results, summaries and entries of its own. */
-function usageIn(entry: FileEntry): Usage {
+export function usageIn(entry: FileEntry): Usage {
   const holder = entry.type === "message" ? entry.message : entry;
   const usage = "usage" in holder ? holder.usage : undefined;
   if (!usage) return NO_USAGE;
@@ -52,19 +91,34 @@ function usageIn(entry: FileEntry): Usage {
   return { input, output, cacheRead, cacheWrite, cost: cost.total };
 }
 
-/** A task with no recorded end is charged what the entries after its start have used. */
+/** A task with no recorded end is charged what the entries that follow from its start have used. */
 export function readTasks(entries: FileEntry[]): TaskLog {
   const tasks = new Map<number, TaskRecord>();
   let open: TaskRecord | undefined;
+  let own = new Set<string | null>();
   for (const entry of entries) {
     const [started, ended] = [startIn(entry), endIn(entry)];
-    if (started) open = { ...started, usage: NO_USAGE };
-    else if (ended) {
-      if (!("refused" in ended)) tasks.set(ended.number, ended);
-      else if (ended.refused) tasks.delete(ended.number);
+    if (started) {
+      const { number, firstLine, isSideChat, continues } = started;
+      open = { number, firstLine, isSideChat, continues, usage: NO_USAGE };
+      own = new Set([entry.id]);
+    } else if (ended) {
+      if (!("refused" in ended)) {
+        const {
+          notes: _notes,
+          unreadSteers: _steers,
+          output: _output,
+          evidence: _evidence,
+          spent: _spent,
+          costBefore: _before,
+          ...task
+        } = ended;
+        tasks.set(task.number, task);
+      } else if (ended.refused) tasks.delete(ended.number);
       else if (open?.number === ended.number) tasks.set(open.number, open);
       open = undefined;
-    } else if (open) {
+    } else if (open && entry.type !== "session" && own.has(entry.parentId)) {
+      own.add(entry.id);
       open.usage = sum(open.usage, usageIn(entry));
       if (entry.type !== "message") continue;
       tasks.set(open.number, open);
@@ -73,6 +127,48 @@ export function readTasks(entries: FileEntry[]): TaskLog {
     }
   }
   return { tasks: [...tasks.values()], unsure: open && !tasks.has(open.number) ? open : undefined };
+}
+
+/** A task's result is its last reply with text, or the results of the tools that ended it. */
+function resultIn(entries: FileEntry[], isCompleted: boolean): string {
+  const messages = entries.flatMap((entry) => (entry.type === "message" ? [entry.message] : []));
+  const textsOf = (from: number, role: "assistant" | "toolResult"): string[] =>
+    messages
+      .slice(from)
+      .flatMap((message) =>
+        message.role === role && "content" in message && textOf(message.content).trim() ? textOf(message.content) : [],
+      );
+  const byTools = isCompleted
+    ? textsOf(
+        messages.findLastIndex(({ role }) => role === "assistant"),
+        "toolResult",
+      )
+    : [];
+  return byTools.join("\n\n") || (textsOf(0, "assistant").at(-1) ?? "");
+}
+
+/** What `readTasks` leaves out. */
+export function detailsOf(entries: FileEntry[], task: number): Omit<TaskDetails, "cwd" | "receipts"> {
+  const from = entries.findIndex((entry) => startIn(entry)?.number === task);
+  const next = entries.findIndex((entry, at) => at > from && startIn(entry));
+  const own = from < 0 ? [] : entries.slice(from, next < 0 ? undefined : next);
+  const order = own[0] && startIn(own[0]);
+  const end = own.map(endIn).find((ended) => ended?.number === task);
+  const {
+    notes = [],
+    unreadSteers = [],
+    ending,
+    output,
+    evidence,
+    spent,
+  } = end && !("refused" in end) ? end : { ending: undefined };
+  const { prompt, timeoutMs, outputSchema, maxCost, spentBefore } = order ?? {};
+  const wasSeen = own.some((entry) => entry.type === "message" && entry.message.role === "user");
+  return {
+    ...{ unseenPrompt: wasSeen ? undefined : prompt, timeoutMs, outputSchema, maxCost, spentBefore },
+    ...{ notes, unreadSteers, output, evidence, spent },
+    result: resultIn(own, ending?.outcome === "completed"),
+  };
 }
 
 /**
