@@ -1,10 +1,15 @@
 import { isAbsolute } from "node:path";
 import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
+import { isSamePath } from "../shared/fs.ts";
+import { roleList } from "../shared/role-list.ts";
 import { quote, SubagentError } from "../tree/errors.ts";
 import type { Delegation, Target } from "../tree/ports.ts";
+import { isolates } from "../tree/role.ts";
 import type { Role } from "../tree/types.ts";
+import type { WorktreeSettings } from "../tree/worktree-port.ts";
 import type { UserFiles } from "./files.ts";
 import { narrowed } from "./narrowing.ts";
+import { findPlaces, type UnlistedRoleDir } from "./places.ts";
 import { findProject } from "./project.ts";
 import { Registry } from "./registry.ts";
 import { loadSettings, type Settings } from "./settings.ts";
@@ -19,6 +24,10 @@ export class DelegationContext implements Delegation {
   readonly settings: Settings;
   readonly registry: Registry;
   readonly settingWarnings: string[] = [];
+  /** Other tools' role folders that exist and are not read. */
+  readonly unlistedRoleDirs: UnlistedRoleDir[];
+  /** The project, if it has roles or settings that are left out for want of trust. */
+  readonly untrustedProject: string | undefined;
   readonly #files: UserFiles;
   readonly #trust: Trust;
   readonly #report: ReportProblems;
@@ -34,7 +43,12 @@ export class DelegationContext implements Delegation {
     this.#ancestors = ancestors;
     this.cwd = cwd;
     this.settings = loadSettings(files, project, this.settingWarnings);
-    this.registry = new Registry(files, project);
+    const places = findPlaces(files, trust, cwd, this.settings.role_dirs ?? [], this.settingWarnings);
+    this.unlistedRoleDirs = places.unlisted;
+    this.untrustedProject = places.untrusted;
+    this.registry = new Registry(files, places);
+    const { warning } = roleList(this.roles);
+    if (warning) this.settingWarnings.push(warning);
     report([...this.settingWarnings, ...this.registry.problems]);
   }
 
@@ -62,15 +76,32 @@ export class DelegationContext implements Delegation {
         throw new SubagentError("PROJECT_NOT_TRUSTED", `${directory} is not trusted. ${remedy}`);
       }
     }
-    const delegation = (): Delegation =>
+    const delegation = (): DelegationContext =>
       new DelegationContext(files, trust, this.#report, cwd, [...this.#ancestors, this.cwd]);
     // As in Pi, a folder without its files counts as trusted until somebody says otherwise.
-    return { cwd, external, trusted: !hasPiResources || trust.known(cwd) === true, delegation };
+    const trusted = !hasPiResources || trust.known(cwd) === true;
+    const worktreeSettings = (): WorktreeSettings => (external ? delegation() : this).#worktreeSettings(trusted);
+    return { cwd, external, trusted, delegation, worktreeSettings };
+  }
+
+  #worktreeSettings(trusted: boolean): WorktreeSettings {
+    const { worktree_base, worktree_setup, worktree_timeout_ms } = this.settings;
+    const project = findProject(this.#files.fs, this.cwd);
+    const isTrusted =
+      trusted && (project ? this.#trust.known(project) === true : this.#trust.known(this.cwd) !== false);
+    return {
+      base: worktree_base,
+      setup: worktree_setup?.trim() || undefined,
+      timeoutMs: worktree_timeout_ms,
+      project,
+      isTrusted,
+    };
   }
 
   #authorise(requested: string): string {
     const { fs } = this.#files;
-    const choices = `Use one of: ${[...new Set([this.cwd, ...this.externalDirectories])].join(", ")}.`;
+    const allowed = [...new Set([this.cwd, ...this.externalDirectories])];
+    const choices = `Use one of: ${allowed.join(", ")}.`;
     if (!isAbsolute(requested)) {
       throw new SubagentError(
         "INVALID_ARGUMENT",
@@ -78,15 +109,21 @@ export class DelegationContext implements Delegation {
       );
     }
     if (!fs.existsSync(requested)) throw new SubagentError("CWD_NOT_FOUND", `${requested} does not exist. ${choices}`);
-    const cwd = fs.realpathSync(requested);
+    const real = fs.realpathSync(requested);
+    // Trust is looked up by name, so the user's spelling is the one that goes on.
+    const cwd = allowed.find((directory) => isSamePath(fs, directory, real)) ?? real;
     if (!fs.statSync(cwd).isDirectory())
       throw new SubagentError("CWD_NOT_DIRECTORY", `${cwd} is not a directory. ${choices}`);
     if (cwd === this.cwd) return cwd;
-    if (!this.externalDirectories.includes(cwd)) {
+    if (!allowed.includes(cwd)) {
       const remedy = `The user can add it to external_directory in ${CONFIG_DIR_NAME}/subagents/setting.json.`;
-      throw new SubagentError("CWD_NOT_ALLOWED", `${cwd} is not an allowed directory. ${choices} ${remedy}`);
+      const hasImplement = this.roles.some((role) => role.id === "implement" && isolates(role, "worktree"));
+      const instead = hasImplement
+        ? ' For a Git worktree, leave out cwd and use agent_type "implement", which makes its own.'
+        : "";
+      throw new SubagentError("CWD_NOT_ALLOWED", `${cwd} is not an allowed directory. ${choices} ${remedy}${instead}`);
     }
-    if (this.#ancestors.includes(cwd)) {
+    if (this.#ancestors.some((directory) => isSamePath(fs, directory, cwd))) {
       const message = `An agent above you already works in ${cwd}. Say in your reply what needs doing there.`;
       throw new SubagentError("DELEGATION_CYCLE", message);
     }

@@ -1,3 +1,5 @@
+import { randomUUID } from "node:crypto";
+import { dirname } from "node:path";
 import type { Fs } from "../shared/fs.ts";
 
 /** Where one user's files are. */
@@ -6,6 +8,8 @@ export interface UserFiles {
   home: string;
   agentDir: string;
   builtinRoles: string;
+  /** The folders of the packages that Pi has installed, the user's first. Fetches nothing. */
+  installedPackages(cwd: string, projectTrusted: boolean): string[];
 }
 
 const MAX_BYTES = 256 * 1024;
@@ -18,6 +22,20 @@ export function readSmallFile(fs: Fs, path: string): string {
   const text = new TextDecoder().decode(fs.readFileSync(path));
   if (text.includes("\0")) throw new Error("it is not UTF-8 text; save it as UTF-8");
   return text;
+}
+
+/** All or nothing. A link, as dotfile managers make, stays a link, and the file keeps its mode. */
+export function replaceFile(fs: Fs, path: string, text: string): void {
+  const mode = fs.statSync(path, { throwIfNoEntry: false })?.mode;
+  const real = mode === undefined ? path : fs.realpathSync(path);
+  const draft = `${real}.${randomUUID()}.tmp`;
+  fs.mkdirSync(dirname(real), { recursive: true });
+  try {
+    fs.writeFileSync(draft, text, { mode: mode ?? 0o666, flush: true });
+    fs.renameSync(draft, real);
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
 }
 
 /** Expands a leading `~`, `$HOME` or `${HOME}`, and nothing else. */

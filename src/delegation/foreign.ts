@@ -5,13 +5,16 @@
 import type { roleKeys } from "../shared/role-schema.ts";
 import { fold } from "./spelling.ts";
 
-export type RoleKey = keyof typeof roleKeys | "name" | "enabled" | "noTools";
+export type RoleKey =
+  keyof typeof roleKeys | "name" | "extends" | "enabled" | "noTools" | "isolated" | "permissionMode" | "defaultModel";
 
 /** For each of our keys, the others that mean the same. `!` marks one that means the opposite. */
 const KEYS: Record<RoleKey, string[]> = {
   name: [],
+  extends: [],
   description: [],
   model: [],
+  defaultModel: [],
   thinking: ["thinkinglevel", "effort", "reasoningeffort"],
   tools: ["tool", "allowedtools", "allowtools"],
   disallowedTools: [
@@ -25,13 +28,22 @@ const KEYS: Record<RoleKey, string[]> = {
   ],
   noTools: [],
   readonly: [],
-  allowSubagents: ["spawning"],
+  permissionMode: [],
+  isolated: [],
+  allowSubagents: ["spawning", "allowedsubagents", "allownestedsubagents"],
   extensions: ["!noextensions"],
+  excludeExtensions: ["excludedextensions", "disallowedextensions", "denyextensions"],
+  skills: ["skill"],
+  inheritSkills: ["!noskills"],
   contextFiles: ["inheritprojectcontext", "!nocontextfiles"],
   systemPromptMode: ["promptmode", "systemprompt"],
   maxTurns: ["maxsteps", "steps", "maxiterations"],
   timeoutMs: [],
   isolation: [],
+  outputSchema: [],
+  maxCost: ["maxbudgetusd", "maxcostusd"],
+  fallbackModels: ["fallbackmodel"],
+  verify: [],
   enabled: ["!disabled", "!disable", "!disablemodelinvocation"],
 };
 
@@ -72,7 +84,9 @@ const MEANINGS = new Map(
   ),
 );
 
-export const LIMITING_KEYS = OUR_KEYS.filter((key) => !["name", "description", "model", "thinking"].includes(key));
+export const LIMITING_KEYS = OUR_KEYS.filter(
+  (key) => !/^(name|description|thinking|outputSchema|permissionMode|isolated)$|model|skills/i.test(key),
+);
 
 export function meaningOf(typed: string): { key: RoleKey; negated: boolean } | undefined {
   return MEANINGS.get(fold(typed));
@@ -86,12 +100,34 @@ export function confines(typed: string): boolean {
   return !meaningOf(typed) && CONFINING.test(fold(typed));
 }
 
+/** Whether an unknown key may cap something. Unlike one that `confines`, it guards nothing, so a warning is enough. */
+export function looksLikeLimit(typed: string): boolean {
+  return /^(max|constrain|guardrail|spawns$)|(limits?|cap|quota|ceiling|only|max)$/.test(fold(typed));
+}
+
+/** Whether `hooks` has only events that run beside the work, and so can refuse none of it. */
+export function onlyObserves(hooks: unknown): boolean {
+  const observing =
+    /^(pre(execution|task)?|post.*|on(error|failure|success)|(session|subagent)start|sessionend|notification)$/;
+  return typeof hooks === "object" && Object.keys(hooks ?? {}).every((event) => observing.test(fold(event)));
+}
+
+const POWER_KEYS: RoleKey[] = [
+  "permissionMode",
+  "isolated",
+  "tools",
+  "disallowedTools",
+  "noTools",
+  "readonly",
+  "allowSubagents",
+  "extensions",
+  "excludeExtensions",
+  "isolation",
+];
+
 /** Whether a key says which tools a child gets, so that losing it would widen the role. */
 export function limitsPower(typed: string): boolean {
   const key = meaningOf(typed)?.key;
-  if (key)
-    return ["tools", "disallowedTools", "noTools", "readonly", "allowSubagents", "extensions", "isolation"].includes(
-      key,
-    );
+  if (key) return POWER_KEYS.includes(key);
   return /^(permission|sandbox|isolat)/.test(fold(typed));
 }

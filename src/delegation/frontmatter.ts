@@ -1,13 +1,20 @@
 /** Splits a role file, and parses its frontmatter as people type it. Faults are Errors whose message is the cause. */
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
+import { isRecord } from "../shared/text.ts";
 import { messageOf } from "../tree/errors.ts";
-import { limitsPower } from "./foreign.ts";
-import { fold } from "./spelling.ts";
+import { confines, LIMITING_KEYS, limitsPower, looksLikeLimit, meaningOf } from "./foreign.ts";
+import { fold, likelyKey } from "./spelling.ts";
 
 const MAX_CHARACTERS = 16 * 1024;
 const FENCE = /^\s*-{3,}\s*$/;
 const ENTRY = /^([\p{L}\p{N}_][\p{L}\p{N}_ -]{0,60}?) ?[:：]\s*(.*)$/u;
 const KEY = /^[\s\p{Cf}]*["']?([\w-]{1,60})["']?\s*[:：=]/u;
+const FLAT_ENTRY = /^([a-zA-Z][\w-]*): (.*)$/;
+const PLAIN_TEXT = /^[a-zA-Z](?:[\w ,./*;'-]*[\w*])?$/;
+/** A flag, or text in double quotes. */
+const AS_IN_JSON = /^(true|false|"(?:[ !#-[\]-\uffff]|\\["\\n])*")$/;
+const WORD_LIST = /^\[(\+?[a-zA-Z]\w*(?:, \+?[a-zA-Z]\w*)*)\]$/;
+const NOT_TEXT = /^(true|false|null)$/i;
 
 export function splitRoleFile(text: string): { entries: [string, unknown][]; body: string } {
   const lines = text.trimStart().split(/\r\n?|\n/);
@@ -31,7 +38,9 @@ function checkNoStrayKeys(body: string[], afterFrontmatter: boolean): void {
   const suspects = afterFrontmatter
     ? top.slice(0, Math.max(example < 0 ? closing : Math.min(example, closing), 0))
     : top;
-  const stray = suspects.map((line) => KEY.exec(line)?.[1]).find((key) => key && limitsPower(key));
+  const isSentence = (line: string): boolean => /^[A-Z][^#]*$/.test(line) && /( [a-z]+){3}\.$/.test(line.trimEnd());
+  const keys = suspects.filter((line) => !isSentence(line)).map((line) => KEY.exec(line)?.[1]);
+  const stray = keys.find((key) => key && limitsPower(key));
   if (stray)
     throw new Error(`"${stray}" stands outside the frontmatter, which must open the file between two --- lines`);
 }
@@ -39,11 +48,34 @@ function checkNoStrayKeys(body: string[], afterFrontmatter: boolean): void {
 function parse(lines: string[]): [string, unknown][] {
   if (lines.join("\n").length > MAX_CHARACTERS) throw new Error("its frontmatter is larger than 16 KB");
   // A blank line takes the place of the opening ---, so that the line numbers in YAML's errors are the file's.
-  const parsed = parseYaml(["", ...repaired(lines)].join("\n"));
-  if (typeof parsed !== "object" || parsed === null || Array.isArray(parsed)) {
+  const clean = repaired(lines);
+  const parsed = flatText(clean) ?? parseYaml(["", ...clean].join("\n"));
+  if (!isRecord(parsed)) {
     throw new Error("its frontmatter must be lines of key: value");
   }
   return Object.entries(parsed);
+}
+
+/**
+ * Reads a frontmatter in which every line is a key with text, a flag or a list of words, as YAML would. Most are, the
+ * built-in roles among them, and the YAML parser would slow Pi's start.
+ */
+export function flatText(lines: string[]): Record<string, unknown> | undefined {
+  const entries = new Map<string, unknown>();
+  for (const line of lines) {
+    const [, key, typed = ""] = FLAT_ENTRY.exec(line) ?? [];
+    const value = flatValue(typed);
+    if (!key || entries.has(key) || NOT_TEXT.test(key) || value === undefined) return undefined;
+    entries.set(key, value);
+  }
+  return Object.fromEntries(entries);
+}
+
+function flatValue(typed: string): unknown {
+  if (AS_IN_JSON.test(typed)) return JSON.parse(typed);
+  const words = WORD_LIST.exec(typed)?.[1]?.split(", ");
+  if ((words ?? [typed]).some((word) => NOT_TEXT.test(word))) return undefined;
+  return words ?? PLAIN_TEXT.exec(typed)?.[0];
 }
 
 function parseYaml(yaml: string): unknown {
@@ -86,18 +118,40 @@ function plainText(value: string, anchored: boolean): string | undefined {
 }
 
 /**
- * Returns a description as it was typed, joined with the indented lines that continue it, which are blanked in `lines`.
- * Returns undefined for a quoted or block value, which YAML reads correctly.
+ * Returns a description as it was typed, joined with the lines that continue it, which are blanked in `lines`. Returns
+ * undefined for a quoted or block value that YAML reads correctly.
  */
 function describedAt(lines: string[], at: number, value: string): string | undefined {
-  if (/^([|>][+\-\d]*( +#.*)?|"([^"\\]|\\.)*("( +#.*)?)?|'([^']|'')*('( +#.*)?)?|#.*|)$/.test(value)) return undefined;
+  const examplesEnd = endOfExamples(lines, at);
+  const isYaml = /^([|>][+\-\d]*( +#.*)?|"([^"\\]|\\.)*("( +#.*)?)?|'([^']|'')*('( +#.*)?)?|#.*|)$/.test(value);
+  if (isYaml && examplesEnd === at) return undefined;
   const parts = [value];
-  for (let next = at + 1; /^\s/.test(lines[next] ?? ""); next++) {
+  for (let next = at + 1; next < lines.length; next++) {
     const line = lines[next] ?? "";
     // A restricting key that is indented by mistake must not vanish into the description. YAML will refuse it.
-    if (limitsPower(KEY.exec(line)?.[1] ?? "")) break;
+    const isKey = limitsPower(KEY.exec(line)?.[1] ?? "") || (parts.at(-1) === "" && mayCount(line));
+    if (next > examplesEnd && (/^\S/.test(line) || isKey)) break;
     parts.push(line.trim());
     lines[next] = "";
   }
-  return parts.join(" ");
+  const text = parts.filter(Boolean).join(" ");
+  return isYaml ? text.replace(/^[|>][+\-\d]*|^(["'])(.*)\1$/, "$2").trim() : text;
+}
+
+/**
+ * Files for Claude Code often go on from the description with `<example>` blocks that are not indented. Returns the
+ * line that closes the last of them, or `at` if there is none before the next key that may mean something.
+ */
+function endOfExamples(lines: string[], at: number): number {
+  if (!lines.some((line) => line.startsWith("<example"))) return at;
+  const keyAt = lines.findIndex((line, index) => index > at && mayCount(line));
+  const text = lines.slice(0, keyAt < 0 ? undefined : keyAt);
+  const closing = text.findLastIndex((line) => /^\S/.test(line) && /<\/examples?>["']?$/.test(line));
+  return Math.max(at, closing);
+}
+
+/** Whether a line sets one of our keys, or one that would get a refusal or a warning. */
+function mayCount(line: string): boolean {
+  const key = ENTRY.exec(line)?.[1] ?? KEY.exec(line)?.[1];
+  return !!key && !!(meaningOf(key) || confines(key) || looksLikeLimit(key) || likelyKey(key, LIMITING_KEYS, 0.7));
 }

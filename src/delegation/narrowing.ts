@@ -1,5 +1,5 @@
 import { messageOf, quote, SubagentError } from "../tree/errors.ts";
-import { allowedTools, deniedTools, roleAllows, roleDenies } from "../tree/role.ts";
+import { allowedTools, deniedTools, namesFor, roleAllows, roleDenies } from "../tree/role.ts";
 import type { Role } from "../tree/types.ts";
 import { readAllowed } from "./tool-lists.ts";
 
@@ -28,8 +28,10 @@ export function narrowed(whole: Role, names: string[] | undefined): Role {
   const noShell = !allowed && roleDenies(whole, "bash") && !whole.tools?.includes("+powershell");
   const role = { ...whole, disallowedTools: [...(whole.disallowedTools ?? []), ...(noShell ? ["powershell"] : [])] };
   // A requested pattern is checked as if it were a name, so it passes only if one of the role's patterns covers it
-  // whole.
-  const beyond = tools.filter((tool) => !roleAllows(role, tool));
+  // whole. No pattern covers `kit:saw`, which is not a tool's name.
+  const covers = (tool: string): boolean =>
+    allowed && tool.includes(":") ? allowed.includes(tool) : namesFor(tool).every((name) => roleAllows(role, name));
+  const beyond = tools.filter((tool) => !covers(tool));
   if (beyond.length > 0) {
     const message = `Role ${quote(role.id)} does not allow ${beyond.join(", ")}, and "tools" can only narrow it. Use another role.`;
     throw new SubagentError("INVALID_ARGUMENT", message);

@@ -1,34 +1,44 @@
-import { basename, join, sep } from "node:path";
-import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
+import { dirname } from "node:path";
 import { messageOf, quote, SubagentError } from "../tree/errors.ts";
 import type { Role } from "../tree/types.ts";
-import { readSmallFile, type UserFiles } from "./files.ts";
-import { type RoleFile, readRoleFile } from "./role-file.ts";
+import { canWrite, extended, lostTools } from "./extending.ts";
+import type { UserFiles } from "./files.ts";
+import type { Places } from "./places.ts";
+import { type Found, type RoleEntry, readPlace, refused } from "./role-folder.ts";
 
-interface RoleEntry extends RoleFile {
-  source: string;
-  /** Why the file was refused. A refused file still hides an earlier role with the same id, which might allow more. */
-  fault?: string;
-}
+const MAX_ANCESTORS = 32;
 
 /**
- * One caller's roles: the built-in ones, then the user's, then the project's. A later role replaces an earlier one with
- * the same id, and nothing is merged.
+ * One caller's roles. Of the files with one name, the highest in rank has that name as its id. One from a listed folder
+ * or a package also answers to `folder:name`, which is its id if it is outranked.
  */
 export class Registry {
   readonly entries = new Map<string, RoleEntry>();
-  readonly #files: UserFiles;
+  /** The files of each name, highest rank first. */
+  readonly #namesakes = new Map<string, Found[]>();
+  readonly #qualified = new Map<string, Found>();
+  /** The id of each file that has one. */
+  readonly #ids = new Map<Found, string>();
+  readonly #unlisted: Places["unlisted"];
 
-  constructor(files: UserFiles, project: string | undefined) {
-    this.#files = files;
-    const own = project ? [join(project, CONFIG_DIR_NAME, "agents")] : [];
-    for (const directory of [files.builtinRoles, join(files.agentDir, "agents"), ...own]) {
-      try {
-        if (files.fs.existsSync(directory)) this.#readDirectory(directory);
-      } catch (error) {
-        this.entries.set(directory, { source: directory, fault: messageOf(error), warnings: [], ignored: [] });
-      }
+  constructor(files: UserFiles, { ranked, unlisted }: Places) {
+    this.#unlisted = unlisted;
+    const taken = new Set<string>();
+    const byRank = ranked.toReversed().map((place) => ({ place, found: readPlace(files, place, taken) }));
+    const longIds = new Map<Found, string>();
+    for (const file of byRank.flatMap(({ found }) => found)) {
+      this.#namesakes.set(file.name, [...(this.#namesakes.get(file.name) ?? []), file]);
+      if (!file.isOwn) longIds.set(file, this.#qualify(file));
     }
+    // A long list loses its end, so the built-in roles and the user's own come first.
+    const listing = byRank.toReversed().sort((a, b) => Number(b.place.isOwn) - Number(a.place.isOwn));
+    for (const file of listing.flatMap(({ found }) => found)) {
+      const [first = file] = this.#namesakes.get(file.name) ?? [];
+      const isWithdrawn = !first.role && !first.fault;
+      const longId = first !== file && !isWithdrawn && longIds.get(file);
+      this.#ids.set(longId ? file : first, longId || file.name);
+    }
+    for (const [file, id] of this.#ids) this.entries.set(id, this.#entry(file, id));
   }
 
   get roles(): Role[] {
@@ -45,7 +55,8 @@ export class Registry {
   }
 
   role(id: string): Role {
-    const { role, fault, source } = this.entries.get(id.toLowerCase()) ?? {};
+    const file = this.#find(id);
+    const { role, fault, source } = (file && this.entries.get(this.#ids.get(file) ?? "")) ?? {};
     if (role) return role;
     const choices = `Use one of: ${this.roles.map((known) => known.id).join(", ")}.`;
     if (fault)
@@ -53,30 +64,87 @@ export class Registry {
         "INVALID_AGENT_DEFINITION",
         `${source}: ${fault}. The user must fix it and run /reload. ${choices}`,
       );
-    throw new SubagentError("AGENT_TYPE_NOT_FOUND", `There is no role ${quote(id)}. ${choices}`);
+    const hints = this.#unlisted.map(
+      ({ path, entry, settingFile }) =>
+        ` The roles in ${path} are not read: the user can add "${entry}" to role_dirs in ${settingFile}, or use /agents roles.`,
+    );
+    throw new SubagentError("AGENT_TYPE_NOT_FOUND", `There is no role ${quote(id)}. ${choices}${hints.join("")}`);
   }
 
-  #readDirectory(directory: string): void {
-    const { fs, home } = this.#files;
-    const inside = fs.realpathSync(directory) + sep;
-    const seen = new Map<string, string>();
-    const names = fs.readdirSync(directory).filter((file) => /^(?!\.|readme\.md$).*\.md$/i.test(file));
-    for (const file of names.sort()) {
-      const id = file.slice(0, -".md".length).toLowerCase();
-      const source = join(directory, file);
-      try {
-        const twin = seen.get(id);
-        seen.set(id, source);
-        if (twin) throw new Error(`${basename(twin)} has the same id`);
-        if (!/^[a-z][a-z0-9_-]{0,63}$/.test(id))
-          throw new Error("its name must be a letter, then up to 63 of a-z, 0-9, _ and -");
-        if (fs.lstatSync(source).isSymbolicLink() && !fs.realpathSync(source).startsWith(inside)) {
-          throw new Error("it is a symlink to a file outside its role directory");
-        }
-        this.entries.set(id, { source, ...readRoleFile(id, { source, home }, readSmallFile(fs, source)) });
-      } catch (error) {
-        this.entries.set(id, { source, fault: messageOf(error), warnings: [], ignored: [] });
-      }
+  #find(typed: string): Found | undefined {
+    const id = typed.toLowerCase();
+    const file = this.#namesakes.get(id)?.[0] ?? this.#qualified.get(id);
+    return file ?? (id === "general-purpose" ? this.#find("general") : undefined);
+  }
+
+  /** Puts as many of the file's folders before its name as it takes to be unique. */
+  #qualify(file: Found): string {
+    const folders = dirname(file.source)
+      .toLowerCase()
+      .split(/[/\\]/)
+      .map((folder) => folder.replace(/^\./, "").replace(/[^a-z0-9_.-]+/g, "-"));
+    let id = file.name;
+    if (folders.at(-1) === "agents") folders.pop();
+    do id = `${folders.pop() || "_"}:${id}`;
+    while (this.#qualified.has(id));
+    this.#qualified.set(id, file);
+    return id;
+  }
+
+  /** The file that this one outranks. */
+  #below(file: Found): Found | undefined {
+    const namesakes = this.#namesakes.get(file.name) ?? [];
+    return namesakes[namesakes.indexOf(file) + 1];
+  }
+
+  /** The file that `extends` names. With its own name, a file means the one that it outranks. */
+  #base(file: Found, id: string): Found | undefined {
+    const named = this.#find(id);
+    return id === file.name || named === file ? this.#below(file) : named;
+  }
+
+  /** The file's role with all that it inherits. Throws an Error whose message is the cause. */
+  #resolve(file: Found, heirs: Found[] = []): Role | undefined {
+    if (!file.role || !file.base) return file.role;
+    const { id, unset } = file.base;
+    const line = [...heirs, file];
+    const base = this.#base(file, id);
+    const fault = (cause: string): Error =>
+      new Error(`"extends" ${cause}: ${[...line.map(({ name }) => name), id].join(" > ")}`);
+    if (!base) throw fault(`names ${quote(id)}, but there is no ${id === file.name ? "earlier" : "such"} role`);
+    if (line.includes(base)) throw fault("goes in a circle");
+    if (line.length > MAX_ANCESTORS) throw fault(`goes through more than ${MAX_ANCESTORS} roles`);
+    const inherited = this.#resolve(base, line);
+    if (!inherited) throw fault(`needs ${base.source}, which is ${base.fault ? "refused" : "disabled"}`);
+    return extended(inherited, file.role, unset);
+  }
+
+  #entry(file: Found, id: string): RoleEntry {
+    try {
+      const role = this.#resolve(file);
+      if (!role || !file.role) return file;
+      const warnings = [...file.warnings];
+      const lost = lostTools(file.role, role);
+      if (lost.length > 0) warnings.push(`it lists ${lost.join(", ")}, which the role that it extends denies`);
+      if (id === file.name && this.#widens(file, role))
+        warnings.push(
+          `it replaces a read-only role with one that can write; add "extends: ${id}" to keep the limits, or "readonly: false" if that is meant`,
+        );
+      return { ...file, role: { ...role, id }, warnings };
+    } catch (error) {
+      return refused(file.source, messageOf(error));
+    }
+  }
+
+  #widens(file: Found, role: Role): boolean {
+    const below = this.#below(file);
+    if (!below || role.readonly === false || file.base?.id === file.name || !canWrite(role)) return false;
+    try {
+      const replaced = this.#resolve(below);
+      return replaced !== undefined && !canWrite(replaced);
+    } catch {
+      // A role that is refused had no limits to lose.
+      return false;
     }
   }
 }

@@ -6,9 +6,16 @@ export function fold(key: string): string {
     .replace(/[^\p{L}\p{N}]/gu, "");
 }
 
+/** Every role file of a collection asks about the same keys. */
+const PAIRS = new Map<string, Set<string>>();
+
 function pairs(key: string): Set<string> {
+  const known = PAIRS.get(key);
+  if (known) return known;
   const folded = ` ${fold(key.slice(0, 100))} `;
-  return new Set(Array.from({ length: folded.length - 1 }, (_, at) => folded.slice(at, at + 2)));
+  const found = new Set(Array.from({ length: folded.length - 1 }, (_, at) => folded.slice(at, at + 2)));
+  PAIRS.set(key, found);
+  return found;
 }
 
 /** The known key that shares the most letter pairs with a typed one, if it shares at least `least` of them. */

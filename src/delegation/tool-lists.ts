@@ -5,11 +5,8 @@ import { shown } from "../shared/expectation.ts";
 import { TOOL_NAMES } from "./foreign.ts";
 
 const NAME = /^[\w*][\w.*-]*$/;
-/**
- * Another coding agent's way to select tools, such as `mcp:browser`. It matches no tool in Pi, so allowing it is
- * harmless, but denying it would deny nothing.
- */
-const FOREIGN_SELECTOR = /^\w+:[\w./*-]+$/;
+/** Tools named by their extension, such as `my-plugin:search`. Which they are is known only once a child has loaded. */
+const OF_EXTENSION = /^\w[\w.-]*:[\w@./*-]+$/;
 
 function namesIn(value: unknown): string[] {
   if (typeof value === "boolean") return [value ? "all" : "none"];
@@ -21,13 +18,16 @@ function namesIn(value: unknown): string[] {
     return item
       .normalize("NFKC")
       .replace(/\p{Cf}/gu, "")
+      .replace(/(?<=\w)\(\*\)/g, "")
       .split(/[\s,;|、"'`“”‘’]+/)
-      .filter(Boolean);
+      .filter(Boolean)
+      .map((name) => (/^mcp:[\w*]/.test(name) ? name.replace(/[:/]/g, "__") : name));
   });
 }
 
 /** Returns Pi's names for a typed name. Pi matches by exact case, so denying `Write` as typed would deny nothing. */
 function inPi(name: string): string[] {
+  if (OF_EXTENSION.test(name)) throw new Error(`has ${shown(name)}; name the tool itself here, without its extension`);
   if (!NAME.test(name))
     throw new Error(`has ${shown(name)}, which is no tool name; rules for a tool's arguments are not supported`);
   const known = TOOL_NAMES.get(name.toLowerCase());
@@ -51,7 +51,9 @@ export function readAllowed(value: unknown): string[] | undefined {
   }
   const entries = names.flatMap((name, at) => {
     const sign = signs[at] ?? "";
-    if (FOREIGN_SELECTOR.test(name)) return name;
+    if (OF_EXTENSION.test(name)) return name;
+    // Claude Code's one tool both starts an agent and resumes it.
+    if (/^(agent|task)$/i.test(name)) return ["subagent", "ask_subagent"];
     if (!sign) return inPi(name);
     if (inPi(name.slice(1)).length > 1) throw new Error(`cannot add or remove a whole MCP server with ${shown(name)}`);
     return (sign === "-" ? spellings(name.slice(1)) : inPi(name.slice(1))).map((tool) => sign + tool);

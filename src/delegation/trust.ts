@@ -1,5 +1,5 @@
 import { unlessAborted } from "../shared/async.ts";
-import type { Answer, Dialog } from "../tree/ports.ts";
+import type { Answer, Dialog } from "../tree/session-port.ts";
 
 /** What Pi knows about trust. */
 export interface TrustPolicy {
@@ -32,6 +32,11 @@ export class Trust {
   /** Takes over a verdict that Pi reached for the root. */
   adopt(directory: string, trusted: boolean): void {
     this.#answers.set(directory, trusted);
+  }
+
+  /** The verdicts that hold for this life of the root, and are not saved. */
+  get answers(): [string, boolean][] {
+    return [...this.#answers];
   }
 
   known(directory: string): boolean | undefined {
