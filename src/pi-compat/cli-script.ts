@@ -3,17 +3,21 @@
  * scenario in features/process.feature.
  */
 import { existsSync, readFileSync } from "node:fs";
+import { devNull } from "node:os";
 import { join } from "node:path";
 import { getPackageDir } from "@earendil-works/pi-coding-agent";
 import { field } from "../shared/text.ts";
 import { SubagentError } from "../tree/errors.ts";
 import { piHasChanged } from "./version.ts";
 
+/** Bun would run what the folder's `bunfig.toml` preloads and read its `.env`, trusted or not. Pi's binary does neither. */
+const RUNTIME_OPTIONS = process.versions.bun ? [`--config=${devNull}`, "--no-env-file"] : [];
+
 /** The arguments that make `process.execPath` run this same Pi. A standalone binary has no script, and needs none. */
 export function cliScript(home = getPackageDir()): string[] {
   const manifest = join(home, "package.json");
   const script = existsSync(manifest) && field(field(JSON.parse(readFileSync(manifest, "utf8")), "bin"), "pi");
-  if (typeof script === "string") return [join(home, script)].filter(existsSync);
+  if (typeof script === "string") return existsSync(join(home, script)) ? [...RUNTIME_OPTIONS, join(home, script)] : [];
   throw new SubagentError(
     "SUBAGENT_START_FAILED",
     piHasChanged("the layout of its package", "a subagent cannot have a process of its own"),

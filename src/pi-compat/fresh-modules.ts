@@ -1,79 +1,85 @@
 /**
- * Pi caches extension modules, so a child would share module state with the root and its siblings, and its shutdown
- * could close their connections. Pi has no call that empties the cache, but a loader's second `reload()` does so as a
- * side effect. Pinned by the REL02 scenario in features/abuse.feature.
+ * Pi evaluates an extension's module once for each directory, so a child would share module state with the root and its
+ * siblings, and its shutdown could close their connections. So we import a child's extensions ourselves. We do it with
+ * jiti, the loader that Pi ran this very file with, because that one knows where Pi's own packages are. Pinned by the
+ * REL02 scenarios.
  */
-import { isAbsolute } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { DefaultResourceLoader, type Extension, SettingsManager } from "@earendil-works/pi-coding-agent";
-import { isUntestedPi, piHasChanged } from "./version.ts";
+import { piHasChanged } from "./version.ts";
 
-/** A loader that finds nothing but the extensions that it is given. */
-function bareLoader(agentDir: string, additionalExtensionPaths: string[] = []): DefaultResourceLoader {
-  return new DefaultResourceLoader({
-    cwd: agentDir,
-    agentDir,
-    settingsManager: SettingsManager.inMemory({}, { projectTrusted: false }),
-    additionalExtensionPaths,
-    noExtensions: true,
-    noSkills: true,
-    noPromptTemplates: true,
-    noThemes: true,
-    noContextFiles: true,
-  });
+interface Jiti {
+  import(id: string, options?: { default?: true }): Promise<unknown>;
+  evalModule(source: string, options: { filename: string; forceTranspile: true; cache: Modules }): unknown;
 }
 
-/** Loads the marker extension as a child would, and says which evaluation of its module that was. */
-async function markerEvaluation(agentDir: string): Promise<string> {
-  const loader = bareLoader(agentDir, [fileURLToPath(new URL("module-marker.ts", import.meta.url))]);
-  await loader.reload();
-  return loader
-    .getExtensions()
-    .extensions.flatMap(({ flags }) => [...flags.keys()])
-    .join();
+/** jiti's cache. It puts each module here just before it runs it. */
+type Modules = Record<string, { require: unknown; parent?: { children: unknown[] } }>;
+
+/** How long an import may keep the root's event loop to itself. */
+const SLICE_MS = 15;
+
+const EMPTY_MODULE = fileURLToPath(new URL("empty.cjs", import.meta.url));
+
+function isJiti(loader: unknown): loader is Jiti {
+  return typeof loader === "function" && "import" in loader && "evalModule" in loader;
 }
 
-export class FreshModules {
-  /** Holds a warning once Pi has been found to have changed. */
-  readonly warnings: string[] = [];
-  readonly #agentDir: string;
-  readonly #loader: DefaultResourceLoader;
-  #prepared: Promise<void> | undefined;
-  /** At first the cache holds the root's modules. */
-  #inUse = true;
+const ownLoader: unknown = typeof require === "function" ? require : undefined;
 
-  constructor(agentDir: string) {
-    this.#agentDir = agentDir;
-    this.#loader = bareLoader(agentDir);
-  }
+/** Set if `importAfresh` cannot work on this Pi. */
+export const sharingWarning: string | undefined = isJiti(ownLoader)
+  ? undefined
+  : piHasChanged("how it loads extensions", "a subagent's extensions may share their state with its parent's");
 
-  /** Call before a load, and never during one. */
-  async empty(): Promise<void> {
-    if (!this.#inUse) return;
-    this.#prepared ??= this.#prepare();
-    await this.#prepared;
-    await this.#loader.reload();
-    this.#inUse = false;
-  }
+/**
+ * TypeScript packages write `./x.js` for `./x.ts`. jiti gets there only after some 250 failed lookups, each of which
+ * builds an error, and that is four fifths of the time that such a package takes to load.
+ */
+function sourceOf(id: string, directory: string): string {
+  if (!/^\.\.?\/.*\.[cm]?jsx?$/.test(id) || existsSync(resolve(directory, id))) return id;
+  const source = resolve(directory, id.replace(/j(sx?)$/, "t$1"));
+  return existsSync(source) ? source : id;
+}
 
-  /** Runs a load on an empty cache. A load that finds no extension file leaves it empty for the next. */
-  async load<T>(load: () => Promise<T>, extensionsOf: (loaded: T) => Extension[]): Promise<T> {
-    await this.empty();
-    this.#inUse = true;
-    const loaded = await load();
-    this.#inUse = extensionsOf(loaded).some(({ resolvedPath }) => isAbsolute(resolvedPath));
-    return loaded;
-  }
-
-  /** Spends the first reload, which empties nothing. Only an untested Pi pays for the check that later ones do. */
-  async #prepare(): Promise<void> {
-    await this.#loader.reload();
-    if (!isUntestedPi()) return;
-    const before = await markerEvaluation(this.#agentDir);
-    await this.#loader.reload();
-    if (before !== (await markerEvaluation(this.#agentDir))) return;
-    this.warnings.push(
-      piHasChanged("how it caches extensions", "a subagent's extensions may share their state with its parent's"),
-    );
+/**
+ * Evaluates a file and what it imports anew, and resolves to its default export. jiti leaves most plain JavaScript to
+ * Node, which evaluates a file once for the whole process.
+ */
+export async function importAfresh(file: string): Promise<unknown> {
+  await setImmediate();
+  let sliceEnds = performance.now() + SLICE_MS;
+  const cache = new Proxy<Modules>(
+    {},
+    {
+      set(modules, name: string, module: Modules[string]): boolean {
+        const loader = module.require;
+        if (isJiti(loader)) {
+          const load = loader.import;
+          loader.import = async (id, options) => {
+            if (performance.now() > sliceEnds) {
+              await setImmediate();
+              sliceEnds = performance.now() + SLICE_MS;
+            }
+            return load(sourceOf(id, dirname(name)), options);
+          };
+        }
+        return Reflect.set(modules, name, module);
+      },
+    },
+  );
+  // A module's own `require` imports into the cache that the module is in, so an empty one gives us such a `require`.
+  if (isJiti(ownLoader)) ownLoader.evalModule("", { filename: EMPTY_MODULE, forceTranspile: true, cache });
+  const { require: loader, parent } = cache[EMPTY_MODULE] ?? {};
+  if (!isJiti(loader)) throw new Error(piHasChanged("how it loads extensions", "a subagent cannot load this one"));
+  // As one of this file's children, it would keep all of these modules for ever.
+  parent?.children.pop();
+  try {
+    return await loader.import(realpathSync(file), { default: true });
+  } finally {
+    // The extension's later imports can overlap. If one of them paused, the other could get a module half made.
+    sliceEnds = Number.POSITIVE_INFINITY;
   }
 }

@@ -3,10 +3,6 @@ import { VERSION } from "@earendil-works/pi-coding-agent";
 
 const NEWEST_TESTED = "1.10.0";
 
-export function isUntestedPi(): boolean {
-  return VERSION.localeCompare(NEWEST_TESTED, "en", { numeric: true }) > 0;
-}
-
 /** `what` follows "has changed", and `consequence` follows "so". */
 export function piHasChanged(what: string, consequence: string): string {
   return `Pi ${VERSION} has changed ${what}, so ${consequence}. Update pi-subagent-tree, or use Pi ${NEWEST_TESTED}.`;

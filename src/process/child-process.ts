@@ -28,11 +28,13 @@ export class PiProcess {
   #killedFor: string | undefined;
 
   constructor(cwd: string, env: NodeJS.ProcessEnv, link: LinkMethods) {
-    const child = spawn(process.execPath, piArguments(), {
+    const args = [...piArguments(new URL("bridge.ts", import.meta.url)), "--mode", "rpc", "--no-approve"];
+    const child = spawn(process.execPath, args, {
       cwd,
       env,
       stdio: ["pipe", "ignore", "pipe", "overlapped", "overlapped"],
-      detached: process.platform !== "win32",
+      // On Windows too: there it would otherwise die with the root, before it could kill its commands.
+      detached: true,
       windowsHide: true,
     });
     this.#process = child;
@@ -67,7 +69,8 @@ export class PiProcess {
 
   kill(reason: string): void {
     this.#killedFor ??= `${reason}, and was killed`;
-    this.#process.kill("SIGKILL");
+    const { pid, exitCode, signalCode } = this.#process;
+    if (pid && exitCode === null && signalCode === null) killGroups([pid]);
   }
 
   /** Kills the process unless the work settles within `ms`, counted from the abort if there is a signal. */

@@ -1,4 +1,5 @@
 /** What a child's process is started with. */
+import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { EventBus } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "@sinclair/typebox";
@@ -17,11 +18,13 @@ const Additions = Type.Object({
   error: Type.Optional(Type.Undefined()),
 });
 
+export type Additions = Static<typeof Additions>;
+
 /**
  * Lets other extensions add environment variables and extensions to the child's process. What they add may be secret,
  * so our error message repeats none of it.
  */
-export function announceLaunch(events: Pick<EventBus, "emit">): Static<typeof Additions> {
+export function announceLaunch(events: Pick<EventBus, "emit">): Additions {
   const launch: { env: unknown; extensions: unknown; error?: unknown } = { env: {}, extensions: [] };
   events.emit(LAUNCH_EVENT, launch);
   const cause = launch.error === undefined ? "gave a malformed answer to" : "refused";
@@ -32,13 +35,15 @@ export function announceLaunch(events: Pick<EventBus, "emit">): Static<typeof Ad
   );
 }
 
-/** The arguments for `process.execPath` that start this same Pi, with our bridge and nothing else. */
-export function piArguments(): string[] {
+/** The arguments for `process.execPath` that start this same Pi, with one extension of ours and nothing else. */
+export function piArguments(extension: URL): string[] {
+  const path = fileURLToPath(extension);
+  if (!existsSync(path)) throw new Error(`${path} is gone, so pi-subagent-tree was moved or removed`);
   return [
     ...cliScript(),
-    ...["--mode", "rpc", "--provider", PLACEHOLDER, "--model", PLACEHOLDER],
-    ...["--no-session", "--no-approve", "--no-tools", "--no-extensions", "--no-skills"],
+    ...["--provider", PLACEHOLDER, "--model", PLACEHOLDER],
+    ...["--no-session", "--no-tools", "--no-extensions", "--no-skills"],
     ...["--no-prompt-templates", "--no-context-files"],
-    ...["-e", fileURLToPath(new URL("bridge.ts", import.meta.url))],
+    ...["-e", path],
   ];
 }

@@ -1,12 +1,22 @@
 /** The session port over a Pi process of the child's own. */
 import type { EventBus } from "@earendil-works/pi-coding-agent";
 import { HookDeadlines } from "../session/hooks.ts";
-import type { Inheritance, Providers } from "../session/inheritance.ts";
+import type { Inheritance } from "../session/inheritance.ts";
 import { messageOf } from "../tree/errors.ts";
-import type { Closed, Link, Mount, RunInput, RunResult, Session, SessionFacts, SteerResult } from "../tree/ports.ts";
+import type {
+  Closed,
+  Link,
+  Mount,
+  RunInput,
+  RunResult,
+  Session,
+  SessionFacts,
+  SteerResult,
+} from "../tree/session-port.ts";
+import type { ModelChoice } from "../tree/types.ts";
 import { PiProcess } from "./child-process.ts";
 import { announceLaunch } from "./launch.ts";
-import type { LinkMethods } from "./protocol.ts";
+import { type LinkMethods, portable } from "./protocol.ts";
 
 /** Longer than the deadlines inside the child, which can name the extension at fault. */
 const MOUNT_MS = 60_000;
@@ -24,6 +34,8 @@ function methodsOf(link: Link, heard: LastHeard, dialog: Link["dialog"]): LinkMe
     dialog,
     endTurn: (turn) => link.endTurn(turn),
     runningChildren: () => link.runningChildren(),
+    mayUseTools: () => link.mayUseTools(),
+    toolEnded: (use) => link.toolEnded(use),
     call: (call, signal) => link.call(call, signal),
     notify: ({ message, level }) => link.notify(message, level),
     setStatus: ({ key, text }) => link.setStatus(key, text),
@@ -35,24 +47,17 @@ function methodsOf(link: Link, heard: LastHeard, dialog: Link["dialog"]): LinkMe
   };
 }
 
-/**
- * Keeps the providers that can be sent as JSON. The child has one that contains functions only if one of its own
- * extensions registers it.
- */
-function portable({ configs, keys }: Providers): Providers {
-  const hasCode = (value: unknown): boolean =>
-    typeof value === "function" || (typeof value === "object" && Object.values(value ?? {}).some(hasCode));
-  return { configs: configs.filter((config) => !hasCode(config)), native: [], keys };
-}
-
 export function inOwnProcess(inheritance: Inheritance, events: Pick<EventBus, "emit">): Mount {
-  const { agentDir, commandLine, skill, themes } = inheritance;
+  const { agentDir, commandLine } = inheritance;
   return async (spec, link, signal) => {
-    const providers = portable(await inheritance.providers());
     signal.throwIfAborted();
+    // Before any await, since a reload would put an end to `events`.
     const added = announceLaunch(events);
     const extensions = [...commandLine.extensions, ...added.extensions];
-    const mounting = { spec, agentDir, skill, providers, commandLine: { ...commandLine, extensions }, hasUI: !!themes };
+    const mounting = {
+      spec,
+      inheritance: await portable({ ...inheritance, commandLine: { ...commandLine, extensions } }),
+    };
 
     const heard: LastHeard = { text: "", steers: [] };
     const deadlines = new HookDeadlines(signal);
@@ -71,7 +76,7 @@ export function inOwnProcess(inheritance: Inheritance, events: Pick<EventBus, "e
 }
 
 class ProcessSession implements Session {
-  readonly facts: SessionFacts;
+  facts: SessionFacts;
   readonly #child: PiProcess;
   readonly #heard: LastHeard;
   #signal: AbortSignal | undefined;
@@ -106,6 +111,11 @@ class ProcessSession implements Session {
 
   steer(text: string): Promise<SteerResult> {
     return this.#child.channel.call("steer", text).catch(() => ({ is: "not-streaming" }));
+  }
+
+  async changeModel(choice: ModelChoice): Promise<SessionFacts> {
+    this.facts = await this.#child.channel.call("changeModel", choice);
+    return this.facts;
   }
 
   close(): Promise<Closed> {

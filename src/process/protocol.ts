@@ -1,6 +1,7 @@
 /** The session port as it crosses between the root and a child's process. */
-import type { Inheritance, Providers } from "../session/inheritance.ts";
-import type { Closed, Link, MountSpec, NoticeLevel, Session, SessionFacts } from "../tree/ports.ts";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { containsCode, type Inheritance, type Providers } from "../session/inheritance.ts";
+import type { Closed, Link, MountSpec, NoticeLevel, Session, SessionFacts } from "../tree/session-port.ts";
 
 /**
  * Two pipes that the child inherits, so no other process can connect to them. The first carries messages. Nothing is
@@ -12,18 +13,52 @@ export const ROOT_ALIVE_FD = 4;
 /** Pi will not start without a model. The process's own session, which is never prompted, gets this one. */
 export const PLACEHOLDER = "subagent-bridge";
 
-export interface Mounting extends Pick<Inheritance, "agentDir" | "commandLine" | "skill"> {
-  spec: MountSpec;
+export function registerPlaceholder(pi: ExtensionAPI): void {
+  const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  pi.registerProvider(PLACEHOLDER, {
+    baseUrl: "about:blank",
+    apiKey: PLACEHOLDER,
+    api: "openai-completions",
+    models: [
+      { id: PLACEHOLDER, name: PLACEHOLDER, reasoning: false, input: ["text"], cost, contextWindow: 1, maxTokens: 1 },
+    ],
+  });
+}
+
+export interface PortableInheritance extends Omit<Inheritance, "providers" | "themes"> {
   providers: Providers;
   hasUI: boolean;
 }
 
-export type ChildMethods = Pick<Session, "run" | "steer"> & {
+/** The other process has a provider that contains functions only if one of the child's own extensions registers it. */
+export async function portable({ providers, themes, ...rest }: Inheritance): Promise<PortableInheritance> {
+  const { configs, keys } = await providers();
+  return {
+    ...rest,
+    providers: { configs: configs.filter((it) => !containsCode(it)), native: [], keys },
+    hasUI: !!themes,
+  };
+}
+
+export function inheritanceFrom(
+  { providers, hasUI, ...rest }: PortableInheritance,
+  ui: Inheritance["themes"],
+): Inheritance {
+  return { ...rest, providers: async () => providers, themes: hasUI ? ui : undefined };
+}
+
+export interface Mounting {
+  spec: MountSpec;
+  inheritance: PortableInheritance;
+}
+
+export type ChildMethods = Pick<Session, "run" | "steer" | "changeModel"> & {
   mount(mounting: Mounting, signal: AbortSignal): Promise<SessionFacts>;
   close(nothing: null): Promise<Closed>;
 };
 
-export type LinkMethods = Pick<Link, "endTurn" | "call" | "dialog" | "progress"> & {
+export type LinkMethods = Pick<Link, "endTurn" | "call" | "dialog" | "progress" | "toolEnded"> & {
+  mayUseTools(nothing: null): Promise<boolean>;
   runningChildren(nothing: null): Promise<string[]>;
   notify(notice: { message: string; level: NoticeLevel }): void;
   setStatus(status: { key: string; text?: string }): void;

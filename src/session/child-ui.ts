@@ -1,5 +1,5 @@
 import type { ExtensionUIContext, ExtensionUIDialogOptions } from "@earendil-works/pi-coding-agent";
-import type { Dialog, Link } from "../tree/ports.ts";
+import type { Dialog, Link } from "../tree/session-port.ts";
 import type { Inheritance } from "./inheritance.ts";
 
 /**

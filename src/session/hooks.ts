@@ -1,7 +1,8 @@
-import type { Extension } from "@earendil-works/pi-coding-agent";
-import { wrapHooks } from "../pi-compat/hook-lists.ts";
+import type { Hook } from "../pi-compat/hook-lists.ts";
 import { unlessAborted } from "../shared/async.ts";
-import type { Link } from "../tree/ports.ts";
+import type { Link } from "../tree/session-port.ts";
+
+export const START_EVENTS = ["session_start", "resources_discover"];
 
 const START_DEADLINE_MS = 30_000;
 const SHUTDOWN_DEADLINE_MS = 5_000;
@@ -29,16 +30,12 @@ export class HookDeadlines {
     };
   }
 
-  /** Call just before the session starts. Returns a warning if this Pi does not allow deadlines. */
-  limitStart(extensions: Extension[]): string[] {
-    return ["session_start", "resources_discover"].flatMap((event) =>
-      wrapHooks(extensions, event, (hook) => this.within(START_DEADLINE_MS, "it", hook, this.#opening)),
-    );
-  }
-
-  /** Call just before the session shuts down, because extensions add and remove such hooks while it lives. */
-  limitShutdown(extensions: Extension[]): string[] {
-    return wrapHooks(extensions, "session_shutdown", (hook) => this.within(SHUTDOWN_DEADLINE_MS, "it", hook));
+  /** Any other event's hook is returned as it is. */
+  limited(hook: Hook, event: string): Hook {
+    if (START_EVENTS.includes(event))
+      return (...args) => this.within(START_DEADLINE_MS, "it", async () => hook(...args), this.#opening);
+    if (event !== "session_shutdown") return hook;
+    return (...args) => this.within(SHUTDOWN_DEADLINE_MS, "it", async () => hook(...args));
   }
 
   /** One deadline covers the loading of all extensions, because Pi does not say which one it is waiting for. */

@@ -6,6 +6,12 @@ interface CommandLine {
   extensions: string[];
   noExtensions: boolean;
   noMcp: boolean;
+  /** Its `--skill` paths. */
+  skills?: string[];
+  noSkills?: boolean;
+  noContextFiles?: boolean;
+  /** The texts of `--append-system-prompt`, which take the place of APPEND_SYSTEM.md. */
+  appendSystemPrompt?: string[];
   /** The values of extensions' own flags, so that a guard is configured in children as in the root. */
   flags: [string, boolean | string][];
 }
@@ -17,10 +23,17 @@ export interface Providers {
   keys: [string, string][];
 }
 
+/** Whether it has a function anywhere in it, and so cannot be sent to another process. */
+export function containsCode(value: unknown): boolean {
+  return typeof value === "function" || (typeof value === "object" && Object.values(value ?? {}).some(containsCode));
+}
+
 /** Everything that a child takes over from the root. */
 export interface Inheritance {
   agentDir: string;
   commandLine: CommandLine;
+  /** Where the root works, and its own `-e` extensions, without those that are added for a child's process. */
+  root?: { cwd: string; extensions: string[] };
   /** Our skill's file, unless skills are off. */
   skill?: string;
   providers(): Promise<Providers>;

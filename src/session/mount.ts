@@ -1,52 +1,83 @@
 /** Opens a child as a Pi SDK session in this process. */
 import { setImmediate } from "node:timers/promises";
 import {
-  type AgentSessionServices,
   createAgentSessionFromServices,
+  type Extension,
   type ExtensionFactory,
   SessionManager,
 } from "@earendil-works/pi-coding-agent";
+import { wrapHooks } from "../pi-compat/hook-lists.ts";
 import { disposeGently } from "../pi-compat/late-callbacks.ts";
 import { onePerTurn, unlessAborted } from "../shared/async.ts";
 import { toolDefinition } from "../tools/definition.ts";
-import type { Link, Mount, MountSpec, Session } from "../tree/ports.ts";
+import { gitReadTool } from "../tools/git-read.ts";
+import { GIT_READ, isolates } from "../tree/role.ts";
+import type { CheckModels, Link, Mount, MountSpec, Session, SessionFacts } from "../tree/session-port.ts";
+import type { ModelChoice } from "../tree/types.ts";
 import { childUi } from "./child-ui.ts";
+import { blamingExclusion, overruledNotes, type Wanted } from "./extension-plan.ts";
+import { Fallback } from "./fallback.ts";
 import { fork } from "./fork.ts";
-import { HookDeadlines } from "./hooks.ts";
+import { parentPrefixIn, toParentIfAsked, withAskParent } from "./fork-prefix.ts";
+import { HookDeadlines, START_EVENTS } from "./hooks.ts";
 import type { Inheritance } from "./inheritance.ts";
-import { carryMail } from "./mail-carrier.ts";
-import { checkModel, chooseModel, restoreModel } from "./models.ts";
+import { linkExtension } from "./link-extension.ts";
+import { ListedTools } from "./listed-tools.ts";
+import { checkModel, chooseModel, fallbackModels, nameOf, recordOwnModel, requireKey, restoreModel } from "./models.ts";
 import { strayTools } from "./relocation.ts";
-import { nameRunningAfterCompaction } from "./running-note.ts";
 import { SdkSession } from "./sdk-session.ts";
-import { failIfAny, ServiceLoader } from "./services.ts";
-import { missingTools, toolSelection } from "./tool-selection.ts";
+import { failIfAny, type Loaded, ServiceLoader, type Surveyed } from "./services.ts";
+import { StartNotices } from "./start-notices.ts";
+import { toolSelection } from "./tool-selection.ts";
+import { submitTool } from "./typed-result.ts";
+import { tellingOfSilence } from "./unanswered.ts";
+import { Withholding } from "./withholding.ts";
+import { guardWorktree } from "./worktree-guard.ts";
 
-/** The hidden extension that ties a child's session to its link. */
-function linkExtension(link: Link, takeTurn: () => Promise<void>): ExtensionFactory {
-  return (pi) => {
-    // When many children get a reply at once, each waits for its own turn of the event loop, so the root stays usable.
-    pi.on("after_provider_response", takeTurn);
-    carryMail(pi, link);
-    nameRunningAfterCompaction(pi, () => link.runningChildren());
-  };
+interface InProcess {
+  mount: Mount;
+  checkModels: CheckModels;
+  warm(): Promise<void>;
+  survey(wanted: Wanted): Promise<Surveyed[]>;
 }
 
-export function inProcess(inheritance: Inheritance): { mount: Mount; warm(): Promise<void> } {
+export function inProcess(inheritance: Inheritance): InProcess {
   const loader = new ServiceLoader(inheritance);
   const takeTurn = onePerTurn(setImmediate);
   return {
+    checkModels: loader.checkModels,
     warm: () => loader.warm(),
+    survey: (wanted) => loader.survey(wanted, new HookDeadlines(new AbortController().signal)),
     async mount(spec, link, signal) {
       const deadlines = new HookDeadlines(signal);
-      const services = await unlessAborted(loader.load(spec, linkExtension(link, takeTurn), deadlines), signal);
-      return open({ services, warnings: loader.warnings }, inheritance, spec, link, deadlines, signal);
+      const withholding = new Withholding(spec);
+      const listed = new ListedTools(spec.role);
+      const fallback = new Fallback(link);
+      const hidden: ExtensionFactory = async (pi) => {
+        // First, so that a tool which it switches on can still be withheld.
+        listed.listen(pi);
+        withholding.listen(pi);
+        if (spec.worktree) guardWorktree(pi, spec.worktree);
+        fallback.listen(pi);
+        await linkExtension(link, spec, takeTurn)(pi);
+      };
+      const loaded = await unlessAborted(loader.load(spec, hidden, deadlines), signal);
+      const parts = { ...loaded, listed, withholding, fallback };
+      return open(parts, inheritance, spec, link, deadlines, signal).catch((error: unknown) => {
+        throw blamingExclusion(error, spec, loaded.plan);
+      });
     },
   };
 }
 
+interface Parts extends Loaded {
+  listed: ListedTools;
+  withholding: Withholding;
+  fallback: Fallback;
+}
+
 async function open(
-  { services, warnings }: { services: AgentSessionServices; warnings: string[] },
+  { services, borrowed, plan, modules, listed, withholding, fallback, warnings }: Parts,
   { themes }: Inheritance,
   spec: MountSpec,
   link: Link,
@@ -57,41 +88,71 @@ async function open(
   const cwd = spec.worktree?.cwd ?? spec.cwd;
   const sessionManager = SessionManager.open(spec.history.sessionFile, undefined, cwd);
   if (spec.leafId) sessionManager.branch(spec.leafId);
-  const { recorded, ...selection } = choice
-    ? chooseModel(services.modelRuntime, choice)
-    : restoreModel(services.modelRuntime, sessionManager);
-  if (spec.fork && selection.model) await fork(spec.fork, sessionManager, selection.model);
+  const { modelRuntime } = services;
+  const before = sessionManager.buildSessionContext();
+  const restored = restoreModel(modelRuntime, sessionManager);
+  const { recorded, note, ...selection } = choice ? chooseModel(modelRuntime, choice) : restored;
+  selection.thinkingLevel ??= restored.thinkingLevel;
+  // After a crash, a history can have its copy although its record still asks for one.
+  if (spec.fork && selection.model && before.messages.length === 0)
+    await fork(spec.fork, sessionManager, selection.model, role);
+  const sharesPrefix = parentPrefixIn(spec.fork ? sessionManager.buildSessionContext().messages : before.messages);
+  const tools = sharesPrefix ? withAskParent(spec.tools) : spec.tools;
+  const notices = new StartNotices();
+  const isRoots = ({ path }: Extension): boolean => plan.extensions.some((it) => it.isRoots && it.path === path);
+  const unwrapped = wrapHooks(services.resourceLoader.getExtensions().extensions, (hook, event, extension) =>
+    deadlines.limited(START_EVENTS.includes(event) && isRoots(extension) ? notices.muted(hook) : hook, event),
+  );
+  listed.prepare(plan, services.resourceLoader.getExtensions().extensions);
   const { session, modelFallbackMessage } = await createAgentSessionFromServices({
     services: { ...services, cwd },
     sessionManager,
     ...selection,
-    ...toolSelection(spec),
-    customTools: spec.tools.map((tool) =>
-      toolDefinition(
-        tool,
-        (call, abort) => link.call(call, abort),
-        (type, data) => sessionManager.appendCustomEntry(type, data),
+    ...toolSelection({ ...spec, tools }, listed),
+    customTools: [
+      ...tools.map((tool) =>
+        toolDefinition(
+          tool,
+          (call, abort) =>
+            link.call(
+              { ...(sharesPrefix ? toParentIfAsked(call) : call), switchedOff: withholding.switchedOff },
+              abort,
+            ),
+          (type, data) => sessionManager.appendCustomEntry(type, data),
+        ),
       ),
-    ),
+      ...(spec.outputSchema ? [submitTool(spec.outputSchema)] : []),
+      ...(role.tools?.some((entry) => entry === GIT_READ || entry === `+${GIT_READ}`) ? [gitReadTool(cwd)] : []),
+    ],
   });
 
   const faults: string[] = [];
-  const notes = [...warnings];
-  const { extensions } = services.resourceLoader.getExtensions();
+  const notes = [...warnings, ...unwrapped, ...overruledNotes(plan)];
   let started = false;
+  let isReady = false;
+  let isClosing = false;
+  const dialog = tellingOfSilence(deadlines.watch(link), async (letter) => {
+    if (!isClosing) await session.sendCustomMessage(letter, { triggerTurn: false });
+  });
+  session.subscribe((event) => {
+    if (event.type === "message_end" && event.message.role === "assistant") notices.end();
+  });
   const dispose = async (): Promise<string[]> => {
-    notes.push(...missingTools(role, session), ...strayTools(spec, session), ...deadlines.limitShutdown(extensions));
+    isClosing = true;
+    notes.push(...withholding.notes, ...fallback.notes);
+    if (started) notes.push(...listed.missing(session), ...strayTools(spec, session));
     // Pi's `dispose()` does not tell the extensions, so without this event their MCP servers would keep running.
     if (started) await session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" });
     notes.push(...disposeGently(session));
+    // A hook that failed or was cut off may still be at work.
+    if (isReady && faults.length === 0) modules.passOn();
     return [...faults, ...new Set(notes)];
   };
-  try {
-    const facts = await checkModel(session, recorded?.missing || modelFallbackMessage ? recorded?.name : undefined);
+  const start = async (): Promise<void> => {
+    withholding.prepare(session);
     started = true;
-    notes.push(...deadlines.limitStart(extensions));
     await session.bindExtensions({
-      ...(themes && { uiContext: childUi(link, themes, deadlines.watch(link)), mode: "rpc" }),
+      ...(themes && { uiContext: childUi(link, themes, dialog), mode: "rpc" }),
       onError: ({ extensionPath, event, error }) => {
         const fault = `Extension ${extensionPath} failed in ${event}: ${error}`;
         if (faults.length < 5 && !faults.includes(fault)) faults.push(fault);
@@ -99,7 +160,33 @@ async function open(
     });
     signal.throwIfAborted();
     failIfAny(faults);
-    return new SdkSession(session, facts, link, dispose);
+    isReady = true;
+  };
+  try {
+    const facts = await checkModel(session, recorded?.missing || modelFallbackMessage ? recorded?.name : undefined);
+    const spares = fallbackModels(modelRuntime, spec.fallbackModels ?? [], facts.model);
+    const factsOf = (known: SessionFacts): SessionFacts => {
+      const models = [...(session.model ? [session.model] : []), ...spares];
+      const unpriced = [...new Set(models.filter(({ cost }) => !cost.input && !cost.output).map(nameOf))];
+      const borrowsProvider = borrowed.includes(known.model.provider);
+      return { ...known, ...(borrowsProvider && { borrowsProvider }), ...(unpriced.length > 0 && { unpriced }) };
+    };
+    const changeModel = async (change: ModelChoice): Promise<SessionFacts> => {
+      const { model, thinkingLevel } = chooseModel(modelRuntime, change);
+      await fallback.change(requireKey(modelRuntime, model), thinkingLevel);
+      return factsOf(await checkModel(session));
+    };
+    if (note) facts.fallback = note;
+    if (choice && before.model) recordOwnModel(session);
+    fallback.prepare(session, spares);
+    // Its worktree is still empty, and an extension that starts may read its rules or its servers from there.
+    const startsLate = isolates(role, "worktree");
+    if (!startsLate) await start();
+    return new SdkSession(session, factsOf(facts), link, {
+      dispose,
+      changeModel,
+      start: startsLate ? start : undefined,
+    });
   } catch (error) {
     await dispose();
     throw error;

@@ -1,18 +1,8 @@
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
-import { oneLine } from "../shared/text.ts";
-import type { Link } from "../tree/ports.ts";
+import { SHELLS } from "../tree/role.ts";
+import type { Link } from "../tree/session-port.ts";
 import type { Usage } from "../tree/types.ts";
-
-const KEY_ARGUMENTS = ["command", "pattern", "path", "name", "query", "url"];
-
-/** A tool with its key argument, such as `bash npm test`. */
-export function toolActivity(tool: string, args: unknown): string {
-  const given = new Map<string, unknown>(Object.entries(args ?? {}));
-  const key = [...KEY_ARGUMENTS.map((name) => given.get(name)), ...given.values()].find(
-    (value) => typeof value === "string",
-  );
-  return oneLine(`${tool} ${key ?? ""}`);
-}
+import { toolActivity } from "./tool-use.ts";
 
 /** Tells the link what the session does. Returns a function that brings its usage up to date. */
 export function reportProgress(session: AgentSession, link: Link): () => void {
@@ -30,7 +20,11 @@ export function reportProgress(session: AgentSession, link: Link): () => void {
     link.progress({ usage: { ...counts, cost: cost - before.cost } });
   };
   const running = new Map<string, string>();
-  const reportTools = (): void => link.progress({ activity: [...running.values()].at(-1) ?? "thinking" });
+  const reportTools = (): void => {
+    const activities = [...running.values()];
+    const runsCommand = activities.some((activity) => SHELLS.some((shell) => activity.startsWith(`${shell} `)));
+    link.progress({ activity: activities.at(-1) ?? "thinking", runsCommand });
+  };
 
   session.subscribe((event) => {
     switch (event.type) {
@@ -38,11 +32,13 @@ export function reportProgress(session: AgentSession, link: Link): () => void {
         return reportTools();
       case "tool_execution_start":
         running.set(event.toolCallId, toolActivity(event.toolName, event.args));
-        reportUsage();
         return reportTools();
       case "tool_execution_end":
         running.delete(event.toolCallId);
         return reportTools();
+      // A cost cap is checked at the end of the turn. Pi's totals have the reply once this event has been handled.
+      case "message_end":
+        return event.message.role === "assistant" ? queueMicrotask(reportUsage) : undefined;
       case "turn_end":
       case "compaction_end":
         return reportUsage();

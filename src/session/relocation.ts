@@ -4,9 +4,10 @@
  */
 import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-import type { AgentSession, CreateAgentSessionServicesOptions, Skill } from "@earendil-works/pi-coding-agent";
-import type { MountSpec, Place } from "../tree/ports.ts";
+import type { AgentSession, Skill } from "@earendil-works/pi-coding-agent";
 import { isolates } from "../tree/role.ts";
+import type { MountSpec } from "../tree/session-port.ts";
+import type { Place } from "../tree/worktree-port.ts";
 
 /**
  * Returns a warning for the report if an extension has replaced bash, edit or write. Such a tool may be built on
@@ -22,24 +23,23 @@ export function strayTools({ worktree, role }: MountSpec, session: AgentSession)
   return [`An extension replaces its ${replaced.map(({ name }) => name).join(" and ")}, ${risk}`];
 }
 
-export function pointingInto(
-  { root, cwd }: Place,
-  target: string,
-): CreateAgentSessionServicesOptions["resourceLoaderOptions"] {
+interface Relocation {
+  path(path: string): string;
+  skills(found: Skill[]): Skill[];
+}
+
+export function pointingInto({ root, cwd, skills }: Place, target: string): Relocation {
   /** The same file in the worktree, or undefined for a path outside the repository. */
   const counterpart = (path: string): string | undefined => {
     const moved = join(cwd, relative(target, path));
     return moved.startsWith(root + sep) ? moved : undefined;
   };
+  const committed = new Set(skills.map((path) => join(root, path)));
   const relocated = (skill: Skill): Skill[] => {
     const filePath = counterpart(skill.filePath);
-    if (filePath && existsSync(filePath)) return [{ ...skill, filePath, baseDir: dirname(filePath) }];
+    if (filePath && (committed.has(filePath) || existsSync(filePath)))
+      return [{ ...skill, filePath, baseDir: dirname(filePath) }];
     return filePath && skill.sourceInfo.scope === "project" ? [] : [skill];
   };
-  return {
-    agentsFilesOverride: ({ agentsFiles }) => ({
-      agentsFiles: agentsFiles.map(({ path, content }) => ({ path: counterpart(path) ?? path, content })),
-    }),
-    skillsOverride: (base) => ({ ...base, skills: base.skills.flatMap(relocated) }),
-  };
+  return { path: (path) => counterpart(path) ?? path, skills: (found) => found.flatMap(relocated) };
 }

@@ -1,8 +1,8 @@
 /** Works out from Pi's events how one run of the session port ended. */
-import type { AssistantMessage, ToolResultMessage } from "@earendil-works/pi-ai";
+import { type AssistantMessage, isRetryableAssistantError, type ToolResultMessage } from "@earendil-works/pi-ai";
 import type { AgentSessionEvent } from "@earendil-works/pi-coding-agent";
 import { oneLine, textOf } from "../shared/text.ts";
-import type { RunResult } from "../tree/ports.ts";
+import type { RunResult } from "../tree/session-port.ts";
 import { TerminatingCalls } from "./terminating-calls.ts";
 
 type End = Omit<RunResult, "text">;
@@ -13,7 +13,8 @@ function answerOf({ content }: AssistantMessage | ToolResultMessage): string {
 }
 
 function endOf(reply: AssistantMessage): End {
-  if (reply.stopReason === "error") return { end: "failed", error: reply.errorMessage };
+  if (reply.stopReason === "error")
+    return { end: "failed", error: reply.errorMessage, retryable: isRetryableAssistantError(reply) };
   if (reply.stopReason === "aborted") return { end: "aborted" };
   if (reply.stopReason === "length") return { end: "cut-off" };
   if (answerOf(reply)) return { end: "answered" };

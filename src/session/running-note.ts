@@ -1,19 +1,20 @@
 /** A summary may leave out the subagents that are still at work, and their parent would then start them again. */
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { firstOf } from "../shared/figures.ts";
 import { field } from "../shared/text.ts";
 import { quote } from "../tree/errors.ts";
+import { asNotice } from "../tree/types.ts";
 
 const ENTRY = "subagent-running";
 const MAX_NAMES = 50;
 
 function noteOn(names: string[]): string {
-  const listed = names.slice(0, MAX_NAMES).map(quote).join(", ");
-  const rest = names.length > MAX_NAMES ? `, and ${names.length - MAX_NAMES} more` : "";
-  return [
-    "[Subagent notice, not the user's words]",
-    `At the time of this summary, these subagents of yours were still running: ${listed}${rest}.`,
-    "Each reports by itself when it ends, so do not start its work again.",
-  ].join(" ");
+  return asNotice(
+    [
+      `At the time of this summary, these subagents of yours were still running: ${firstOf(names, MAX_NAMES, quote)}.`,
+      "Each reports by itself when it ends, so do not start its work again.",
+    ].join(" "),
+  );
 }
 
 const isNote = (entry: SessionEntry): boolean => entry.type === "custom" && entry.customType === ENTRY;

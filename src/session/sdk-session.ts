@@ -1,15 +1,26 @@
 import { setImmediate } from "node:timers/promises";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../tree/errors.ts";
-import type { Closed, Letter, Link, RunInput, RunResult, Session, SessionFacts, SteerResult } from "../tree/ports.ts";
+import type {
+  Closed,
+  Letter,
+  Link,
+  RunInput,
+  RunResult,
+  Session,
+  SessionFacts,
+  SteerResult,
+} from "../tree/session-port.ts";
+import { asNotice, type ModelChoice } from "../tree/types.ts";
 import { reportProgress } from "./progress.ts";
 import { RunRecord } from "./run-record.ts";
 import { reportStreams } from "./streaming.ts";
 
 const CARRY_ON: Letter = {
   customType: "subagent-carry-on",
-  content:
-    "[Subagent notice, not the user's words] You were interrupted so that this conversation could be compacted. Carry on with your task. A tool call that was cut off may not have finished.",
+  content: asNotice(
+    "You were interrupted so that this conversation could be compacted. Carry on with your task. A tool call that was cut off may not have finished.",
+  ),
   display: true,
   details: {},
 };
@@ -17,10 +28,19 @@ const CARRY_ON: Letter = {
 /** Without a limit, an extension that compacts before every turn would keep the task going round for ever. */
 const MAX_RUNS_WITHOUT_PROGRESS = 4;
 
+interface Steps extends Pick<Session, "changeModel"> {
+  /** Resolves to notes for the report. */
+  dispose(): Promise<string[]>;
+  /** Starts the extensions, if that is left to the first run. */
+  start?: () => Promise<void>;
+}
+
 /** The session port over a Pi session in this process. */
 export class SdkSession implements Session {
-  readonly facts: SessionFacts;
+  facts: SessionFacts;
+  readonly #changeModel: Steps["changeModel"];
   readonly #pi: AgentSession;
+  readonly #link: Link;
   readonly #dispose: () => Promise<string[]>;
   readonly #reportUsage: () => void;
   readonly #closing = new AbortController();
@@ -33,12 +53,17 @@ export class SdkSession implements Session {
    * after an abort, so leaving the queue does not prove that one was read.
    */
   #unanswered: string[] = [];
+  /** Present until the extensions have started, with the steers that wait for that. */
+  #unstarted: { start(): Promise<void>; steers: string[] } | undefined;
   #closed: Promise<Closed> | undefined;
 
-  constructor(pi: AgentSession, facts: SessionFacts, link: Link, dispose: () => Promise<string[]>) {
+  constructor(pi: AgentSession, facts: SessionFacts, link: Link, { dispose, changeModel, start }: Steps) {
     this.#pi = pi;
+    this.#link = link;
+    this.#unstarted = start && { start, steers: [] };
     this.facts = facts;
     this.#dispose = dispose;
+    this.#changeModel = changeModel;
     this.#reportUsage = reportProgress(pi, link);
     reportStreams(pi, link);
     let queued: readonly string[] = [];
@@ -58,6 +83,11 @@ export class SdkSession implements Session {
   }
 
   async steer(text: string): Promise<SteerResult> {
+    if (this.#unstarted && !this.#closed) {
+      this.#unstarted.steers.push(text);
+      this.#link.progress({ steers: [...this.#unstarted.steers] });
+      return { is: "queued" };
+    }
     // An idle Pi would also answer "queued", but would start nothing and keep the text for some later prompt.
     if (!this.#pi.isStreaming || this.#closed) return { is: "not-streaming" };
     try {
@@ -65,6 +95,11 @@ export class SdkSession implements Session {
     } catch (error) {
       return { is: "refused", reason: messageOf(error) };
     }
+  }
+
+  async changeModel(choice: ModelChoice): Promise<SessionFacts> {
+    this.facts = await this.#track(this.#changeModel(choice));
+    return this.facts;
   }
 
   close(): Promise<Closed> {
@@ -83,6 +118,7 @@ export class SdkSession implements Session {
     });
     signal.addEventListener("abort", abort);
     try {
+      if (this.#unstarted) await this.#start(this.#unstarted.start, this.#unstarted.steers);
       return { ...(await this.#runToEnd(input, record, signal)), text: record.text };
     } catch (error) {
       return { end: "failed", text: record.text, error: messageOf(error) };
@@ -90,6 +126,16 @@ export class SdkSession implements Session {
       unsubscribe();
       signal.removeEventListener("abort", abort);
     }
+  }
+
+  /** Pi keeps the steers for the prompt that follows. */
+  async #start(start: () => Promise<void>, steers: string[]): Promise<void> {
+    await start();
+    for (let [text] = steers; text !== undefined; [text] = steers) {
+      await this.#pi.steer(text, undefined, { source: "extension" });
+      steers.shift();
+    }
+    this.#unstarted = undefined;
   }
 
   /** Takes as many of Pi's runs as it needs: each compaction that an extension asks for aborts one. */
@@ -142,7 +188,7 @@ export class SdkSession implements Session {
   async #close(): Promise<Closed> {
     this.#closing.abort();
     await Promise.allSettled([this.#pi.abort(), ...this.#calls]);
-    const unreadSteers = [...this.#unanswered, ...this.#pi.getSteeringMessages()];
+    const unreadSteers = [...this.#unanswered, ...this.#pi.getSteeringMessages(), ...(this.#unstarted?.steers ?? [])];
     const notes = await this.#dispose();
     this.#reportUsage();
     return { unreadSteers, notes };

@@ -9,14 +9,22 @@ import {
   ModelRuntime,
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
-import { FreshModules } from "../pi-compat/fresh-modules.ts";
+import { withPaths } from "../pi-compat/extension-files.ts";
+import { sharingWarning } from "../pi-compat/fresh-modules.ts";
 import { Queue } from "../shared/async.ts";
-import { SubagentError } from "../tree/errors.ts";
-import type { MountSpec } from "../tree/ports.ts";
+import { messageOf, SubagentError } from "../tree/errors.ts";
+import type { CheckModels, MountSpec } from "../tree/session-port.ts";
+import type { ModelRef } from "../tree/types.ts";
+import { BUILTIN } from "./extension-names.ts";
+import { type Plan, type Planned, planExtensions, type Wanted } from "./extension-plan.ts";
 import type { HookDeadlines } from "./hooks.ts";
+import { childBus } from "./identity.ts";
 import type { Inheritance } from "./inheritance.ts";
-import { addProviders } from "./models.ts";
+import { addProviders, chooseModel, fallbackModels, requireKey } from "./models.ts";
 import { resourceOptions } from "./resources.ts";
+import { RoleSkills } from "./role-skills.ts";
+import { type Modules, SpareModules } from "./spare-modules.ts";
+import type { Trial } from "./trial.ts";
 
 export function failIfAny(faults: string[]): void {
   if (faults.length === 0) return;
@@ -24,35 +32,86 @@ export function failIfAny(faults: string[]): void {
   throw new SubagentError("SUBAGENT_START_FAILED", `${faults.join("; ")}. ${remedy}`);
 }
 
+export interface Loaded {
+  services: AgentSessionServices;
+  /** The providers that it has only as the root's code. */
+  borrowed: string[];
+  plan: Plan;
+  modules: Modules;
+  /** For the report. */
+  warnings: string[];
+}
+
+/** A built-in extension has no trial, and nor has one that is kept out. */
+export interface Surveyed extends Planned {
+  trial?: Trial;
+}
+
 export class ServiceLoader {
   readonly #inheritance: Inheritance;
-  readonly #modules: FreshModules;
   readonly #queue = new Queue();
+  readonly #modules = new SpareModules();
   #spare: ModelRuntime | undefined;
+  #forChecks: Promise<ModelRuntime> | undefined;
 
   constructor(inheritance: Inheritance) {
     this.#inheritance = inheritance;
-    this.#modules = new FreshModules(inheritance.agentDir);
-  }
-
-  /** Holds a warning if this Pi cannot give each child modules of its own. */
-  get warnings(): string[] {
-    return this.#modules.warnings;
   }
 
   /** Does ahead of time what any load would begin with. It reads nothing of a project, and runs no extension. */
   warm(): Promise<void> {
     const prepare = async (): Promise<void> => {
-      await this.#modules.empty();
       this.#spare ??= await this.#newRuntime(true);
     };
     // Whatever fails here fails again, and is reported, when a child is opened.
     return this.#inTurn(prepare).catch(() => undefined);
   }
 
-  load(spec: MountSpec, link: ExtensionFactory, deadlines: HookDeadlines): Promise<AgentSessionServices> {
-    const extensionsOf = ({ resourceLoader }: AgentSessionServices) => resourceLoader.getExtensions().extensions;
-    return this.#inTurn(() => deadlines.loading(() => this.#modules.load(() => this.#load(spec, link), extensionsOf)));
+  load(spec: MountSpec, link: ExtensionFactory, deadlines: HookDeadlines): Promise<Loaded> {
+    return this.#inTurn(() => deadlines.loading(() => this.#load(spec, link)));
+  }
+
+  readonly checkModels: CheckModels = async (choice, patterns, afresh) => {
+    const check = (runtime: ModelRuntime): ModelRef | undefined => {
+      const chosen = choice?.pattern ? chooseModel(runtime, choice) : undefined;
+      fallbackModels(runtime, patterns, chosen ? requireKey(runtime, chosen.model) : choice?.parentModel);
+      return chosen?.note ? choice?.parentModel : undefined;
+    };
+    const fresh = async (): Promise<ModelRuntime> => {
+      const runtime = await this.#newRuntime(true);
+      await addProviders(runtime, await this.#inheritance.providers());
+      return runtime;
+    };
+    // A whole fan-out shares one runtime. But the user may have logged in since it was made.
+    if (afresh || !this.#forChecks) this.#forChecks = fresh();
+    const used = this.#forChecks;
+    return used.then(check).catch(() => {
+      if (this.#forChecks === used) this.#forChecks = fresh();
+      return this.#forChecks?.then(check);
+    });
+  };
+
+  /** Loads each extension of such a child by itself, to see what that takes. */
+  async survey(wanted: Wanted, deadlines: HookDeadlines): Promise<Surveyed[]> {
+    const { agentDir } = this.#inheritance;
+    const plan = await deadlines.loading(() => planExtensions(wanted, this.#inheritance, this.#settingsFor(wanted)));
+    const { tryLoading } = await import("./trial.ts");
+    const trialOf = (path: string): Promise<Trial> => {
+      const load = (): Promise<Trial> => tryLoading(path, agentDir, childBus({ path: ["trial"], role: wanted.role }));
+      const trial = this.#inTurn(() => deadlines.loading(load));
+      return trial.catch((error: unknown) => ({ error: messageOf(error) }));
+    };
+    const surveyed: Surveyed[] = [];
+    for (const extension of plan.extensions) {
+      const isTried = extension.keptOutBy === undefined && !extension.path.startsWith(BUILTIN);
+      surveyed.push({ ...extension, trial: isTried ? await trialOf(extension.path) : undefined });
+    }
+    return surveyed;
+  }
+
+  /** We must pass our own settings manager. Without one, the SDK trusts the folder and runs its extensions. */
+  #settingsFor({ cwd, trusted }: Wanted): SettingsManager {
+    return SettingsManager.create(cwd, this.#inheritance.agentDir, { projectTrusted: trusted });
   }
 
   /** Many loads at once would stall the root, so they go one at a time with the event loop free in between. */
@@ -72,28 +131,36 @@ export class ServiceLoader {
     });
   }
 
-  async #load(spec: MountSpec, link: ExtensionFactory): Promise<AgentSessionServices> {
+  async #load(spec: MountSpec, link: ExtensionFactory): Promise<Loaded> {
     const { agentDir } = this.#inheritance;
     const modelRuntime = this.#spare ?? (await this.#newRuntime(false));
     this.#spare = undefined;
-    // We must pass our own settings manager. Without one, the SDK trusts the folder and runs its extensions.
-    const settingsManager = SettingsManager.create(spec.cwd, agentDir, { projectTrusted: spec.trusted });
-    const resourceLoaderOptions = resourceOptions(spec, this.#inheritance, link);
+    const settingsManager = this.#settingsFor(spec);
+    const unreadable = (): string[] =>
+      settingsManager
+        .drainErrors()
+        .map(({ scope, path, error }) => `Cannot read ${path ?? `the ${scope} settings`}: ${error.message}`);
+    const plan = await planExtensions(spec, this.#inheritance, settingsManager);
+    failIfAny([...unreadable(), ...plan.faults]);
+    const skills = new RoleSkills(spec, this.#inheritance);
+    const modules = this.#modules.take(spec);
+    const resourceLoaderOptions = resourceOptions(spec, this.#inheritance, plan, skills, modules, link);
     const services = await createAgentSessionServices({
       cwd: spec.cwd,
       agentDir,
       modelRuntime,
-      settingsManager,
+      settingsManager: plan.settings,
       resourceLoaderOptions,
     });
     failIfAny([
-      ...settingsManager
-        .drainErrors()
-        .map(({ scope, path, error }) => `Cannot read ${path ?? `the ${scope} settings`}: ${error.message}`),
+      ...unreadable(),
       ...services.resourceLoader.getExtensions().errors.map(({ path, error }) => `Extension ${path}: ${error}`),
-      ...services.diagnostics.filter(({ type }) => type === "error").map(({ message }) => message),
+      ...services.diagnostics
+        .filter(({ type }) => type === "error")
+        .map(({ message }) => withPaths(message, plan.paths)),
     ]);
-    await addProviders(modelRuntime, await this.#inheritance.providers());
-    return services;
+    const borrowed = await addProviders(modelRuntime, await this.#inheritance.providers());
+    const warnings = [...(sharingWarning ? [sharingWarning] : []), ...skills.notes];
+    return { services: { ...services, settingsManager }, borrowed, plan, modules, warnings };
   }
 }

@@ -1,7 +1,7 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import { textOf } from "../shared/text.ts";
-import type { Link } from "../tree/ports.ts";
+import type { Link } from "../tree/session-port.ts";
 
 const EVERY_MS = 50;
 const MAX_CHARACTERS = 20_000;

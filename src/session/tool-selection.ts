@@ -1,26 +1,26 @@
-import type { AgentSession } from "@earendil-works/pi-coding-agent";
-import type { MountSpec } from "../tree/ports.ts";
-import { allowedTools, deniedTools, matchesTool, roleAllows } from "../tree/role.ts";
-import type { Role } from "../tree/types.ts";
-
-/** Pi never registers an excluded tool, so it stays denied whoever adds or activates it later. */
-export function toolSelection({ role, tools: ours }: MountSpec): { tools?: string[]; excludeTools: string[] } {
-  // Pi applies a role's list to our tools too, so we add them: a role should not have to list message_parent.
-  const allowed = allowedTools(role);
-  return {
-    tools: allowed ? [...allowed, ...ours.map(({ name }) => name)] : role.tools,
-    excludeTools: deniedTools(role),
-  };
-}
+import { SUBMIT_RESULT } from "../tree/checks.ts";
+import { allowedTools, deniedTools, FILE_WRITERS, roleAllows, SHELLS } from "../tree/role.ts";
+import type { MountSpec } from "../tree/session-port.ts";
+import type { ListedTools } from "./listed-tools.ts";
 
 /**
- * Returns a note for the report if the role lists tools that the child never had. Call it at the end of the task, when
- * MCP servers have had time to connect.
+ * Whether a role with a shell keeps it depends on whether the child's own extensions switch `edit` and `write` off.
+ * To see that, a role that lacks them starts with them, and `Withholding` takes them away before the first request.
  */
-export function missingTools(role: Role, session: AgentSession): string[] {
-  const present = session.getAllTools().map(({ name }) => name);
-  const found = (entry: string): boolean =>
-    present.some((tool) => matchesTool(entry, tool) || tool.startsWith(`${entry}__`));
-  const missing = (allowedTools(role) ?? []).filter((entry) => roleAllows(role, entry) && !found(entry));
-  return missing.length > 0 ? [`Its role lists tools that it did not have: ${missing.join(", ")}.`] : [];
+export function heldBriefly({ role, toolLimits }: MountSpec): string[] {
+  if (!SHELLS.some((shell) => roleAllows(role, shell))) return [];
+  return FILE_WRITERS.filter((tool) => toolLimits?.switchedOff.includes(tool) && !roleAllows(role, tool));
+}
+
+/** Pi never registers an excluded tool, so it stays denied whoever adds or activates it later. */
+export function toolSelection(spec: MountSpec, listed: ListedTools): { tools?: string[]; excludeTools: string[] } {
+  const { role, tools: ours, toolLimits } = spec;
+  const lent = heldBriefly(spec);
+  // Pi applies a role's list to our tools too, so we add them: a role should not have to list message_parent.
+  return {
+    tools: allowedTools(role)
+      ? [...listed.names, ...ours.map(({ name }) => name), ...(spec.outputSchema ? [SUBMIT_RESULT] : []), ...lent]
+      : role.tools,
+    excludeTools: [...deniedTools(role).filter((entry) => !lent.includes(entry)), ...(toolLimits?.denied ?? [])],
+  };
 }

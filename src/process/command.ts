@@ -1,0 +1,33 @@
+/** Runs a shell command of the user's own, `worktree_setup` or `verify`, as Pi runs a model's. */
+import { StringDecoder } from "node:string_decoder";
+import { createLocalBashOperations } from "@earendil-works/pi-coding-agent";
+import { withoutGitRedirects } from "../shared/git-variables.ts";
+import { inert } from "../shared/text.ts";
+import { messageOf } from "../tree/errors.ts";
+import type { RunCommand } from "../tree/ports.ts";
+
+const MAX_SHOWN = 8_000;
+const MAX_REPORTED = 4_000;
+
+export const runCommand: RunCommand = async ({ command, cwd, timeoutMs, timeoutKey, signal, show }) => {
+  const decoder = new StringDecoder();
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), timeoutMs);
+  let output = "";
+  const onData = (data: Buffer): void => {
+    output = (output + decoder.write(data)).slice(-MAX_SHOWN);
+    show(output);
+  };
+  const env = { ...withoutGitRedirects(process.env), GIT_TERMINAL_PROMPT: "0" };
+  show("");
+  const cause = await createLocalBashOperations()
+    .exec(command, cwd, { onData, env, signal: AbortSignal.any([signal, timeout.signal]) })
+    .then(
+      ({ exitCode }) => (exitCode === 0 ? undefined : `ended with status ${exitCode}`),
+      (error: unknown) =>
+        timeout.signal.aborted ? `took over ${timeoutMs} ms (${timeoutKey})` : `failed: ${messageOf(error)}`,
+    );
+  clearTimeout(timer);
+  signal.throwIfAborted();
+  return cause === undefined ? undefined : { cause, output: inert(output.slice(-MAX_REPORTED)).trim() };
+};
