@@ -1,55 +1,186 @@
-/** The user's `git`, run without a shell. */
-import { execFile } from "node:child_process";
+/** The user's `git`, run without a shell. It never prompts, and never outlasts its time limit or a stop. */
+import { type ChildProcess, spawn } from "node:child_process";
 import { devNull } from "node:os";
-import { promisify } from "node:util";
-import { field } from "../shared/text.ts";
-import { messageOf } from "../tree/errors.ts";
+import { killGroups } from "../process/kill.ts";
+import { hasCode } from "../shared/fs.ts";
+import { withoutGitRedirects } from "../shared/git-variables.ts";
 
-/**
- * Hooks and commit signing are switched off: either could hang or fail, with nobody there to see it or type a
- * passphrase.
- */
-const UNATTENDED = [`core.hooksPath=${devNull}`, "commit.gpgSign=false"];
-const PLAIN = ["core.ignoreStat=false", "core.quotePath=false", "color.ui=never"];
+const SETTINGS = [
+  // Each of these could hang or fail, with nobody there to see it or type a passphrase.
+  `core.hooksPath=${devNull}`,
+  "commit.gpgSign=false",
+  "core.fsmonitor=false",
+  "gc.auto=0",
+  "maintenance.auto=false",
+  // A worktree's submodules are empty, so a command that enters them fails.
+  "submodule.recurse=false",
+  // A worktree's reflog is how we find the commits that an agent left behind.
+  "core.logAllRefUpdates=true",
+  "core.ignoreStat=false",
+  "core.quotePath=false",
+  "color.ui=never",
+  "log.showSignature=false",
+  // Without it Git for Windows stops at 260 characters, and a worktree lies deeper than most checkouts.
+  "core.longpaths=true",
+];
 
-/** Pi inherits these when it is started from a Git hook, and they would point every command at the user's checkout. */
-const REDIRECTS = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)$/;
+const NO_PROMPTS = {
+  GIT_TERMINAL_PROMPT: "0",
+  GIT_ASKPASS: "",
+  GIT_EDITOR: "true",
+  GCM_INTERACTIVE: "never",
+  SSH_ASKPASS_REQUIRE: "never",
+};
 
-/** Resolves to the output without its last newline. Rejects with Git's own message. */
-export async function git(cwd: string, ...args: string[]): Promise<string> {
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !REDIRECTS.test(name)));
-  const options = [
-    "-C",
-    cwd,
-    "--no-optional-locks",
-    ...[...UNATTENDED, ...PLAIN].flatMap((setting) => ["-c", setting]),
-  ];
-  try {
-    const { stdout } = await promisify(execFile)("git", [...options, ...args], { env, maxBuffer: 2 ** 28 });
-    return stdout.replace(/\n$/, "");
-  } catch (error) {
-    if (field(error, "code") === "ENOENT") throw new Error("git is not installed, or not on the PATH");
-    const [said = ""] = String(field(error, "stderr") || messageOf(error)).split("\n\n");
-    throw new Error(said.trim().replace(/\.$/, ""));
+/** How long Git gets to remove its lock files, once it is told to end. */
+const EXIT_MS = 500;
+const MAX_BYTES = 2 ** 28;
+
+export interface GitLimits {
+  signal: AbortSignal;
+  /** For each command. */
+  timeoutMs: number;
+  /** Where `timeoutMs` comes from, if not from `worktree_timeout_ms`. */
+  timeoutKey?: string;
+  /** How long each command may still take once the signal is aborted. */
+  graceMs?: number;
+}
+
+interface Options {
+  input?: string;
+  env?: Record<string, string>;
+  /** Output past this is dropped. */
+  maxBytes?: number;
+}
+
+/** Git ran to its end, and did not succeed. */
+export class GitFailure extends Error {
+  readonly status: number | null;
+  readonly output: string;
+
+  constructor(message: string, status: number | null, output: string) {
+    super(message);
+    this.status = status;
+    this.output = output;
   }
 }
 
-/** For a command that answers by its exit status. */
-export function succeeds(command: Promise<unknown>): Promise<boolean> {
-  return command.then(
-    () => true,
-    () => false,
-  );
+/** For `.catch`: status 1 is how Git says no, or that it found nothing. */
+export function ifNone(error: unknown): undefined {
+  if (!(error instanceof GitFailure) || error.status !== 1) throw error;
+  return undefined;
 }
 
-export function hasBranch(repository: string, branch: string): Promise<boolean> {
-  return succeeds(git(repository, "show-ref", "--verify", `refs/heads/${branch}`));
+/** For `.catch`: Git's own failure is an answer, but a stop or a time limit is not. */
+export function ifFailed(error: unknown): undefined {
+  if (!(error instanceof GitFailure)) throw error;
+  return undefined;
 }
 
-export function isAncestor(repository: string, branch: string, commit: string): Promise<boolean> {
-  return succeeds(git(repository, "merge-base", "--is-ancestor", `refs/heads/${branch}`, commit));
+function end({ pid, exitCode }: ChildProcess, exited: Promise<unknown>): Promise<void> {
+  if (pid === undefined) return Promise.resolve();
+  const kill = (): void => killGroups([pid]);
+  if (process.platform === "win32" || exitCode !== null) kill();
+  else process.kill(-pid, "SIGTERM");
+  const timer = setTimeout(kill, EXIT_MS);
+  // A filter that Git started may ignore the first signal.
+  return exited.then(kill).finally(() => clearTimeout(timer));
 }
 
-export async function branchOf(worktree: string): Promise<string> {
-  return (await git(worktree, "branch", "--show-current")) || "a detached HEAD";
+export class Git {
+  readonly #limits: GitLimits;
+  readonly #settings: string[];
+  /** Why commands had to be ended. One may be a filter's fault; after two, the rest would hang as well. */
+  readonly #hangs: Error[] = [];
+
+  constructor(limits: GitLimits, settings: string[] = []) {
+    this.#limits = limits;
+    this.#settings = [...SETTINGS, ...settings];
+  }
+
+  /** Resolves to the output without its last newline. Rejects with Git's own message. */
+  async run(cwd: string, args: string[], { input, env, maxBytes = MAX_BYTES }: Options = {}): Promise<string> {
+    const { signal, timeoutMs, timeoutKey = "worktree_timeout_ms", graceMs = 0 } = this.#limits;
+    if (this.#hangs.length > 1) throw this.#hangs[0];
+    if (graceMs === 0) signal.throwIfAborted();
+    const settings = this.#settings.flatMap((setting) => ["-c", setting]);
+    // In a session of its own it has no terminal to prompt on, and can be ended with all that it started.
+    const child = spawn("git", ["-C", cwd, "--no-optional-locks", ...settings, ...args], {
+      env: { ...withoutGitRedirects(process.env), ...NO_PROMPTS, ...env },
+      detached: process.platform !== "win32",
+      windowsHide: true,
+    });
+    const { promise, resolve, reject } = Promise.withResolvers<number | null>();
+    const exited = new Promise((done) => child.once("exit", done));
+    let cause: Error | undefined;
+    const giveUp = async (why: string): Promise<void> => {
+      cause ??= new Error(`git ${args.find((arg) => /^[a-z][a-z-]*$/.test(arg))} ${why}`);
+      this.#hangs.push(cause);
+      await end(child, exited);
+      throw cause;
+    };
+    const giveUpIn = (ms: number, why: string): NodeJS.Timeout => setTimeout(() => giveUp(why).catch(reject), ms);
+    const timers = [giveUpIn(timeoutMs, `took over ${timeoutMs} ms (${timeoutKey})`)];
+    const onStop = (): void => void timers.push(giveUpIn(graceMs, "was stopped"));
+    if (signal.aborted) onStop();
+    signal.addEventListener("abort", onStop);
+    child.on("close", (status) => cause ?? resolve(status));
+    child.on("error", (error) =>
+      reject(hasCode(error, "ENOENT") ? new Error("git is not installed, or not on the PATH") : error),
+    );
+    const [stdout, stderr] = [collect(child.stdout, maxBytes), collect(child.stderr, 65_536)];
+    child.stdin.on("error", () => undefined).end(input);
+
+    const status = await promise.finally(() => {
+      signal.removeEventListener("abort", onStop);
+      for (const timer of timers) clearTimeout(timer);
+    });
+    const output = stdout().replace(/\n$/, "");
+    if (status === 0) return output;
+    const [said = ""] = stderr().trim().split("\n\n");
+    throw new GitFailure(said.replace(/\.$/, "") || `git ended with status ${status}`, status, output);
+  }
+
+  /** For a command that ends each item with NUL. */
+  async list(cwd: string, args: string[], options?: Options): Promise<string[]> {
+    return (await this.run(cwd, args, options)).split("\0").filter(Boolean);
+  }
+
+  async lines(cwd: string, args: string[], options?: Options): Promise<string[]> {
+    return (await this.run(cwd, args, options)).split("\n").filter(Boolean);
+  }
+
+  /** For a command that answers by its exit status. Any other failure rejects, so that it is never taken for a no. */
+  async says(cwd: string, args: string[]): Promise<boolean> {
+    return (await this.run(cwd, args).catch(ifNone)) !== undefined;
+  }
+
+  /** Undefined if the name stands for no commit. */
+  commitOf(cwd: string, name: string): Promise<string | undefined> {
+    return this.run(cwd, ["rev-parse", "--quiet", "--verify", `${name}^{commit}`]).catch(ifNone);
+  }
+
+  /** The files of the commit that is checked out. */
+  tracked(cwd: string): Promise<string[]> {
+    return this.list(cwd, ["ls-tree", "-r", "-z", "--name-only", "HEAD"]);
+  }
+
+  /** The files that differ between two trees, or that one commit changes. */
+  differing(cwd: string, ...trees: string[]): Promise<string[]> {
+    return this.list(cwd, ["diff-tree", "-r", "-z", "--name-only", "--no-commit-id", ...trees]);
+  }
+
+  isAncestor(cwd: string, commit: string, of: string): Promise<boolean> {
+    return this.says(cwd, ["merge-base", "--is-ancestor", commit, of]);
+  }
+}
+
+function collect(stream: NodeJS.ReadableStream, maxBytes: number): () => string {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  stream.on("data", (chunk: Buffer) => {
+    if (size < maxBytes) chunks.push(chunk);
+    size += chunk.length;
+  });
+  return () => Buffer.concat(chunks).toString();
 }

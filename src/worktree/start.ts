@@ -1,77 +1,88 @@
-/** Puts an agent's branch in its worktree, for one task. */
+/** The quick part of opening a worktree, which the call waits for: its branch, and an empty folder that Git knows. */
 import fs from "node:fs";
 import { join } from "node:path";
-import { messageOf, SubagentError } from "../tree/errors.ts";
-import type { Place } from "../tree/ports.ts";
-import type { Branch } from "../tree/types.ts";
-import { branchOf, git, hasBranch, isAncestor, succeeds } from "./git.ts";
+import { isSamePath } from "../shared/fs.ts";
+import type { WorktreeRequest } from "../tree/worktree-port.ts";
+import { currentBranch, headOf } from "./checkout.ts";
+import { BASE_SUBJECTS, snapshot } from "./commit.ts";
+import { type Context, gitDirOf, refOf } from "./context.ts";
+import { ifFailed } from "./git.ts";
+import { keepWhole } from "./ignored.ts";
+import { removeWorktree } from "./removal.ts";
+import { keepCommits, refsFolder, rescue } from "./rescue.ts";
+import { notedFolder } from "./stash.ts";
+import { deleteBranch, isMerged, workOf } from "./work.ts";
 
-/**
- * The checkout that a branch is cut from: the repository's root, the target directory's path below it, and its HEAD.
- */
-export interface Checkout {
-  root: string;
-  prefix: string;
-  head: string;
+/** Whether Git still takes the folder for this worktree. If not, a command there could reach another repository. */
+export async function isWorktree(context: Context): Promise<boolean> {
+  const found = await context.git.run(context.branch.worktree, ["rev-parse", "--absolute-git-dir"]).catch(ifFailed);
+  const expected = gitDirOf(context);
+  return !!found && fs.existsSync(expected) && isSamePath(fs, fs.realpathSync(found), fs.realpathSync(expected));
 }
 
-async function inspect(directory: string): Promise<Checkout> {
-  const refuse = (fault: string, remedy: string): SubagentError =>
-    new SubagentError("SUBAGENT_START_FAILED", `A worktree cannot be made: ${directory} ${fault}. ${remedy}`);
-  const root = await git(directory, "rev-parse", "--show-toplevel").catch((error: unknown) => {
-    throw refuse(`is not in a Git repository (${messageOf(error)})`, "Delegate without worktree isolation.");
-  });
-  const head = await git(root, "rev-parse", "--verify", "HEAD^{commit}").catch(() => {
-    throw refuse("has no commit yet", "Commit first, or delegate without worktree isolation.");
-  });
-  return { root, head, prefix: await git(directory, "rev-parse", "--show-prefix") };
+/** A Git that was killed leaves its locks. Call only while no task has the worktree. */
+export async function removeStaleLocks(context: Context): Promise<void> {
+  const { repository } = context.checkout;
+  const gitDir = gitDirOf(context);
+  const locksIn = async (folder: string): Promise<string[]> => {
+    const paths = await fs.promises.readdir(folder, { recursive: true }).catch(() => []);
+    return paths.filter((path) => path.endsWith(".lock")).map((path) => join(folder, path));
+  };
+  const folders = [gitDir, join(repository, refsFolder(context)), join(repository, notedFolder(gitDir))];
+  const locks = [
+    join(repository, `${refOf(context.branch)}.lock`),
+    ...(await Promise.all(folders.map(locksIn))).flat(),
+  ];
+  await Promise.all(locks.map((file) => fs.promises.rm(file, { force: true }).catch(() => undefined)));
 }
 
-/** A branch also counts as merged if merging it would change nothing, as after a squash or a cherry-pick. */
-async function isMerged({ root, head }: Checkout, branch: string): Promise<boolean> {
-  if (await isAncestor(root, branch, head)) return true;
-  const merged = await git(root, "merge-tree", "--write-tree", head, `refs/heads/${branch}`).catch(() => "");
-  return merged === (await git(root, "rev-parse", `${head}^{tree}`));
+/** Clears away whatever is in the worktree's place. What may hold work is kept. */
+export async function clearAway(context: Context): Promise<void> {
+  const { branch, state } = context;
+  await rescue(context);
+  if (!state.facts.isHalfMade && fs.existsSync(branch.worktree)) await keepWhole(context);
+  await removeWorktree(context);
 }
 
-/**
- * Makes sure that the worktree exists. If the branch is not as the agent left it, resolves to a sentence that says so.
- */
-async function checkOut(checkout: Checkout, { name, worktree }: Branch): Promise<string | undefined> {
-  const { root, head } = checkout;
-  const afresh = "so this task began from the checkout's latest commit.";
-  if (!fs.existsSync(worktree)) {
-    // Git still knows a worktree whose folder was deleted by hand.
-    await succeeds(git(root, "worktree", "remove", worktree));
-    const exists = await hasBranch(root, name);
-    await git(root, "worktree", "add", "--quiet", ...(exists ? [worktree, name] : ["-b", name, worktree, head]));
-    if (!exists) return `The branch had been deleted, ${afresh}`;
+/** Makes sure that the worktree exists. Resolves to a sentence, if the branch is not as the agent left it. */
+export async function start(context: Context, { hadBranch, settings }: WorktreeRequest): Promise<string | undefined> {
+  const { git, checkout, branch, state } = context;
+  const inUse = { branch, usedBy: process.pid };
+  await removeStaleLocks(context);
+  if (!state.facts.isHalfMade && fs.existsSync(branch.worktree) && (await isWorktree(context))) {
+    await state.update(inUse);
+    const current = await currentBranch(git, branch.worktree);
+    if (current === branch.name) return undefined;
+    return `The worktree had been left on ${current || "a detached HEAD"}, where nothing is committed automatically.`;
   }
-  if (!fs.existsSync(join(worktree, ".git"))) throw new Error(`${worktree} is no longer a Git worktree. Move it away`);
-  const current = await branchOf(worktree);
-  if (current !== name) return `The worktree had been left on ${current}, where nothing is committed automatically.`;
-  if ((await git(worktree, "status", "--porcelain")) || !(await isMerged(checkout, name))) return undefined;
-  await git(worktree, "checkout", "--quiet", "--no-overwrite-ignore", "-B", name, head);
-  return `The branch had been merged, or held no work, ${afresh}`;
-}
 
-export async function start(
-  directory: string,
-  branch: Branch,
-  hadBranch: boolean,
-): Promise<{ checkout: Checkout; place: Place; notes: string[] }> {
-  const checkout = await inspect(directory);
-  const dirty = await git(checkout.root, "status", "--porcelain");
-  const fate = await checkOut(checkout, branch);
-  const news = hadBranch && fate ? [fate] : [];
-  const briefing = [
-    `You work in a Git worktree, on the branch ${branch.name}. Stay on it: changes are committed for you at the end.`,
-    "If you are given a path in another checkout of this repository, use the same file in this worktree.",
-    ...news,
-  ].join(" ");
-  const cwd = join(branch.worktree, checkout.prefix, ".");
-  // The worktree lacks this folder if it has no committed files, because Git does not track folders.
-  await fs.promises.mkdir(cwd, { recursive: true });
-  const warnings = dirty ? [`${checkout.root} had uncommitted changes, which it could not see.`] : [];
-  return { checkout, place: { root: branch.worktree, cwd, briefing }, notes: [...news, ...warnings] };
+  await clearAway(context);
+  const work = await workOf(context);
+  const add = (...args: string[]): Promise<string> =>
+    context.inTurn(() => git.run(checkout.root, ["worktree", "add", "--quiet", "--no-checkout", ...args]));
+  if (work && !(await isMerged(context, work))) {
+    await state.update({ ...inUse, isHalfMade: true, wasMerged: undefined });
+    await add(branch.worktree, branch.name);
+    return undefined;
+  }
+
+  const { wasMerged, setUp } = state.facts;
+  const { commit } = work?.head ?? (await headOf(git, checkout.root));
+  const isWorking = settings.base === "working";
+  const cutFrom = isWorking ? await snapshot(context, checkout.root, commit, BASE_SUBJECTS.working) : commit;
+  if (work && !work.isHeld) await keepCommits(context, "deleted", [work.tip]);
+  // Deleting it fails if the user has it checked out, where moving it would change their files.
+  if (work) await deleteBranch(context);
+  const afresh = {
+    cutFrom,
+    formerBase: undefined,
+    hasBase: cutFrom !== commit,
+    setUp: setUp?.isInBase ? undefined : setUp,
+    wasMerged: undefined,
+  };
+  await state.update({ ...inUse, ...afresh, isHalfMade: true });
+  await add("--no-track", "-b", branch.name, branch.worktree, cutFrom);
+  if (!hadBranch) return undefined;
+  const fate = work ? "had been merged, or held no work" : `had been ${wasMerged ? "merged" : "deleted"}`;
+  return `The branch ${fate}, so this task began from the checkout's latest commit.`;
 }
