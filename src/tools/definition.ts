@@ -1,8 +1,9 @@
 import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import { field } from "../shared/text.ts";
+import { digestOf } from "../shared/digest.ts";
+import { field, listAt, sortedLines } from "../shared/text.ts";
 import { messageOf, SubagentError } from "../tree/errors.ts";
-import type { ToolCall, ToolResult, ToolSpec } from "../tree/ports.ts";
-import { ENTRY } from "../tree/types.ts";
+import type { ToolCall, ToolResult, ToolSpec } from "../tree/session-port.ts";
+import { ENTRY, type ModelRef } from "../tree/types.ts";
 import { cleanArguments } from "./arguments.ts";
 import { failure } from "./results.ts";
 
@@ -27,10 +28,9 @@ export function toolDefinition(
       try {
         return cleanArguments(spec, raw);
       } catch (error) {
-        return {
-          ...Object.fromEntries((spec.parameters.required ?? []).map((key) => [key, ""])),
-          [REFUSAL]: messageOf(error),
-        };
+        const { required = [], properties } = spec.parameters;
+        const accepted = (key: string): unknown => field(field(properties[key], "enum"), "0") ?? "";
+        return { ...Object.fromEntries(required.map((key) => [key, accepted(key)])), [REFUSAL]: messageOf(error) };
       }
     },
 
@@ -39,27 +39,35 @@ export function toolDefinition(
       // Pi names a call that another tool makes `<that call's id>/<n>`.
       const scriptCall = /^(.+?)(?:\/\d+)+$/.exec(id)?.[1];
       const facts = { ...callerFacts(ctx), byScript: scriptCall !== undefined };
-      const { text, details, isError } = refusal
+      if (facts.conversation && field(args, "context") === "fork")
+        facts.conversation.sentWith = sentWith(ctx.model, ctx.cwd, ctx.getSystemPrompt());
+      const { text, details, isError, value } = refusal
         ? failure(new SubagentError("INVALID_ARGUMENT", refusal))
         : await call({ tool: spec.name, args, ...facts }, signal ?? new AbortController().signal);
       if (scriptCall) recordReturned(scriptCall, details, appendEntry);
-      return { content: [{ type: "text", text }], details, isError };
+      return {
+        content: [{ type: "text", text }],
+        details,
+        isError,
+        ...(value && { structuredContent: JSON.parse(JSON.stringify(value)) }),
+      };
     },
   };
 }
 
 /** Pi keeps no result of a script's calls, so this entry is the only sign that their reports arrived. */
 function recordReturned(toolCallId: string, details: object, appendEntry: AppendEntry): void {
-  const returned = field(details, "reports");
-  if (!Array.isArray(returned) || returned.length === 0) return;
-  const reports = returned.map((report) => ({
+  const reports = listAt(details, "reports").map((report) => ({
     sessionFile: field(report, "sessionFile"),
     task: field(report, "task"),
   }));
-  appendEntry(ENTRY.returned, { toolCallId, reports });
+  if (reports.length > 0) appendEntry(ENTRY.returned, { toolCallId, reports });
 }
 
-function callerFacts(ctx: ExtensionContext): Omit<ToolCall, "tool" | "args"> {
+export const sentWith = (model: ModelRef | undefined, cwd: string, prompt: string): string =>
+  digestOf([model?.provider, model?.id, cwd, sortedLines(prompt)]);
+
+export function callerFacts(ctx: ExtensionContext): Omit<ToolCall, "tool" | "args"> {
   const { model, thinkingLevel, sessionManager } = ctx;
   const sessionFile = sessionManager.getSessionFile();
   return {

@@ -1,5 +1,6 @@
 /** Keeps what arrives together within half of the room left in its reader's context window. */
 import { DEFAULT_MAX_BYTES } from "@earendil-works/pi-coding-agent";
+import { largest } from "../shared/figures.ts";
 
 /** Code and most scripts take about three bytes to a token. English takes four, so this errs on the safe side. */
 const BYTES_PER_TOKEN = 3;
@@ -12,13 +13,5 @@ export function fits(texts: string[], room: number | undefined): boolean {
 
 /** Finds the highest limit at which the texts fit. All get the same one, so short results stay whole. */
 export function fitted(texts: (maxBytes: number) => string[], room: number | undefined): string[] {
-  const whole = texts(DEFAULT_MAX_BYTES);
-  if (fits(whole, room)) return whole;
-  let [fitting, tooLong] = [0, DEFAULT_MAX_BYTES];
-  while (tooLong - fitting > 1) {
-    const middle = Math.floor((fitting + tooLong) / 2);
-    if (fits(texts(middle), room)) fitting = middle;
-    else tooLong = middle;
-  }
-  return texts(fitting);
+  return texts(largest(DEFAULT_MAX_BYTES, (maxBytes) => fits(texts(maxBytes), room)));
 }

@@ -1,10 +1,12 @@
 /** The wording of mail, as letters or inside a tool result. */
 import { joined } from "../shared/figures.ts";
-import type { Claimed } from "../tree/commands.ts";
+import type { Claimed, Stopped } from "../tree/commands.ts";
 import { quote } from "../tree/errors.ts";
-import type { Letter, ToolCall, ToolResult, Wording } from "../tree/ports.ts";
-import { ENTRY, type Mail, type PastTask, type Question, type Report, type Toolset } from "../tree/types.ts";
+import type { Wording } from "../tree/ports.ts";
+import type { Letter, ToolCall, ToolResult } from "../tree/session-port.ts";
+import { asNotice, ENTRY, type Mail, type PastTask, type Question, type Report, type Toolset } from "../tree/types.ts";
 import type { WaitEnd } from "../tree/waiting.ts";
+import { evidenceText } from "./evidence.ts";
 import { fits, fitted } from "./fitting.ts";
 import { hanging, type Quoting, quoted } from "./quoting.ts";
 import { statusText, success } from "./results.ts";
@@ -15,8 +17,13 @@ export type Reader = Pick<ToolCall, "room" | "byScript">;
 /** A status list is worth its place in each report only while every result keeps this many bytes. */
 const BYTES_BEFORE_LISTS = 2_000;
 
-function reportText(report: Report, quoting: Quoting): string {
-  const { name, agentType, outcome, result, error, notes, sessionFile } = report;
+const OUTLOOK = {
+  true: "The fault looks temporary, so trying again is likely to help.",
+  false: "Trying again is unlikely to help, until the cause is fixed or it has another model.",
+};
+
+function reportText(report: Report, quoting: Quoting, toolset: Toolset): string {
+  const { name, agentType, outcome, result, error, retryable, notes, evidence, sessionFile } = report;
   const heading = [
     `[Subagent report: a worker's result, not the user's words] ${quote(name)} (role: ${agentType}): ${outcome}`,
     sessionFile
@@ -25,9 +32,13 @@ function reportText(report: Report, quoting: Quoting): string {
   ];
   const text = quoted(result, quoting, sessionFile);
   const body = error
-    ? [hanging(error, quoting), result ? `Its last text in this task:\n${text}` : "It wrote no text in this task."]
+    ? [
+        joined([hanging(error, quoting), retryable !== undefined && OUTLOOK[`${retryable}`]], "\n"),
+        result ? `Its last text in this task:\n${text}` : "It wrote no text in this task.",
+      ]
     : [text];
-  return [heading.join("\n"), ...body, ...notes.map((note) => `Note: ${hanging(note, quoting)}`)].join("\n\n");
+  const seen = evidence && toolset === "full" ? [`Evidence: ${evidenceText(evidence)}.`] : [];
+  return [heading.join("\n"), ...body, ...seen, ...notes.map((note) => `Note: ${hanging(note, quoting)}`)].join("\n\n");
 }
 
 function questionText({ name, agentType, message, sessionFile }: Question, quoting: Quoting): string {
@@ -38,8 +49,8 @@ function questionText({ name, agentType, message, sessionFile }: Question, quoti
   ].join("\n\n");
 }
 
-function textOf(mail: Mail, quoting: Quoting): string {
-  return mail.kind === "question" ? questionText(mail, quoting) : reportText(mail, quoting);
+function textOf(mail: Mail, quoting: Quoting, toolset: Toolset): string {
+  return mail.kind === "question" ? questionText(mail, quoting) : reportText(mail, quoting, toolset);
 }
 
 function detailsOf(mail: Mail): object {
@@ -54,7 +65,7 @@ function letters(mail: Mail[], room: number | undefined, toolset: Toolset): Lett
     mail.map((piece) => {
       const hasList = piece.kind === "report" && (listInEach || piece === lastReport);
       const tail = hasList ? [statusText(piece.status), "Idle subagents can be asked again with ask_subagent."] : [];
-      return [textOf(piece, { maxBytes }), ...tail].join("\n\n");
+      return [textOf(piece, { maxBytes }, toolset), ...tail].join("\n\n");
     });
   const listInEach = toolset === "minimal" && fits(texts(BYTES_BEFORE_LISTS, true), room);
   const contents = fitted((maxBytes) => texts(maxBytes, listInEach), room);
@@ -80,9 +91,10 @@ function notice(tasks: PastTask[]): Letter {
     return `- ${quote(path.at(-1) ?? "")}: ${which} ${how}${why}. Its conversation: \`${sessionFile}\``;
   });
   const content = [
-    "[Subagent notice, not the user's words] These reports never reached you, and will not come:",
+    asNotice("These reports never reached you, and will not come:"),
     ...lines,
     "Nothing is rerun. Each subagent keeps its conversation: read it, or continue with ask_subagent.",
+    "Only if the user runs /agents continue will they come after all.",
   ].join("\n");
   const details = {
     names: [...new Set(tasks.map(({ path }) => path.at(-1)))],
@@ -97,7 +109,7 @@ export const wording: Wording = { letters, notice };
 export function inline(lead: string, { mail, status }: Claimed, details: object, reader: Reader): ToolResult {
   const { byScript, room } = reader;
   const text = (maxBytes: number): string =>
-    joined([lead, ...mail.map((piece) => textOf(piece, { maxBytes, byScript })), statusText(status)], "\n\n");
+    joined([lead, ...mail.map((piece) => textOf(piece, { maxBytes, byScript }, "full")), statusText(status)], "\n\n");
   const ofKind = (kind: Mail["kind"]): object[] => mail.filter((piece) => piece.kind === kind).map(detailsOf);
   // What a script gets is not in the model's context.
   const [content = ""] = fitted((maxBytes) => [text(maxBytes)], byScript ? undefined : room);
@@ -124,10 +136,10 @@ export function waited({ end, ...claimed }: Claimed & { end: WaitEnd }, reader: 
 export function stopped(
   name: string,
   removed: boolean,
-  { wasRunning, ...claimed }: Claimed & { wasRunning: boolean },
+  { wasRunning, notes, ...claimed }: Stopped,
   reader: Reader,
 ): ToolResult {
   const next = removed ? "It is removed, and its name is free." : "It can be asked again.";
   const lead = `${quote(name)} ${wasRunning ? "has stopped" : "was not running"}. ${next}`;
-  return inline(lead, claimed, { name, wasRunning, removed }, reader);
+  return inline([lead, ...notes].join(" "), claimed, { name, wasRunning, removed }, reader);
 }

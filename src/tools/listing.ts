@@ -1,7 +1,7 @@
 /** The wording of `list_subagents`. */
 
 import { duration, joined, money, tokens } from "../shared/figures.ts";
-import type { ToolResult } from "../tree/ports.ts";
+import type { ToolResult } from "../tree/session-port.ts";
 import type { AgentView } from "../tree/view.ts";
 import { nameText, success } from "./results.ts";
 

@@ -10,7 +10,7 @@ export interface Quoting {
 /** Every character that a reader might take for the end of a line. */
 const LINE_BREAK = /\r\n|[\n\v\f\r\u0085\u2028\u2029]/;
 /** How our own lines begin. */
-const LIKE_OURS = /^\s*(\[Subagent |\[Cut |Note: |Your subagents: |Live agents in |Complete conversation: )/;
+const LIKE_OURS = /^\s*(\[Subagent |\[Cut |Note: |Evidence: |Your subagents: |Live agents in |Complete conversation: )/;
 /** An error or a note keeps this much however little room there is, since it may hold a command or a path. */
 const MIN_REMARK_BYTES = 500;
 

@@ -1,10 +1,11 @@
 /** The wording of tool results. */
 
 import { joined } from "../shared/figures.ts";
-import type { HandOver } from "../tree/commands.ts";
-import { quote, type SubagentError } from "../tree/errors.ts";
-import type { ToolResult } from "../tree/ports.ts";
-import type { Status } from "../tree/types.ts";
+import { quote, SubagentError } from "../tree/errors.ts";
+import type { HandOver } from "../tree/handing-over.ts";
+import type { ToolResult } from "../tree/session-port.ts";
+import { type Mail, NO_USAGE, type Status } from "../tree/types.ts";
+import type { Merge } from "../tree/worktree-port.ts";
 
 /** A whole name that stays on its line. */
 export function nameText(name: string): string {
@@ -15,7 +16,8 @@ export function nameText(name: string): string {
 const MAX_NAMED = 50;
 
 export function statusText({ delegation, opening }: Status): string {
-  const { directSubagents, directSubagentCount, activeDirectSubagentCount, liveAgents, maxLiveAgents } = delegation;
+  const { directSubagents, directSubagentCount, activeDirectSubagentCount, liveAgents, maxLiveAgents, queuedTasks } =
+    delegation;
   const byNeed = directSubagents.toSorted((a, b) => Number(a.state === "running") - Number(b.state === "running"));
   const named = new Set(byNeed.slice(-MAX_NAMED));
   const omitted = directSubagentCount - named.size;
@@ -27,6 +29,7 @@ export function statusText({ delegation, opening }: Status): string {
         .map(({ name, agentType, state }) => `- ${nameText(name)} (role: ${agentType}): ${state}`),
       omitted > 0 && `(${omitted} older ones are not listed; they can still be asked by name)`,
       `Live agents in the whole tree: ${liveAgents} of ${maxLiveAgents}${opening ? `, including ${opening} still opening` : ""}`,
+      queuedTasks !== undefined && `Queued tasks in the whole tree: ${queuedTasks}`,
     ],
     "\n",
   );
@@ -49,12 +52,35 @@ export function handOverDetails({ as, name, agentType, cwd, thinking, status }: 
 }
 
 export function handedOver(handOver: HandOver): ToolResult {
-  const { as, name, agentType, thinking, fallback, status } = handOver;
+  const { as, name, agentType, thinking, fallback, warning, status } = handOver;
   const quoted = quote(name);
+  const details = handOverDetails(handOver);
+  // Dozens may be queued in one turn, and a list in each would fill the context.
+  if (as === "queued")
+    return success(
+      `Task queued for ${quoted} (role: ${agentType}). It starts in its turn, and its report will arrive by itself.`,
+      details,
+    );
   const text =
     as === "steered"
       ? `Steer queued for ${quoted}. It reads it before its next step; the steer has no report of its own.`
       : `Task submitted to ${quoted} (role: ${agentType}, thinking: ${thinking}). Its report will arrive by itself. ` +
         `To redirect it while it runs, call ask_subagent with name ${quoted} and isSteer: true.`;
-  return success(joined([text, fallback, statusText(status)], "\n\n"), handOverDetails(handOver));
+  return success(joined([text, fallback, warning, statusText(status)], "\n\n"), details);
+}
+
+/** What a script gets from a typed call. `output` is null unless the task completed. */
+export function typedValue(name: string, mail: Mail[]): object {
+  const report = mail.find((piece) => piece.kind === "report");
+  if (!report)
+    return { name, outcome: "aborted", output: null, error: "Its report went to another call.", usage: NO_USAGE };
+  const { outcome, output = null, error, usage } = report;
+  return { name, outcome, output, ...(error && { error }), usage };
+}
+
+export function merged(name: string, merge: Merge): ToolResult {
+  if (merge.is === "merged") return success(merge.message, { name, status: "merged" });
+  const next =
+    merge.resolution && `To resolve it, call ask_subagent with this prompt, then merge again: ${merge.resolution}`;
+  return failure(new SubagentError("MERGE_CONFLICT", joined([merge.message, next], "\n\n")));
 }

@@ -1,13 +1,14 @@
 /** What a model is told about our tools. Every character here is paid for in each request. */
 import { type TSchema, Type } from "@sinclair/typebox";
+import { roleList } from "../shared/role-list.ts";
 import { ISOLATIONS, MAX_TIMEOUT_MS } from "../shared/role-schema.ts";
-import { oneLine } from "../shared/text.ts";
 import { SubagentError } from "../tree/errors.ts";
-import type { Mandate, ToolSpec } from "../tree/ports.ts";
+import type { Mandate } from "../tree/ports.ts";
+import type { ToolSpec } from "../tree/session-port.ts";
+import { type Limits, OUTCOMES } from "../tree/types.ts";
 
 const MAX_NAME = 1_000;
 const MAX_PROMPT = 1_000_000;
-const MAX_ROLE_DESCRIPTION = 200;
 
 const text = (description: string, maxLength?: number) => Type.String({ description, ...(maxLength && { maxLength }) });
 const flag = (description: string) => Type.Optional(Type.Boolean({ description }));
@@ -28,6 +29,8 @@ const ask = { name, prompt: Type.String({ maxLength: MAX_PROMPT }), isSteer: fla
 const perTask = {
   wait: flag("Block, and return its report here"),
   timeout_ms: milliseconds("Stop the task after this long"),
+  max_cost: Type.Optional(Type.Number({ exclusiveMinimum: 0, description: "Stop it after this many dollars" })),
+  output_schema: Type.Optional(Type.Object({}, { description: "JSON Schema of an object: its result will fit it" })),
 };
 
 const MINIMAL = { subagent: Type.Object(create), ask_subagent: Type.Object(ask) };
@@ -49,7 +52,7 @@ export const ARGUMENTS = {
     ),
     ...perTask,
   }),
-  ask_subagent: Type.Object({ ...ask, ...perTask }),
+  ask_subagent: Type.Object({ ...ask, model: Type.Optional(text("Move it to this model", MAX_NAME)), ...perTask }),
   stop_subagent: Type.Object({ name, remove: flag("Also forget it, which frees its name") }),
   wait_subagents: Type.Object({
     names: list(name, "Default: all of yours"),
@@ -57,6 +60,7 @@ export const ARGUMENTS = {
     timeout_ms: milliseconds("Stops only the wait"),
   }),
   list_subagents: Type.Object({ name: Type.Optional(text("Only this one and those below it", MAX_NAME)) }),
+  merge_subagent: Type.Object({ name }),
   message_parent: Type.Object({ message: Type.String({ maxLength: MAX_PROMPT }) }),
 };
 
@@ -67,7 +71,7 @@ const GUIDANCE = [
 ].join(" ");
 
 const ASK = [
-  "Give one of your own idle subagents, by name, a follow-up task. It keeps its conversation and reports again. A busy one refuses; nothing is queued.",
+  "Give one of your own idle subagents, by name, a follow-up task. It keeps its conversation and reports again. A busy one refuses the task.",
   "With isSteer: true, steer one that is running instead: it reads the message before its next step, and makes no extra report.",
 ].join(" ");
 
@@ -87,24 +91,33 @@ export const ENABLE: ToolSpec = {
   parameters: Type.Object({}),
 };
 
-function describeSubagent(mandate: Mandate, maxLiveAgents: number): string {
+/** What a codemode script gets: text, unless the call had both `wait` and a schema. */
+const FOR_SCRIPTS = Type.Union([
+  Type.String(),
+  Type.Object({
+    name: Type.String(),
+    outcome: Type.Enum([...OUTCOMES]),
+    output: Type.Unknown(),
+    error: Type.Optional(Type.String()),
+    usage: Type.Object({ input: Type.Number(), output: Type.Number(), cost: Type.Number() }),
+  }),
+]);
+
+function describeSubagent(mandate: Mandate, { maxLiveAgents, maxQueuedTasks }: Limits): string {
   if (mandate instanceof SubagentError) return GUIDANCE;
-  const roles = mandate.roles.map(({ id, description }) =>
-    description ? `- ${id}: ${oneLine(description, MAX_ROLE_DESCRIPTION)}` : `- ${id}`,
-  );
   return [
     GUIDANCE,
     "Roles:",
-    ...roles,
+    roleList(mandate.roles).text,
     `Your cwd: ${mandate.cwd}`,
     `External directories: ${mandate.externalDirectories.join(", ") || "none"}`,
-    `At most ${maxLiveAgents} agents in the whole tree can be live at once.`,
+    `At most ${maxLiveAgents} agents in the whole tree can be live at once.${maxQueuedTasks > 0 ? " Further tasks are queued." : ""}`,
   ].join("\n");
 }
 
 /** Nothing here depends on live state, for the prompt cache's sake. */
-export function delegatorSpecs(mandate: Mandate, maxLiveAgents: number, full: boolean): ToolSpec[] {
-  const subagent = spec("subagent", describeSubagent(mandate, maxLiveAgents));
+export function delegatorSpecs(mandate: Mandate, limits: Limits, full: boolean): ToolSpec[] {
+  const subagent = spec("subagent", describeSubagent(mandate, limits));
   const askSubagent = spec("ask_subagent", ASK);
   if (!full)
     return [
@@ -112,8 +125,8 @@ export function delegatorSpecs(mandate: Mandate, maxLiveAgents: number, full: bo
       { ...askSubagent, parameters: MINIMAL.ask_subagent },
     ];
   return [
-    subagent,
-    askSubagent,
+    { ...subagent, outputSchema: FOR_SCRIPTS },
+    { ...askSubagent, outputSchema: FOR_SCRIPTS },
     spec(
       "stop_subagent",
       "Stop one of your subagents and all below it. Returns its work so far, instead of a report. It can be asked again.",
@@ -123,5 +136,9 @@ export function delegatorSpecs(mandate: Mandate, maxLiveAgents: number, full: bo
       "Block until your subagents report, and return the reports here. Returns early on a subagent's question or a message for you. Use it only when you cannot go on without them.",
     ),
     spec("list_subagents", "Show the agents below you, with state, activity, time and usage. Not for polling."),
+    spec(
+      "merge_subagent",
+      "Merge an idle subagent's worktree branch into your checkout, and delete the branch. A conflict changes nothing.",
+    ),
   ];
 }

@@ -1,14 +1,17 @@
 /** From a model's tool call to the tree's command, for the root and for children alike. */
 import type { Static, TObject } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
-import type { Commands, HandOver } from "../tree/commands.ts";
+import type { Commands } from "../tree/commands.ts";
 import { asRefusal, SubagentError } from "../tree/errors.ts";
-import type { ToolCall, ToolResult, ToolSpec, Tools } from "../tree/ports.ts";
-import { roleAllows, roleDenies } from "../tree/role.ts";
+import type { HandOver, Order } from "../tree/handing-over.ts";
+import type { Tools } from "../tree/ports.ts";
+import { FILE_WRITERS, listed, roleAllows, roleDenies } from "../tree/role.ts";
+import type { ToolCall, ToolResult, ToolSpec } from "../tree/session-port.ts";
+import { patternOf } from "../tree/spawning.ts";
 import { cleanArguments } from "./arguments.ts";
 import { inline, type Reader, stopped, waited } from "./letters.ts";
 import { listing } from "./listing.ts";
-import { failure, handedOver, handOverDetails, success } from "./results.ts";
+import { failure, handedOver, handOverDetails, merged, success, typedValue } from "./results.ts";
 import { ARGUMENTS, delegatorSpecs, MESSAGE_PARENT } from "./specs.ts";
 
 /** One call as its handler sees it. */
@@ -34,31 +37,57 @@ async function submitted(command: Promise<HandOver>, wait: boolean | undefined, 
   const [handOver, reader] = await call.sharingRoom(command);
   const { mail = [], status } = handOver;
   const lead = mail.length > 0 ? "" : "Its report went to another of your calls.";
-  return inline(lead, { mail, status }, { ...handOverDetails(handOver), status: "finished" }, reader);
+  const result = inline(lead, { mail, status }, { ...handOverDetails(handOver), status: "finished" }, reader);
+  return handOver.isTyped ? { ...result, value: typedValue(handOver.name, mail) } : result;
+}
+
+/** The arguments that both tools take for one task. */
+function orderOf(
+  { prompt, wait, timeout_ms, max_cost, output_schema }: Static<typeof ARGUMENTS.ask_subagent>,
+  { switchedOff }: Call,
+): Order {
+  return {
+    prompt,
+    wait,
+    timeoutMs: timeout_ms,
+    maxCost: max_cost,
+    outputSchema: output_schema && { ...output_schema },
+    switchedOff,
+  };
+}
+
+/** `offNow` is what the caller's own extensions have switched off. */
+function canWrite({ config: { toolLimits }, role, switchedOff }: Commands["powers"], offNow: string[] = []): boolean {
+  const { denied = [], only = ["*"], switchedOff: offInRoot = [] } = toolLimits ?? {};
+  const taken = [...denied, ...(role ? switchedOff : offInRoot), ...(toolLimits ? offNow : [])];
+  return FILE_WRITERS.some((tool) => (!role || roleAllows(role, tool)) && listed(only, tool) && !listed(taken, tool));
 }
 
 const HANDLERS: Record<keyof typeof ARGUMENTS, (call: Call) => Promise<ToolResult>> = {
-  subagent: handler(ARGUMENTS.subagent, ({ name, agent_type, model, context, timeout_ms, ...rest }, call) => {
+  subagent: handler(ARGUMENTS.subagent, (args, call) => {
+    const { name, agent_type, model, context, cwd, thinking, tools, isolation } = args;
     const order = {
-      ...rest,
+      ...orderOf(args, call),
+      ...{ cwd, thinking, tools, isolation },
       agentType: agent_type?.trim() || undefined,
       model: model?.trim() || undefined,
       fork: context === "fork" ? call.conversation : undefined,
-      timeoutMs: timeout_ms,
       parent: { model: call.model, thinking: call.thinking },
     };
     return submitted(call.commands.create(name.trim(), order, call.signal), order.wait, call);
   }),
 
-  ask_subagent: handler(ARGUMENTS.ask_subagent, async ({ name, prompt, isSteer, wait, timeout_ms }, call) => {
+  ask_subagent: handler(ARGUMENTS.ask_subagent, async (args, call) => {
     const { commands, signal } = call;
+    const { name, prompt, isSteer, model, wait, timeout_ms, max_cost, output_schema } = args;
     const path = [name.trim()];
-    if (!isSteer) return submitted(commands.ask(path, { prompt, wait, timeoutMs: timeout_ms }, signal), wait, call);
-    if (wait || timeout_ms) {
-      const message = `A steer has no report or time limit of its own. Leave out "wait" and "timeout_ms".`;
-      throw new SubagentError("INVALID_ARGUMENT", message);
+    const choice = model === undefined ? undefined : { pattern: patternOf(model), parentModel: call.model };
+    if (!isSteer) return submitted(commands.ask(path, { ...orderOf(args, call), choice }, signal), wait, call);
+    if (wait || timeout_ms || max_cost || output_schema) {
+      const remedy = `Leave out "wait" and "timeout_ms", "max_cost" and "output_schema".`;
+      throw new SubagentError("INVALID_ARGUMENT", `A steer has no report or time limit of its own. ${remedy}`);
     }
-    return handedOver(await commands.steer(path, prompt, signal));
+    return handedOver(await commands.steer(path, prompt, signal, choice));
   }),
 
   stop_subagent: handler(ARGUMENTS.stop_subagent, async (args, { commands, signal, sharingRoom }) => {
@@ -76,6 +105,13 @@ const HANDLERS: Record<keyof typeof ARGUMENTS, (call: Call) => Promise<ToolResul
     listing(await commands.list(name === undefined ? [] : [name.trim()])),
   ),
 
+  merge_subagent: handler(ARGUMENTS.merge_subagent, async (args, { commands, signal, switchedOff }) => {
+    if (!canWrite(commands.powers, switchedOff))
+      throw new SubagentError("DELEGATION_DISABLED", "A merge changes files, and you may not. Leave it to the user.");
+    const name = args.name.trim();
+    return merged(name, await commands.merge([name], signal));
+  }),
+
   message_parent: handler(ARGUMENTS.message_parent, async ({ message }, { commands }) => {
     commands.messageParent(message);
     return success("Sent. Carry on with what you can; if you cannot, end your turn with the question.", {});
@@ -84,9 +120,11 @@ const HANDLERS: Record<keyof typeof ARGUMENTS, (call: Call) => Promise<ToolResul
 
 /** A root whose settings are broken keeps its tools, so that using one says what is wrong. */
 function offeredSpecs({ config: { limits, toolset }, mandate, role }: Commands["powers"]): ToolSpec[] {
-  const all = (): ToolSpec[] => delegatorSpecs(mandate, limits.maxLiveAgents, toolset === "full");
+  const all = (): ToolSpec[] => delegatorSpecs(mandate, limits, toolset === "full");
   if (!role) return all();
-  const delegating = mandate instanceof SubagentError ? [] : all().filter(({ name }) => roleAllows(role, name));
+  const writes = FILE_WRITERS.some((tool) => roleAllows(role, tool));
+  const isAllowed = ({ name }: ToolSpec): boolean => roleAllows(role, name) && (writes || name !== "merge_subagent");
+  const delegating = mandate instanceof SubagentError ? [] : all().filter(isAllowed);
   return toolset === "full" && !roleDenies(role, MESSAGE_PARENT.name) ? [...delegating, MESSAGE_PARENT] : delegating;
 }
 
@@ -102,15 +140,19 @@ export function toolsFor(commands: Commands): Tools {
     return [result, { room: room && room / own.size, byScript }];
   };
 
+  // A child keeps the tools that its task began with, whatever a reload does to the settings.
+  const fixed = commands.powers.role ? offeredSpecs(commands.powers) : undefined;
+  const specs = (): ToolSpec[] => fixed ?? offeredSpecs(commands.powers);
+
   return {
-    specs: () => offeredSpecs(commands.powers),
+    specs,
 
     /** Checks again what the session was offered, since a call may come by another route than its model. */
     async call(call, signal) {
       try {
         const { powers } = commands;
         if (call.tool !== MESSAGE_PARENT.name && powers.mandate instanceof SubagentError) throw powers.mandate;
-        const spec = offeredSpecs(powers).find(({ name }) => name === call.tool);
+        const spec = specs().find(({ name }) => name === call.tool);
         const run = Object.entries(HANDLERS).find(([name]) => name === call.tool)?.[1];
         if (!spec || !run)
           throw new SubagentError("DELEGATION_DISABLED", `You do not have ${call.tool}. Use the tools you were given.`);
