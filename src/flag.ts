@@ -1,2 +1,3 @@
-/** Our one command-line flag. A child also knows any copy of this package by it, wherever that is installed. */
+/** A child also knows any copy of this package by this flag, wherever that is installed. */
 export const TOOLSET_FLAG = "subagents-toolset";
+export const STRICT_FLAG = "subagents-strict";

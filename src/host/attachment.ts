@@ -1,87 +1,138 @@
 /** One life of Pi's extension instance: it shows a Supervisor's tree and delivers its mail, and holds none of it. */
-import { resolve } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { BusAgents } from "../bus/agents.ts";
 import { nameRunningAfterCompaction } from "../session/running-note.ts";
-import { createStore } from "../store/store.ts";
-import { wording } from "../tools/letters.ts";
-import { toolsFor } from "../tools/toolbox.ts";
-import type { Answer, Attachment, Dialog, Mount, TreeEvent } from "../tree/ports.ts";
-import { Supervisor } from "../tree/supervisor.ts";
+import { switchedOffIn } from "../session/switched-off.ts";
+import { receiptsIn } from "../store/receipts.ts";
+import type { Attachment, TreeEvent } from "../tree/ports.ts";
+import type { Answer, Dialog, Mount } from "../tree/session-port.ts";
+import type { Supervisor } from "../tree/supervisor.ts";
+import type { Receipt } from "../tree/types.ts";
 import { type AgentsCommand, agentsCommand } from "../ui/command.ts";
 import { Controls } from "../ui/controls.ts";
 import type { SharedUi } from "../ui/dialogs.ts";
-import { mentionCompletion, mentionHook } from "../ui/mention.ts";
+import { type Mentions, mentions } from "../ui/mention.ts";
 import { Terminal } from "../ui/terminal.ts";
 import { showPlainWidget } from "../ui/widget.ts";
+import type { Trees } from "./adoption.ts";
 import type { Backend } from "./backend.ts";
+import { childEvents, type TellOfSession } from "./child-events.ts";
 import type { RootConfig } from "./config.ts";
+import { tellCopyOfForeignAgents } from "./copied.ts";
 import { Costs } from "./costs.ts";
 import { Delivery } from "./delivery.ts";
-import { Notices } from "./notices.ts";
+import { Leaving, type Reason } from "./leaving.ts";
+import { landedNotice, Notices } from "./notices.ts";
+import { viewerFor } from "./other-session.ts";
+import { type RootState, stateAfterReload } from "./root-state.ts";
+import type { SessionTree } from "./session-tree.ts";
 import { QueuedSteers } from "./steers.ts";
 import type { System } from "./system.ts";
+import { takeBack } from "./take-back.ts";
 
 export class PiAttachment implements Attachment {
   readonly supervisor: Supervisor;
+  readonly config: RootConfig;
   readonly controls: Controls;
   readonly command: AgentsCommand;
+  /** Absent beside the protocol's owner. */
+  readonly bus: BusAgents | undefined;
+  readonly mentions: Mentions;
   readonly mount: Mount;
+  readonly checkModels: Backend["checkModels"];
   readonly warm: Backend["warm"];
+  /** Set if the session was left with work to come back. Never rejects. */
+  readonly takingBack: Promise<void> | undefined;
   readonly #pi: ExtensionAPI;
-  readonly #config: RootConfig;
+  readonly #tree: SessionTree;
   readonly #ui: SharedUi;
   readonly #delivery: Delivery;
   readonly #steers: QueuedSteers;
   readonly #notices: Notices;
   readonly #costs: Costs;
+  readonly #leaving: Leaving;
+  readonly #tellOfSession: TellOfSession;
   readonly #removals: (() => void)[];
 
-  /** May be called in the middle of the root's run. */
+  /** `state` is what the root is doing, which may be a run. */
   constructor(
     pi: ExtensionAPI,
     ctx: ExtensionContext,
-    config: RootConfig,
     ui: SharedUi,
     system: System,
     backend: Backend,
+    { own, others, absence }: Trees,
+    state: RootState,
+    servesBus: boolean,
   ) {
-    const { clock, fs, agentDir } = system;
-    const { worktrees } = backend;
-    const file = ctx.sessionManager.getSessionFile();
-    const root = file ? { sessionId: ctx.sessionManager.getSessionId(), sessionFile: resolve(file) } : undefined;
-    const store = createStore({ ...backend, fs, agentDir }, root);
-    const supervisor = new Supervisor({ clock, store, worktrees, wording, toolsFor }, this);
-    const controls = new Controls(supervisor, clock, () => this.#delivery.userWrote());
-    const terminal = ctx.mode === "tui" ? new Terminal(ctx.ui, controls, fs) : undefined;
+    const { clock, fs } = system;
+    const { supervisor, config } = own;
+    const receipts = (): Receipt[] => receiptsIn(ctx.sessionManager.getEntries());
+    const controls = new Controls(supervisor, others, clock, {
+      receipts,
+      model: () => ctx.model && { provider: ctx.model.provider, id: ctx.model.id },
+      thinking: () => ctx.thinkingLevel ?? "off",
+      onReportDue: () => this.#delivery.userWrote(),
+      onLanded: (name, how) => this.#delivery.inform(landedNotice(name, how)),
+    });
+    const terminal = ctx.mode === "tui" ? new Terminal(ctx.ui, ui, controls, fs) : undefined;
     this.#pi = pi;
-    this.#config = config;
+    this.#tree = own;
     this.#ui = ui;
+    this.#tellOfSession = childEvents(pi, ctx);
+    this.config = config;
     this.supervisor = supervisor;
     this.controls = controls;
     this.mount = backend.mount;
+    this.checkModels = backend.checkModels;
     this.warm = backend.warm;
-    this.command = agentsCommand({ controls, terminal, ui, files: system, mandate: () => config.mandate });
-    this.#costs = new Costs(pi, fs, file);
+    this.#costs = new Costs(pi, fs, ctx.sessionManager.getSessionFile());
     this.#notices = new Notices(ctx, supervisor, ui, this.#costs);
     this.#steers = new QueuedSteers(ctx, supervisor, clock);
-    this.#delivery = new Delivery(pi, ctx, supervisor, clock, config, () => this.#notices.afterEsc());
+    this.#leaving = new Leaving(ctx, own, others, system, backend);
+    const first = state === "starting" ? stateAfterReload(own.rootState) : state;
+    this.#delivery = new Delivery(pi, ctx, supervisor, clock, config, () => this.#notices.afterEsc(), first);
+    const isStarting = state === "starting" || state === "awaitingPrompt";
+    this.bus = servesBus ? new BusAgents(pi, ctx, own, (ms) => this.#delivery.delay(ms), isStarting) : undefined;
+    this.command = agentsCommand({
+      controls,
+      terminal,
+      ui,
+      files: system,
+      store: { fs, agentDir: system.agentDir, pid: backend.pid, isAlive: backend.isAlive, ownLocks: backend.ownLocks },
+      own: own.root,
+      kept: others.flatMap(({ root }) => root ?? []),
+      config,
+      survey: (wanted) => backend.surveyExtensions({ ...wanted, excludeExtensions: config.excludeExtensions }),
+      detach: (commandCtx) => this.#leaving.quitAndDetach(commandCtx),
+      hold: (commandCtx) => this.#delivery.holdCommand(commandCtx),
+    });
+    this.mentions = mentions({ controls, fs, ui, editor: ctx.ui, mandate: () => config.mandate });
 
     ui.keyboard = terminal;
-    if (terminal) ctx.ui.addAutocompleteProvider(mentionCompletion(controls));
+    const stopFollowingTools = config.followTools(() => switchedOffIn(pi));
+    supervisor.attach(this);
+    for (const other of others) other.supervisor.lend(viewerFor(other.label, ui, backend, this.#tellOfSession));
+    this.takingBack = absence && takeBack(supervisor, clock, absence, receipts);
     this.#removals = [
-      // This must come first, so that input meant for an agent is not taken for a steer of the root.
-      // A headless Pi would exit on having its prompt taken.
-      ...(ctx.hasUI ? [pi.on("input", mentionHook(controls, ui, ctx.ui))] : []),
       terminal ? () => terminal.close() : showPlainWidget(ctx.ui, controls),
       nameRunningAfterCompaction(pi, async () => supervisor.runningChildren()),
-      this.#notices.listen(pi),
+      this.#notices.listen(pi, this.takingBack),
+      tellCopyOfForeignAgents(pi),
+      stopFollowingTools,
       ...this.#steers.listen(pi),
       ...this.#delivery.listen(),
+      ...this.#leaving.listen(pi),
     ];
   }
 
-  config(): RootConfig {
-    return this.#config;
+  sessionStarted(): void {
+    this.bus?.sessionStarted();
+    this.#delivery.sessionStarted();
+  }
+
+  leavesWithinMs(): number {
+    return this.#leaving.leavesWithinMs;
   }
 
   hasQueuedSteer(): boolean {
@@ -95,25 +146,37 @@ export class PiAttachment implements Attachment {
   announce(event: TreeEvent): void {
     if (event.is === "notice") this.#ui.notify(event.path, event.message, event.level);
     else if (event.is === "status") this.#ui.setStatus(event.path, event.key, event.text);
+    else if (event.is === "session") this.#tellOfSession(event);
     else if (event.is === "unreported") this.#notices.tellUser(event.tasks);
+    else if (event.is === "recovered") this.bus?.ended(event.report, event.stoppedBy);
+    else if (event.is === "spent") this.#costs.add([event.task]);
     else if (event.is === "lock-lost") {
       this.#delivery.lockLost();
       this.#ui.notify([], `Subagents: this window's agents were stopped. ${event.message}`, "warning");
     } else if (event.is === "started") {
-      this.#emit("subagents:started", event.path, { role: event.role });
+      this.config.warnOfUnboundFlags();
+      this.#emit("subagents:started", event.path, { role: event.role, ...this.bus?.factsOf(event) });
     } else {
       const { path, ending, usage } = event.task;
       if (event.isOurs) this.#costs.add([event.task]);
       this.#emit("subagents:finished", path, { role: event.role, outcome: ending?.outcome, usage: { ...usage } });
+      this.bus?.finished(event);
     }
   }
 
-  /** Stops the agents, and records in the session what they had already reported. */
-  async close(): Promise<void> {
-    await this.supervisor.close();
+  /** Keeps, stops or detaches the agents. Those that are not kept have their waiting reports recorded first. */
+  async close(reason: Reason): Promise<void> {
+    this.#delivery.stop();
+    // Half-way back, the tasks are in no process, and nothing would say that they are owed.
+    if (this.takingBack) await this.takingBack;
+    const isKept = this.#leaving.keeps(reason);
+    this.#tree.rootState = reason === "reload" ? this.#delivery.state : undefined;
+    const left = this.#leaving.leave(reason);
+    if (!isKept) await left;
     this.supervisor.detach();
     for (const remove of this.#removals) remove();
-    this.#delivery.close();
+    if (!isKept) this.#delivery.recordLateMail();
+    await left;
   }
 
   #emit(channel: string, path: string[], facts: object): void {

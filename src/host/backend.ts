@@ -1,19 +1,38 @@
 /** The real sessions and processes that agents run on. */
 import fs from "node:fs";
-import { resolve } from "node:path";
-import type { Args, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Args, EventBus, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Orders } from "../detached/orders.ts";
+import { runCommand } from "../process/command.ts";
+import type { Wanted } from "../session/extension-plan.ts";
+import { HookDeadlines } from "../session/hooks.ts";
+import type { Inheritance } from "../session/inheritance.ts";
 import { providersOf } from "../session/models.ts";
 import { inProcess } from "../session/mount.ts";
+import { isRemote, RolePackages } from "../session/packages.ts";
+import type { Surveyed } from "../session/services.ts";
+import { once } from "../shared/async.ts";
 import { hasCode } from "../shared/fs.ts";
 import type { LockHost } from "../store/lock.ts";
-import type { Mount, Worktrees } from "../tree/ports.ts";
+import { storePath } from "../store/paths.ts";
+import type { RunCommand } from "../tree/ports.ts";
 import { isolates } from "../tree/role.ts";
+import type { CheckModels, Mount } from "../tree/session-port.ts";
+import type { Worktrees } from "../tree/worktree-port.ts";
+import { commandLineOf } from "./command-line.ts";
 
 export interface Backend extends Omit<LockHost, "fs"> {
   mount: Mount;
+  checkModels: CheckModels;
+  runCommand: RunCommand;
   worktrees: Worktrees;
   /** Gets ready for the next child. Never rejects. */
   warm(): Promise<void>;
+  /** What such a child would load, and what would be kept out. */
+  surveyExtensions(wanted: Wanted): Promise<Surveyed[]>;
+  /** Call before a tree outlives this extension instance. Never rejects. */
+  outlive(): Promise<void>;
+  /** Resolves to the process id. */
+  startDetached(orders: Orders): Promise<number>;
 }
 
 function isAlive(pid: number): boolean {
@@ -24,12 +43,6 @@ function isAlive(pid: number): boolean {
   }
 }
 
-/** Under Pi's loader, a second import of a module that is still loading gets it half made. */
-function once<T>(load: () => Promise<T>): () => Promise<T> {
-  let loaded: Promise<T> | undefined;
-  return () => (loaded ??= load());
-}
-
 declare global {
   /** A reload evaluates our modules anew, so what must outlive one is kept here. */
   var piSubagentTreeLocks: Backend["ownLocks"] | undefined;
@@ -37,30 +50,66 @@ declare global {
 
 export function realBackend(
   pi: ExtensionAPI,
-  { modelRegistry, hasUI, ui }: ExtensionContext,
+  { cwd, modelRegistry, hasUI, ui }: ExtensionContext,
   agentDir: string,
   skill: string | undefined,
   args: Args,
 ): Backend {
-  const commandLine = {
-    extensions: (args.extensions ?? []).map((source) => (fs.existsSync(source) ? resolve(source) : source)),
-    noExtensions: args.noExtensions === true,
-    noMcp: args.noMcp === true,
-    flags: [...args.unknownFlags],
-  };
+  const commandLine = commandLineOf(args);
+  const root = { cwd: fs.realpathSync(cwd), extensions: commandLine.extensions };
   const themes = hasUI ? ui : undefined;
-  const inheritance = { agentDir, commandLine, skill, themes, providers: () => providersOf(modelRegistry) };
-  const local = inProcess(inheritance);
-
-  // Most sessions use no isolation, and never load its code.
-  const apart = once(async () => (await import("../process/mount.ts")).inOwnProcess(inheritance, pi.events));
-  const git = once(async () => (await import("../worktree/worktrees.ts")).gitWorktrees(agentDir));
-  const mount: Mount = async (spec, link, signal) =>
-    (isolates(spec.role, "process") ? await apart() : local.mount)(spec, link, signal);
-  const worktrees: Worktrees = {
-    open: async (agent, signal) => (await git()).open(agent, signal),
-    survey: async (branches, orInto) => (await git()).survey(branches, orInto),
+  const inheritance = { agentDir, commandLine, root, skill, themes, providers: () => providersOf(modelRegistry) };
+  const backend = backendFor(inheritance, pi.events, args.projectTrustOverride);
+  const packages = new RolePackages(agentDir, root.extensions);
+  const mount: Mount = async (spec, link, signal) => {
+    const sources = spec.role.extensions ?? [];
+    if (sources.some(isRemote)) await new HookDeadlines(signal).loading(() => packages.fetchOnce(sources));
+    return backend.mount(spec, link, signal);
   };
+  return { ...backend, mount };
+}
+
+/** Most sessions use no isolation, and never load its code. */
+function lazyWorktrees(agentDir: string): Worktrees {
+  const git = once(async () => new (await import("../worktree/worktrees.ts")).GitWorktrees(agentDir, isAlive));
+  const wasEverUsed = (): boolean => fs.existsSync(storePath(agentDir, "worktrees"));
+  return {
+    branchFor: async (...args) => (await git()).branchFor(...args),
+    open: async (...args) => (await git()).open(...args),
+    survey: async (...args) => (await git()).survey(...args),
+    findAll: async (...args) => (wasEverUsed() ? (await git()).findAll(...args) : []),
+    diff: async (...args) => (await git()).diff(...args),
+    merge: async (...args) => (await git()).merge(...args),
+    discard: async (...args) => (await git()).discard(...args),
+  };
+}
+
+export function backendFor(
+  inheritance: Inheritance,
+  events: Pick<EventBus, "emit">,
+  trustOverride: boolean | undefined,
+): Backend {
+  const local = inProcess(inheritance);
+  const worktrees = lazyWorktrees(inheritance.agentDir);
+  let apart: Promise<Mount> | undefined;
   globalThis.piSubagentTreeLocks ??= new Map();
-  return { pid: process.pid, isAlive, ownLocks: globalThis.piSubagentTreeLocks, mount, worktrees, warm: local.warm };
+  return {
+    pid: process.pid,
+    isAlive,
+    ownLocks: globalThis.piSubagentTreeLocks,
+    worktrees,
+    runCommand,
+    checkModels: local.checkModels,
+    warm: local.warm,
+    surveyExtensions: local.survey,
+    async mount(spec, link, signal) {
+      if (!isolates(spec.role, "process")) return local.mount(spec, link, signal);
+      apart ??= import("../process/mount.ts").then(({ inOwnProcess }) => inOwnProcess(inheritance, events));
+      return (await apart)(spec, link, signal);
+    },
+    // A later import would load whatever an update has put on the disk.
+    outlive: async () => void (await Promise.allSettled([worktrees.survey([]), apart])),
+    startDetached: async (orders) =>
+      (await import("../detached/start.ts")).startDetached(orders, inheritance, events, trustOverride),
+  };
 }

@@ -1,38 +1,84 @@
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { join } from "node:path";
+import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
 import type { Static } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import { DelegationContext } from "../delegation/context.ts";
-import { findProject } from "../delegation/project.ts";
-import { DEFAULTS, type Settings, Toolset } from "../delegation/settings.ts";
-import { Trust } from "../delegation/trust.ts";
+import type { UserFiles } from "../delegation/files.ts";
+import { findProject, projectChain } from "../delegation/project.ts";
+import { DEFAULTS, EXCLUDED_BY_DEFAULT, type Settings, Toolset } from "../delegation/settings.ts";
+import { Trust, type TrustPolicy } from "../delegation/trust.ts";
 import { shown } from "../shared/expectation.ts";
 import { oneLine } from "../shared/text.ts";
 import { messageOf, SubagentError } from "../tree/errors.ts";
+import type { Answer, Dialog, NoticeLevel, ToolLimits } from "../tree/session-port.ts";
 import type { Isolation, Limits } from "../tree/types.ts";
-import type { SharedUi } from "../ui/dialogs.ts";
-import type { System } from "./system.ts";
+import { type ToolFlags, toolLimitsOf, unboundFlags } from "./tool-flags.ts";
+
+/** Where and how the root was started. It is plain data, so that a detached Pi can reach the same configuration. */
+export interface Origin {
+  cwd: string;
+  /** Pi's own verdict on the project. */
+  isTrusted: boolean;
+  toolsetFlag: unknown;
+  toolFlags: ToolFlags;
+  /** The root's tools that were switched off when it was last seen. */
+  switchedOff: string[];
+  /** What the user said of folders, for this session only. */
+  answers: [string, boolean][];
+}
+
+/** A way to reach the user. */
+export interface Voice {
+  dialog(path: string[], dialog: Dialog): Promise<Answer>;
+  notify(path: string[], message: string, level: NoticeLevel): void;
+}
+
+const QUEUE_OF_FULL_TOOLSET = 256;
+
+type Files = UserFiles & { trustPolicy: TrustPolicy };
 
 /** The root's settings and roles, and the trust that decides whether its project's files are among them. */
 export class RootConfig {
   mandate: DelegationContext | SubagentError;
-  readonly #system: System;
+  /** Becomes the tree once there is one, because a lead may need to ask for trust after this window has gone. */
+  voice: Voice;
+  /** Called when the files have been read again. */
+  onChange: (() => void) | undefined;
+  readonly #system: Files;
   readonly #trust: Trust;
   readonly #cwd: string;
-  readonly #ui: SharedUi;
+  readonly #isTrusted: boolean;
   readonly #toolsetFlag: unknown;
+  readonly #toolFlags: ToolFlags;
   readonly #told = new Set<string>();
+  #switchedOff: string[] | (() => string[]);
 
-  constructor(ctx: ExtensionContext, system: System, ui: SharedUi, toolsetFlag: unknown) {
+  constructor(origin: Origin, system: Files, voice: Voice) {
+    const { cwd, isTrusted, toolsetFlag, toolFlags, switchedOff, answers } = origin;
+    const trust = new Trust(system.trustPolicy, (dialog) => this.voice.dialog([], dialog));
+    this.voice = voice;
     this.#toolsetFlag = toolsetFlag;
-    const trust = new Trust(system.trustPolicy, (dialog) => ui.dialog([], dialog));
-    this.#ui = ui;
-    this.#cwd = system.fs.realpathSync(ctx.cwd);
+    this.#toolFlags = toolFlags;
+    this.#switchedOff = switchedOff;
+    this.#isTrusted = isTrusted;
+    this.#cwd = system.fs.realpathSync(cwd);
     this.#system = system;
     this.#trust = trust;
     // Pi calls a folder trusted without asking when it has no Pi resources, so only then is its yes no consent.
-    const trusted = ctx.isProjectTrusted();
-    if (!trusted || system.trustPolicy.hasPiResources(this.#cwd)) trust.adopt(this.#cwd, trusted);
+    if (!isTrusted || system.trustPolicy.hasPiResources(this.#cwd)) trust.adopt(this.#cwd, isTrusted);
+    for (const answer of answers) trust.adopt(...answer);
     this.mandate = this.#load();
+  }
+
+  get origin(): Origin {
+    return {
+      cwd: this.#cwd,
+      isTrusted: this.#isTrusted,
+      toolsetFlag: this.#toolsetFlag,
+      toolFlags: this.#toolFlags,
+      switchedOff: typeof this.#switchedOff === "function" ? this.#switchedOff() : this.#switchedOff,
+      answers: this.#trust.answers,
+    };
   }
 
   get settings(): Settings {
@@ -47,22 +93,79 @@ export class RootConfig {
     return this.settings.isolation;
   }
 
-  get limits(): Limits {
-    const { max_depth, max_live_agents, max_children_per_agent = Number.POSITIVE_INFINITY } = this.settings;
-    return { maxDepth: max_depth, maxLiveAgents: max_live_agents, maxChildrenPerAgent: max_children_per_agent };
+  get roleModels(): Record<string, string> {
+    return this.settings.role_models ?? {};
   }
 
-  /** Asks about an undecided project. Resolves true if a yes changed the configuration. */
-  async askForTrust(): Promise<boolean> {
-    const trust = this.#trust;
+  get excludeExtensions(): string[] {
+    return this.settings.exclude_extensions ?? EXCLUDED_BY_DEFAULT;
+  }
+
+  get fallbackModels(): string[] {
+    return this.settings.fallback_models ?? [];
+  }
+
+  get verifyTimeoutMs(): number {
+    return this.settings.verify_timeout_ms;
+  }
+
+  get worktreeTimeoutMs(): number {
+    return this.settings.worktree_timeout_ms;
+  }
+
+  get toolLimits(): ToolLimits | undefined {
+    return toolLimitsOf(this.settings.tool_limits, this.#toolFlags, this.origin.switchedOff);
+  }
+
+  /** Returns the function that stops following. What was read last then stands, for a tree that outlives its window. */
+  followTools(switchedOff: () => string[]): () => void {
+    this.#switchedOff = switchedOff;
+    return () => {
+      this.#switchedOff = switchedOff();
+    };
+  }
+
+  warnOfUnboundFlags(): void {
+    this.#report(unboundFlags(this.settings.tool_limits, this.#toolFlags));
+  }
+
+  get limits(): Limits {
+    const { max_depth, max_live_agents, max_children_per_agent = Number.POSITIVE_INFINITY } = this.settings;
+    const { max_queued_tasks, max_task_cost, max_session_cost } = this.settings;
+    return {
+      maxDepth: max_depth,
+      maxLiveAgents: max_live_agents,
+      maxChildrenPerAgent: max_children_per_agent,
+      maxQueuedTasks: max_queued_tasks ?? (this.toolset === "full" ? QUEUE_OF_FULL_TOOLSET : 0),
+      maxTaskCost: max_task_cost,
+      maxSessionCost: max_session_cost,
+    };
+  }
+
+  /** The project, if it has files of ours that are left out for want of trust. */
+  get untrustedProject(): string | undefined {
+    if (!(this.mandate instanceof SubagentError)) return this.mandate.untrustedProject;
     const project = findProject(this.#system.fs, this.#cwd);
-    if (!project || trust.known(project)) return false;
-    if (await trust.obtain(project)) {
-      this.mandate = this.#load();
-      return true;
-    }
-    this.#report([`${project} is not trusted, so its roles and subagent settings are not used.`]);
-    return false;
+    return project && !this.#trust.known(project) ? project : undefined;
+  }
+
+  async askForTrust(): Promise<void> {
+    const project = this.untrustedProject;
+    if (!project) return;
+    if (await this.#trust.obtain(project)) this.reread();
+    else this.#report([`${project} is not trusted, so its roles and subagent settings are not used.`]);
+  }
+
+  async folderFor(project?: string): Promise<string> {
+    const { fs } = this.#system;
+    const directory = project ?? findProject(fs, this.#cwd) ?? projectChain(fs, this.#cwd).at(-1) ?? this.#cwd;
+    if (await this.#trust.obtain(directory)) return join(directory, CONFIG_DIR_NAME);
+    throw new Error(`${directory} is not trusted, so its roles and subagent settings would not be used.`);
+  }
+
+  reread(): void {
+    this.mandate = this.#load();
+    this.onChange?.();
   }
 
   #load(): DelegationContext | SubagentError {
@@ -86,6 +189,6 @@ export class RootConfig {
     if (!first) return;
     for (const problem of problems) this.#told.add(problem);
     const more = rest.length > 0 ? ` (and ${rest.length} more: see /agents roles)` : "";
-    this.#ui.notify([], `Subagents: ${oneLine(first, 400)}${more}`, "warning");
+    this.voice.notify([], `Subagents: ${oneLine(first, 400)}${more}`, "warning");
   }
 }

@@ -1,16 +1,34 @@
-/** Puts each task's cost into Pi's totals for the root session, once. Pi 1.4.0 has no way to do that. */
+/** Puts what each task spends into Pi's totals for the root session, once. Pi 1.4.0 has no way to do that. */
 import { type ExtensionAPI, parseSessionEntries } from "@earendil-works/pi-coding-agent";
 import { piUsage } from "../session/usage.ts";
 import type { Fs } from "../shared/fs.ts";
-import type { PastTask } from "../tree/types.ts";
+import { usageIn } from "../store/task-entries.ts";
+import { ROUNDING } from "../tree/budget.ts";
+import { NO_USAGE, type PastTask, sum, type Usage } from "../tree/types.ts";
 import { taskKey } from "../tree/unreported.ts";
+
+function beyond(usage: Usage, ...counted: (Usage | undefined)[]): Usage {
+  const rest = (key: keyof Usage): number => {
+    const amount = usage[key] - Math.max(...counted.map((it) => it?.[key] ?? 0));
+    return amount > ROUNDING ? amount : 0;
+  };
+  return {
+    input: rest("input"),
+    output: rest("output"),
+    cacheRead: rest("cacheRead"),
+    cacheWrite: rest("cacheWrite"),
+    cost: rest("cost"),
+  };
+}
 
 export class Costs {
   readonly #pi: ExtensionAPI;
   readonly #fs: Fs;
   readonly #sessionFile: string | undefined;
-  /** The notes of the session's usage entries. Each of ours names its task. */
-  readonly #counted = new Set<string | undefined>();
+  /** The sums of the session file's usage entries, by note. Each of our notes names a task. */
+  readonly #inFile = new Map<string | undefined, Usage>();
+  /** What we have brought each task up to. Pi may not have written that to the file. */
+  readonly #added = new Map<string, Usage>();
   #bytesRead = 0;
 
   constructor(pi: ExtensionAPI, fs: Fs, sessionFile: string | undefined) {
@@ -19,21 +37,16 @@ export class Costs {
     this.#sessionFile = sessionFile;
   }
 
-  /** Adds those of these tasks that no life of the root, and no other window, has counted. */
+  /** Adds whatever of these tasks no life of the root, and no other window, has counted. */
   add(tasks: PastTask[]): void {
     if (!("appendUsage" in this.#pi)) return;
     this.#readOn();
     for (const { path, sessionFile, number, model, usage } of tasks) {
       const note = `${path.join(" > ")} (${taskKey(sessionFile, number)})`;
-      if (!model || this.#counted.has(note) || Object.values(usage).every((amount) => amount === 0)) continue;
-      this.#counted.add(note);
-      this.#pi.appendUsage({
-        kind: "subagent",
-        provider: model.provider,
-        model: model.id,
-        usage: piUsage(usage),
-        note,
-      });
+      const rest = beyond(usage, this.#inFile.get(note), this.#added.get(note));
+      if (!model || Object.values(rest).every((amount) => amount === 0)) continue;
+      this.#added.set(note, usage);
+      this.#pi.appendUsage({ kind: "subagent", provider: model.provider, model: model.id, usage: piUsage(rest), note });
     }
   }
 
@@ -51,6 +64,7 @@ export class Costs {
     this.#bytesRead += added.lastIndexOf("\n") + 1;
     const lines = added.toString().split("\n");
     for (const entry of parseSessionEntries(lines.filter((line) => line.includes('"type":"usage"')).join("\n")))
-      if (entry.type === "usage") this.#counted.add(entry.note);
+      if (entry.type === "usage")
+        this.#inFile.set(entry.note, sum(this.#inFile.get(entry.note) ?? NO_USAGE, usageIn(entry)));
   }
 }

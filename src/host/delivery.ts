@@ -2,12 +2,19 @@
  * Moves the root's mail into its conversation. Pi's steering queue is never used, because Esc empties it. A letter
  * goes in with `triggerTurn: false`, which Pi records whatever happens next, and we see to the answer ourselves.
  */
-import type { BoundaryResult, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type {
+  BoundaryResult,
+  ExtensionAPI,
+  ExtensionCommandContext,
+  ExtensionContext,
+} from "@earendil-works/pi-coding-agent";
 import { roomIn } from "../tools/definition.ts";
 import { wording } from "../tools/letters.ts";
 import { sleep } from "../tree/changes.ts";
-import type { Clock, Config, Letter } from "../tree/ports.ts";
+import type { Clock, Config } from "../tree/ports.ts";
+import type { Letter } from "../tree/session-port.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
+import { asNotice } from "../tree/types.ts";
 import { holdOpen, isHeadless } from "./hold.ts";
 import { nextState, type RootEvent, type RootState } from "./root-state.ts";
 
@@ -19,7 +26,7 @@ const COMPACTION_FOLLOWS_MS = 1_000;
 /** Starts the turn that a compaction cut off, when the letters for it are already in the conversation. */
 const REMINDER: Letter = {
   customType: "subagent-reminder",
-  content: "[Subagent notice, not the user's words] A compaction cut off your answer to your subagents. Carry on.",
+  content: asNotice("A compaction cut off your answer to your subagents. Carry on."),
   display: false,
   details: {},
 };
@@ -31,11 +38,15 @@ export class Delivery {
   readonly #clock: Clock;
   readonly #config: Pick<Config, "toolset">;
   readonly #onEsc: () => void;
+  /** Letters that need no answer, and wait for a moment at which they can be recorded. */
+  readonly #news: Letter[] = [];
   #state: RootState;
+  #isStopped = false;
   /** Letters are recorded that the model has not answered yet. */
   #unanswered = false;
   #roomBeforeLetters: number | undefined;
   #waking: Promise<void> | undefined;
+  #delay: Promise<void> | undefined;
   #abortTimers: (() => void)[] = [];
 
   constructor(
@@ -45,6 +56,7 @@ export class Delivery {
     clock: Clock,
     config: Pick<Config, "toolset">,
     onEsc: () => void,
+    state: RootState,
   ) {
     this.#pi = pi;
     this.#ctx = ctx;
@@ -52,7 +64,11 @@ export class Delivery {
     this.#clock = clock;
     this.#config = config;
     this.#onEsc = onEsc;
-    this.#state = ctx.signal ? "running" : "idle";
+    this.#state = state;
+  }
+
+  get state(): RootState {
+    return this.#state;
   }
 
   /** Returns the functions that remove the handlers. */
@@ -79,18 +95,50 @@ export class Delivery {
     ];
   }
 
+  sessionStarted(): void {
+    this.#clock.after(0, () => this.#on("started"));
+  }
+
+  /** Leaves the mail where it is for a moment, in which another extension may take it. */
+  delay(ms: number): void {
+    const delay = sleep(this.#clock, ms).then(() => {
+      if (this.#delay === delay) this.#delay = undefined;
+    });
+    this.#delay = delay;
+  }
+
   /** The user has written to one of the root's children, which counts as writing to the root. */
   userWrote(): void {
     this.#on("userWrote");
+  }
+
+  /** Records a letter that the model reads with its next request. It starts no turn, and prolongs none. */
+  inform(letter: Letter): void {
+    this.#news.push(letter);
+    this.#wake();
   }
 
   lockLost(): void {
     this.#on("lockLost");
   }
 
-  /** Results that came too late for a turn stay with the session that asked for them. */
-  close(): void {
+  /** `pi -p` exits when a command returns. This keeps one from returning until the root has answered its reports. */
+  async holdCommand(ctx: ExtensionCommandContext): Promise<void> {
+    if (!isHeadless(ctx)) return;
+    await holdOpen(ctx, this.#supervisor, () => false);
+    await this.#waking;
+    if (!this.#supervisor.closing) await ctx.waitForIdle();
+  }
+
+  /** This extension instance is ending, so from now on mail starts no turn and Pi's context is left alone. */
+  stop(): void {
+    if (this.#state !== "displaced") this.#recordNews();
+    this.#isStopped = true;
     this.#cancelAbortTimers();
+  }
+
+  /** Results that came too late for a turn stay with the session that asked for them. */
+  recordLateMail(): void {
     if (this.#state !== "displaced") this.#send(this.#letters(), false);
   }
 
@@ -123,21 +171,34 @@ export class Delivery {
     const supervisor = this.#supervisor;
     if (wouldStop && !this.#unanswered && !ctx.hasPendingMessages())
       await holdOpen(ctx, supervisor, () => supervisor.hasMail);
-    if (supervisor.hasMail) await supervisor.gatherMail(ctx.signal);
-    if (supervisor.closing || ctx.signal?.aborted) return undefined;
+    if (supervisor.hasMail) {
+      await this.#gather(ctx.signal);
+      // Another extension has taken it, and a headless Pi must still wait for the rest.
+      if (!supervisor.hasMail) return this.#atBoundary(ctx, wouldStop);
+    }
+    if (supervisor.closing || this.#isStopped || ctx.signal?.aborted) return undefined;
     this.#send(this.#letters(), false);
     return this.#unanswered ? { continue: true } : undefined;
   }
 
+  async #gather(signal?: AbortSignal): Promise<void> {
+    await this.#supervisor.gatherMail(signal);
+    while (this.#delay && this.#supervisor.hasMail) await this.#delay;
+  }
+
   /** Delivers between runs. With `remind`, it starts a turn even if there is no mail. */
   #wake(remind = false): void {
+    if (this.#isStopped) return;
     const supervisor = this.#supervisor;
     // A headless Pi prints only its last message, so there a letter must never come after the answer.
     const takers: RootState[] = isHeadless(this.#ctx) ? ["idle"] : ["idle", "aborted", "paused"];
-    const due = (): boolean => (supervisor.hasMail || remind) && takers.includes(this.#state) && !supervisor.closing;
+    const newsTakers: RootState[] = isHeadless(this.#ctx) ? ["awaitingPrompt"] : [...takers, "running"];
+    if (newsTakers.includes(this.#state)) this.#recordNews();
+    const isOpen = (): boolean => !supervisor.closing && !this.#isStopped;
+    const due = (): boolean => (supervisor.hasMail || remind) && takers.includes(this.#state) && isOpen();
     if (this.#waking || !due()) return;
     const deliver = async (): Promise<void> => {
-      await supervisor.gatherMail();
+      await this.#gather();
       // By the next turn of the event loop, a compaction that caused the abort has begun.
       if (this.#state === "aborted") await sleep(this.#clock, 0);
       while (due() && !this.#ctx.isIdle()) await sleep(this.#clock, RECHECK_MS);
@@ -146,6 +207,10 @@ export class Delivery {
     };
     // Only a session that Pi has already torn down can throw here, and it has nobody left to tell.
     this.#waking = deliver().catch(() => undefined);
+  }
+
+  #recordNews(): void {
+    for (const letter of this.#news.splice(0)) this.#pi.sendMessage(letter, { triggerTurn: false });
   }
 
   #letters(): Letter[] {

@@ -1,24 +1,28 @@
-/** What the user and the root's model could otherwise miss: reports that never arrived, and agents that Esc left at work. */
+/** What the user and the root's model could otherwise miss: missing reports, agents that Esc left at work, and merges. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { joined } from "../shared/figures.ts";
-import { pathLabel } from "../shared/text.ts";
 import { receiptsIn } from "../store/receipts.ts";
 import { wasInterrupted, wording } from "../tools/letters.ts";
-import { messageOf } from "../tree/errors.ts";
+import { messageOf, quote } from "../tree/errors.ts";
+import type { Letter } from "../tree/session-port.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
-import type { PastTask } from "../tree/types.ts";
-import { taskKey, unreported } from "../tree/unreported.ts";
+import { asNotice, type PastTask } from "../tree/types.ts";
+import { keyOf, unreported } from "../tree/unreported.ts";
+import { named } from "../ui/continued.ts";
 import type { SharedUi } from "../ui/dialogs.ts";
+import { isQueued } from "../ui/rows.ts";
 import type { Costs } from "./costs.ts";
 
-const MAX_NAMED = 10;
+const ELSEWHERE = "This session's agents are at work in another Pi, and will report there. To watch them: /agents.";
 
-const keyOf = ({ sessionFile, number }: PastTask): string => taskKey(sessionFile, number);
-
-function named(tasks: PastTask[]): string {
-  const labels = [...new Set(tasks.map(({ path }) => pathLabel(path)))];
-  const more = labels.length > MAX_NAMED ? ` and ${labels.length - MAX_NAMED} more` : "";
-  return `${labels.slice(0, MAX_NAMED).join(", ")}${more}`;
+export function landedNotice(name: string, how: "merged" | "discarded"): Letter {
+  const what = how === "merged" ? "Its changes are in the checkout" : "Its changes are not in the checkout";
+  return {
+    customType: "subagent-landed",
+    content: asNotice(`The user ${how} the branch of ${quote(name)}. ${what}, and there is nothing left to merge.`),
+    display: false,
+    details: { name, how },
+  };
 }
 
 export class Notices {
@@ -28,6 +32,7 @@ export class Notices {
   readonly #costs: Costs;
   /** The tasks and the problems that the user has been told of. */
   readonly #told = new Set<string>();
+  #isClosed = false;
 
   constructor(ctx: ExtensionContext, supervisor: Supervisor, ui: SharedUi, costs: Costs) {
     this.#ctx = ctx;
@@ -36,16 +41,27 @@ export class Notices {
     this.#costs = costs;
   }
 
-  /** The user is told at once, and the model with its next request. Returns the function that removes the handler. */
-  listen(pi: ExtensionAPI): () => void {
-    let latest = this.#review();
-    return pi.on("before_agent_start", async ({ messageType }) => {
-      // Another window on this session may have been killed since. A run that mail starts does not wait to find out.
-      if (messageType === "user") latest = this.#review();
-      const missed = await latest;
+  /**
+   * The user is told at once, and the model with its next request. While the tree is being taken back, its tasks only
+   * look cut off, so both wait for that. Returns the function that removes the handler.
+   */
+  listen(pi: ExtensionAPI, takingBack: Promise<void> | undefined): () => void {
+    let latest = takingBack ? undefined : this.#review();
+    void takingBack?.then(() => {
+      latest = this.#review();
+    });
+    const remove = pi.on("before_agent_start", async ({ messageType }) => {
+      if (!latest) return undefined;
+      // Another window on this session may have been killed since. A run that mail starts does not wait to find out,
+      // unless there is something to tell, which the user may have continued since.
+      const missed = messageType === "user" || (await latest).length > 0 ? await this.#review() : [];
       latest = Promise.resolve([]);
       return missed.length > 0 ? { message: wording.notice(missed) } : undefined;
     });
+    return () => {
+      this.#isClosed = true;
+      remove();
+    };
   }
 
   tellUser(tasks: PastTask[]): void {
@@ -55,33 +71,41 @@ export class Notices {
     const sentences = [
       cutOff.length > 0 && `Interrupted, with no report: ${named(cutOff)}.`,
       ended.length > 0 && `Ended, but the report never arrived: ${named(ended)}.`,
-      "They can be read and asked again: see /agents.",
+      "To carry on: /agents continue. To read them: /agents.",
     ];
     if (news.length > 0) this.#ui.notify([], joined(sentences, " "), "warning");
   }
 
   afterEsc(): void {
-    const count = this.#supervisor.views().filter(({ live, status }) => live && status !== "closing").length;
+    const left = this.#supervisor.views().filter(({ live, status }) => live && status !== "closing");
+    const queued = left.filter(isQueued).length;
+    const count = left.length - queued;
     const agents = count === 1 ? "1 agent is" : `${count} agents are`;
-    if (count > 0) this.#ui.notify([], `${agents} still running. To stop: /agents stop all`, "info");
+    const more = queued > 0 ? `, and ${queued} queued` : "";
+    if (left.length > 0) this.#ui.notify([], `${agents} still running${more}. To stop: /agents stop all`, "info");
   }
 
   /** Compares the histories with the root's conversation. Resolves to the tasks that it has heard nothing of. */
   async #review(): Promise<PastTask[]> {
     try {
-      const { tasks: past, onTheirWay } = await this.#supervisor.pastTasks();
-      if (past.length === 0 || this.#supervisor.closing) return [];
+      const { tasks: past, onTheirWay, isElsewhere } = await this.#supervisor.pastTasks();
+      if (this.#supervisor.closing || this.#isClosed) return [];
+      if (isElsewhere) this.#tellOnce(ELSEWHERE);
+      if (past.length === 0) return [];
       const own = past.filter((task) => task.path.length === 1 && !onTheirWay.has(task));
       const missed = own.length > 0 ? unreported(own, receiptsIn(this.#ctx.sessionManager.getEntries())) : [];
       this.tellUser([...missed, ...this.#interruptedBelow(missed, past)]);
       this.#costs.add(past);
       return missed;
     } catch (error) {
-      const problem = `Subagents: ${messageOf(error)}`;
-      if (!this.#told.has(problem)) this.#ui.notify([], problem, "warning");
-      this.#told.add(problem);
+      this.#tellOnce(`Subagents: ${messageOf(error)}`);
       return [];
     }
+  }
+
+  #tellOnce(problem: string): void {
+    if (!this.#told.has(problem)) this.#ui.notify([], problem, "warning");
+    this.#told.add(problem);
   }
 
   /** The last tasks of the agents that were cut off together with these. Their own parents are told when next asked. */

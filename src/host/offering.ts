@@ -1,9 +1,11 @@
 /** Which of our tools the root's model has, and the skill that goes with them. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { leaveOutStaleThinking, offeredPrefix } from "../session/signed-thinking.ts";
 import { toolDefinition } from "../tools/definition.ts";
+import { keepArgumentsOptional } from "../tools/optional.ts";
 import { success } from "../tools/results.ts";
-import { delegatorSpecs, ENABLE } from "../tools/specs.ts";
-import type { Link, ToolResult } from "../tree/ports.ts";
+import { ARGUMENTS, delegatorSpecs, ENABLE } from "../tools/specs.ts";
+import type { Link, ToolResult } from "../tree/session-port.ts";
 import type { RootConfig } from "./config.ts";
 
 const ENABLED = "subagents-enabled";
@@ -40,11 +42,16 @@ export class Offering {
     return this.#config.settings.on_demand && !this.#enabled;
   }
 
-  /** Returns the function that removes the handler. */
+  /** Also fits each request to its provider. Returns the function that removes the handlers. */
   offerSkill(): () => void {
-    return this.#pi.on("resources_discover", () => ({
-      skillPaths: this.#skill && !this.#dormant ? [this.#skill] : [],
-    }));
+    const removals = [
+      this.#pi.on("resources_discover", () => ({ skillPaths: this.#skill && !this.#dormant ? [this.#skill] : [] })),
+      keepArgumentsOptional(this.#pi),
+      leaveOutStaleThinking(this.#pi, offeredPrefix([ENABLE.name, ...Object.keys(ARGUMENTS)], this.#skill)),
+    ];
+    return () => {
+      for (const remove of removals) remove();
+    };
   }
 
   /** Call again when the settings have changed. Pi cannot unregister a tool, so one that has gone is switched off. */
@@ -53,15 +60,16 @@ export class Offering {
     const appendEntry = (customType: string, data: object): void => this.#pi.appendEntry(customType, data);
     const tools = this.#dormant
       ? [toolDefinition(ENABLE, async () => this.#enable(), appendEntry)]
-      : delegatorSpecs(mandate, limits.maxLiveAgents, toolset === "full").map((spec) =>
+      : delegatorSpecs(mandate, limits, toolset === "full").map((spec) =>
           toolDefinition(spec, this.#call, appendEntry),
         );
     const before = this.#registered;
-    this.#registered = tools.map(({ name }) => name);
+    const now = tools.map(({ name }) => name);
+    // One that stays keeps its state, since the user or another extension may have switched it off.
+    const staying = this.#pi.getActiveTools().filter((name) => now.includes(name) || !before.includes(name));
+    this.#registered = now;
     for (const tool of tools) this.#pi.registerTool(tool);
-    if (before.length === 0) return;
-    const others = this.#pi.getActiveTools().filter((name) => !before.includes(name));
-    this.#pi.setActiveTools([...new Set([...others, ...this.#registered])]);
+    if (before.length > 0) this.#pi.setActiveTools([...staying, ...now.filter((name) => !before.includes(name))]);
   }
 
   #enable(): ToolResult {

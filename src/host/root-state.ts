@@ -1,6 +1,11 @@
 /** What the root is doing, as far as it decides what happens to its mail. */
 
 export type RootState =
+  /** Pi is still starting the session, and other extensions' guards with it. Mail waits. */
+  | "starting"
+  | "startingWhilePaused"
+  /** Pi is about to send the prompt of its command line, and would lose it if mail had started a turn. */
+  | "awaitingPrompt"
   /** Mail starts a turn. */
   | "idle"
   /** Mail goes in at the end of the turn. */
@@ -18,6 +23,7 @@ export type RootState =
   | "displaced";
 
 export type RootEvent =
+  | "started"
   | "runStarted"
   | "turnCompleted"
   | "turnFailed"
@@ -31,6 +37,7 @@ export type RootEvent =
 
 /** A state that an event does not list stays as it is. */
 const TRANSITIONS: Record<RootEvent, RootState | Partial<Record<RootState, RootState>>> = {
+  started: { starting: "idle", startingWhilePaused: "paused" },
   runStarted: "running",
   turnCompleted: "running",
   turnFailed: "failing",
@@ -40,9 +47,29 @@ const TRANSITIONS: Record<RootEvent, RootState | Partial<Record<RootState, RootS
   compactionStarted: { idle: "compacting", aborted: "compacting", paused: "compactingWhilePaused" },
   // With nothing to compact, Pi announces an end and no start.
   compactionEnded: { aborted: "idle", compacting: "idle", compactingWhilePaused: "paused" },
-  userWrote: { aborted: "idle", paused: "idle", displaced: "idle", compactingWhilePaused: "compacting" },
-  lockLost: { idle: "displaced", aborted: "displaced", paused: "displaced" },
+  userWrote: {
+    aborted: "idle",
+    paused: "idle",
+    displaced: "idle",
+    awaitingPrompt: "idle",
+    compactingWhilePaused: "compacting",
+  },
+  lockLost: {
+    starting: "displaced",
+    startingWhilePaused: "displaced",
+    idle: "displaced",
+    aborted: "displaced",
+    paused: "displaced",
+  },
 };
+
+/** A reload undoes neither Esc nor the loss of the lock. */
+export function stateAfterReload(before: RootState | undefined): RootState {
+  if (before === "displaced") return before;
+  return before === "paused" || before === "aborted" || before === "startingWhilePaused"
+    ? "startingWhilePaused"
+    : "starting";
+}
 
 export function nextState(state: RootState, event: RootEvent): RootState {
   const to = TRANSITIONS[event];

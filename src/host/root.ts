@@ -1,11 +1,18 @@
 /** One life of the root. Start-up pays for its settings and tools alone; the rest is loaded when it may be needed. */
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type {
+  ExtensionAPI,
+  ExtensionContext,
+  SessionShutdownEvent,
+  SessionStartEvent,
+} from "@earendil-works/pi-coding-agent";
+import { isOwnerLoaded, listenOnBus } from "../bus/listening.ts";
 import { TOOLSET_FLAG } from "../flag.ts";
 import { messageOf, rootClosing } from "../tree/errors.ts";
 import { SharedUi } from "../ui/dialogs.ts";
 import type { PiAttachment } from "./attachment.ts";
 import { RootConfig } from "./config.ts";
 import { Offering } from "./offering.ts";
+import { listenForMentions } from "./prompt.ts";
 import { realSystem, type System } from "./system.ts";
 
 /** Long enough for the root's own request to have left. */
@@ -17,19 +24,26 @@ export interface Root {
   /** Loads the Attachment, if nothing has needed it yet. */
   attachment(): Promise<PiAttachment>;
   /** Idempotent. */
-  close(): Promise<void>;
+  close(reason: SessionShutdownEvent["reason"]): Promise<void>;
 }
 
-/** `wasOpen` says that the user has resumed the very session that was showing. */
 export function startRoot(
   pi: ExtensionAPI,
   ctx: ExtensionContext,
-  wasOpen: boolean,
+  { reason, previousSessionFile, earlyPings = [] }: Omit<SessionStartEvent, "type"> & { earlyPings?: unknown[] },
   system: System = realSystem(),
 ): Root {
-  const { clock } = system;
-  const ui: SharedUi = new SharedUi(ctx, clock, () => config.settings.ui_timeout_ms);
-  const config = new RootConfig(ctx, system, ui, pi.getFlag(TOOLSET_FLAG));
+  const { clock, lasting } = system;
+  const ui: SharedUi = new SharedUi(ctx, clock, lasting.dialogs, () => config.settings.ui_timeout_ms);
+  const origin = {
+    cwd: ctx.cwd,
+    isTrusted: ctx.isProjectTrusted(),
+    toolsetFlag: pi.getFlag(TOOLSET_FLAG),
+    toolFlags: system.toolFlags,
+    switchedOff: [],
+    answers: [],
+  };
+  const config = new RootConfig(origin, system, ui);
   const rival = pi.getAllTools().find(({ name }) => name === "subagent")?.sourceInfo.path;
   // A model with some tools of each package could make sense of neither.
   if (rival) {
@@ -42,17 +56,26 @@ export function startRoot(
       close: async () => ui.close(),
     };
   }
-  const tell = (error: unknown): void => ui.notify([], `Subagents: ${messageOf(error)}`, "error");
+  const tell = (error: unknown): undefined => void ui.notify([], `Subagents: ${messageOf(error)}`, "error");
   let closed: Promise<void> | undefined;
   let started: Promise<PiAttachment> | undefined;
-  const load = async (): Promise<PiAttachment> => {
+  let loaded: PiAttachment | undefined;
+  let isStarting = true;
+  const servesBus = !isOwnerLoaded(pi);
+  const load = async (atStart: boolean): Promise<PiAttachment> => {
+    const wasOpen = previousSessionFile !== undefined && previousSessionFile === ctx.sessionManager.getSessionFile();
     if (wasOpen) await (await import("./recover-mail.ts")).recoverMail(pi, ctx, system.fs);
     const backend = await system.loadBackend(pi, ctx);
-    return new (await import("./attachment.ts")).PiAttachment(pi, ctx, config, ui, system, backend);
+    const [{ adoptTrees }, { PiAttachment }] = [await import("./adoption.ts"), await import("./attachment.ts")];
+    const trees = await adoptTrees(ctx, config, ui, system, backend);
+    const awaitsPrompt = reason === "startup" && (system.hasOpeningPrompt || !ctx.hasUI);
+    const state = atStart ? (awaitsPrompt ? "awaitingPrompt" : "starting") : ctx.signal ? "running" : "idle";
+    loaded = new PiAttachment(pi, ctx, ui, system, backend, trees, state, servesBus);
+    return loaded;
   };
-  const attachment = async (): Promise<PiAttachment> => {
+  const attachment = async (atStart = false): Promise<PiAttachment> => {
     if (closed && !started) throw rootClosing();
-    started ??= load();
+    started ??= load(atStart);
     return started;
   };
 
@@ -60,15 +83,19 @@ export function startRoot(
     (await attachment()).supervisor.tools.call(call, signal),
   );
   offering.register();
-  config
-    .askForTrust()
-    .then((changed) => changed && !closed && offering.register())
-    .catch(tell);
+  config.onChange = () => {
+    offering.register();
+    loaded?.supervisor.applyLimits();
+  };
+  // A reload ends by putting the editor back, over any dialog. With the Attachment, a dialog waits for the editor.
+  const asksLate = reason === "reload" && ctx.mode === "tui" && config.untrustedProject !== undefined;
+  const askForTrust = (): void => void config.askForTrust().catch(tell);
+  if (!asksLate) askForTrust();
 
   pi.registerCommand("agents", {
-    description: "See, steer and stop subagents: [NAME | stop NAME | stop all | roles]",
+    description: "See, steer and stop subagents; their roles, settings and history",
     getArgumentCompletions: async (typed) => (await attachment()).command.complete(typed),
-    handler: async (args) => (await attachment()).command.run(args),
+    handler: async (args, commandCtx) => (await attachment()).command.run(args, commandCtx),
   });
 
   // The root has nothing to do while its model thinks, and the reply may start a child.
@@ -76,22 +103,48 @@ export function startRoot(
   const warm = (): void => void attachment().then((loaded) => loaded.warm(), tell);
   const removals = [
     offering.offerSkill(),
+    // This follows the last extension's `session_start`.
+    pi.on("resources_discover", async () => {
+      isStarting = false;
+      (await started?.catch(() => undefined))?.sessionStarted();
+    }),
+    listenForMentions(pi, ctx, async () => (closed ? undefined : (await attachment().catch(tell))?.mentions)),
     pi.on("before_provider_request", () => {
       cancelWarming?.();
       if (offering.offered && !closed) cancelWarming = clock.after(WARM_AFTER_MS, warm);
     }),
   ];
 
-  const close = async (): Promise<void> => {
+  const close: Root["close"] = async (why) => {
     cancelWarming?.();
-    await (await started?.catch(() => undefined))?.close();
+    config.onChange = undefined;
+    await started?.catch(() => undefined);
+    await loaded?.close(why);
+    if (why === "quit" && system.strict && !ctx.hasUI)
+      await (await import("./strict.ts")).setExitStatus(system, loaded?.supervisor);
+    // An agent that was opened in this life keeps Pi's objects alive, and they lead back here.
+    started = undefined;
+    loaded = undefined;
     ui.close();
     for (const remove of removals) remove();
   };
-  const resumed = ctx.sessionManager.getEntries().some(({ type }) => type === "message");
+  const isNeeded = lasting.trees.size > 0 || ctx.sessionManager.getEntries().some(({ type }) => type === "message");
+  // A headless Pi must not answer its prompt and exit while the tree is still on its way back.
+  const start = async (): Promise<unknown> => {
+    const { takingBack } = await attachment(true);
+    if (asksLate) askForTrust();
+    return ctx.hasUI || takingBack;
+  };
+  const ready = isNeeded || asksLate ? start().catch(tell) : Promise.resolve();
+  if (servesBus)
+    removals.push(
+      ...listenOnBus(pi, earlyPings, async (...request) =>
+        (loaded ?? (await attachment(isStarting))).bus?.serve(...request),
+      ),
+    );
   return {
-    ready: resumed ? attachment().catch(tell) : Promise.resolve(),
-    attachment,
-    close: () => (closed ??= close()),
+    ready,
+    attachment: () => attachment(),
+    close: (why) => (closed ??= close(why)),
   };
 }

@@ -2,8 +2,11 @@
 import fs from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import {
+  type Args,
+  DefaultPackageManager,
   type ExtensionAPI,
   type ExtensionContext,
   getAgentDir,
@@ -14,17 +17,43 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import type { UserFiles } from "../delegation/files.ts";
 import type { TrustPolicy } from "../delegation/trust.ts";
+import { STRICT_FLAG } from "../flag.ts";
+import { Queue } from "../shared/async.ts";
 import type { Clock } from "../tree/ports.ts";
 import type { Backend } from "./backend.ts";
+import type { Lasting } from "./kept.ts";
+import type { ToolFlags } from "./tool-flags.ts";
+
+declare global {
+  var piSubagentTree: Lasting | undefined;
+}
 
 export interface System extends UserFiles {
   clock: Clock;
   trustPolicy: TrustPolicy;
   /** Our skill's file, unless skills are off. */
   skill?: string;
+  lasting: Lasting;
+  toolFlags: ToolFlags;
+  /** Whether Pi's command line has a prompt, which Pi sends as soon as the session has started. */
+  hasOpeningPrompt: boolean;
+  /** What the command line has for `--subagents-strict`. Pi's own `getFlag` would hide a value. */
+  strict?: boolean | string;
+  /** Makes Pi's exit status 1. */
+  failAtExit(): void;
+  /** These write to the terminal that Pi is leaving. They never throw, though it may have closed. */
+  print(text: string): void;
+  printAtExit(text: string): void;
   /** What agents run on. It is large, so it is not loaded until they may be needed. */
   loadBackend(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Backend>;
 }
+
+/** Imported all at once, the rest of the package would stall the root for 100 ms. */
+const PARTS: (() => Promise<unknown>)[] = [
+  () => import("../session/mount.ts"),
+  () => import("../tree/supervisor.ts"),
+  () => import("../ui/command.ts"),
+];
 
 const clock: Clock = {
   now: Date.now,
@@ -51,9 +80,20 @@ function piTrustPolicy(agentDir: string, override: boolean | undefined): TrustPo
   };
 }
 
-export function realSystem(): System {
+/** An error on `process.stderr` would make Pi exit at once, before the agents are saved. */
+function print(text: string): void {
+  try {
+    fs.writeSync(2, `${text}\n`);
+  } catch {
+    // The terminal has closed.
+  }
+}
+
+/** A detached Pi gives the root's `--approve` or `--no-approve`, in place of its own. */
+export function realSystem(root?: Pick<Args, "projectTrustOverride">): System {
   const agentDir = resolve(getAgentDir());
   const args = parseArgs(process.argv.slice(2));
+  globalThis.piSubagentTree ??= { trees: new Set(), dialogs: new Queue() };
   const shipped = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
   const skill = args.noSkills ? undefined : shipped("skills/delegating/SKILL.md");
   return {
@@ -61,9 +101,26 @@ export function realSystem(): System {
     home: homedir(),
     agentDir,
     builtinRoles: shipped("agents"),
+    installedPackages(cwd, projectTrusted) {
+      const settingsManager = SettingsManager.create(cwd, agentDir, { projectTrusted });
+      const packages = new DefaultPackageManager({ cwd, agentDir, settingsManager }).listConfiguredPackages();
+      return packages.flatMap(({ installedPath }) => installedPath ?? []);
+    },
     skill,
     clock,
-    trustPolicy: piTrustPolicy(agentDir, args.projectTrustOverride),
-    loadBackend: async (pi, ctx) => (await import("./backend.ts")).realBackend(pi, ctx, agentDir, skill, args),
+    trustPolicy: piTrustPolicy(agentDir, (root ?? args).projectTrustOverride),
+    lasting: globalThis.piSubagentTree,
+    toolFlags: { tools: args.tools, excludeTools: args.excludeTools, noBuiltinTools: args.noBuiltinTools },
+    hasOpeningPrompt: args.messages.length + args.fileArgs.length > 0,
+    strict: args.unknownFlags.get(STRICT_FLAG),
+    failAtExit() {
+      process.exitCode = 1;
+    },
+    print,
+    printAtExit: (text) => void process.once("exit", () => print(text)),
+    async loadBackend(pi, ctx) {
+      for (const part of PARTS) await part().then(() => nextTurn());
+      return (await import("./backend.ts")).realBackend(pi, ctx, agentDir, skill, args);
+    },
   };
 }

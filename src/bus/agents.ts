@@ -1,0 +1,140 @@
+/** The root's children as other extensions see them on the bus. An agent's id is its name. */
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { piUsage } from "../session/usage.ts";
+import { callerFacts } from "../tools/definition.ts";
+import { quote, SubagentError } from "../tree/errors.ts";
+import type { TreeEvent } from "../tree/ports.ts";
+import type { Supervisor } from "../tree/supervisor.ts";
+import { ENTRY, type Report, type StopCause } from "../tree/types.ts";
+import type { Method } from "./listening.ts";
+import { requiredText, type SpawnRequest, spawnRequest } from "./requests.ts";
+
+/** The protocol gives a client this long to consume a result. */
+const CONSUME_WITHIN_MS = 200;
+const STOPPED = "Another extension stopped it.";
+const ON_PURPOSE: (StopCause | undefined)[] = ["user", "parent", "call"];
+
+/** By name, the tasks under way that came over the bus. It lasts as long as the tree. */
+export type Spawned = Map<string, { description: string | undefined; ended: AbortController }>;
+
+type Ended = Pick<Report, "name" | "agentType" | "outcome" | "result" | "error" | "usage" | "elapsedMs">;
+
+export class BusAgents {
+  readonly #pi: ExtensionAPI;
+  readonly #ctx: ExtensionContext;
+  readonly #supervisor: Supervisor;
+  readonly #spawned: Spawned;
+  readonly #delayMail: (ms: number) => void;
+  /** Their clients are listening already, and may be waiting inside `session_start`. */
+  readonly #spawnedInThisLife = new Set<string>();
+  /** Other endings wait while the session starts, since a client may begin to listen only then. */
+  #held: (() => void)[] | undefined;
+
+  constructor(
+    pi: ExtensionAPI,
+    ctx: ExtensionContext,
+    { supervisor, spawned }: { supervisor: Supervisor; spawned: Spawned },
+    delayMail: (ms: number) => void,
+    isStarting: boolean,
+  ) {
+    this.#pi = pi;
+    this.#ctx = ctx;
+    this.#supervisor = supervisor;
+    this.#spawned = spawned;
+    this.#delayMail = delayMail;
+    this.#held = isStarting ? [] : undefined;
+  }
+
+  async serve(method: Method, request: unknown): Promise<object | undefined> {
+    if (method === "spawn") return { id: await this.#spawn(spawnRequest(request, callerFacts(this.#ctx))) };
+    const id = requiredText(request, "agentId");
+    await (method === "stop" ? this.#stop(id) : this.#consume(id));
+    return undefined;
+  }
+
+  sessionStarted(): void {
+    const held = this.#held ?? [];
+    this.#held = undefined;
+    for (const tell of held) tell();
+  }
+
+  /** What `subagents:started` gains. Only a task whose ending will be told has an id. */
+  factsOf({ path: [id, ...below], role, isSideChat }: TreeEvent & { is: "started" }): object {
+    if (id === undefined || below.length > 0 || isSideChat) return {};
+    return { id, type: role, description: this.#spawned.get(id)?.description ?? id };
+  }
+
+  /** A task that is handed over goes on in another process, so it has not ended. */
+  finished({
+    role,
+    task: { path, ending, stoppedBy, usage, isSideChat },
+    result,
+  }: TreeEvent & { is: "finished" }): void {
+    const [name, ...below] = path;
+    if (name === undefined || below.length > 0 || isSideChat || !ending || stoppedBy === "handover") return;
+    this.ended({ name, agentType: role, ...ending, result, usage }, stoppedBy);
+  }
+
+  ended({ name: id, agentType, outcome, result, error, usage, elapsedMs }: Ended, stoppedBy?: StopCause): void {
+    const spawned = this.#spawned.get(id);
+    this.#spawned.delete(id);
+    spawned?.ended.abort();
+    const unfinished = ON_PURPOSE.includes(stoppedBy) ? "stopped" : "aborted";
+    const status = { completed: "completed", failed: "error", aborted: unfinished, incomplete: "aborted" }[outcome];
+    const { input, output, cacheWrite } = usage;
+    const tell = (): void => {
+      if (spawned) this.#delayMail(CONSUME_WITHIN_MS);
+      this.#pi.events.emit(outcome === "completed" ? "subagents:completed" : "subagents:failed", {
+        ...{ id, type: agentType, description: spawned?.description ?? id, status, result, error },
+        durationMs: elapsedMs,
+        tokens: { input, output, total: input + output + cacheWrite },
+        usage: piUsage(usage),
+      });
+    };
+    if (this.#held && !this.#spawnedInThisLife.has(id)) this.#held.push(tell);
+    else tell();
+  }
+
+  /** A client cannot know which names are taken, so it gets a numbered one and not a refusal. */
+  async #spawn({ name, description, order, signal = new AbortController().signal }: SpawnRequest): Promise<string> {
+    const taken = new Set(this.#supervisor.views().map(({ path }) => path[0]));
+    for (let number = 1; ; number++) {
+      const id = number === 1 ? name : `${name}-${number}`;
+      if (taken.has(id) || this.#spawned.has(id)) continue;
+      const ended = new AbortController();
+      this.#spawned.set(id, { description, ended });
+      this.#spawnedInThisLife.add(id);
+      try {
+        await this.#supervisor.root.create(id, order, signal);
+      } catch (error) {
+        this.#spawned.delete(id);
+        if (error instanceof SubagentError && error.code === "SUBAGENT_NAME_EXISTS") continue;
+        throw error;
+      }
+      const stop = (): void => void this.#supervisor.user.stopAll([id], STOPPED);
+      if (signal.aborted) stop();
+      else signal.addEventListener("abort", stop, { signal: ended.signal });
+      return id;
+    }
+  }
+
+  async #stop(id: string): Promise<void> {
+    if (!(await this.#hasTask(id))) throw new Error(`${quote(id)} is not running.`);
+    const { stuck } = await this.#supervisor.user.stopAll([id], STOPPED);
+    if (stuck > 0) throw new SubagentError("SUBAGENT_BUSY", `${quote(id)} has not stopped yet.`);
+  }
+
+  /** The report is taken before the first await, so that a call from a listener is always in time. */
+  async #consume(id: string): Promise<void> {
+    const taken = this.#supervisor.takeMail(({ kind, name }) => kind === "report" && name === id);
+    const reports = taken.flatMap((it) => (it.kind === "report" ? { sessionFile: it.sessionFile, task: it.task } : []));
+    if (reports.length > 0) this.#pi.appendEntry(ENTRY.consumed, { reports });
+    else if (await this.#hasTask(id)) throw new SubagentError("SUBAGENT_BUSY", `${quote(id)} is still running.`);
+  }
+
+  /** Throws if the root has no such child. */
+  async #hasTask(id: string): Promise<boolean> {
+    const [view] = await this.#supervisor.root.list([id]);
+    return view?.live?.sideChat === false;
+  }
+}
