@@ -59,10 +59,14 @@ function remember(key: string | object, skip: number): void {
   if (oldest !== undefined && verdicts.size > MAX_VERDICTS) verdicts.delete(oldest);
 }
 
+/** Inert, and cut if it is too long to lay out. */
+export function tame(text: string, limit = MAX_CHARACTERS): string {
+  return inert(text.length > limit ? `${text.slice(0, limit)}\n${CUT_NOTE}` : text);
+}
+
 /** A component that neither throws nor takes long: formatted if it can be, else plain, else the start of the text. */
 export function bounded({ text, formatted, plain = (shown) => new Text(shown, 0, 0), stream }: Drawing): Component {
-  const start = (limit: number): Component =>
-    plain(inert(text.length > limit ? `${text.slice(0, limit)}\n${CUT_NOTE}` : text));
+  const start = (limit: number): Component => plain(tame(text, limit));
   const layouts = [formatted, () => start(MAX_CHARACTERS), () => start(FEW_CHARACTERS)];
   const key = stream ?? text;
   let drawn: { width: number; lines: readonly string[] } | undefined;

@@ -10,7 +10,8 @@ import {
 import { Box, type Component, Container, Markdown, Spacer, Text, TruncatedText } from "@earendil-works/pi-tui";
 import { duration, joined, money } from "../shared/figures.ts";
 import { field, inert, oneLine, textOf } from "../shared/text.ts";
-import type { Question, Report } from "../tree/types.ts";
+import { evidenceText } from "../tools/evidence.ts";
+import type { Evidence, Question, Report } from "../tree/types.ts";
 import { bounded, CUT_NOTE, FEW_CHARACTERS, MAX_CHARACTERS } from "./bounded.ts";
 import { OUTCOME_MARKS } from "./rows.ts";
 
@@ -29,6 +30,7 @@ const TOOLS = [
   "stop_subagent",
   "wait_subagents",
   "list_subagents",
+  "merge_subagent",
   "message_parent",
   "enable_subagents",
 ];
@@ -61,8 +63,21 @@ function prose(text: string, expanded: boolean, theme: Theme, { colour, stream }
   };
 }
 
-function reportBody(report: ReportDetails, expanded: boolean, theme: Theme): Component {
-  const { name, agentType, outcome, result, error, notes, usage, elapsedMs, sessionFile } = report;
+/** A branch also serves as a name. It is given for a name that cannot be shown as it is, or that may be another's. */
+function landingHint(name: string, branch: string, theme: Theme, isNested: boolean): Component {
+  const typed = isNested || oneLine(name, 40) !== name ? oneLine(branch) : name;
+  const hint = (purpose: string, action: string): string =>
+    `${theme.fg("muted", purpose)} ${theme.fg("accent", `/agents ${action} ${typed}`)}`;
+  return new Text(`${hint("To read it:", "diff")}\n${hint("To land it:", "merge")}`, 0, 0);
+}
+
+function evidenceLine(evidence: Evidence, expanded: boolean, theme: Theme): Component {
+  const text = `Evidence: ${evidenceText(evidence, expanded ? Number.POSITIVE_INFINITY : undefined)}`;
+  return prose(text, expanded, theme, { colour: evidence.overlaps.length > 0 ? "warning" : "muted" });
+}
+
+function reportBody(report: ReportDetails, expanded: boolean, theme: Theme, isNested: boolean): Component {
+  const { name, agentType, outcome, result, error, notes, usage, elapsedMs, sessionFile, branch, evidence } = report;
   const [colour, mark] = OUTCOME_MARKS[outcome];
   const facts = joined(["", agentType, duration(elapsedMs), money(usage.cost)]);
   const heading = `${theme.fg(colour, mark)} ${theme.bold(oneLine(name, 40))} ${theme.fg(colour, outcome)}`;
@@ -70,7 +85,9 @@ function reportBody(report: ReportDetails, expanded: boolean, theme: Theme): Com
     new Text(`${heading}  ${theme.fg("dim", facts)}`, 0, 0),
     error && prose(error, expanded, theme, { colour }),
     result && prose(result, expanded, theme),
+    evidence && evidenceLine(evidence, expanded, theme),
     ...notes.map((note) => prose(note, expanded, theme, { colour: "muted" })),
+    branch && landingHint(name, branch, theme, isNested),
     expanded && sessionFile && stack(new Spacer(1), new Text(theme.fg("dim", inert(sessionFile)), 0, 0)),
   );
 }
@@ -88,21 +105,27 @@ function has(details: unknown, ...keys: string[]): boolean {
 const isReport = (details: unknown): details is ReportDetails => has(details, "elapsedMs", "delegation_status");
 const isQuestion = (details: unknown): details is QuestionDetails => has(details, "name", "agentType", "message");
 
-function mailBody(details: unknown, expanded: boolean, theme: Theme): Component | undefined {
-  if (isReport(details)) return reportBody(details, expanded, theme);
+function mailBody(details: unknown, expanded: boolean, theme: Theme, isNested: boolean): Component | undefined {
+  if (isReport(details)) return reportBody(details, expanded, theme, isNested);
   return isQuestion(details) ? questionBody(details, expanded, theme) : undefined;
 }
 
-export const letterCard: MessageRenderer = ({ details }, { expanded }, theme) => {
-  const body = mailBody(details, expanded, theme);
-  if (!body) return undefined;
-  const box = new Box(1, 1, (text) => theme.bg("customMessageBg", text));
-  box.addChild(body);
-  return box;
-};
+const letterCardFor =
+  (isNested: boolean): MessageRenderer =>
+  ({ details }, { expanded }, theme) => {
+    const body = mailBody(details, expanded, theme, isNested);
+    if (!body) return undefined;
+    const box = new Box(1, 1, (text) => theme.bg("customMessageBg", text));
+    box.addChild(body);
+    return box;
+  };
+
+export const letterCard = letterCardFor(false);
+/** For an agent's conversation, as opposed to the root's. */
+export const nestedLetterCard = letterCardFor(true);
 
 /** Undefined for a tool that is not ours. Arguments may still be streaming in, so none is relied on. */
-export function toolCard(tool: string): ToolRenderers | undefined {
+export function toolCard(tool: string, isNested = false): ToolRenderers | undefined {
   if (!TOOLS.includes(tool)) return undefined;
   return {
     renderCall(args, theme, { expanded, state }) {
@@ -134,11 +157,13 @@ export function toolCard(tool: string): ToolRenderers | undefined {
       const text = inert(textOf(content).slice(0, MAX_CHARACTERS));
       const mail = [field(details, "questions"), field(details, "reports")]
         .flat()
-        .flatMap((it) => mailBody(it, expanded, theme) ?? []);
+        .flatMap((it) => mailBody(it, expanded, theme, isNested) ?? []);
       if (mail.length > 0) return stack(...mail.flatMap((body) => [new Spacer(1), body]));
       if (expanded) return stack(new Spacer(1), prose(text, true, theme, { colour: isError ? "error" : "toolOutput" }));
       if (isError) return new Text(theme.fg("error", oneLine(text.split("\n\n")[0] ?? "", 400)), 0, 0);
-      if (field(details, "status")) return new TruncatedText(theme.fg("dim", "handed over · ↓ or /agents to watch"));
+      const status = field(details, "status");
+      const handed = status === "queued" ? status : "handed over";
+      if (status) return new TruncatedText(theme.fg("dim", `${handed} · ↓ or /agents to watch`));
       return prose(text.split("\n\n")[0] ?? "", false, theme);
     },
   };

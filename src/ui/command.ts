@@ -1,34 +1,62 @@
 /** `/agents` and its subcommands. */
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
-import type { DelegationContext } from "../delegation/context.ts";
-import type { UserFiles } from "../delegation/files.ts";
+import type { Wanted } from "../session/extension-plan.ts";
+import type { Surveyed } from "../session/services.ts";
 import { counted, joined } from "../shared/figures.ts";
-import { oneLine, pathLabel, textOf } from "../shared/text.ts";
-import { messageOf, quote, SubagentError } from "../tree/errors.ts";
+import { oneLine, pathLabel } from "../shared/text.ts";
+import type { Scope } from "../store/clutter.ts";
+import { messageOf, quote } from "../tree/errors.ts";
+import type { Whose } from "../tree/landing.ts";
 import type { AgentView } from "../tree/view.ts";
-import type { Controls } from "./controls.ts";
+import { continuedText } from "./continued.ts";
+import { branchOf, type Controls, isStray, type Row, whoseOf } from "./controls.ts";
 import type { SharedUi } from "./dialogs.ts";
-import { HistoryReader } from "./history.ts";
-import { activity, tally, textRow } from "./rows.ts";
-import type { Terminal } from "./terminal.ts";
+import { extensionsText } from "./extensions.ts";
+import { lastReply } from "./history.ts";
+import { Landing, textStage } from "./landing.ts";
+import { ACTIONS, type Action, actionsFor } from "./landing-keys.ts";
+import { activity, STRAYS_HEADING, strayState, tally, textRow, withHeadings } from "./rows.ts";
+import { contextOf, type SetUpHost } from "./set-up.ts";
 
-interface CommandHost {
+interface CommandHost extends Omit<Scope, "branches">, SetUpHost {
   controls: Controls;
-  files: UserFiles;
-  /** Absent outside the TUI. */
-  terminal: Terminal | undefined;
-  mandate(): DelegationContext | SubagentError;
+  survey(wanted: Omit<Wanted, "excludeExtensions">): Promise<Surveyed[]>;
   ui: SharedUi;
+  /** Quits Pi. Rejects with the reason if the agents could not go on. */
+  detach(ctx: ExtensionCommandContext): Promise<void>;
+  /** In a headless Pi, resolves once the tree is quiet and the root has answered. */
+  hold(ctx: ExtensionCommandContext): Promise<void>;
 }
 
 export interface AgentsCommand {
-  complete(typed: string): AutocompleteItem[] | null;
-  run(args: string): Promise<void>;
+  complete(typed: string): Promise<AutocompleteItem[] | null>;
+  run(args: string, ctx: ExtensionCommandContext): Promise<void>;
 }
 
-const MAX_REPLY = 4_000;
+interface Subcommand {
+  name: string;
+  /** Its arguments, for the usage message. */
+  takes?: string;
+  /** What to offer after the name, which may be nothing, and a description of each. */
+  offers(controls: Controls): Offer[];
+  /** Resolves to the text to show, if there is any. */
+  run(host: CommandHost, rest: string, ctx: ExtensionCommandContext): Promise<string | undefined>;
+  /** Whether what is typed means an agent instead. By default, if it is any agent's path or name. */
+  yields?(views: AgentView[], typed: string): boolean;
+}
+
+type Offer = [rest: string, description: string];
+
+const TO_HISTORY = "/agents history lists those of earlier sessions.";
+const UNFINISHED: AgentView["status"][] = ["interrupted", "failed", "stopped"];
 
 const address = ({ path }: AgentView): string => path.join(" > ");
+
+const isAddress = (views: AgentView[], typed: string): boolean => views.some((view) => address(view) === typed);
+
+const isAgent = (views: AgentView[], typed: string): boolean =>
+  views.some((view) => address(view) === typed || view.path.at(-1) === typed);
 
 /** By its whole path, or by its name alone if no other agent has that. */
 function find(views: AgentView[], typed: string): AgentView {
@@ -36,32 +64,28 @@ function find(views: AgentView[], typed: string): AgentView {
   const view = views.find((view) => address(view) === typed) ?? (named.length === 1 ? named[0] : undefined);
   if (view) return view;
   if (named.length > 0) throw new Error(`Several agents have that name. Use one of: ${named.map(address).join(", ")}.`);
+  const usage = SUBCOMMANDS.map(({ name, takes }) => joined([name, takes], " "));
   throw new Error(
-    `There is no agent ${quote(typed)}. Use /agents, /agents NAME, /agents stop NAME|all or /agents roles.`,
+    `There is no agent ${quote(typed)}. Use /agents, /agents NAME, or /agents with: ${usage.join(", ")}.`,
   );
 }
 
-function rolesText({ mandate, files }: CommandHost): string {
-  const context = mandate();
-  if (context instanceof SubagentError) throw context;
-  const entries = [...context.registry.entries].map(([id, { source, role, fault, warnings, ignored }]) => {
-    const remarks = [
-      fault ? `refused: ${fault}` : role ? role.description : "disabled",
-      ...warnings,
-      ignored.length > 0 && `ignored: ${ignored.join(", ")}`,
-    ];
-    const lines = remarks.flatMap((remark) => (remark ? `  ${oneLine(remark, 400)}` : []));
-    return [`${id}  ${source.startsWith(files.builtinRoles) ? "(built in)" : source}`, ...lines].join("\n");
-  });
-  return [...entries, ...context.settingWarnings].join("\n");
+/** An agent as in `find`, or else whatever has a branch of that name. */
+function findWork(controls: Controls, typed: string): Whose {
+  const views = controls.views();
+  const row = controls.rows().find((row) => (isStray(row) ? row.stray : branchOf(row)) === typed);
+  return row && !isAgent(views, typed) ? whoseOf(row) : find(views, typed).path;
+}
+
+async function extensionsOf(host: CommandHost, id: string): Promise<string> {
+  const context = contextOf(host.config);
+  const role = id ? context.role(id) : undefined;
+  const { cwd, trusted } = await context.enter(context.cwd, new AbortController().signal);
+  return extensionsText(await host.survey({ cwd, trusted, role: role ?? { id: "general" } }), role?.id);
 }
 
 async function agentText({ files }: CommandHost, view: AgentView): Promise<string> {
-  const entries = view.sessionFile ? await new HistoryReader(files.fs, view.sessionFile).next() : [];
-  const replies = entries.map((entry) =>
-    entry.type === "message" && entry.message.role === "assistant" ? textOf(entry.message.content) : "",
-  );
-  const last = replies.findLast(Boolean)?.slice(0, MAX_REPLY);
+  const last = view.sessionFile && (await lastReply(files.fs, view.sessionFile));
   return joined([textRow(view).trim(), view.sessionFile, last], "\n");
 }
 
@@ -77,44 +101,153 @@ async function stop({ controls }: CommandHost, typed: string): Promise<string> {
   return `${typed === "all" ? "No agent is" : `${pathLabel(path)} is not`} running in this window.`;
 }
 
-/** Resolves to the text to show, if there is any. */
-async function run(host: CommandHost, typed: string): Promise<string | undefined> {
-  const { controls, terminal } = host;
-  if (typed === "roles") return rolesText(host);
-  await controls.refresh();
-  const views = controls.views();
-  if (/^stop(\s|$)/.test(typed)) return stop(host, typed.slice("stop".length).trim());
-  if (typed) return terminal ? void terminal.watch(find(views, typed).path) : agentText(host, find(views, typed));
-  if (views.length === 0) return "There are no agents yet. Ask Pi to hand a task to a subagent.";
-  if (terminal) return void terminal.browse();
-  return [`Agents: ${joined(tally(views))}`, ...views.map((view) => textRow(view))].join("\n");
+async function carryOn(host: CommandHost, typed: string, ctx: ExtensionCommandContext): Promise<undefined> {
+  const path = typed === "" || typed === "all" ? [] : find(host.controls.views(), typed).path;
+  const done = await host.controls.continue(path);
+  const text = continuedText(done) || "There is nothing to continue: no task was cut off, and no report is missing.";
+  host.ui.notify([], text, done.some(({ is }) => is === "refused") ? "warning" : "info");
+  await host.hold(ctx);
 }
 
-function completions(views: AgentView[]): AutocompleteItem[] {
+async function land({ controls, terminal, ui }: CommandHost, action: Action, typed: string): Promise<undefined> {
+  if (!typed) throw new Error(`Say which: /agents ${action} NAME, with the name of an agent or a branch in /agents.`);
+  const whose = findWork(controls, typed);
+  if (terminal) terminal.open({ whose, action });
+  else await new Landing(controls, ui, textStage(ui)).run(action, whose);
+}
+
+function listText(controls: Controls): string {
+  const views = controls.views();
+  const strays = controls.strays().map((stray) => `${oneLine(stray.stray)}: ${strayState(stray)}`);
+  return [
+    `Agents: ${joined(tally(views))}`,
+    ...withHeadings(views).map((line) => (typeof line === "string" ? line : textRow(line))),
+    ...(strays.length > 0 ? [`${STRAYS_HEADING} (/agents diff|merge|discard BRANCH)`, ...strays, TO_HISTORY] : []),
+  ].join("\n");
+}
+
+const typable = (controls: Controls): AgentView[] => controls.views().filter((view) => !/\p{Cc}/u.test(address(view)));
+const live = (controls: Controls): AgentView[] => typable(controls).filter((view) => view.live);
+const offer = (row: Row): Offer => (isStray(row) ? [row.stray, strayState(row)] : [address(row), activity(row)]);
+const whileLive = (controls: Controls, offer: Offer): Offer[] => (live(controls).length > 0 ? [offer] : []);
+
+const SUBCOMMANDS: Subcommand[] = [
+  {
+    name: "stop",
+    takes: "NAME|all",
+    offers: (controls) => [...live(controls).map(offer), ...whileLive(controls, ["all", "Stop every agent"])],
+    run: stop,
+    yields: () => false,
+  },
+  ...ACTIONS.map(
+    (action): Subcommand => ({
+      name: action,
+      takes: "NAME",
+      offers: (controls) =>
+        [...typable(controls), ...controls.strays()].filter((row) => actionsFor(row).includes(action)).map(offer),
+      run: (host, rest) => land(host, action, rest),
+    }),
+  ),
+  {
+    name: "continue",
+    takes: "[NAME]",
+    offers: (controls) => [
+      ...typable(controls)
+        .filter(({ status }) => UNFINISHED.includes(status))
+        .map(offer),
+      ["all", "Carry on what was cut off, and hand over missing reports"],
+    ],
+    run: carryOn,
+    yields: isAddress,
+  },
+  {
+    name: "detach",
+    offers: (controls) => whileLive(controls, ["", "Quit, and let the agents finish in the background"]),
+    run: async (host, _rest, ctx) => void (await host.detach(ctx)),
+    yields: isAddress,
+  },
+  {
+    name: "extensions",
+    offers: () => [["", "List what a child loads, what that costs, and what is kept out"]],
+    run: extensionsOf,
+    yields: isAddress,
+  },
+  {
+    name: "history",
+    takes: "[TEXT]",
+    offers: () => [["", "Find and read this project's agents from every session"]],
+    run: async (host, rest, ctx) => (await import("./past.ts")).showPast(host, ctx.cwd, rest),
+  },
+  {
+    name: "clean",
+    offers: () => [["", "Show what can be removed from the disk, and ask"]],
+    run: async (host, _rest, ctx) => (await import("./clean.ts")).clean(host, ctx),
+  },
+  {
+    name: "roles",
+    offers: () => [["", "List the roles, with their models, tools, files and problems"]],
+    run: async (host, rest) => (await import("./roles.ts")).showRoles(host, rest),
+    yields: (views, typed) => typed !== "roles" && isAgent(views, typed),
+  },
+  {
+    name: "new",
+    takes: "NAME",
+    offers: () => [["", "Write a new role: new NAME, or new project NAME"]],
+    run: async (host, rest, ctx) => (await import("./new-role.ts")).newRole(host, rest, ctx),
+  },
+  {
+    name: "settings",
+    offers: () => [
+      ["", "Change your settings"],
+      ["project", "Change this project's settings"],
+    ],
+    run: async (host, rest) => (await import("./settings.ts")).showSettings(host, rest),
+  },
+];
+
+/** Resolves to the text to show, if there is any. */
+async function run(host: CommandHost, typed: string, ctx: ExtensionCommandContext): Promise<string | undefined> {
+  const { controls, terminal } = host;
+  const needsTree = !/^(history|clean|roles|new|settings)\b/.test(typed);
+  await controls.refresh().catch((error: unknown) => needsTree && Promise.reject(error));
+  const views = controls.views();
+  const [, word, rest = ""] = /^(\S+)\s*(.*)/s.exec(typed) ?? [];
+  const subcommand = SUBCOMMANDS.find(({ name }) => name === word);
+  if (subcommand && !(subcommand.yields ?? isAgent)(views, typed)) return subcommand.run(host, rest, ctx);
+  if (typed && terminal) return void terminal.open({ whose: find(views, typed).path });
+  if (typed) return agentText(host, find(views, typed));
+  if (controls.rows().length === 0)
+    return `There are no agents yet. Ask Pi to hand a task to a subagent.\n${TO_HISTORY}`;
+  return terminal ? void terminal.browse() : listText(controls);
+}
+
+function completions(controls: Controls): AutocompleteItem[] {
   const item = (value: string, description: string): AutocompleteItem => ({
     value,
     label: oneLine(value),
     description,
   });
-  const typable = views.filter((view) => !/\p{Cc}/u.test(address(view)));
-  const live = typable.filter((view) => view.live);
   return [
-    ...typable.map((view) => item(address(view), activity(view))),
-    ...live.map((view) => item(`stop ${address(view)}`, activity(view))),
-    ...(live.length > 0 ? [item("stop all", "Stop every agent")] : []),
-    item("roles", "List the roles, with their files and problems"),
+    ...typable(controls).map((view) => item(...offer(view))),
+    ...SUBCOMMANDS.flatMap(({ name, offers }) =>
+      offers(controls).map(([rest, description]) => item(joined([name, rest], " "), description)),
+    ),
   ];
 }
 
 export function agentsCommand(host: CommandHost): AgentsCommand {
+  let looked: Promise<void> | undefined;
   return {
-    complete(typed) {
-      const items = completions(host.controls.views()).filter(({ value }) => value.startsWith(typed));
+    async complete(typed) {
+      // Nothing knows of branches before Git has been asked. Once is enough, since each command asks again.
+      if (ACTIONS.some((action) => typed.startsWith(action))) looked ??= host.controls.refresh().catch(() => undefined);
+      await looked;
+      const items = completions(host.controls).filter(({ value }) => value.startsWith(typed));
       // A list would take the Enter that is meant to run what is already typed in full.
-      return items.some(({ value }) => value === typed) ? null : items;
+      return typed === "continue" || items.some(({ value }) => value === typed) ? null : items;
     },
-    run: (args) =>
-      run(host, args.trim()).then(
+    run: (args, ctx) =>
+      run(host, args.trim(), ctx).then(
         (text) => void (text && host.ui.notify([], text, "info")),
         (error: unknown) => host.ui.notify([], messageOf(error), "warning"),
       ),

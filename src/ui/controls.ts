@@ -1,66 +1,224 @@
 /** What the person can see of the tree and do with any agent, at any depth. It is all that the UI knows of it. */
-import type { HandOver } from "../tree/commands.ts";
+
+import type { Continued } from "../tree/continuing.ts";
+import { quote } from "../tree/errors.ts";
+import type { HandOver } from "../tree/handing-over.ts";
+import type { Whose } from "../tree/landing.ts";
 import type { Clock } from "../tree/ports.ts";
+import { patternOf } from "../tree/spawning.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
+import type { ModelRef, Receipt, Thinking } from "../tree/types.ts";
 import type { AgentView } from "../tree/view.ts";
+import type { Diff, Leftover, Merge } from "../tree/worktree-port.ts";
 
 const NEVER = new AbortController().signal;
 
+/** A tree that was kept for another session. */
+interface Other {
+  label: string;
+  supervisor: Supervisor;
+}
+
+/** The path of an agent that was kept for another session starts with that session's label. */
+export interface ShownView extends AgentView {
+  keptFor?: string;
+}
+
+/** The branch or worktree of an agent that was removed, or that belongs to a session which is not open here. */
+export interface Stray {
+  stray: string;
+  leftover: Leftover;
+}
+
+export type Row = ShownView | Stray;
+
+/** The root's conversation, as far as the user's acts concern it. */
+interface RootSide {
+  receipts(): Receipt[];
+  model(): ModelRef | undefined;
+  thinking(): Thinking;
+  /** The user has set one of the root's children to work, other than in private. */
+  onReportDue(): void;
+  /** The user has merged or discarded the work of one of the root's children. */
+  onLanded(name: string, how: "merged" | "discarded"): void;
+}
+
 export class Controls {
   readonly clock: Clock;
-  readonly #supervisor: Supervisor;
-  readonly #onReportDue: () => void;
+  readonly #own: Supervisor;
+  readonly #others: Other[];
+  readonly #all: Supervisor[];
+  readonly #root: RootSide;
 
-  /** `onReportDue` is called when the user has written to one of the root's children, other than in private. */
-  constructor(supervisor: Supervisor, clock: Clock, onReportDue: () => void) {
-    this.#supervisor = supervisor;
+  constructor(own: Supervisor, others: Other[], clock: Clock, root: RootSide) {
+    this.#own = own;
+    this.#others = others;
+    this.#all = [own, ...others.map(({ supervisor }) => supervisor)];
     this.clock = clock;
-    this.#onReportDue = onReportDue;
+    this.#root = root;
   }
 
   get liveCount(): number {
-    return this.#supervisor.liveCount;
+    return this.#all.reduce((sum, { liveCount }) => sum + liveCount, 0);
   }
 
   subscribe(listener: () => void): () => void {
-    return this.#supervisor.changes.subscribe(listener);
+    const removals = this.#all.map(({ changes }) => changes.subscribe(listener));
+    return () => {
+      for (const remove of removals) remove();
+    };
   }
 
-  refresh(): Promise<void> {
-    return this.#supervisor.refresh();
+  /** Trouble with another session's tree is no reason to refuse a command in this one. */
+  async refresh(): Promise<void> {
+    const others = this.#others.map(({ supervisor }) => supervisor.refresh().catch(() => undefined));
+    await Promise.all([this.#own.refresh(), ...others]);
   }
 
-  /** Parents before their children. */
-  views(): AgentView[] {
-    return this.#supervisor.views();
+  /** Parents before their children, and this session's before any other's. */
+  views(): ShownView[] {
+    const kept = this.#others.flatMap(({ label, supervisor }) =>
+      supervisor.views().map((view) => ({ ...view, path: [label, ...view.path], keptFor: label })),
+    );
+    return [...this.#own.views(), ...kept];
   }
 
-  liveViews(): AgentView[] {
+  /** As of the last `refresh`. A kept agent's branch is a stray to this session's tree, but has a row already. */
+  strays(): Stray[] {
+    const shown = new Set(this.#others.flatMap(({ supervisor }) => supervisor.views().map(branchOf)));
+    return this.#own
+      .strays()
+      .flatMap(({ branch, ...leftover }) => (shown.has(branch) ? [] : { stray: branch, leftover }));
+  }
+
+  rows(): Row[] {
+    return [...this.views(), ...this.strays()];
+  }
+
+  liveViews(): ShownView[] {
     return this.liveCount === 0 ? [] : this.views().filter(({ live }) => live);
   }
 
   /** Stops an agent and all below it, or with an empty path every agent. */
-  stop(path: string[]): Promise<{ stopped: number; stuck: number }> {
-    return this.#supervisor.user.stopAll(path);
+  async stop(path: string[]): Promise<{ stopped: number; stuck: number }> {
+    const [supervisor, within] = this.#locate(path);
+    const results = await Promise.all(
+      (path.length > 0 ? [supervisor] : this.#all).map(({ user }) => user.stopAll(within)),
+    );
+    return results.reduce((a, b) => ({ stopped: a.stopped + b.stopped, stuck: a.stuck + b.stuck }));
   }
 
-  /** A line typed in an agent's window: a steer, a private side chat, or `/continue [text]`, which reports. */
-  say(path: string[], line: string): Promise<HandOver> {
-    const [command, text] = /^\s*\/continue(?:\s+(.*))?$/s.exec(line) ?? [];
-    if (command) return this.tell(path, text?.trim() || "Continue.");
-    return this.#supervisor.user.ask(path, { prompt: line, orSteer: true, isSideChat: true }, NEVER);
+  /** Carries on one agent's task, or with an empty path all that were cut off in this session. */
+  async continue(path: string[]): Promise<Continued[]> {
+    const [supervisor, within] = this.#locate(path);
+    const paths = path.length > 0 ? [within] : undefined;
+    if (supervisor !== this.#own) return supervisor.user.continue({ by: "user", paths }, NEVER);
+    // First, or the reports that it hands over would be recorded as during a pause, with no answer.
+    this.#root.onReportDue();
+    return supervisor.user.continue({ by: "user", paths, receipts: this.#root.receipts() }, NEVER);
+  }
+
+  /**
+   * A line typed in an agent's window: a steer, a private side chat, `/continue [text]`, which reports, or `/model`.
+   * Resolves to what the user is told, if anything.
+   */
+  async say(path: string[], line: string): Promise<string | undefined> {
+    const [, command, text = ""] = /^\/(continue|model)(?:\s+(.*))?$/s.exec(line.trim()) ?? [];
+    if (command === "model") return this.#changeModel(path, text);
+    // A word with a second slash is a path.
+    const [unknown] = command ? [] : (/^\/[^\s/]*(?=\s|$)/.exec(line) ?? []);
+    if (unknown)
+      throw new Error(
+        `${quote(unknown)} is no command here: there are /continue and /model. To send it as text, put a space first.`,
+      );
+    const [{ user }, within] = this.#locate(path);
+    if (command) await this.tell(path, text || "Continue.");
+    else await user.ask(within, { prompt: line, orSteer: true, isSideChat: true }, NEVER);
+    return undefined;
   }
 
   /** Steers a running agent, or gives an idle one a task that reports to its parent. */
   async tell(path: string[], prompt: string): Promise<HandOver> {
-    const sent = await this.#supervisor.user.ask(path, { prompt, orSteer: true }, NEVER);
-    if (path.length === 1) this.#onReportDue();
+    const [{ user }, within] = this.#locate(path);
+    const sent = await user.ask(within, { prompt, orSteer: true }, NEVER);
+    if (path.length === 1) this.#root.onReportDue();
     return sent;
+  }
+
+  /** Gives the root a new child, which is named after its role. */
+  async start(role: string, prompt: string): Promise<HandOver> {
+    const parent = { model: this.#root.model(), thinking: this.#root.thinking() };
+    const sent = await this.#own.user.create(role, { agentType: role, prompt, parent }, NEVER);
+    this.#root.onReportDue();
+    return sent;
+  }
+
+  diff(whose: Whose, signal: AbortSignal): Promise<Diff> {
+    const [{ user }, within] = this.#locateWork(whose);
+    return user.diff(within, signal);
+  }
+
+  async merge(whose: Whose, signal: AbortSignal): Promise<Merge> {
+    const [supervisor, within] = this.#locateWork(whose);
+    const merge = await supervisor.user.merge(within, signal);
+    if (merge.is === "merged") await this.#landed(supervisor, within, "merged");
+    return merge;
+  }
+
+  async discard(whose: Whose, signal: AbortSignal): Promise<string> {
+    const [supervisor, within] = this.#locateWork(whose);
+    const message = await supervisor.user.discard(within, signal);
+    await this.#landed(supervisor, within, "discarded");
+    return message;
+  }
+
+  async #changeModel(path: string[], typed: string): Promise<string> {
+    if (!typed) throw new Error("Say which: /model NAME, or /model inherit for your own.");
+    const [{ user }, within] = this.#locate(path);
+    const pattern = patternOf(typed);
+    const { now, standIn } = await user.changeModel(within, { pattern, parentModel: this.#root.model() }, NEVER);
+    if (now) return `It uses ${now.provider}/${now.id} from its next call.`;
+    if (standIn)
+      return `You have no ${quote(typed)} model, so it will use yours, ${standIn.provider}/${standIn.id}, when it next starts.`;
+    return `It will use ${pattern ?? "your model"} when it next starts.`;
+  }
+
+  async #landed(supervisor: Supervisor, whose: Whose, how: "merged" | "discarded"): Promise<void> {
+    // This session's tree would go on showing a kept agent's branch, as a stray.
+    if (supervisor !== this.#own) await this.refresh().catch(() => undefined);
+    else if (Array.isArray(whose) && whose.length === 1) this.#root.onLanded(whose.join(), how);
+  }
+
+  #locateWork(whose: Whose): [Supervisor, Whose] {
+    return Array.isArray(whose) ? this.#locate(whose) : [this.#own, whose];
+  }
+
+  #locate(path: string[]): [Supervisor, string[]] {
+    const other = path.length > 1 ? this.#others.find(({ label }) => label === path[0]) : undefined;
+    return other ? [other.supervisor, path.slice(1)] : [this.#own, path];
   }
 }
 
-export function indexOfPath(views: AgentView[], path: string[]): number {
-  return views.findIndex(
-    (view) => view.path.length === path.length && view.path.every((name, at) => name === path[at]),
+export function isStray(row: Row): row is Stray {
+  return "stray" in row;
+}
+
+export function whoseOf(row: Row): Whose {
+  return isStray(row) ? { stray: row.stray } : row.path;
+}
+
+export function branchOf({ leftover }: Row): string | undefined {
+  return leftover?.unmerged ?? leftover?.merged;
+}
+
+/** Whether it has a branch or a worktree. */
+export function holdsWork(row: Row): boolean {
+  return Boolean(branchOf(row) ?? row.leftover?.worktree);
+}
+
+export function indexOfRow(rows: Row[], whose: Whose): number {
+  if (!Array.isArray(whose)) return rows.findIndex((row) => isStray(row) && row.stray === whose.stray);
+  return rows.findIndex(
+    (row) => !isStray(row) && row.path.length === whose.length && row.path.every((name, at) => name === whose[at]),
   );
 }

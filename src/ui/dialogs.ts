@@ -1,8 +1,9 @@
 import type { ExtensionContext, ExtensionUIContext } from "@earendil-works/pi-coding-agent";
-import { Queue, unlessAborted } from "../shared/async.ts";
+import { type Queue, unlessAborted } from "../shared/async.ts";
 import { inert, oneLine, pathLabel } from "../shared/text.ts";
 import { sleep } from "../tree/changes.ts";
-import type { Answer, Clock, Dialog, NoticeLevel } from "../tree/ports.ts";
+import type { Clock } from "../tree/ports.ts";
+import type { Answer, Dialog, NoticeLevel } from "../tree/session-port.ts";
 
 function labelled(path: string[], text: string): string {
   return `${path.length > 0 ? `[subagent: ${pathLabel(path)}] ` : ""}${inert(String(text))}`;
@@ -24,19 +25,24 @@ export class SharedUi {
   readonly #clock: Clock;
   readonly #timeoutMs: () => number;
   readonly #closed = new AbortController();
-  readonly #queue = new Queue();
+  readonly #queue: Queue;
+  /** Pi's terminal drops a dialog when it replaces the extension. An RPC client keeps it, and can still answer. */
+  readonly #dropsDialogs: boolean;
+  readonly #statusKeys = new Set<string>();
 
-  constructor({ ui, hasUI }: ExtensionContext, clock: Clock, timeoutMs: () => number) {
+  constructor({ ui, hasUI, mode }: ExtensionContext, clock: Clock, queue: Queue, timeoutMs: () => number) {
     this.#ui = ui;
     this.#hasUI = hasUI;
+    this.#dropsDialogs = mode === "tui";
     this.#clock = clock;
+    this.#queue = queue;
     this.#timeoutMs = timeoutMs;
   }
 
-  dialog(path: string[], dialog: Dialog, cancelled?: AbortSignal): Promise<Answer> {
-    const signal = AbortSignal.any([this.#closed.signal, ...(cancelled ? [cancelled] : [])]);
-    const answer = this.#queue.run(() => this.#show(path, dialog, signal));
-    return unlessAborted(answer, signal).catch(() => ({}));
+  /** Without a signal of its own, a dialog lasts only as long as this window. */
+  dialog(path: string[], dialog: Dialog, cancelled = this.#closed.signal): Promise<Answer> {
+    const answer = this.#queue.run(() => this.#show(path, dialog, cancelled));
+    return unlessAborted(answer, cancelled).catch(() => ({ withdrawn: this.#closed.signal.aborted }));
   }
 
   notify(path: string[], message: string, level: NoticeLevel): void {
@@ -47,25 +53,30 @@ export class SharedUi {
 
   setStatus(path: string[], key: string, text: string | undefined): void {
     if (this.#closed.signal.aborted) return;
-    this.#ui.setStatus(`subagent:${JSON.stringify([...path, key])}`, text && labelled(path, oneLine(String(text))));
+    const own = `subagent:${JSON.stringify([...path, key])}`;
+    if (text === undefined) this.#statusKeys.delete(own);
+    else this.#statusKeys.add(own);
+    this.#ui.setStatus(own, text && labelled(path, oneLine(String(text))));
   }
 
   /** A captured `ctx.ui` keeps working in the next session, so it is switched off here. */
   close(): void {
+    for (const key of this.#statusKeys) this.#ui.setStatus(key, undefined);
+    this.keyboard = undefined;
     this.#closed.abort();
   }
 
   async #show(path: string[], dialog: Dialog, cancelled: AbortSignal): Promise<Answer> {
+    const orClosed = AbortSignal.any([cancelled, this.#closed.signal]);
     for (let ms = this.keyboard?.busyForMs(); ms; ms = this.keyboard?.busyForMs())
-      await sleep(this.#clock, ms, cancelled);
-    cancelled.throwIfAborted();
+      await sleep(this.#clock, ms, orClosed);
+    orClosed.throwIfAborted();
     const restore = this.keyboard?.clear();
     const timeout = Math.min(this.#timeoutMs(), dialog.timeout || Number.POSITIVE_INFINITY);
     const expiry = new AbortController();
     const cancelTimer = this.#clock.after(timeout, () => expiry.abort());
-    const signal = AbortSignal.any([cancelled, expiry.signal]);
+    const signal = AbortSignal.any([this.#dropsDialogs ? orClosed : cancelled, expiry.signal]);
     try {
-      // A dialog that is open during a reload never resolves.
       return { value: await unlessAborted(this.#put(labelled(path, dialog.title), dialog, signal), signal) };
     } catch (error) {
       if (!expiry.signal.aborted) throw error;

@@ -1,6 +1,9 @@
 import { buffer } from "node:stream/consumers";
 import { type FileEntry, parseSessionEntries } from "@earendil-works/pi-coding-agent";
 import type { Fs } from "../shared/fs.ts";
+import { textOf } from "../shared/text.ts";
+
+const MAX_REPLY = 4_000;
 
 /** Reads a history as it grows. Pi's SessionManager would write to the file that it opens. */
 export class HistoryReader {
@@ -20,4 +23,12 @@ export class HistoryReader {
     this.#offset += length;
     return parseSessionEntries(added.toString("utf8", 0, length));
   }
+}
+
+/** The start of it, for where no conversation can be shown. */
+export async function lastReply(fs: Fs, file: string): Promise<string | undefined> {
+  const replies = (await new HistoryReader(fs, file).next()).map((entry) =>
+    entry?.type === "message" && entry.message.role === "assistant" ? textOf(entry.message.content) : "",
+  );
+  return replies.findLast(Boolean)?.slice(0, MAX_REPLY);
 }

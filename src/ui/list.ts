@@ -6,26 +6,29 @@ import {
   type TuiMouseEventResult,
   truncateToWidth,
 } from "@earendil-works/pi-tui";
-import type { AgentView } from "../tree/view.ts";
-import type { Controls } from "./controls.ts";
-import { indexOfPath } from "./controls.ts";
-import { agentRow, hints, rule, tally } from "./rows.ts";
+import type { Whose } from "../tree/landing.ts";
+import { type Controls, indexOfRow, isStray, type Row, type ShownView, whoseOf } from "./controls.ts";
+import { actionHints, actionOf, actionsFor, type Choice } from "./landing-keys.ts";
+import { agentRow, hints, LIST_HINTS, rule, STRAYS_HEADING, strayRow, tally, withHeadings } from "./rows.ts";
 import { STOP_KEY, StopKey } from "./stop-key.ts";
 
 const MAX_ROWS = 8;
 const HEADER_ROWS = 1;
 
-/** The whole tree, in the editor's place. `done` gets the agent to open, or nothing. */
+const agentOf = (row: Row | undefined): ShownView | undefined => (row && !isStray(row) ? row : undefined);
+const agentsIn = (rows: Row[]): ShownView[] => rows.flatMap((row) => agentOf(row) ?? []);
+
+/** The whole tree and the strays, in the editor's place. */
 export class AgentList implements Component {
   readonly #controls: Controls;
   readonly #theme: Theme;
-  readonly #done: (path?: string[]) => void;
+  readonly #done: (choice?: Choice) => void;
   readonly #stopKey: StopKey;
-  /** By path, so that it stays on its agent while others come and go. */
-  #selected: string[];
-  #visible: AgentView[] = [];
+  /** Not by position, so that it stays on its row while others come and go. */
+  #selected: Whose;
+  #visible: (Row | string)[] = [];
 
-  constructor(controls: Controls, selected: string[], theme: Theme, done: (path?: string[]) => void) {
+  constructor(controls: Controls, selected: Whose, theme: Theme, done: (choice?: Choice) => void) {
     this.#controls = controls;
     this.#selected = selected;
     this.#theme = theme;
@@ -35,24 +38,25 @@ export class AgentList implements Component {
 
   render(width: number): string[] {
     const theme = this.#theme;
-    const { views, at } = this.#read();
-    const first = Math.max(Math.min(at - MAX_ROWS / 2, views.length - MAX_ROWS), 0);
-    this.#visible = views.slice(first, first + MAX_ROWS);
-    const rows = this.#visible.map(
-      (view) => `${view === views[at] ? theme.fg("accent", " → ") : "   "}${agentRow(view, width - 4, theme)}`,
-    );
-    const place = views.length > MAX_ROWS ? `${at + 1}/${views.length}` : "";
-    const keys: [string, string][] = [
-      ["↑↓", "select"],
-      ["enter", "open"],
-      ["esc", "back"],
-    ];
-    if (views[at]?.live) keys.push([STOP_KEY, "stop"]);
+    const { rows, at } = this.#read();
+    const first = Math.max(Math.min(at - MAX_ROWS / 2, rows.length - MAX_ROWS), 0);
+    const page = rows.slice(first, first + MAX_ROWS);
+    const strays = page.filter(isStray);
+    this.#visible = [...withHeadings(agentsIn(page)), ...(strays.length > 0 ? [STRAYS_HEADING, ...strays] : [])];
+    const lines = this.#visible.map((row) => {
+      if (typeof row === "string") return theme.fg("dim", `   ${row}`);
+      const text = isStray(row) ? strayRow(row, width - 4, theme) : agentRow(row, width - 4, theme);
+      return `${row === rows[at] ? theme.fg("accent", " → ") : "   "}${text}`;
+    });
+    const place = rows.length > MAX_ROWS ? `${at + 1}/${rows.length}` : "";
+    const keys = [...LIST_HINTS, ...actionHints(actionsFor(rows[at]))];
+    if (agentOf(rows[at])?.live) keys.push([STOP_KEY, "stop"]);
+    if (strays.length > 0) keys.push(["/agents history", "their agents"]);
     const { question } = this.#stopKey;
-    const [counts, cost] = tally(views);
+    const [counts, cost] = tally(agentsIn(rows));
     return [
       rule(width, theme, `${theme.bold("Agents")}  ${theme.fg("muted", counts)}`, cost),
-      ...rows,
+      ...lines,
       ...(question ? [theme.fg("warning", ` ${question}`)] : hints(keys, width, theme)),
       rule(width, theme, "", place),
     ].map((line) => truncateToWidth(line, width, "…"));
@@ -60,34 +64,34 @@ export class AgentList implements Component {
 
   handleInput(data: string): void {
     const keys = getKeybindings();
-    if (this.#stopKey.handle(data, this.#current())) return;
+    const { rows, at } = this.#read();
+    const row = rows[at];
+    if (this.#stopKey.handle(data, agentOf(row))) return;
+    const action = actionOf(data, actionsFor(row));
     if (keys.matches(data, "tui.select.cancel")) this.#done();
-    else if (keys.matches(data, "tui.select.confirm")) this.#done(this.#current()?.path);
+    else if (action || keys.matches(data, "tui.select.confirm")) this.#done(row && { whose: whoseOf(row), action });
     else if (keys.matches(data, "tui.select.up")) this.#move(-1);
     else if (keys.matches(data, "tui.select.down")) this.#move(1);
   }
 
   handleMouse({ type, y, wheelDelta = 0 }: TuiMouseEvent): TuiMouseEventResult | undefined {
-    const clicked = type === "click" && this.#visible[y - HEADER_ROWS];
-    if (clicked) this.#done(clicked.path);
+    const line = this.#visible[y - HEADER_ROWS];
+    const clicked = type === "click" && typeof line === "object" && line;
+    if (clicked) this.#done({ whose: whoseOf(clicked) });
     if (type === "wheel") this.#move(Math.sign(wheelDelta));
     return clicked || type === "wheel" ? { handled: true } : undefined;
   }
 
   invalidate(): void {}
 
-  #read(): { views: AgentView[]; at: number } {
-    const views = this.#controls.views();
-    return { views, at: Math.max(indexOfPath(views, this.#selected), 0) };
-  }
-
-  #current(): AgentView | undefined {
-    const { views, at } = this.#read();
-    return views[at];
+  #read(): { rows: Row[]; at: number } {
+    const rows = this.#controls.rows();
+    return { rows, at: Math.max(indexOfRow(rows, this.#selected), 0) };
   }
 
   #move(by: number): void {
-    const { views, at } = this.#read();
-    this.#selected = views.at((at + by) % views.length)?.path ?? [];
+    const { rows, at } = this.#read();
+    const row = rows.at((at + by) % rows.length);
+    this.#selected = row ? whoseOf(row) : [];
   }
 }

@@ -1,61 +1,83 @@
-/** `@name text` at the main prompt. */
-import type {
-  AutocompleteProviderFactory,
-  ExtensionUIContext,
-  InputEvent,
-  InputEventResult,
-} from "@earendil-works/pi-coding-agent";
+/** `@name text` and `@role task` at the main prompt. */
+import { join } from "node:path";
+import type { ExtensionUIContext, InputEventResult } from "@earendil-works/pi-coding-agent";
+import type { AutocompleteItem } from "@earendil-works/pi-tui";
+import type { DelegationContext } from "../delegation/context.ts";
+import type { Fs } from "../shared/fs.ts";
 import { oneLine } from "../shared/text.ts";
-import { messageOf } from "../tree/errors.ts";
+import { messageOf, SubagentError } from "../tree/errors.ts";
+import type { HandOver } from "../tree/handing-over.ts";
 import type { Controls } from "./controls.ts";
 import type { SharedUi } from "./dialogs.ts";
 import { activity } from "./rows.ts";
 
-function children(controls: Controls): { name: string; doing: string }[] {
-  return controls
-    .views()
-    .flatMap((view) => (view.path.length === 1 ? { name: view.path.join(), doing: activity(view) } : []));
+const SENT = { steered: "Your steer is queued.", queued: "Your task is queued.", submitted: "Your task is under way." };
+
+interface MentionHost {
+  controls: Controls;
+  fs: Fs;
+  ui: SharedUi;
+  editor: ExtensionUIContext;
+  mandate(): DelegationContext | SubagentError;
 }
 
-/** Pi's input hook. What does not start with exactly a direct child's name is left to Pi. */
-export function mentionHook(controls: Controls, ui: SharedUi, editor: ExtensionUIContext) {
-  return async ({ text, source, images }: InputEvent): Promise<InputEventResult | undefined> => {
-    if (source === "extension" || !text.startsWith("@") || images?.length) return undefined;
-    await controls.refresh().catch(() => undefined);
-    const [name] = children(controls)
-      .map((child) => child.name)
-      .filter((name) => text.startsWith(`@${name}`) && /^\s+\S/.test(text.slice(name.length + 1)))
-      .sort((a, b) => b.length - a.length);
-    if (name === undefined) return undefined;
-    try {
-      const sent = await controls.tell([name], text.slice(name.length + 1).trim());
-      ui.notify([name], sent.as === "steered" ? "Your steer is queued." : "Your task is under way.", "info");
-    } catch (error) {
-      ui.notify([], messageOf(error), "warning");
-      if (!editor.getEditorText()) editor.setEditorText(text);
-    }
-    return { action: "handled" };
-  };
+interface Addressee {
+  name: string;
+  description: string;
+  send(text: string): Promise<HandOver>;
 }
 
-/** Puts names ahead of Pi's own file suggestions. */
-export function mentionCompletion(controls: Controls): AutocompleteProviderFactory {
-  return (pis) => ({
-    triggerCharacters: pis.triggerCharacters,
-    applyCompletion: (...args) => pis.applyCompletion(...args),
-    shouldTriggerFileCompletion: (...args) => pis.shouldTriggerFileCompletion?.(...args) ?? true,
-    async getSuggestions(lines, row, column, options) {
-      const files = await pis.getSuggestions(lines, row, column, options);
-      const prefix = row === 0 ? (lines[0] ?? "").slice(0, column) : "";
-      if (!/^@\S*$/.test(prefix)) return files;
-      const names = children(controls)
-        .filter(({ name }) => `@${name}`.startsWith(prefix) && !/\p{Cc}/u.test(name))
-        .map(({ name, doing }) => ({
-          value: `@${name}`,
-          label: `@${oneLine(name)}`,
-          description: `subagent: ${doing}`,
-        }));
-      return names.length > 0 ? { prefix, items: [...names, ...(files?.items ?? [])] } : files;
-    },
-  });
+/** Of the names that are `wanted`: the direct children's, then those of roles that no agent or file has. */
+function addressees({ controls, fs, mandate }: MentionHost, wanted: (name: string) => boolean): Addressee[] {
+  const [views, context] = [controls.views(), mandate()];
+  const children = views
+    .filter(({ path }) => path.length === 1 && wanted(path.join()))
+    .map((view) => ({
+      name: view.path.join(),
+      description: `subagent: ${activity(view)}`,
+      send: (text: string) => controls.tell(view.path, text),
+    }));
+  if (context instanceof SubagentError) return children;
+  const isFree = (id: string): boolean =>
+    !views.some(({ path }) => path.at(-1) === id) && !fs.existsSync(join(context.cwd, id));
+  const roles = context.roles
+    .filter(({ id }) => wanted(id) && isFree(id))
+    .map(({ id, description = "" }) => ({
+      name: id,
+      description: `new subagent: ${oneLine(description)}`,
+      send: (text: string) => controls.start(id, text),
+    }));
+  return [...children, ...roles];
+}
+
+/** What does not start with exactly such a name is left to Pi. */
+async function send(host: MentionHost, text: string): Promise<InputEventResult | undefined> {
+  const { controls, ui, editor } = host;
+  await controls.refresh().catch(() => undefined);
+  const isMeant = (name: string): boolean => text.startsWith(`@${name}`) && /^\s+\S/.test(text.slice(name.length + 1));
+  const [addressee] = addressees(host, isMeant).sort((a, b) => b.name.length - a.name.length);
+  if (!addressee) return undefined;
+  try {
+    const sent = await addressee.send(text.slice(addressee.name.length + 1).trim());
+    ui.notify([addressee.name], SENT[sent.as], "info");
+  } catch (error) {
+    ui.notify([], messageOf(error), "warning");
+    if (!editor.getEditorText()) editor.setEditorText(text);
+  }
+  return { action: "handled" };
+}
+
+function complete(host: MentionHost, prefix: string): AutocompleteItem[] {
+  return addressees(host, (name) => `@${name}`.startsWith(prefix) && !/\p{Cc}/u.test(name)).map(
+    ({ name, description }) => ({ value: `@${name}`, label: `@${oneLine(name)}`, description }),
+  );
+}
+
+export interface Mentions {
+  send(text: string): Promise<InputEventResult | undefined>;
+  complete(prefix: string): AutocompleteItem[];
+}
+
+export function mentions(host: MentionHost): Mentions {
+  return { send: (text) => send(host, text), complete: (prefix) => complete(host, prefix) };
 }

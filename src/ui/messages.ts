@@ -16,10 +16,10 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { type Component, Container, Spacer, type TUI } from "@earendil-works/pi-tui";
 import { piUsage } from "../session/usage.ts";
-import { inert, textOf } from "../shared/text.ts";
+import { isRecord, textOf } from "../shared/text.ts";
 import { NO_USAGE, type Progress } from "../tree/types.ts";
-import { CUT_NOTE, MAX_CHARACTERS } from "./bounded.ts";
-import { letterCard, toolCard } from "./cards.ts";
+import { tame } from "./bounded.ts";
+import { nestedLetterCard, toolCard } from "./cards.ts";
 
 const PIS_TOOLS = new Map<string, (cwd: string) => ConstructorParameters<typeof ToolExecutionComponent>[4]>([
   ["bash", createBashToolDefinition],
@@ -33,11 +33,9 @@ const PIS_TOOLS = new Map<string, (cwd: string) => ConstructorParameters<typeof 
 
 /** A copy in which no string can drive the terminal, or take long to lay out. */
 export function safe<T>(value: T): T {
-  const tame = (text: string): string =>
-    inert(text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS)}\n${CUT_NOTE}` : text);
   const replacer = (_key: string, part: unknown): unknown => {
     if (typeof part === "string") return tame(part);
-    if (typeof part !== "object" || part === null || Array.isArray(part)) return part;
+    if (!isRecord(part)) return part;
     return Object.fromEntries(Object.entries(part).map(([key, inner]) => [tame(key), inner]));
   };
   return value === undefined ? value : JSON.parse(JSON.stringify(value, replacer));
@@ -51,7 +49,7 @@ export function userComponent(text: string): Component {
 }
 
 export function letterComponent(entry: CustomMessageEntry): CustomMessageComponent {
-  return new CustomMessageComponent({ ...entry, role: "custom", timestamp: 0 }, letterCard);
+  return new CustomMessageComponent({ ...entry, role: "custom", timestamp: 0 }, nestedLetterCard);
 }
 
 export function toolComponent(
@@ -61,7 +59,7 @@ export function toolComponent(
   tui: TUI,
   cwd: string,
 ): ToolExecutionComponent {
-  const renderers = toolCard(name) ?? PIS_TOOLS.get(name)?.(cwd) ?? {};
+  const renderers = toolCard(name, true) ?? PIS_TOOLS.get(name)?.(cwd) ?? {};
   const component = new ToolExecutionComponent(name, id, args, { showImages: false }, renderers, tui, cwd);
   if (result) component.updateResult(result);
   else if (output) component.updateResult({ content: [{ type: "text", text: output }], isError: false }, true);

@@ -5,6 +5,8 @@ import { duration, joined, money } from "../shared/figures.ts";
 import { oneLine } from "../shared/text.ts";
 import type { AgentStatus, Outcome } from "../tree/types.ts";
 import type { AgentView } from "../tree/view.ts";
+import type { Leftover } from "../tree/worktree-port.ts";
+import type { ShownView, Stray } from "./controls.ts";
 
 export const OUTCOME_MARKS: Record<Outcome, [ThemeColor, string]> = {
   completed: ["success", "✓"],
@@ -13,6 +15,8 @@ export const OUTCOME_MARKS: Record<Outcome, [ThemeColor, string]> = {
   incomplete: ["warning", "!"],
 };
 
+const TALLIED = ["running", "queued", "done", "failed", "incomplete", "stopped", "interrupted", "idle"];
+
 /** Figures give way before an activity gets narrower than this. */
 const MIN_ACTIVITY = 12;
 
@@ -20,9 +24,15 @@ export function indent({ path }: AgentView): string {
   return "  ".repeat(path.length - 1);
 }
 
+export const isQueued = ({ status }: AgentView): boolean => status === "queued";
+
+/** Whether the user should look at it. */
+export const wantsLook = ({ live }: AgentView): boolean => Boolean(live?.needsUser || live?.trouble);
+
 /** `name[turns]` while it is live. */
-export function title({ path, live }: AgentView): string {
-  return `${oneLine(path.at(-1) ?? "", 40)}${live ? `[${live.turns}]` : ""}`;
+export function title(view: AgentView): string {
+  const { path, live } = view;
+  return `${oneLine(path.at(-1) ?? "", 40)}${live && !isQueued(view) ? `[${live.turns}]` : ""}`;
 }
 
 /** One word for how an agent stands. */
@@ -31,19 +41,24 @@ function word({ status, state }: AgentView): string {
   return status === "completed" ? "done" : status;
 }
 
+/** Empty if nothing is left. */
+function leftText({ unmerged, merged, worktree }: Leftover): string {
+  const branch = unmerged ? `unmerged ${oneLine(unmerged)}` : merged && `nothing to merge on ${oneLine(merged)}`;
+  return joined([worktree && !unmerged ? "" : branch, worktree && `worktree ${oneLine(worktree, 400)}`], ", ");
+}
+
 export function activity(view: AgentView): string {
   const { live, status, last, leftover = {} } = view;
   if (live?.needsUser) return "needs you";
-  if (live) return `${live.sideChat ? "side chat: " : ""}${oneLine(live.activity)}`;
+  if (live) return joined([live.trouble, live.sideChat && "side chat", oneLine(live.activity)], ": ");
   if (status === "elsewhere") return "running in another window";
-  const { unmerged, worktree } = leftover;
-  const left = [unmerged && `unmerged ${oneLine(unmerged)}`, worktree && `worktree ${oneLine(worktree, 400)}`];
   const why = (status === "failed" || status === "incomplete") && last?.error;
-  return `${joined([word(view), ...left], ", ")}${why ? `: ${oneLine(why)}` : ""}`;
+  return `${joined([word(view), leftText(leftover)], ", ")}${why ? `: ${oneLine(why)}` : ""}`;
 }
 
-export function figures({ live, usage }: AgentView): string[] {
-  return [live ? duration(live.elapsedMs) : "", money(usage.cost)].filter(Boolean);
+export function figures(view: AgentView): string[] {
+  const { live, usage } = view;
+  return [live && !isQueued(view) ? duration(live.elapsedMs) : "", money(usage.cost)].filter(Boolean);
 }
 
 const STATUS_MARKS: Partial<Record<AgentStatus, [ThemeColor, string]>> = {
@@ -51,10 +66,12 @@ const STATUS_MARKS: Partial<Record<AgentStatus, [ThemeColor, string]>> = {
   stopped: OUTCOME_MARKS.aborted,
   interrupted: OUTCOME_MARKS.aborted,
   waiting: ["muted", "○"],
+  queued: ["dim", "◌"],
 };
 
 function mark({ live, status, state }: AgentView): [ThemeColor, string] {
   if (live?.needsUser) return ["warning", "?"];
+  if (live?.trouble) return ["warning", "●"];
   return STATUS_MARKS[status] ?? (state === "running" ? ["accent", "●"] : ["muted", "·"]);
 }
 
@@ -64,7 +81,7 @@ export function agentRow(view: AgentView, width: number, theme: Theme): string {
   const shown = figures(view);
   const room = (): number => width - visibleWidth(head) - shown.reduce((sum, figure) => sum + figure.length + 2, 0);
   while (shown.length > 0 && room() < Math.min(MIN_ACTIVITY, visibleWidth(doing))) shown.pop();
-  const middle = theme.fg(view.live?.needsUser ? "warning" : "muted", doing);
+  const middle = theme.fg(wantsLook(view) ? "warning" : "muted", doing);
   const tail = theme.fg("dim", shown.map((figure) => `  ${figure}`).join(""));
   return truncateToWidth(head + truncateToWidth(middle, Math.max(room(), 0), "…", true) + tail, width, "…");
 }
@@ -74,14 +91,40 @@ export function textRow(view: AgentView): string {
   return `${indent(view)}${name} (${view.role}): ${[activity(view), ...figures(view)].join(", ")}`;
 }
 
-/** Such as `2 running · 1 done`, and `$0.05`. */
-export function tally(views: AgentView[]): [string, string] {
-  const counts = ["running", "done", "failed", "incomplete", "stopped", "interrupted", "idle"].map((state) => {
+export const STRAYS_HEADING = "Left by removed agents and other sessions";
+
+/** The branch is the row's name, so it is not said twice. */
+export function strayState({ leftover: { unmerged, merged, worktree } }: Stray): string {
+  return joined([unmerged ? "unmerged" : merged && !worktree && "nothing to merge", leftText({ worktree })], ", ");
+}
+
+export function strayRow(stray: Stray, width: number, theme: Theme): string {
+  const row = `${theme.fg("muted", "·")} ${theme.bold(oneLine(stray.stray))} ${theme.fg("muted", strayState(stray))}`;
+  return truncateToWidth(row, width, "…");
+}
+
+/** The agents, with a heading before those of each other session. */
+export function withHeadings(views: ShownView[]): (ShownView | string)[] {
+  return views.flatMap((view, at) =>
+    view.keptFor && view.keptFor !== views[at - 1]?.keptFor ? [`Kept for ${view.keptFor}`, view] : [view],
+  );
+}
+
+/** Of this session's agents, such as `2 running · 1 done`, and `$0.05`. */
+export function tally(all: ShownView[]): [string, string] {
+  const views = all.filter(({ keptFor }) => !keptFor);
+  const counts = TALLIED.map((state) => {
     const { length } = views.filter((view) => word(view) === state);
     return length > 0 && `${length} ${state}`;
   });
-  return [joined(counts), money(views.reduce((sum, { usage }) => sum + usage.cost, 0))];
+  return [joined(counts) || "none in this session", money(views.reduce((sum, { usage }) => sum + usage.cost, 0))];
 }
+
+export const LIST_HINTS: [string, string][] = [
+  ["↑↓", "select"],
+  ["enter", "open"],
+  ["esc", "back"],
+];
 
 /** Key hints, on as many lines as they need. */
 export function hints(pairs: [string, string][], width: number, theme: Theme): string[] {

@@ -1,15 +1,21 @@
-/** Our part of Pi's terminal: the widget, the list or window that is open, and who has the keyboard. */
-import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
+/** Our part of Pi's terminal: the widget, the list, window or diff that is open, and who has the keyboard. */
+import type { ExtensionUIContext, Theme } from "@earendil-works/pi-coding-agent";
 import { type Component, isKeyRelease, matchesKey, type OverlayHandle, type TUI } from "@earendil-works/pi-tui";
 import { type Focus, focusIn, isEditor } from "../pi-compat/focus.ts";
+import { unlessAborted } from "../shared/async.ts";
 import type { Fs } from "../shared/fs.ts";
 import { messageOf } from "../tree/errors.ts";
+import type { Whose } from "../tree/landing.ts";
 import type { AgentView } from "../tree/view.ts";
-import type { Controls } from "./controls.ts";
-import { indexOfPath } from "./controls.ts";
-import type { Keyboard } from "./dialogs.ts";
+import type { Diff } from "../tree/worktree-port.ts";
+import { type Controls, indexOfRow } from "./controls.ts";
+import type { Keyboard, SharedUi } from "./dialogs.ts";
+import { Landing, labelOf } from "./landing.ts";
+import { type Action, actionsFor, type Choice } from "./landing-keys.ts";
 import { keepRedrawing } from "./redraw.ts";
+import { UnderWay } from "./under-way.ts";
 import { componentWidget, WIDGET } from "./widget.ts";
+import type { Exit } from "./window.ts";
 
 const QUIET_MS = 1_000;
 /** Pi's own menus close without an event. */
@@ -17,51 +23,72 @@ const RECHECK_MS = 250;
 /** Reports of the mouse and of the terminal's focus, which are not typing. */
 const NOT_KEYS = ["\x1b[<", "\x1b[I", "\x1b[O"];
 
+type Screen = Component & { refresh?(): void };
+
+type Build<T> = (tui: TUI, theme: Theme, done: (result?: T) => void) => Screen;
+
+/** Each resolves to nothing if the terminal is taken from us. */
+export interface Screens {
+  /** Puts a component in the editor's place. */
+  inline<T>(build: Build<T>): Promise<T | undefined>;
+  cover<T>(build: Build<T>): Promise<T | undefined>;
+}
+
 export class Terminal implements Keyboard {
   readonly #ui: ExtensionUIContext;
   readonly #controls: Controls;
   readonly #fs: Fs;
   readonly #removals: (() => void)[];
+  readonly #landing: Landing;
+  readonly #closed = new AbortController();
   #tui: TUI | undefined;
   #focused: Focus = () => undefined;
-  #open: { component: Component & { refresh?(): void }; close(): void; overlay?: OverlayHandle } | undefined;
+  #open: { component: Screen; close(): void; overlay?: OverlayHandle } | undefined;
   #browsing = false;
-  #closed = false;
   #lastKeyAt = Number.NEGATIVE_INFINITY;
 
-  constructor(ui: ExtensionUIContext, controls: Controls, fs: Fs) {
+  constructor(ui: ExtensionUIContext, shared: SharedUi, controls: Controls, fs: Fs) {
     this.#ui = ui;
     this.#controls = controls;
     this.#fs = fs;
+    this.#landing = new Landing(controls, shared, {
+      during: (doing, work) => this.#during(doing, work),
+      // Not through the queue of dialogs, which would wait for the typing that asked for this to end.
+      confirm: async (title, message) => !this.#isClosed && ui.confirm(title, message, { signal: this.#closed.signal }),
+      showDiff: (whose, diff) => this.#diff(whose, diff),
+    });
     const views = (): AgentView[] => (this.#browsing ? [] : controls.liveViews());
     ui.setWidget(
       WIDGET,
       (tui, theme) => {
         this.#tui = tui;
         this.#focused = focusIn(tui, (warning) => ui.notify(warning, "warning"));
-        return componentWidget(views, theme, ({ path }) => this.browse(path));
+        return componentWidget(views, theme, ({ path }) => this.#browseAtOnce(path));
       },
       { placement: "belowEditor" },
     );
     this.#removals = [
       ui.onTerminalInput((data) => this.#onInput(data)),
-      keepRedrawing(controls, () => {
-        this.#open?.component.refresh?.();
-        this.#tui?.requestRender();
-      }),
+      keepRedrawing(controls, () => this.#redraw()),
       () => ui.setWidget(WIDGET, undefined),
     ];
   }
 
-  /** Opens the list, by default at the first live agent. A window that it opens returns to it. */
-  browse(start = this.#controls.liveViews()[0]?.path ?? []): void {
+  /** Opens the list, by default at the first live agent. Whatever it opens returns to it. */
+  browse(start: Whose = this.#controls.liveViews()[0]?.path ?? []): void {
     this.#run(async () => {
-      for (let path = await this.#list(start); path; path = await this.#list(path)) path = await this.#window(path);
+      let choice = await this.#list(start);
+      while (choice) choice = await this.#list(await this.#follow(choice));
     });
   }
 
-  watch(path: string[]): void {
-    this.#run(() => this.#window(path));
+  open(choice: Choice): void {
+    this.#run(() => this.#follow(choice));
+  }
+
+  /** For screens that are not about this session's tree. */
+  visit(show: (screens: Screens) => Promise<void>): void {
+    this.#run(() => show({ inline: (build) => this.#show(build), cover: (build) => this.#cover(build) }));
   }
 
   busyForMs(): number {
@@ -79,25 +106,43 @@ export class Terminal implements Keyboard {
   }
 
   close(): void {
-    this.#closed = true;
+    this.#closed.abort();
     this.#open?.close();
     for (const remove of this.#removals) remove();
+  }
+
+  get #isClosed(): boolean {
+    return this.#closed.signal.aborted;
+  }
+
+  #redraw(): void {
+    this.#open?.component.refresh?.();
+    this.#tui?.requestRender();
+  }
+
+  /** A key does not wait for Git, so the branches are filled in afterwards. */
+  #browseAtOnce(start?: Whose): void {
+    this.browse(start);
+    this.#controls
+      .refresh()
+      .then(() => this.#isClosed || this.#redraw())
+      .catch(() => undefined);
   }
 
   #onInput(data: string): { consume: boolean } | undefined {
     if (isKeyRelease(data) || NOT_KEYS.some((start) => data.startsWith(start))) return undefined;
     this.#lastKeyAt = this.#controls.clock.now();
     if (!matchesKey(data, "down") || !isEditor(this.#focused()) || this.#ui.getEditorText() !== "") return undefined;
-    if (this.#controls.views().length === 0) return undefined;
-    this.browse();
+    if (this.#controls.rows().length === 0) return undefined;
+    this.#browseAtOnce();
     return { consume: true };
   }
 
   #run(show: () => Promise<unknown>): void {
-    if (this.#browsing || this.#closed) return;
+    if (this.#browsing || this.#isClosed) return;
     this.#browsing = true;
     void show()
-      .catch((error: unknown) => this.#closed || this.#ui.notify(`Subagents: ${messageOf(error)}`, "error"))
+      .catch((error: unknown) => this.#isClosed || this.#ui.notify(`Subagents: ${messageOf(error)}`, "error"))
       .finally(() => {
         this.#browsing = false;
         this.#open = undefined;
@@ -105,32 +150,77 @@ export class Terminal implements Keyboard {
       });
   }
 
-  async #list(selected: string[]): Promise<string[] | undefined> {
+  /** Resolves to the row that was shown last. */
+  async #follow({ whose, action }: Choice): Promise<Whose> {
+    if (action || !Array.isArray(whose)) {
+      await this.#landing.run(action ?? "diff", whose);
+      return whose;
+    }
+    let exit = await this.#window({ path: whose });
+    while (exit.action && !(await this.#landing.run(exit.action, exit.path))) exit = await this.#window(exit);
+    return exit.path;
+  }
+
+  async #list(selected: Whose): Promise<Choice | undefined> {
     const { AgentList } = await import("./list.ts");
-    if (this.#closed) return undefined;
-    return this.#ui.custom<string[] | undefined>((_tui, theme, _keys, done) => {
-      this.#open = { component: new AgentList(this.#controls, selected, theme, done), close: () => done(undefined) };
+    if (this.#controls.rows().length === 0) return undefined;
+    return this.#show<Choice>((_tui, theme, done) => new AgentList(this.#controls, selected, theme, done));
+  }
+
+  /** In the editor's place, unless the options say otherwise. Resolves to nothing if the terminal is taken from us. */
+  async #show<T>(build: Build<T>, options?: Parameters<ExtensionUIContext["custom"]>[1]): Promise<T | undefined> {
+    if (this.#isClosed) return undefined;
+    return this.#ui.custom<T | undefined>((tui, theme, _keys, done) => {
+      this.#open = { component: build(tui, theme, done), close: () => done(undefined) };
       return this.#open.component;
+    }, options);
+  }
+
+  async #window({ path, draft }: Exit): Promise<Exit> {
+    const { AgentWindow } = await import("./window.ts");
+    const [controls, fs] = [this.#controls, this.#fs];
+    const views = controls.views();
+    const view = views[indexOfRow(views, path)];
+    if (!view?.sessionFile) return { path };
+    const exit = await this.#cover<Exit>(
+      (tui, theme, done) => new AgentWindow({ controls, fs, tui, theme, done }, view, draft),
+    );
+    return exit ?? { path };
+  }
+
+  async #diff(whose: Whose, diff: Diff): Promise<Action | undefined> {
+    const { DiffView } = await import("./diff-view.ts");
+    const actions = (): Action[] => {
+      const rows = this.#controls.rows();
+      return actionsFor(rows[indexOfRow(rows, whose)]).filter((action) => action !== "diff");
+    };
+    return this.#cover<Action>(
+      (tui, theme, done) =>
+        new DiffView({ label: labelOf(whose), theme, rows: () => tui.terminal.rows, actions, done }, diff),
+    );
+  }
+
+  /** Gives a component the whole screen. */
+  #cover<T>(build: Build<T>): Promise<T | undefined> {
+    return this.#show(build, {
+      overlay: true,
+      overlayOptions: { anchor: "top-left", width: "100%", maxHeight: "100%" },
+      onHandle: (overlay) => Object.assign(this.#open ?? {}, { overlay }),
     });
   }
 
-  /** Resolves to the agent that was shown last. */
-  async #window(path: string[]): Promise<string[]> {
-    const { AgentWindow } = await import("./window.ts");
-    const views = this.#controls.views();
-    const view = views[indexOfPath(views, path)];
-    if (this.#closed || !view?.sessionFile) return path;
-    return this.#ui.custom<string[]>(
-      (tui, theme, _keys, done) => {
-        const component = new AgentWindow({ controls: this.#controls, fs: this.#fs, tui, theme, done }, view);
-        this.#open = { component, close: () => done(path) };
-        return component;
-      },
-      {
-        overlay: true,
-        overlayOptions: { anchor: "top-left", width: "100%", maxHeight: "100%" },
-        onHandle: (overlay) => Object.assign(this.#open ?? {}, { overlay }),
-      },
-    );
+  /** It is not `#open`, so agents' dialogs wait for it, and none can take the Esc that is meant for the work. */
+  async #during<T>(doing: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const cancelled = new AbortController();
+    const result = work(AbortSignal.any([cancelled.signal, this.#closed.signal]));
+    const over = unlessAborted(result, this.#closed.signal).catch(() => undefined);
+    if (!this.#isClosed)
+      await this.#ui.custom<unknown>((tui, theme, _keys, done) => {
+        const underWay = new UnderWay(tui, theme, doing, () => cancelled.abort());
+        // Pi does not dispose of a component that is done before it is shown.
+        void over.then(done).finally(() => underWay.dispose());
+        return underWay;
+      });
+    return result;
   }
 }

@@ -1,10 +1,10 @@
 /** An agent's conversation as a list of items. Each becomes one of Pi's components only when it is first seen. */
-import type { AssistantMessage, ToolResultMessage, Usage } from "@earendil-works/pi-ai";
+import type { AssistantMessage, ToolCall, ToolResultMessage, Usage } from "@earendil-works/pi-ai";
 import type { FileEntry } from "@earendil-works/pi-coding-agent";
 import { type Component, Text, type TUI } from "@earendil-works/pi-tui";
 import type { Fs } from "../shared/fs.ts";
-import { textOf } from "../shared/text.ts";
-import type { Progress } from "../tree/types.ts";
+import { field, textOf } from "../shared/text.ts";
+import { ENTRY, type Progress } from "../tree/types.ts";
 import { bounded } from "./bounded.ts";
 import { HistoryReader } from "./history.ts";
 import {
@@ -58,11 +58,14 @@ export class Transcript implements Items {
   readonly spent = { input: 0, output: 0, cost: 0 };
   model = "";
   thinking = "";
+  /** The first line of its latest task. */
+  task = "";
   readonly #reader: HistoryReader;
   readonly #tui: TUI;
   readonly #items: Item[] = [];
   readonly #unanswered = new Map<string, Call>();
   #draft: (Item & Pick<Progress, "draft">) | undefined;
+  #userCommand: (Item & Pick<Call, "output">) | undefined;
   #expanded = false;
   #cwd = "";
 
@@ -72,11 +75,11 @@ export class Transcript implements Items {
   }
 
   get length(): number {
-    return this.#items.length + (this.#draft ? 1 : 0);
+    return this.#items.length + (this.#userCommand || this.#draft ? 1 : 0);
   }
 
   lines(at: number, width: number): readonly string[] {
-    const item = this.#items[at] ?? this.#draft;
+    const item = this.#items[at] ?? this.#userCommand ?? this.#draft;
     if (!item) return [];
     const formatted = (): Component => {
       const component = item.build();
@@ -94,7 +97,7 @@ export class Transcript implements Items {
   }
 
   invalidate(): void {
-    for (const item of [...this.#items, this.#draft]) if (item) item.component = undefined;
+    for (const item of [...this.#items, this.#userCommand, this.#draft]) if (item) item.component = undefined;
   }
 
   async catchUp(): Promise<void> {
@@ -102,8 +105,9 @@ export class Transcript implements Items {
   }
 
   /** What is not in the history yet. Undefined when nothing more will come. */
-  showLive(progress: Pick<Progress, "draft" | "outputs"> | undefined): void {
+  showLive(progress: Pick<Progress, "draft" | "outputs" | "userCommand"> | undefined): void {
     if (!progress) this.#abandonCalls();
+    this.#showUserCommand(progress?.userCommand);
     const { draft = { text: "", thinking: "" }, outputs = {} } = progress ?? {};
     if (draft.text !== this.#draft?.draft.text || draft.thinking !== this.#draft?.draft.thinking) {
       const stream = this.#draft?.stream ?? {};
@@ -115,10 +119,23 @@ export class Transcript implements Items {
     }
   }
 
+  /** As the shell command that it is. No history has it, so it goes when it ends. */
+  #showUserCommand(running: Progress["userCommand"]): void {
+    if (running?.output === this.#userCommand?.output) return;
+    this.#userCommand = undefined;
+    if (!running) return;
+    const { command, output } = running;
+    const call: ToolCall = { type: "toolCall", id: "user-command", name: "bash", arguments: { command } };
+    const build = (): Shown => toolComponent(safe(call), undefined, safe(output), this.#tui, this.#cwd);
+    this.#userCommand = { build, text: () => callText(call, output), output };
+  }
+
   #add(entry: FileEntry): void {
     if (entry.type === "session") this.#cwd = entry.cwd;
     if (entry.type === "model_change") this.model = entry.modelId;
     if (entry.type === "thinking_level_change") this.thinking = entry.thinkingLevel;
+    if (entry.type === "custom" && entry.customType === ENTRY.taskStarted)
+      this.task = String(field(entry.data, "firstLine") ?? "");
     if ("usage" in entry) this.#charge(entry.usage);
     if (entry.type === "compaction") this.#addText("[compacted here]", plain);
     if (entry.type === "custom_message" && entry.display)

@@ -1,3 +1,5 @@
+import { matchesKey, type TuiMouseEvent, type TuiMouseEventResult } from "@earendil-works/pi-tui";
+
 export interface Items {
   readonly length: number;
   lines(at: number, width: number): readonly string[];
@@ -38,8 +40,24 @@ export class Viewport {
     this.#settle(this.#moved(this.#top ?? this.#lastPage(), lines));
   }
 
-  page(direction: 1 | -1): void {
-    this.scroll(direction * Math.max(this.#height - 2, 1));
+  /** Says whether it was a key that scrolls. */
+  handleKey(data: string): boolean {
+    const page = Math.max(this.#height - 2, 1);
+    const moves = [
+      ["pageUp", -page],
+      ["pageDown", page],
+      ["up", -1],
+      ["down", 1],
+    ] as const;
+    const move = moves.find(([key]) => matchesKey(data, key));
+    if (move) this.scroll(move[1]);
+    return move !== undefined;
+  }
+
+  handleMouse({ type, wheelDelta = 0 }: TuiMouseEvent): TuiMouseEventResult | undefined {
+    if (type !== "wheel") return undefined;
+    this.scroll(wheelDelta);
+    return { handled: true };
   }
 
   toStart(): void {

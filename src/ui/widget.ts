@@ -1,34 +1,42 @@
 /** One line per live agent, below the editor. */
 import type { ExtensionUIContext, Theme } from "@earendil-works/pi-coding-agent";
 import { type Component, truncateToWidth } from "@earendil-works/pi-tui";
-import type { AgentView } from "../tree/view.ts";
-import type { Controls } from "./controls.ts";
-import { activity, agentRow, indent, title } from "./rows.ts";
+import type { Controls, ShownView } from "./controls.ts";
+import { activity, agentRow, indent, isQueued, title, wantsLook, withHeadings } from "./rows.ts";
 
 export const WIDGET = "subagents";
 const MAX_LINES = 10;
+const LONG_QUEUE = 32;
+const LONG_QUEUE_MS = 200;
 
-/** An agent that waits for the user is never among those left out. */
-function capped(views: AgentView[]): { shown: AgentView[]; rest: string[] } {
-  if (views.length <= MAX_LINES) return { shown: views, rest: [] };
-  const byNeed = views.toSorted((a, b) => Number(b.live?.needsUser) - Number(a.live?.needsUser));
-  const kept = new Set(byNeed.slice(0, MAX_LINES - 1));
-  return { shown: views.filter((view) => kept.has(view)), rest: [`… and ${views.length - kept.size} more`] };
+const need = (view: ShownView): number =>
+  Number(view.live?.needsUser) + Number(wantsLook(view)) - Number(isQueued(view));
+
+/** Queued tasks are the first to be left out. Agents in trouble are the last but for those that wait for the user. */
+function capped(views: ShownView[]): (ShownView | string)[] {
+  const lines = withHeadings(views);
+  if (lines.length <= MAX_LINES) return lines;
+  const byNeed = views.toSorted((a, b) => need(b) - need(a));
+  const kept = new Set(byNeed.slice(0, Math.max(MAX_LINES - 1 - (lines.length - views.length), 1)));
+  const queued = byNeed.slice(kept.size).filter(isQueued).length;
+  const rest = `… and ${views.length - kept.size} more${queued > 0 ? ` (${queued} queued)` : ""}`;
+  return [...withHeadings(views.filter((view) => kept.has(view))), rest];
 }
 
-export function componentWidget(views: () => AgentView[], theme: Theme, onClick: (view: AgentView) => void): Component {
-  let rows: AgentView[] = [];
+export function componentWidget(views: () => ShownView[], theme: Theme, onClick: (view: ShownView) => void): Component {
+  let lines: (ShownView | string)[] = [];
   return {
     render(width) {
-      const { shown, rest } = capped(views());
-      rows = shown;
-      return [
-        ...shown.map((view) => ` ${agentRow(view, width - 2, theme)}`),
-        ...rest.map((line) => truncateToWidth(theme.fg("dim", ` ${line}`), width)),
-      ];
+      lines = capped(views());
+      return lines.map((line) =>
+        typeof line === "string"
+          ? truncateToWidth(theme.fg("dim", ` ${line}`), width)
+          : ` ${agentRow(line, width - 2, theme)}`,
+      );
     },
     handleMouse({ type, y }) {
-      const view = type === "click" && (rows[y] ?? rows.at(-1));
+      const view =
+        type === "click" && [...lines.slice(y), ...lines.toReversed()].find((line) => typeof line !== "string");
       if (view) onClick(view);
       return view ? { handled: true } : undefined;
     },
@@ -47,11 +55,13 @@ export function showPlainWidget(ui: ExtensionUIContext, controls: Controls): () 
   let cancel: (() => void) | undefined;
   const update = (): void => {
     cancel = undefined;
-    const { shown, rest } = capped(controls.liveViews());
-    draw([...shown.map((view) => `${indent(view)}${title(view)} ${activity(view)}`), ...rest]);
+    const row = (view: ShownView): string => `${indent(view)}${title(view)} ${activity(view)}`;
+    draw(capped(controls.liveViews()).map((line) => (typeof line === "string" ? line : row(line))));
   };
+  update();
   const unsubscribe = controls.subscribe(() => {
-    cancel ??= controls.clock.after(0, update);
+    // Each drawing looks at every task, and a long queue changes many times a second.
+    cancel ??= controls.clock.after(controls.liveCount > LONG_QUEUE ? LONG_QUEUE_MS : 0, update);
   });
   return () => {
     cancel?.();

@@ -18,9 +18,10 @@ import { oneLine, pathLabel } from "../shared/text.ts";
 import { messageOf } from "../tree/errors.ts";
 import { NO_USAGE } from "../tree/types.ts";
 import type { AgentView } from "../tree/view.ts";
-import type { Controls } from "./controls.ts";
-import { indexOfPath } from "./controls.ts";
-import { agentRow, hints, rule } from "./rows.ts";
+import { type Controls, indexOfRow } from "./controls.ts";
+import { type Action, actionHints, actionOf, actionsFor } from "./landing-keys.ts";
+import { paste } from "./paste.ts";
+import { agentRow, hints, isQueued, rule } from "./rows.ts";
 import { STOP_KEY, StopKey } from "./stop-key.ts";
 import { Transcript } from "./transcript.ts";
 import { Viewport } from "./viewport.ts";
@@ -32,8 +33,15 @@ interface Page {
   transcript: Transcript;
   viewport: Viewport;
   reads: Queue;
-  /** The last refusal, or why the history cannot be read. */
-  problem?: string;
+  /** The answer to the last line, or why the history cannot be read. */
+  notice?: string;
+}
+
+/** How a window was left: on which agent, for what, and with what in its input. */
+export interface Exit {
+  path: string[];
+  action?: Action;
+  draft?: string;
 }
 
 interface WindowHost {
@@ -41,8 +49,7 @@ interface WindowHost {
   fs: Fs;
   tui: TUI;
   theme: Theme;
-  /** Gets the agent that was shown last. */
-  done(path: string[]): void;
+  done(exit: Exit): void;
 }
 
 /** One agent's conversation on the whole screen, with a line to write to it. */
@@ -52,10 +59,11 @@ export class AgentWindow implements Component, Focusable {
   readonly #stopKey: StopKey;
   #page: Page;
 
-  constructor(host: WindowHost, view: AgentView) {
+  constructor(host: WindowHost, view: AgentView, draft: string | undefined) {
     this.#host = host;
     this.#stopKey = new StopKey(host.controls);
     this.#input.onSubmit = (text) => this.#send(text);
+    if (draft) paste(this.#input, draft);
     this.#page = this.#pageOf(view);
     this.refresh();
   }
@@ -74,13 +82,13 @@ export class AgentWindow implements Component, Focusable {
     void page.reads
       .run(async () => {
         const views = this.#host.controls.views();
-        const view = views[indexOfPath(views, page.view.path)] ?? { ...page.view, live: undefined };
+        const view = views[indexOfRow(views, page.view.path)] ?? { ...page.view, live: undefined };
         page.view = view;
         await page.transcript.catchUp();
         if (view.live || view.state !== "running") page.transcript.showLive(view.live);
       })
       .catch((error: unknown) => {
-        page.problem = `Cannot read its history: ${messageOf(error)}`;
+        page.notice = `Cannot read its history: ${messageOf(error)}`;
       })
       .then(() => this.#host.tui.requestRender());
   }
@@ -90,7 +98,7 @@ export class AgentWindow implements Component, Focusable {
     const { view, viewport } = this.#page;
     const views = controls.views();
     const heading = theme.bold(pathLabel(view.path)) + theme.fg("muted", ` · ${view.role}`);
-    const top = rule(width, theme, heading, `${indexOfPath(views, view.path) + 1}/${views.length}`);
+    const top = rule(width, theme, heading, `${indexOfRow(views, view.path) + 1}/${views.length}`);
     const purpose = view.live ? "type to steer" : "type to chat privately, or /continue to report";
     const bottom = [
       "",
@@ -111,12 +119,11 @@ export class AgentWindow implements Component, Focusable {
     const whenEmpty = (key: "left" | "right" | "home" | "end"): boolean =>
       matchesKey(data, key) && !this.#input.getValue();
     if (this.#stopKey.handle(data, view)) return;
-    if (keys.matches(data, "tui.select.cancel")) this.#host.done(view.path);
+    if (viewport.handleKey(data)) return;
+    const action = actionOf(data, actionsFor(view));
+    if (action) this.#host.done({ path: view.path, action, draft: this.#input.getValue() });
+    else if (keys.matches(data, "tui.select.cancel")) this.#host.done({ path: view.path });
     else if (keys.matches(data, "app.tools.expand")) transcript.toggleExpanded();
-    else if (matchesKey(data, "pageUp")) viewport.page(-1);
-    else if (matchesKey(data, "pageDown")) viewport.page(1);
-    else if (matchesKey(data, "up")) viewport.scroll(-1);
-    else if (matchesKey(data, "down")) viewport.scroll(1);
     else if (whenEmpty("home")) viewport.toStart();
     else if (whenEmpty("end")) viewport.toEnd();
     else if (whenEmpty("left")) this.#turn(-1);
@@ -124,10 +131,8 @@ export class AgentWindow implements Component, Focusable {
     else this.#input.handleInput(data);
   }
 
-  handleMouse({ type, wheelDelta = 0 }: TuiMouseEvent): TuiMouseEventResult | undefined {
-    if (type !== "wheel") return undefined;
-    this.#page.viewport.scroll(wheelDelta);
-    return { handled: true };
+  handleMouse(event: TuiMouseEvent): TuiMouseEventResult | undefined {
+    return this.#page.viewport.handleMouse(event);
   }
 
   invalidate(): void {
@@ -141,7 +146,7 @@ export class AgentWindow implements Component, Focusable {
 
   #turn(by: number): void {
     const views = this.#host.controls.views().filter(({ sessionFile }) => sessionFile);
-    const view = views.at((indexOfPath(views, this.#page.view.path) + by) % views.length);
+    const view = views.at((indexOfRow(views, this.#page.view.path) + by) % views.length);
     if (view) this.#page = this.#pageOf(view);
     this.refresh();
   }
@@ -149,21 +154,27 @@ export class AgentWindow implements Component, Focusable {
   #send(text: string): void {
     if (!text.trim()) return;
     const page = this.#page;
-    page.problem = undefined;
+    page.notice = undefined;
     page.viewport.toEnd();
     this.#input.setValue("");
-    this.#host.controls.say(page.view.path, text).catch((error: unknown) => {
-      page.problem = messageOf(error);
-      if (page === this.#page && !this.#input.getValue()) this.#input.handleInput(`\x1b[200~${text}\x1b[201~`);
-      this.#host.tui.requestRender();
-    });
+    void this.#host.controls
+      .say(page.view.path, text)
+      .catch((error: unknown) => {
+        if (page === this.#page && !this.#input.getValue()) paste(this.#input, text);
+        return messageOf(error);
+      })
+      .then((notice) => {
+        if (notice) page.notice = notice;
+        this.#host.tui.requestRender();
+      });
   }
 
   #remarks(width: number): string[] {
     const { theme } = this.#host;
-    const { view, problem } = this.#page;
-    const warning = this.#stopKey.question ?? problem;
+    const { view, notice, transcript } = this.#page;
+    const warning = this.#stopKey.question ?? notice;
     return [
+      ...(isQueued(view) ? [theme.fg("muted", `Queued: ${oneLine(transcript.task)}`)] : []),
       ...(view.live?.steers ?? []).slice(-MAX_STEERS).map((steer) => theme.fg("dim", `Steering: ${oneLine(steer)}`)),
       ...(warning ? wrapTextWithAnsi(theme.fg("warning", oneLine(warning, 240)), Math.max(width - 2, 1)) : []),
     ].map((line) => ` ${line}`);
@@ -183,6 +194,6 @@ export class AgentWindow implements Component, Focusable {
     ];
     if (hasOthers) keys.push(["←→", "agent"]);
     if (this.#page.view.live) keys.push([STOP_KEY, "stop"]);
-    return keys;
+    return [...keys, ...actionHints(actionsFor(this.#page.view)), ["/model", "change"]];
   }
 }
