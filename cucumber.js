@@ -8,9 +8,11 @@ const onFakes = {
   format: ["progress", "html:reports/spec.html"],
 };
 
+const otherPi = process.env.PI_UNDER_TEST === "baseline" ? "@newest-pi" : "@oldest-pi";
+
 export const real = {
   ...common,
-  tags: "@real and not @false",
+  tags: `@real and not @false and not ${otherPi}`,
   worldParameters: { real: true },
   parallel: 3,
   format: ["progress", "html:reports/spec-real.html"],
@@ -22,7 +24,7 @@ export const oldest = { ...real, tags: `${real.tags} and @process` };
 // The main journeys once more, with every child in a process of its own.
 const inProcesses = {
   ...real,
-  tags: "@process",
+  tags: oldest.tags,
   worldParameters: { real: true, settings: { isolation: "process" } },
   format: ["progress", "html:reports/spec-process.html"],
 };

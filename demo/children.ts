@@ -1,5 +1,6 @@
 /** The subagents' side of the script. Their steps are fixed, but every finding comes from a tool's result. */
 import { call, resultsOf, textsOf, unanswered } from "./conversation.ts";
+import { FIXES, fixerReply } from "./fixers.ts";
 
 const listedFiles = (messages) => (resultsOf(messages, "ls")[0]?.match(/^\S+\.js$/gm) ?? []).map((n) => `src/${n}`);
 
@@ -74,6 +75,7 @@ function answer(messages, question) {
 }
 
 export function childReply({ agent, messages }, checkPauseMs) {
+  if (agent in FIXES) return fixerReply(agent, messages, checkPauseMs / 10);
   const { work, findings } = AGENTS[agent];
   const next = work(messages, checkPauseMs);
   if (next) return next;

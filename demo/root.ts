@@ -1,8 +1,11 @@
-/** The root's side of the script: delegate three jobs, follow one up, sum up, and pass on what the user types. */
+/** The root's side of the script: three jobs, a follow-up, a summary, three fixes, and whatever the user types. */
 import { call, textsOf, unanswered } from "./conversation.ts";
+import { FIXES } from "./fixers.ts";
 
 export const TASK = "Have subagents map this project, list its TODOs and run its checks.";
 export const SUMMARY = "Here is what the subagents found.";
+export const FIX = "fix them";
+export const FIXED = "All three have reported, each on its own branch.";
 
 const JOBS = [
   { name: "mapper", agent_type: "explore", prompt: "List the functions in src." },
@@ -13,18 +16,31 @@ const JOBS = [
 const FOLLOWING_UP = "mapper has already read the source, so I am asking it";
 const STEER = "Press ↓ to watch one. To steer one, type: `@tester name the checks that pass`";
 const ASK = "Press ↓ to read any agent's conversation. For a follow-up, type: `@mapper show total`";
+const OFFER = `To see three agents change the code at once, type: \`${FIX}\``;
+const LAND = [
+  "Read each with `/agents diff NAME`, and press alt+m there to merge it: `currency`, `percent`, then `floor`.",
+  "The last two conflict, so you will be offered to send one back to resolve that.",
+].join(" ");
 const QUIT = "To leave, type: `/quit`";
-const HELP = `I am a scripted model, and pass on only "tell NAME …" and "ask NAME …".\n\n- ${STEER}\n- ${ASK}\n- ${QUIT}`;
+const HELP = `I am a scripted model, and pass on only "tell NAME …" and "ask NAME …".\n\n- ${STEER}\n- ${ASK}\n- ${OFFER}\n- ${QUIT}`;
 
 function parseReport(text) {
   const match = /^\[Subagent report.*?\] "(.*?)" \(role: .*?\): (\w+)\n.*\n\n([\s\S]*)\n\nYour subagents:/.exec(text);
-  return match && { name: match[1], outcome: match[2], result: match[3].replace(/^> ?/gm, "") };
+  return match && { name: match[1], outcome: match[2], result: match[3].split("\n\nNote: ")[0].replace(/^> ?/gm, "") };
 }
 
 const reportsIn = (messages) => textsOf(messages, "user").map(parseReport).filter(Boolean);
 const section = (heading, { result }) => `**${heading}**: ${result}`;
 
 function answerUser(line) {
+  if (line.trim().toLowerCase() === FIX) {
+    return {
+      text: "Starting three `implement` agents. Each gets a worktree, with copies of node_modules and .env.",
+      calls: Object.entries(FIXES).map(([name, { prompt }]) =>
+        call("subagent", { name, agent_type: "implement", prompt }),
+      ),
+    };
+  }
   const [, verb, name, prompt] = /^\s*(tell|ask)\s+(\w+)[\s:,]+(?:to\s+)?(\S.*)/is.exec(line) ?? [];
   if (!verb) return { text: HELP };
   const isSteer = verb.toLowerCase() === "tell";
@@ -38,7 +54,20 @@ function answerToolResults(results, messages) {
   const refusal = results.find((text) => /^[A-Z_]+: /.test(text));
   if (refusal) return { text: `That was refused. ${refusal.split("\n")[0]}` };
   const justDelegated = messages.findLast(({ calls }) => calls).calls.includes("subagent");
-  return { text: justDelegated ? `They are at work, and you can keep typing.\n\n${STEER}` : "It has the message." };
+  if (!justDelegated) return { text: "It has the message." };
+  const areFixers = results.some((text) => text.includes("implement"));
+  return { text: `They are at work, and you can keep typing.\n\n${areFixers ? "Press ↓ to watch one." : STEER}` };
+}
+
+function answerFixers(reports, messages, interactive) {
+  const all = reportsIn(messages).filter(({ name }) => name in FIXES);
+  if (textsOf(messages, "assistant").some((text) => text.includes(FIXED))) {
+    const again = (report) => `${section(report.name, report)}\n\nTo land it, type: \`/agents merge ${report.name}\``;
+    return { text: reports.map(again).join("\n\n") };
+  }
+  const busy = Object.keys(FIXES).filter((name) => !all.some((report) => report.name === name));
+  if (busy.length > 0) return { text: `Waiting for ${busy.join(" and ")}.` };
+  return { text: [FIXED, ...(interactive ? [LAND] : all.map((report) => section(report.name, report)))].join("\n\n") };
 }
 
 function answerReports(reports, messages, interactive) {
@@ -61,7 +90,7 @@ function answerReports(reports, messages, interactive) {
   if (failing && !followUp) return { text: news };
   const parts = [SUMMARY, ...firsts.map((report) => section(report.name, report))];
   if (failing) parts.push(section("mapper, in a follow-up", followUp));
-  if (interactive) parts.push(`${ASK}\n\n${QUIT}`);
+  if (interactive) parts.push(ASK, OFFER, QUIT);
   return { text: parts.join("\n\n") };
 }
 
@@ -74,12 +103,14 @@ export function rootReply({ messages }, interactive) {
     };
   }
   const results = textsOf(fresh, "tool");
-  const reports = reportsIn(fresh);
-  const typed = textsOf(fresh, "user").filter((text) => !parseReport(text));
+  const reports = reportsIn(fresh).filter(({ name }) => !(name in FIXES));
+  const fixes = reportsIn(fresh).filter(({ name }) => name in FIXES);
+  const typed = textsOf(fresh, "user").filter((text) => !text.startsWith("[Subagent "));
   // Results, reports and the user's words can all arrive in one request.
   const parts = [
     ...(results.length > 0 ? [answerToolResults(results, messages)] : []),
     ...(reports.length > 0 ? [answerReports(reports, messages, interactive)] : []),
+    ...(fixes.length > 0 ? [answerFixers(fixes, messages, interactive)] : []),
     ...typed.map(answerUser),
   ];
   const calls = parts.flatMap((part) => part.calls ?? []);

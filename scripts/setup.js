@@ -43,17 +43,23 @@ export async function ensureNode() {
 }
 
 /** Compares versions with npm's record of what it installed. File times would change with every checkout. */
-export function dependenciesAreCurrent() {
-  const record = "node_modules/.package-lock.json";
+function isCurrent(directory) {
+  const record = join(directory, "node_modules/.package-lock.json");
   if (!existsSync(join(ROOT, record))) return false;
   const installed = packagesIn(record);
-  return Object.entries(packagesIn("package-lock.json")).every(([path, { version, optional }]) =>
+  return Object.entries(packagesIn(join(directory, "package-lock.json"))).every(([path, { version, optional }]) =>
     installed[path] ? installed[path].version === version : path === "" || optional,
   );
 }
 
-export async function ensureDependencies() {
-  if (dependenciesAreCurrent()) return;
-  console.error("Installing dependencies with npm ci.");
-  await exec("npm", ["ci", "--include=dev", "--no-audit", "--no-fund"], TO_STDERR);
+async function install(directory, what, flags) {
+  if (isCurrent(directory)) return;
+  console.error(`Installing ${what} with npm ci.`);
+  await exec("npm", ["ci", ...flags, "--no-audit", "--no-fund"], { ...TO_STDERR, cwd: join(ROOT, directory) });
 }
+
+export const ensureDependencies = () => install(".", "dependencies", ["--include=dev"]);
+
+/** Their peer dependency is Pi, which hands them its own modules. None of them needs its install script. */
+export const ensurePublished = () =>
+  install("test/published", "the published extensions and Bun", ["--legacy-peer-deps", "--ignore-scripts"]);

@@ -31,17 +31,23 @@ async function test(args) {
 // The baseline package also has a program named `pi`, so the name alone could mean either.
 const PI = `${ROOT}/node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js`;
 
-/** One entry per npm script: `run(args)`, and the system programs that it `needs`. */
+/** One entry per npm script: `run(args)`, the system programs that it `needs`, and whether it uses the `published` packages. */
 export const tasks = {
   start: { run: (args) => exec("node", [PI, "-e", ROOT, ...args], { cwd: process.env.INIT_CWD ?? process.cwd() }) },
   demo: { run: (args) => exec("node", ["demo/main.ts", ...args]) },
+  picture: { needs: REAL_SUITE_NEEDS, run: () => exec("node", ["scripts/picture.ts"]) },
   schema: { run: () => exec("node", ["scripts/schema.ts"]) },
-  bench: { run: (args) => exec("node", ["bench/main.ts", ...args]) },
+  bench: { published: true, run: (args) => exec("node", ["bench/main.ts", ...args]) },
   soak: { run: (args) => exec("node", ["test/soak/main.ts", ...args]) },
   simulate: { run: (args) => exec("node", ["test/simulation/main.ts", ...args]) },
-  test: { needs: REAL_SUITE_NEEDS, run: test },
-  spec: { run: (args) => (args.length > 0 ? runChosenScenarios(args) : exec("cucumber-js")) },
-  "spec:real": { needs: REAL_SUITE_NEEDS, run: (args) => exec("cucumber-js", ["-p", "real", ...args]) },
-  mutate: { needs: ["git"], run: (args) => exec("node", ["scripts/mutate.ts", ...args]) },
+  "seeded-git": { needs: ["git"], run: (args) => exec("node", ["test/seeded-git/main.ts", ...args]) },
+  test: { needs: REAL_SUITE_NEEDS, published: true, run: test },
+  spec: { published: true, run: (args) => (args.length > 0 ? runChosenScenarios(args) : exec("cucumber-js")) },
+  "spec:real": {
+    needs: REAL_SUITE_NEEDS,
+    published: true,
+    run: (args) => exec("cucumber-js", ["-p", "real", ...args]),
+  },
+  mutate: { needs: ["git"], published: true, run: (args) => exec("node", ["scripts/mutate.ts", ...args]) },
   trace: { run: (args) => exec("node", ["scripts/trace.ts", ...args]) },
 };

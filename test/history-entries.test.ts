@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { receiptsIn } from "../src/store/receipts.ts";
-import { continuation, readTasks } from "../src/store/task-entries.ts";
+import { continuation, detailsOf, readTasks } from "../src/store/task-entries.ts";
 import { ENTRY, NO_USAGE } from "../src/tree/types.ts";
 
 const custom = (customType, data) => ({ type: "custom", customType, data });
@@ -77,7 +77,9 @@ test("END02.1: nothing that merely looks like a receipt is one", () => {
 test("END02.1: an earlier version's notice covers an agent only until its next task started", () => {
   const notice = letter(ENTRY.notice, { names: ["a", "b"] });
   const restart = (name) => custom("subagent-started", { name });
-  expect(receiptsIn([restart("b"), notice, restart("a"), custom("other", { name: "b" })])).toEqual([{ name: "b" }]);
+  expect(receiptsIn([restart("b"), notice, restart("a"), custom("other", { name: "b" })])).toEqual([
+    { name: "b", isNotice: true },
+  ]);
 });
 
 test("END02.1: what a script was given has arrived only if the script ended without an error", () => {
@@ -85,4 +87,70 @@ test("END02.1: what a script was given has arrived only if the script ended with
   const end = (isError) => message("toolResult", { toolCallId: "call", isError });
   expect(receiptsIn([returned, end(false)])).toEqual([{ sessionFile: "/a", task: 1 }]);
   expect(receiptsIn([returned, end(true)])).toEqual([]);
+});
+
+test("END01.2: a task that was cut off is not charged for a late reply to the task before it", () => {
+  const usage = { input: 1000, output: 0, cacheRead: 0, cacheWrite: 0, cost: { total: 0.01 } };
+  const reply = (id, parentId) => ({ ...message("assistant", { usage }), id, parentId });
+  const { tasks } = readTasks([
+    { ...started, id: "first", parentId: null },
+    { ...custom(ENTRY.taskStarted, { ...START, number: 2 }), id: "second", parentId: "first" },
+    reply("late", "first"),
+    reply("own", "second"),
+    reply("later", "late"),
+  ]);
+  expect(tasks.at(-1)).toMatchObject({ number: 2, usage: { input: 1000, cost: 0.01 } });
+});
+
+test("END02.1: a report that another extension took has arrived", () => {
+  expect(receiptsIn([custom(ENTRY.consumed, { reports: [RECEIPT] })])).toEqual([RECEIPT]);
+});
+
+test("END01.3: a start without a first line starts nothing", () => {
+  expect(readTasks([custom(ENTRY.taskStarted, { number: 1 }), message("user")])).toEqual({ tasks: [] });
+});
+
+test.each([{}, { filesChanged: [], commands: 0, failedCommands: [], overlaps: [{}] }])(
+  "END01.3: an ending with the damaged evidence %j ends nothing",
+  (evidence) => expect(readTasks([started, custom(ENTRY.taskEnded, { ...END, evidence })]).tasks).toEqual([]),
+);
+
+test("END01.3: an ending without an outcome keeps its own task, and no other", () => {
+  const cutOff = (number) => custom(ENTRY.taskEnded, { number, refused: false });
+  expect(readTasks([started, cutOff(1)]).tasks).toEqual([{ ...START, usage: NO_USAGE }]);
+  expect(readTasks([started, cutOff(2)]).tasks).toEqual([]);
+  expect(readTasks([cutOff(1)]).tasks).toEqual([]);
+});
+
+const said = (role, text) => message(role, { content: [{ type: "text", text }] });
+const endedAs = (outcome) => custom(ENTRY.taskEnded, { ...END, ending: { outcome, elapsedMs: 5 } });
+const BY_TOOLS = [
+  said("assistant", "Looking."),
+  said("toolResult", "Early."),
+  said("assistant", "Handing in."),
+  said("toolResult", "One."),
+  said("toolResult", "Two."),
+];
+
+test.each([
+  ["its last reply", "completed", [...BY_TOOLS, said("assistant", "Done.")], "Done."],
+  ["the results of the tools that ended it", "completed", BY_TOOLS, "One.\n\nTwo."],
+  ["its last reply, if it failed after a tool", "failed", BY_TOOLS, "Handing in."],
+  ["its last reply with text", "completed", [said("assistant", "Done."), said("assistant", " \n")], "Done."],
+  ["empty, if it never replied", "failed", [said("user", "Go.")], ""],
+])("END02.1: a task's result is %s", (_, outcome, messages, result) => {
+  expect(detailsOf([started, ...messages, endedAs(outcome)], 1).result).toBe(result);
+});
+
+test("END02.1: a task has only the replies between its start and the next", () => {
+  const second = custom(ENTRY.taskStarted, { ...START, number: 2 });
+  const entries = [started, said("assistant", "First."), second, said("assistant", "Second.")];
+  expect([1, 2, 3].map((task) => detailsOf(entries, task).result)).toEqual(["First.", "Second.", ""]);
+});
+
+test("END02.1: a task that has no ending has no remarks, and its prompt is unseen until it is in the history", () => {
+  const start = custom(ENTRY.taskStarted, { ...START, prompt: "Go. Now." });
+  const expected = { unseenPrompt: "Go. Now.", notes: [], unreadSteers: [], result: "" };
+  expect(detailsOf([start, said("toolResult", "Late.")], 1)).toEqual(expected);
+  expect(detailsOf([start, said("user", "Go. Now.")], 1).unseenPrompt).toBeUndefined();
 });

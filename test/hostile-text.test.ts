@@ -57,7 +57,7 @@ test.each([
   ["nested quotes", ">".repeat(5_000), 80],
   ["nested lists", `${"- ".repeat(20_000)}a`, 80],
   ["nested LaTeX", `$$${"\\frac{".repeat(9_000)}a${"}{b}".repeat(9_000)}$$`, 80],
-  ["quotes wider than the screen", `${">".repeat(300)}${" a".repeat(9_000)}`, 20],
+  ["quotes wider than the screen", `${">".repeat(900)}${" a".repeat(60_000)}`, 20],
   ["unclosed emphasis", "*a ".repeat(60_000), 80],
 ])("END05.1 END05.2: the cards and the window show %s as plain text", async (_name, body, width) => {
   const text = `**first**\n\n${body}\n\n**last**`;

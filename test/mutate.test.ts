@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { crowdsOf, sift } from "../scripts/mutate/crowds.ts";
 import { likeliestFirst } from "../scripts/mutate/order.ts";
-import { scoresOf, survivorLine, verdictOn } from "../scripts/mutate/scores.ts";
+import { sampleOf, scoresOf, survivorLine, verdictOn } from "../scripts/mutate/scores.ts";
 import { clausesNamed, isWithin, rangesOf } from "../scripts/mutate/targets.ts";
 
 const ROOT = join(import.meta.dirname, "..");
@@ -69,6 +69,12 @@ test("an unreached mutant lowers the score, and only the tree and the store have
   expect(score("src/tree/a.ts", 9)).toMatchObject([{ folder: "src/tree", percent: 90, unreached: 1, tooLow: false }]);
   expect(score("src/store/a.ts", 8)).toMatchObject([{ tooLow: true }]);
   expect(score("src/ui/a.ts", 0)).toMatchObject([{ tooLow: false }]);
+});
+
+test("a sample is spread over each folder, and takes all of a small one", () => {
+  const small = { file: "src/ui/a.ts", line: 20 };
+  const sample = sampleOf([...mutantsAt(0, 1, 2, 3, 4, 5, 6, 7, 8, 9), small], 3);
+  expect(sample.map(({ line }) => line)).toEqual([0, 4, 7, 20]);
 });
 
 test("a pointer is wrong if it names nothing, or its scenarios notice none of its mutants", () => {

@@ -7,9 +7,13 @@ const agent = (name) => ({ name, record: { state: "idle" }, tasks: [], children:
 /** Periods on a store that reads and releases only when the test says so. */
 function setUp() {
   const [reading, releasing] = [Promise.withResolvers(), Promise.withResolvers()];
-  const writer = { restore: async () => [agent("newer")], release: () => releasing.promise };
+  const writer = {
+    readRemovedCosts: async () => new Map(),
+    restore: async () => [agent("newer")],
+    release: () => releasing.promise,
+  };
   const store = { peek: () => reading.promise, acquire: async () => writer };
-  return { reading, releasing, periods: new Periods(store, { emit() {} }, () => {}) };
+  return { reading, releasing, periods: new Periods(store, { changes: { emit() {} }, budget: {} }, () => {}) };
 }
 
 test.each([

@@ -1,5 +1,8 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { flatText } from "../src/delegation/frontmatter.ts";
 import { readRoleFile } from "../src/delegation/role-file.ts";
 import { roleAllows } from "../src/tree/role.ts";
 
@@ -115,3 +118,47 @@ test.each(["[", "{a: ", "- ", "a", " ", '"', "\\", "*a ", "\n", "a: b\n", "-", "
     load(unit.repeat(250_000 / unit.length));
   },
 );
+
+test("a frontmatter that is read without the YAML parser is read as YAML reads it", () => {
+  const word = fc.constantFrom(
+    "read",
+    "True",
+    "false",
+    "null",
+    "+ls",
+    "it's",
+    ";",
+    "no",
+    "e3",
+    "a,b",
+    "x/y",
+    "*",
+    "-",
+    ".",
+    " ",
+    "\\n",
+    '\\"',
+    "\\",
+  );
+  const text = fc.array(fc.oneof(word, word, noise), { maxLength: 4 }).map((parts) => parts.join(""));
+  const value = fc.oneof(
+    text,
+    text.map((inner) => `"${inner}"`),
+    fc.array(word, { maxLength: 3 }).map((words) => `[${words.join(", ")}]`),
+  );
+  const line = fc.tuple(fc.constantFrom("tools", "max-turns", "True", "name"), value).map((parts) => parts.join(": "));
+  let compared = 0;
+  const property = fc.property(fc.array(line, { minLength: 1, maxLength: 2 }), (lines) => {
+    const flat = flatText(lines);
+    if (!flat) return;
+    compared++;
+    expect(flat).toEqual(parseFrontmatter(`---\n${lines.join("\n")}\n---`).frontmatter);
+  });
+  fc.assert(property, options);
+  expect(compared).toBeGreaterThan(100);
+});
+
+test.each(readdirSync("agents"))("the built-in %s needs no YAML parser", (name) => {
+  const text = readFileSync(`agents/${name}`, "utf8");
+  expect(flatText(text.split("---")[1].trim().split("\n"))).toEqual(parseFrontmatter(text).frontmatter);
+});

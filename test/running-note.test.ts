@@ -12,7 +12,7 @@ test("END06.3: the notice after a summary names 50 agents and counts the rest, u
   await handlers.get("session_compact")();
   const ctx = { sessionManager: { getBranch: () => entries } };
   const { messages } = handlers.get("context_with_system")({ messages: [{ role: "compactionSummary" }] }, ctx);
-  expect(messages[1].content).toContain('"a49", "a50", and 3 more.');
+  expect(messages[1].content).toContain('"a49", "a50" and 3 more.');
   remove();
   expect([...handlers.keys()]).toEqual([]);
 });

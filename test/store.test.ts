@@ -217,3 +217,59 @@ test("R01.1: an agent in each state is restored, and one in an unknown state is 
   await addAgent(writer, "odd", { state: "asleep" });
   await expect(writer.restore()).rejects.toThrow('has a damaged entry for "odd"');
 });
+
+test.each([
+  ["no choice of model", {}],
+  ["a pattern that is no text", { choice: { pattern: 1 } }],
+  ["half a model", { choice: { parentModel: { id: "large" } } }],
+  ["a fork of no session", { choice: {}, fork: { leafId: null } }],
+])("C02.2: a record whose first task is pending with %s is damage", async (_, pending) => {
+  const writer = await setUp().store.acquire(() => {});
+  await addAgent(writer, "fork", { pending: { choice: {}, fork: { sessionFile: ROOT.sessionFile, leafId: "leaf" } } });
+  await addAgent(writer, "odd", { pending });
+  await expect(writer.restore()).rejects.toThrow('has a damaged entry for "odd"');
+});
+
+test("R01.1: an agent that was stopped before any task was recorded is restored", async () => {
+  const writer = await setUp().store.acquire(() => {});
+  await addAgent(writer, "a", { state: "running", stopped: true });
+  expect(await writer.restore()).toMatchObject([{ record: { state: "interrupted" }, tasks: [] }]);
+});
+
+test("SET07.1: each ending tells what the tasks before it cost, even if it is written late or twice", async () => {
+  const { disk, store } = setUp();
+  const writer = await store.acquire(() => {});
+  const { identity } = await addAgent(writer, "a");
+  const ending = { outcome: "completed", elapsedMs: 5 };
+  for (const number of [1, 2, 3, 2])
+    await writer.endTask(identity, { number, firstLine: "Go.", usage: { ...NO_USAGE, cost: number }, ending }, []);
+  const [, ...lines] = disk.readFileSync(identity.sessionFile, "utf8").trim().split("\n");
+  expect(lines.map((line) => JSON.parse(line).data.costBefore)).toEqual([undefined, 1, 3, 1]);
+});
+
+test("SET08.5: the last Pi that worked on a tree is noted in a private file", async () => {
+  const { disk, store } = setUp();
+  await store.acquire(() => {});
+  const note = `${STORE}/windows/${disk.readdirSync(`${STORE}/windows`)[0]}`;
+  expect([disk.readFileSync(note, "utf8"), disk.statSync(note).mode & 0o777]).toEqual([`1 ${hostname()}`, 0o600]);
+});
+
+test("C02.1: if that note cannot be written, the call fails and the lock is free", async () => {
+  const { disk, store } = setUp();
+  disk.mkdirSync(STORE);
+  disk.writeFileSync(`${STORE}/windows`, "");
+  await expect(store.acquire(() => {})).rejects.toMatchObject({ code: "STORE_ERROR" });
+  expect(disk.readdirSync(`${STORE}/locks`)).toEqual([]);
+});
+
+test("FAN05.3: no costs make no file, and a file of costs that cannot be read is an error that names it", async () => {
+  const { disk, hooks, store } = setUp();
+  const writer = await store.acquire(() => {});
+  await writer.addRemovedCosts(new Map());
+  expect(disk.existsSync(`${STORE}/removed`)).toBe(false);
+  await writer.addRemovedCosts(new Map([["/a.jsonl", 1]]));
+  hooks.before = () => {
+    throw diskError("EACCES");
+  };
+  await expect(writer.readRemovedCosts()).rejects.toThrow(`Cannot use ${STORE}/removed/`);
+});

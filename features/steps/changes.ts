@@ -72,6 +72,7 @@ defineSubject("file", {
   "the file of NAME": (world, agent) => world.parentFile(agent).path,
   "the lock's directory": (world) => inStore(world, "locks").find((path) => !path.endsWith(".owner")),
   "the lock's owner file": (world) => inStore(world, "locks").find((path) => path.endsWith(".owner")),
+  "the previous session's file": (world) => world.previousSession.sessionFile,
   NAME: (world, path) => world.machine.actual(path),
 });
 

@@ -19,7 +19,7 @@ function shell({ machine }, command) {
 const lineCount = (text) => text.match(/.+/g)?.length ?? 0;
 
 When("the user runs {string}", function (command) {
-  shell(this, command);
+  this.printed = shell(this, command);
 });
 
 When("the user runs the report's merge command", function () {
@@ -28,7 +28,7 @@ When("the user runs the report's merge command", function () {
 
 Given("{string} is a Git repository in which {string} and {string} are committed", function (directory, one, two) {
   for (const file of [one, two]) this.write(`${directory}/${file}`, "Original\n");
-  const commit = "git init -q && git config user.useConfigOnly true && git add -A && git commit -qm Commit";
+  const commit = "git init -q -b main && git config user.useConfigOnly true && git add -A && git commit -qm Commit";
   this.commit = shell(this, `cd ${directory} && ${commit} && git rev-parse HEAD`);
 });
 

@@ -21,9 +21,9 @@ When("Pi starts", function () {
   return this.pi();
 });
 
-When("the user runs pi with {string} and a prompt", function (args) {
+When(/^the user runs pi with "([^"]*)" and (?:a prompt|the prompt "([^"]*)")$/, function (args, prompt) {
   this.rootInHand = true;
-  return this.open({ args: [...args.split(" "), "Do it."], kind: HeadlessWindow });
+  return this.open({ args: [...args.split(" "), prompt ?? "Do it."], kind: HeadlessWindow });
 });
 
 When("the user writes {string}", async function (text) {
@@ -51,18 +51,27 @@ When("the user starts a compaction", function () {
   void this.window.compact();
 });
 
-When(/^the user (quits|starts to quit)$/, async function (how) {
-  const quitting = this.window.quit();
-  if (how !== "quits") return;
+When(/^the user (quits|closes the terminal)$/, function (how) {
   this.rootInHand = false;
-  await quitting;
+  return how === "quits" ? this.window.quit() : this.window.hangUp();
+});
+
+// Each may wait at a pause or a dialog that a later step ends.
+When(/^the user starts to (quit|reload|change session)$/, function (what) {
+  if (what === "change session") void this.window.switchTo(this.machine.newSession?.());
+  else void this.window[what]();
+});
+
+Given("an update that cannot take over running agents is installed", function () {
+  this.machine.update(this.window);
 });
 
 Then(/^Pi has (not )?ended$/, function (not) {
   assert.equal(Boolean(this.window.ended), !not);
 });
 
-When("Pi is killed", function () {
+When(/^(the detached )?Pi is killed$/, function (detached) {
+  if (detached) return void this.machine.detached[0].kill();
   this.rootInHand = false;
   return this.window.kill();
 });
@@ -94,9 +103,10 @@ function install(world, fixture) {
   return session;
 }
 
-When(/^the user resumes the session(?: that test\/fixtures\/(\S+) holds)?$/, function (fixture) {
+When(/^the user resumes the (previous )?session(?: that test\/fixtures\/(\S+) holds)?$/, function (previous, fixture) {
   this.rootInHand = false;
-  return this.open({ session: fixture ? install(this, fixture) : this.window.session });
+  const session = previous ? this.previousSession : this.window?.session;
+  return this.open({ session: fixture ? install(this, fixture) : session });
 });
 
 When(
@@ -113,24 +123,35 @@ When(/^the user turns to the (first|second) window$/, function (which) {
 });
 
 When(
-  /^the user (starts a new session|clones the session|forks the session|switches to the session that is open)$/,
-  async function (what) {
+  /^the user (starts a new session|returns to the previous session|switches to the session that is open)$/,
+  function (what) {
+    const { window, previousSession, machine } = this;
     this.rootInHand = false;
-    this.previousSession = this.window.session;
-    if (!this.parameters.real) return this.window.quit().then(() => this.open());
-    const { pi, session } = this.window;
-    if (what.startsWith("switches")) await pi.send("switch_session", { sessionPath: session.sessionFile });
-    else if (what.startsWith("forks")) await pi.send("fork", (await pi.send("get_fork_messages")).messages.at(-1));
-    else await pi.send(what.startsWith("clones") ? "clone" : "new_session");
-    await this.window.ready();
+    this.previousSession = window.session;
+    const targets = {
+      starts: () => machine.newSession?.(),
+      returns: () => previousSession,
+      switches: () => window.session,
+    };
+    return window.switchTo(targets[what.split(" ")[0]]());
   },
 );
 
+When(/^the user (clones|forks) the session$/, async function (what) {
+  const { pi } = this.window;
+  this.rootInHand = false;
+  if (what === "forks") await pi.send("fork", (await pi.send("get_fork_messages")).messages.at(-1));
+  else await pi.send("clone");
+  await this.window.ready();
+});
+
 Then("the children add {int} cents to Pi's totals, if this Pi can record that", async function (cents) {
   const { pi } = this.window;
+  const entries = this.entries(this.history("root"));
+  const replies = entries.filter(({ message }) => message?.role === "assistant" && message.usage?.input > 0);
   const added = this.parameters.real
-    ? (await pi.send("get_session_stats")).cost - 0.01 * this.requests("root").length
-    : this.entries(this.history("root")).reduce((sum, { usage }) => sum + (usage?.cost.total ?? 0), 0);
+    ? (await pi.send("get_session_stats")).cost - 0.01 * replies.length
+    : entries.reduce((sum, { usage }) => sum + (usage?.cost.total ?? 0), 0);
   const records = !this.parameters.real || process.env.PI_UNDER_TEST !== "baseline";
   assert.equal(Math.round(added * 100) || 0, records ? cents : 0);
 });

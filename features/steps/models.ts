@@ -1,6 +1,8 @@
 /** What each agent's model replies, and what it is sent. */
 import assert from "node:assert/strict";
 import { Given, Then, When } from "@cucumber/cucumber";
+import { SIGNATURE } from "../../test/support/wire/common.ts";
+import { FORMATS } from "../../test/support/wire/formats.ts";
 import { meant } from "../support/matching.ts";
 import { AGENT } from "../support/parameters.ts";
 
@@ -83,6 +85,30 @@ Then("{agent} has always been sent the same system prompt and tools", function (
   const sent = this.requests(agent).map(({ system, tools }) => JSON.stringify([system, tools]));
   assert(sent.length > 1);
   assert.equal(new Set(sent).size, 1);
+});
+
+function firstAndParentsLast(world, agent) {
+  const [first] = world.requests(agent);
+  const parent = agent.split(" > ").slice(0, -1).join(" > ") || "root";
+  const earlier = world.model.requests.slice(0, world.model.requests.indexOf(first));
+  // The parent's next request can come before the fork's first.
+  const isNext = ({ messages }) => messages.at(-1).text.includes(`Task submitted to "${agent.split(" > ").at(-1)}"`);
+  return [first, earlier.findLast((request) => request.agent === parent && !isNext(request))];
+}
+
+Then("at least {int}% of the first request of {agent} is its parent's last", function (percent, agent) {
+  const [first, last] = firstAndParentsLast(this, agent).map(({ api, body, tools, system }) =>
+    [body.prompt_cache_key, body.tools ?? tools, system, ...FORMATS[api].items(body)].map((part) =>
+      JSON.stringify(part),
+    ),
+  );
+  assert.deepEqual(first.slice(0, last.length), last);
+  const share = (100 * last.join("").length) / first.join("").length;
+  assert.ok(share >= percent, `only ${share}%`);
+});
+
+Then("{agent} is sent the signed thinking of {int} reply/replies", function (agent, count) {
+  assert.equal(JSON.stringify(this.lastRequest(agent).body).match(SIGNATURE)?.length ?? 0, count);
 });
 
 Then("the tool calls sent for {agent} are {list}, each directly followed by its result", function (agent, tools) {

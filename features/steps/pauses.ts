@@ -2,8 +2,9 @@
 import assert from "node:assert/strict";
 import { Given, Then, When } from "@cucumber/cucumber";
 
-const PAUSE = "(opening|closing|committing|saving|writing|input|work|settling|the root's settling|a listener)";
-/** Only closing and settling can be paused for one agent. */
+const PAUSE =
+  "(opening|preparing|verifying|closing|committing|landing|saving|writing|reading|input|work|settling|the root's settling|a listener|reloading)";
+/** Only closing and settling can be paused for one agent, and the reading of a history must be. */
 const FOR = '(?: for "([^"]*)")?';
 
 const pointOf = (world, name, agent) => (agent ? `${name} ${world.existing(agent)}` : name);

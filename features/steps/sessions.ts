@@ -47,10 +47,3 @@ When("the first session of {agent} uses every callback again", function (agent) 
 When("an extension of {agent} calls {word} with {json}", function (agent, tool, args) {
   callThrough(this, sessionsOf(this, agent).at(-1), tool, args);
 });
-
-/** As between two lives of the extension. The same window plays both. */
-When(/^the tree is (detached from|attached to) its window$/, function (how) {
-  const { attachment } = this.window;
-  if (how === "attached to") attachment.supervisor.attach(attachment);
-  else attachment.supervisor.detach();
-});

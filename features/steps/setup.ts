@@ -7,13 +7,12 @@ import { meant } from "../support/matching.ts";
 
 const AGENT_DIR = "/home/user/.pi/agent";
 
-Given("the user's subagent settings are {json}", function (settings) {
-  this.write(`${AGENT_DIR}/subagents/setting.json`, JSON.stringify(settings));
-});
-
-Given("the project {string} has the subagent settings {json}", function (project, settings) {
-  this.write(`${project}/.pi/subagents/setting.json`, JSON.stringify(settings));
-});
+Given(
+  /^the (?:user's subagent settings are|project "([^"]*)" has the subagent settings) ([[{].*[\]}])$/,
+  function (project, settings) {
+    this.write(`${project ? `${project}/.pi` : AGENT_DIR}/subagents/setting.json`, JSON.stringify(settings));
+  },
+);
 
 Given("Pi's settings include {json}", function (settings) {
   this.mergeJson(`${AGENT_DIR}/settings.json`, settings);
@@ -23,16 +22,15 @@ Given("Pi's environment sets {word} to {string}", function (name, value) {
   this.machine.sandbox.env[name] = this.machine.actual(value);
 });
 
-Given("the scripted provider offers {json}", function (models) {
-  this.machine.offer(models);
+/** Once it is told which API to speak, its models also sign their thinking. */
+Given(/^the scripted provider (?:offers (\[.*\])|speaks (\S+))$/, function (models, api) {
+  if (api) this.machine.speak(api);
+  else this.machine.offer(JSON.parse(models));
 });
 
-Given("the user has the role {string} with {string}", function (id, keys) {
-  this.write(`${AGENT_DIR}/agents/${id}.md`, `---\n${meant(keys)}\n---\nYou are the ${id}.`);
-});
-
-Given("the project {string} has the role {string} with {string}", function (project, id, keys) {
-  this.write(`${project}/.pi/agents/${id}.md`, `---\n${meant(keys)}\n---\nYou are the project's ${id}.`);
+Given("{owner} has the role {string} with {string}", function ({ project }, id, keys) {
+  const [directory, whose] = project ? [`${project}/.pi`, "the project's"] : [AGENT_DIR, "the"];
+  this.write(`${directory}/agents/${id}.md`, `---\n${meant(keys)}\n---\nYou are ${whose} ${id}.`);
 });
 
 Given(/^the user has (trusted|refused to trust) "([^"]*)"$/, function (decision, directory) {

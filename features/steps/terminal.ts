@@ -11,10 +11,21 @@ Given("the user is at a terminal", function () {
   this.machine.mode = "tui";
 });
 
-/** `<Esc>` and `<Enter>` come in the same burst as the text around them. */
+/** The last paragraph on the screen that has these words, from them on. */
+function copied(terminal, start) {
+  const screen = terminal.capture();
+  assertSays(screen, start);
+  return screen
+    .slice(screen.lastIndexOf(start))
+    .split(/\n\s*\n/)[0]
+    .replace(/\s+/g, " ");
+}
+
+/** `<Esc>` and `<Enter>` come in the same burst as the text around them. `<git …>` is copied from the screen. */
 When("the user types {string}", async function (text) {
   const { terminal, screen } = await this.pi();
-  (terminal ?? screen).type(text.replaceAll("<Esc>", "\x1b[27u").replaceAll("<Enter>", "\r"));
+  const whole = text.replace(/<([^<>]+) …>/, (_, start) => copied(terminal, start));
+  (terminal ?? screen).type(whole.replaceAll("<Esc>", "\x1b[27u").replaceAll("<Enter>", "\r"));
 });
 
 When("the user presses the key(s) {}", async function (keys) {

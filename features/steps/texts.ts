@@ -9,7 +9,8 @@ const contentOf = ({ machine }, path) => machine.fs.readFileSync(path, "utf8");
 const TEXTS = {
   "the result": async (world) => (await world.result()).text,
   "the report": (world) => world.report.content,
-  "the output": (world) => world.window.pi.stdout + world.window.pi.stderr,
+  "the output": (world) => world.window.output,
+  "what the user's command printed": (world) => world.printed,
   "the widget": (world) => world.screen.widget.join("\n"),
   "the status line": (world) => [...world.screen.statuses.values()].join("\n"),
   "the screen": (world) => world.window.capture(),

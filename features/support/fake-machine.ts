@@ -10,6 +10,7 @@ export class FakeMachine {
   agentDir = AGENT_DIR;
   clock = new FakeClock();
   windows = [];
+  processes = [];
   /** Paths whose content was read. */
   reads = [];
   /** Says whether an operation on the store fails, or with which code. */
@@ -23,7 +24,7 @@ export class FakeMachine {
   }
 
   get sessions() {
-    return this.windows.flatMap(({ sdk }) => sdk.sessions);
+    return this.processes.flatMap(({ sdk }) => sdk.sessions);
   }
 
   actual = (text) => text;
@@ -32,6 +33,8 @@ export class FakeMachine {
 
   async beforeDisk(operation, path, content) {
     if (operation === "rename") await this.pauses.reach("saving");
+    const read = operation === "readFile" && this.sessions.find(({ spec }) => spec.history.sessionFile === path);
+    if (read && this.pauses.isPaused(`reading ${read.agent}`)) await this.pauses.reach(`reading ${read.agent}`);
     if (operation === "writeFile" && path.includes("/sessions/") && this.pauses.isPaused("writing")) {
       // What a reader or a crash would find in the middle of this write.
       this.fs.writeFileSync(path, content.slice(0, content.length / 2));
@@ -55,7 +58,16 @@ export class FakeMachine {
     this.contextWindow = contextWindow;
   }
 
-  watch({ pi, sdk }) {
+  /** Those that are at work. */
+  get detached() {
+    return this.processes.filter(({ isDetached, ended, dead }) => isDetached && !ended && !dead);
+  }
+
+  update(window) {
+    window.isUpdated = true;
+  }
+
+  watchRoot({ pi, sdk }) {
     if (this.contextWindow) for (const side of [pi, sdk]) side.contextWindow = this.contextWindow;
     for (const name of ["subagents:started", "subagents:finished"])
       pi.events.on(name, (data) => {
@@ -64,18 +76,18 @@ export class FakeMachine {
       });
   }
 
-  async open({ args, session = this.#sessionOf(args) }) {
+  async open({ args, session = this.newSession(args) }) {
     const window = new FakeWindow(this, args.includes("--no-session") ? { sessionId: "unsaved" } : session, args);
     this.windows.push(window);
     return window;
   }
 
-  #sessionOf(args) {
+  newSession(args = []) {
     const named = args.find((_, at) => args[at - 1] === "--session");
     if (named) return { sessionId: readEntries(this.fs, named)[0].id, sessionFile: named };
     const sessionId = `root-session-${++this.#sessions}`;
     const sessionFile = `${AGENT_DIR}/sessions/${sessionId}.jsonl`;
-    this.fs.writeFileSync(sessionFile, `${JSON.stringify({ type: "session", id: sessionId })}\n`);
+    this.fs.writeFileSync(sessionFile, `${JSON.stringify({ type: "session", id: sessionId, cwd: "/work/app" })}\n`);
     return { sessionId, sessionFile };
   }
 
@@ -83,6 +95,7 @@ export class FakeMachine {
   async close() {
     this.refuses = () => false;
     await Promise.all(this.windows.map((window) => window.quit()));
+    await Promise.all(this.detached.map((detached) => detached.quit()));
     await settle();
     assert.equal(this.clock.timers.size, 0, "a timer was left");
     for (const { pi, sdk, screen } of this.windows.filter(({ dead }) => !dead)) {
@@ -98,7 +111,7 @@ export class FakeMachine {
       assert.deepEqual([pi.listeners, screen.openDialogs, screen.widget, [...screen.statuses]], [0, [], [], []]);
     }
     const locks = `${AGENT_DIR}/subagents/locks`;
-    if (this.fs.existsSync(locks) && !this.windows.some(({ dead }) => dead))
+    if (this.fs.existsSync(locks) && !this.processes.some(({ dead }) => dead))
       assert.deepEqual(this.fs.readdirSync(locks), []);
   }
 }

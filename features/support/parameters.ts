@@ -9,6 +9,11 @@ export const agentOf = (text) => (text.startsWith("the ") ? text.slice(4) : text
 export const below = (parent, name) => (parent === "root" ? name : `${parent} > ${name}`);
 
 defineParameterType({ name: "agent", regexp: new RegExp(AGENT), transformer: agentOf });
+defineParameterType({
+  name: "owner",
+  regexp: /the user|the project "[^"]*"/,
+  transformer: (text) => ({ project: text.split('"')[1] }),
+});
 defineParameterType({ name: "json", regexp: /[[{].*[\]}]/, transformer: (text) => JSON.parse(repeated(text)) });
 defineParameterType({
   name: "list",

@@ -1,14 +1,12 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { Screen } from "../../test/fakes/ui.ts";
-import { Barrier, SHORT_TIMER_MS } from "../../test/support/barrier.ts";
+import { Barrier } from "../../test/support/barrier.ts";
 import { eventually } from "../../test/support/eventually.ts";
 import { PiProcess, RpcPi } from "../../test/support/pi-process.ts";
 import { REPOSITORY, Sandbox } from "../../test/support/sandbox.ts";
 import { serveModel } from "../../test/support/server.ts";
-
-/** Longer than any deadline of the product's. It only turns a hang into a failure. */
-const PATIENCE_MS = 45_000;
+import { faultsOf } from "../../test/support/wire/faults.ts";
 
 /**
  * The extension in the real Pi CLI. A scenario's `/work` and `/home` lie in a temporary folder, and `/home/package`
@@ -17,11 +15,10 @@ const PATIENCE_MS = 45_000;
 export class RealMachine {
   fs = fs;
   windows = [];
-  /** Its time cannot be moved, but the barrier waits for short timers. */
-  clock = { advance: (ms) => assert(ms <= SHORT_TIMER_MS, "so much time can pass only on the fakes") };
 
-  static async create(model, pauses, { settings, patienceMs = PATIENCE_MS }) {
+  static async create(model, pauses, { settings, patienceMs }) {
     const machine = new RealMachine();
+    machine.model = model;
     machine.server = await serveModel(model, pauses);
     machine.sandbox = new Sandbox(machine.server.url);
     machine.agentDir = machine.sandbox.agentDir;
@@ -29,6 +26,7 @@ export class RealMachine {
     machine.eventually = (check) => eventually(check, patienceMs);
     const barrier = new Barrier(machine.sandbox);
     machine.settle = () => barrier.wait();
+    machine.clock = { advance: (ms) => barrier.skip(ms) };
     fs.symlinkSync(REPOSITORY, machine.actual("/home/package"));
     return machine;
   }
@@ -36,10 +34,29 @@ export class RealMachine {
   actual = (text) => text.replace(/(?<![\w.~}-])\/(work|home)\//g, `${this.sandbox.root}/$1/`);
   shown = (text) => text.replaceAll(this.sandbox.root, "");
 
+  get detached() {
+    return this.sandbox.detached().map((pid) => ({ kill: (signal = "SIGKILL") => process.kill(pid, signal) }));
+  }
+
+  /** Installs a copy of this package with the next version number. Its path is fixed, for Pi's cache of compiled code. */
+  update() {
+    const copy = `${REPOSITORY}/node_modules/.cache/pi-tmp/update`;
+    for (const part of ["package.json", "src", "agents", "skills"])
+      fs.cpSync(`${REPOSITORY}/${part}`, `${copy}/${part}`, { recursive: true });
+    const file = `${copy}/src/host/kept.ts`;
+    fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace("TREE_VERSION = ", "TREE_VERSION = 1 + "));
+    this.sandbox.merge("settings.json", { packages: [copy] });
+  }
+
   offer(models) {
     this.sandbox.changeModels((usual) =>
       models.map((model) => ({ ...usual.find(({ id }) => id === model.id), ...model })),
     );
+  }
+
+  speak(api) {
+    this.sandbox.speak(api);
+    this.model.signsThinking = true;
   }
 
   async open({ args, session, kind: Kind = RpcWindow }) {
@@ -54,16 +71,20 @@ export class RealMachine {
     return window;
   }
 
-  async close() {
+  /** `tags` are those of the scenario. */
+  async close(tags) {
     try {
       for (const window of this.windows) if (!window.ended) await window.finish();
     } finally {
       await Promise.all(this.windows.map((window) => window.kill()));
+      for (const detached of this.detached) detached.kill("SIGTERM");
       this.server.close();
       // A child's process outlives a killed root by a moment, in which it may still write.
       await eventually(() => assert.deepEqual(this.sandbox.occupants(), [], "a process outlived Pi"));
       this.sandbox.remove();
     }
+    const faults = faultsOf(this.model.requests, tags);
+    if (faults.length > 0) assert.fail(`A provider would refuse a request, or miss its cache.\n${faults.join("\n")}`);
   }
 }
 
@@ -94,6 +115,21 @@ class RpcWindow {
   /** `/reload` belongs to the TUI. Here the probe extension does it. */
   prompt(text) {
     return this.pi.send("prompt", { message: text === "/reload" ? "/probe-reload" : text, streamingBehavior: "steer" });
+  }
+
+  get output() {
+    return this.pi.stdout + this.pi.stderr;
+  }
+
+  reload() {
+    return this.prompt("/reload");
+  }
+
+  async switchTo(session) {
+    await (session
+      ? this.pi.send("switch_session", { sessionPath: session.sessionFile })
+      : this.pi.send("new_session"));
+    await this.ready();
   }
 
   async escape() {
@@ -144,6 +180,10 @@ export class HeadlessWindow {
     this.session = { sessionFile };
     this.pi = new PiProcess(sandbox, ["--session", sessionFile, ...args]);
     this.pi.child.stdin.end();
+  }
+
+  get output() {
+    return this.pi.stdout + this.pi.stderr;
   }
 
   kill = () => this.pi.kill();

@@ -55,6 +55,15 @@ export class TuiWindow {
     await this.#exited();
   }
 
+  /** As when the user closes the terminal's window. */
+  async hangUp() {
+    this.ended = true;
+    this.terminal.hangUp();
+    await eventually(() =>
+      assert(!this.terminal.sandbox.occupants().some(({ pid }) => pid === String(this.terminal.pid))),
+    );
+  }
+
   kill() {
     this.ended = true;
     this.terminal.close();

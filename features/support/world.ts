@@ -173,7 +173,9 @@ class Scene extends World {
   }
 
   resultOf({ file, id, result }) {
-    const message = result ?? this.entries(file).find(({ message }) => message?.toolCallId === id)?.message;
+    // On the Responses API, Pi adds the id of the call's item after a bar.
+    const answers = ({ message }) => message?.toolCallId?.split("|")[0] === id;
+    const message = result ?? this.entries(file).find(answers)?.message;
     return message && { text: textOf(message.content ?? ""), ...message };
   }
 
@@ -203,10 +205,10 @@ AfterStep(function () {
   return this.machine.settle();
 });
 
-After(async function () {
+After(async function ({ pickle }) {
   const unseen = this.allCalls.filter(({ seen }) => !seen).map((call) => this.resultOf(call));
   this.pauses.resumeAll();
-  await this.machine.close();
+  await this.machine.close(pickle.tags.map(({ name }) => name));
   const refusals = unseen.filter((result) => result?.details?.ok === false).map(({ text }) => text);
   assert.deepEqual([...refusals, ...this.windowRefusals], [], "a call failed, and no step looked at it");
 });

@@ -5,7 +5,7 @@ import { mutatedCopy } from "./copy.ts";
 import { Fakes } from "./fakes.ts";
 import { inLanes } from "./lanes.ts";
 import { writeReports } from "./reports.ts";
-import { scoreLine, scoresOf } from "./scores.ts";
+import { sampleOf, scoreLine, scoresOf } from "./scores.ts";
 import { surveyUnits, unitsNotice } from "./units.ts";
 
 const SEEDS = 36;
@@ -34,8 +34,9 @@ async function tryUnits(copy, survivors) {
   });
 }
 
-export async function scoreFiles(root, ranges, { simulate, exact, onlyLoaded }) {
-  const { copy, sources, mutants: all } = await mutatedCopy(root, ranges);
+export async function scoreFiles(root, ranges, { simulate, exact, sample, onlyLoaded }) {
+  const { copy, sources, mutants: found } = await mutatedCopy(root, ranges);
+  const all = sample ? sampleOf(found, Number(sample)) : found;
   if (all.length === 0) throw new Failure("There is nothing to mutate there. A range must hold a whole expression.", 2);
   const cases = readFeatures(copy, []).cases.filter(({ tags }) => runsOnFakes(tags));
   const loaded = await tryOnFakes(copy, "scenarios", cases, all, exact);

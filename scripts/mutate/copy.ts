@@ -24,7 +24,9 @@ function copyCheckout(root) {
   for (const file of execFileSync("git", list, { cwd: root, encoding: "utf8" }).split("\0")) {
     if (isFile(root, file)) fs.cpSync(join(root, file), join(copy, file));
   }
-  fs.symlinkSync(join(root, "node_modules"), join(copy, "node_modules"));
+  for (const installed of ["node_modules", "test/published/node_modules"]) {
+    if (fs.existsSync(join(root, installed))) fs.symlinkSync(join(root, installed), join(copy, installed));
+  }
   return copy;
 }
 

@@ -3,8 +3,14 @@ import { posix } from "node:path";
 /** The lowest passing score of a folder, in percent. */
 const FLOORS = { "src/tree": 90, "src/store": 90 };
 
+const byFolder = (mutants) => [...Map.groupBy(mutants, ({ file }) => posix.dirname(file))];
+
+/** At most `size` of each folder, evenly spaced. */
+export const sampleOf = (mutants, size) =>
+  byFolder(mutants).flatMap(([, own]) => own.filter((_, at) => (at * size) % own.length < size));
+
 export function scoresOf(mutants) {
-  return [...Map.groupBy(mutants, ({ file }) => posix.dirname(file))].map(([folder, own]) => {
+  return byFolder(mutants).map(([folder, own]) => {
     const noticed = own.filter(({ noticedBy }) => noticedBy).length;
     // Rounded down, so that a failing score never prints as the floor.
     const percent = Math.floor((1000 * noticed) / own.length) / 10;

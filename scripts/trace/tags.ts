@@ -1,6 +1,16 @@
 import { IDS } from "./ids.ts";
 
-const OTHER_TAGS = ["@fake", "@real", "@tui", "@process"];
+const OTHER_TAGS = [
+  "@fake",
+  "@real",
+  "@tui",
+  "@process",
+  "@bun",
+  "@newest-pi",
+  "@oldest-pi",
+  "@changes-prompt",
+  "@changes-history",
+];
 
 /** An ID's tag and its clauses' tags go together, so that `--tags @E05` runs all that proves E05. */
 function mismatches(tags, clauses) {

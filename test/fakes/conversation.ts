@@ -65,12 +65,13 @@ export class Conversation {
   }
 
   /** Asks the model, then runs the tools it calls. Resolves to the reply, or to undefined on abort. */
-  async turn({ model, facts, system, tools, signal, onCall = () => {}, ctx }) {
+  async turn({ model, facts, system, tools, signal, onCall = () => {}, onReply = () => {}, ctx }) {
     const fields = { system, messages: this.messages, tools, model: facts.model.id, thinking: facts.thinking };
     const reply = signal.aborted ? undefined : await model.ask(fields, signal);
     const stopReason = !reply ? "aborted" : reply.error ? "error" : reply.calls ? "toolUse" : "stop";
     const usage = reply && !reply.error ? { ...USED, cost: { total: USAGE.cost } } : undefined;
     this.say("assistant", reply?.text ?? "", { stopReason, usage, provider: "scripted", model: facts.model.id });
+    onReply(reply);
 
     const sessionManager = { getSessionFile: () => this.file, getLeafId: () => this.entries.at(-1).id };
     const context = { ...ctx, sessionManager, model: facts.model, thinkingLevel: facts.thinking };

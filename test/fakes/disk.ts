@@ -32,7 +32,18 @@ export function viewOf(disk, before, reads = [], refusalOf = () => undefined) {
   };
   const view = Object.create(disk);
   const define = (name, value) => Object.defineProperty(view, name, { value, writable: true });
-  const operations = ["appendFile", "lstat", "mkdir", "readFile", "rename", "rmdir", "unlink", "writeFile"];
+  const operations = [
+    "appendFile",
+    "lstat",
+    "mkdir",
+    "readdir",
+    "readFile",
+    "rename",
+    "rm",
+    "rmdir",
+    "unlink",
+    "writeFile",
+  ];
   define("promises", Object.fromEntries(operations.map((name) => [name, (...args) => perform(name, args)])));
   for (const name of ["mkdir", "stat", "utimes"]) {
     define(
@@ -53,5 +64,21 @@ export function viewOf(disk, before, reads = [], refusalOf = () => undefined) {
       return disk[name](...args);
     });
   }
+  // memfs tells a watcher in the middle of the change.
+  define("watch", (path, listener) => disk.watch(path, { persistent: false }, () => queueMicrotask(listener)));
+  return view;
+}
+
+/** As on macOS and Windows: any case finds a file, and `realpath` keeps the case that it was given. */
+export function ignoringCase(disk) {
+  const view = viewOf(disk, () => {});
+  const define = (name, value) => Object.defineProperty(view, name, { value });
+  const stored = (path) => path.replace(/^\/work\/.*/i, (below) => below.toLowerCase());
+  for (const name of ["existsSync", "statSync"]) define(name, (path, ...rest) => disk[name](stored(path), ...rest));
+  define("realpathSync", (path) =>
+    disk.realpathSync(stored(path)) === stored(path) ? path : disk.realpathSync(stored(path)),
+  );
+  const { readFile } = view.promises;
+  view.promises.readFile = (path, ...rest) => readFile(stored(path), ...rest);
   return view;
 }

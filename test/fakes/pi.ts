@@ -38,6 +38,7 @@ export class FakePi {
       registerTool: (tool) => this.tools.set(tool.name, tool),
       registerCommand: (name, command) => this.commands.set(name, command),
       getAllTools: () => [...this.tools.values()].map((tool) => ({ ...tool, sourceInfo: { path: "<inline>" } })),
+      getSettings: () => ({}),
       getActiveTools: active,
       setActiveTools: (names) => {
         this.#inactive = new Set([...this.tools.keys()].filter((name) => !names.includes(name)));
@@ -45,10 +46,17 @@ export class FakePi {
       getFlag: (name) => flags[name],
       appendUsage: (record) => this.conversation.append({ type: "usage", ...record }),
       appendEntry: (customType, data) => this.conversation.append({ type: "custom", customType, data }),
-      events: this.events,
+      events: {
+        emit: (channel, data) => void this.events.emit(channel, data),
+        on: (channel, handler) => {
+          this.events.on(channel, handler);
+          return () => void this.events.off(channel, handler);
+        },
+      },
       sendMessage: (letter, options) => void this.#send(letter, options),
     };
     const currentModel = () => ({ ...this.facts.model, contextWindow: this.contextWindow });
+    const currentThinking = () => this.facts.thinking;
     this.ctx = {
       cwd,
       mode,
@@ -57,7 +65,12 @@ export class FakePi {
       get model() {
         return currentModel();
       },
+      get thinkingLevel() {
+        return currentThinking();
+      },
       isIdle: () => !this.#run && !this.#compaction,
+      abort: () => void this.abort(),
+      waitForIdle: async () => (this.#run ?? this.#compaction)?.done,
       isProjectTrusted: () => trusted,
       hasPendingMessages: () => this.#queued.some(({ letter }) => !letter),
       getContextUsage: () => {
@@ -67,6 +80,8 @@ export class FakePi {
       sessionManager: {
         getSessionId: () => session.sessionId,
         getSessionFile: () => session.sessionFile,
+        getHeader: () => ({}),
+        getSessionName: () => undefined,
         getBranch: () => this.conversation.entries,
         getEntries: () => this.conversation.entries,
         getLeafId: () => this.conversation.entries.at(-1)?.id ?? null,

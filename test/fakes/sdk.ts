@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { childUi } from "../../src/session/child-ui.ts";
-import { toolActivity } from "../../src/session/progress.ts";
+import { toolActivity, toolUse } from "../../src/session/tool-use.ts";
+import { submitTool } from "../../src/session/typed-result.ts";
 import { unlessAborted } from "../../src/shared/async.ts";
 import { roomIn, toolDefinition } from "../../src/tools/definition.ts";
 import { USAGE } from "../support/model.ts";
@@ -57,7 +58,7 @@ class FakeSession {
       this.conversation.append({
         type: "custom",
         customType: "facts",
-        data: { model, thinking: choice.thinking ?? choice.parentThinking },
+        data: { model, thinking: choice.thinking ?? choice.parentThinking ?? "medium" },
       });
     }
     const unknown = { model: { provider: "scripted", id: "large" }, thinking: "medium" };
@@ -65,6 +66,7 @@ class FakeSession {
     // The model "retired" is gone by the time of an agent's second task.
     if (!choice && this.facts.model.id === "retired")
       this.facts = { ...unknown, fallback: "Model fallback: Could not restore model scripted/retired." };
+    if (this.facts.model.id === "free") this.facts = { ...this.facts, unpriced: ["scripted/free"] };
     this.ui = childUi(link, sdk.themes);
     // The same two tools as test/fixtures/probe.ts gives a real child.
     this.tools = [
@@ -75,6 +77,10 @@ class FakeSession {
           (customType, data) => this.conversation.append({ type: "custom", customType, data }),
         ),
       ),
+      ...(spec.outputSchema ? [submitTool(spec.outputSchema)] : []),
+      // These do nothing. A command fails if it is "false".
+      { name: "write", execute: async () => said("written") },
+      { name: "bash", execute: async (_id, { command }) => ({ ...said("ran"), isError: command === "false" }) },
       {
         name: "work",
         execute: (_id, _args, signal) =>
@@ -110,29 +116,43 @@ class FakeSession {
   }
 
   async #run({ task, letters = [] }, signal) {
-    const { conversation, link, facts, tools, sdk } = this;
+    const { conversation, link, sdk } = this;
+    const tools = this.tools.map((tool) => ({ ...tool, execute: (...args) => this.#execute(tool, args) }));
     if (task !== undefined && !signal.aborted) await sdk.pauses.reach("input", this.spec);
     if (signal.aborted) return { end: "aborted", text: "" };
     if (task?.includes("[consume]")) return { end: "consumed", text: "" };
     if (task !== undefined) conversation.say("user", task);
     this.#streaming = true;
     const system = `You are the subagent ${JSON.stringify(this.agent)}\n${this.spec.role.prompt}${this.spec.worktree?.briefing ?? ""}`;
-    const onCall = (name, args) => link.progress({ activity: toolActivity(name, args) });
+    const onCall = (name, args) => link.progress({ activity: toolActivity(name, args), runsCommand: name === "work" });
     const ctx = { getContextUsage: () => ({ contextWindow: sdk.contextWindow, tokens: conversation.tokens }) };
+    const onReply = (reply) => reply && !reply.error && this.#charge();
     let text = "";
     for (;;) {
       for (const letter of letters) conversation.record(letter);
       link.progress({ activity: "thinking" });
-      const reply = await conversation.turn({ model: sdk.model, facts, system, tools, signal, onCall, ctx });
+      const reply = await conversation.turn({
+        model: sdk.model,
+        facts: this.facts,
+        system,
+        tools,
+        signal,
+        onCall,
+        onReply,
+        ctx,
+      });
+      link.progress({ runsCommand: false });
       text = reply?.text || text;
-      if (reply && !reply.error) this.#charge();
       if (reply?.text === "[crash]") link.crashed(CRASH);
       if (signal.aborted || reply.text === "[abort]") return { end: "aborted", text };
-      if (reply.error) return { end: "failed", text, error: reply.error };
+      if (reply.error) return { end: "failed", text, error: reply.error, retryable: /overloaded/i.test(reply.error) };
+      const submissions = reply.calls?.filter(({ name }) => name === "submit_result") ?? [];
+      const goesOn = (reply.calls?.length ?? 0) > submissions.length;
       letters = copy(
         await link.endTurn({
-          more: Boolean(reply.calls) || this.#steers.length > 0,
+          more: goesOn || this.#steers.length > 0,
           room: roomIn(ctx),
+          submitted: copy(submissions.at(-1)?.args),
         }),
       );
       const steer = this.#steers.shift();
@@ -140,9 +160,25 @@ class FakeSession {
         link.progress({ steers: [...this.#steers] });
         conversation.say("user", steer);
       }
-      if (reply.calls || letters.length > 0 || steer !== undefined) continue;
+      if (goesOn || letters.length > 0 || steer !== undefined) continue;
+      if (submissions.length > 0) return { end: "answered", text: "Received." };
       return { end: reply.cutOff ? "cut-off" : reply.text ? "answered" : reply.thinking ? "non-text" : "empty", text };
     }
+  }
+
+  async #execute(tool, [id, args, ...rest]) {
+    if (!(await this.link.mayUseTools())) return { ...said("No tool runs."), isError: true };
+    const result = await tool.execute(id, args, ...rest);
+    this.link.toolEnded(
+      copy(toolUse({ tool: tool.name, args, content: result.content, isError: !!result.isError }, this.spec)),
+    );
+    return result;
+  }
+
+  async changeModel({ pattern, parentModel }) {
+    this.facts = { ...this.facts, model: pattern ? { provider: "scripted", id: pattern } : parentModel };
+    this.conversation.append({ type: "custom", customType: "facts", data: this.facts });
+    return this.facts;
   }
 
   #charge() {

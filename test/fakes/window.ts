@@ -1,74 +1,68 @@
 import { startRoot } from "../../src/host/root.ts";
-import { AGENT_DIR, BUILTIN_ROLES, diskError, HOME, viewOf } from "./disk.ts";
 import { FakePi } from "./pi.ts";
-import { FakeSdk } from "./sdk.ts";
+import { FakeProcess } from "./process.ts";
 import { Screen } from "./ui.ts";
-import { fakeWorktrees } from "./worktrees.ts";
 
-/** One Pi with the extension, on the fakes. `machine.beforeDisk` may hold up or fail each operation of its store. */
-export class FakeWindow {
-  screen = new Screen();
-  dead = false;
-  #system;
+/** One Pi with the extension, on the fakes. Between two lives of the extension it waits at the pause "reloading". */
+export class FakeWindow extends FakeProcess {
+  /** The next life of the extension is one that cannot adopt this one's trees. */
+  isUpdated = false;
+  #flags;
 
   constructor(machine, session, args) {
-    const { fs: disk, model, pauses, clock, windows } = machine;
-    this.session = session;
-    // A killed process touches the disk no more.
-    const guard = (target) =>
-      new Proxy(target, { get: (_, key) => (this.dead && /^(append|rm)/.test(key) ? () => {} : target[key]) });
-    const before = async (operation, path, content) => {
-      await machine.beforeDisk(operation, path, content);
-      if (this.dead) throw diskError("EIO");
-    };
-    const trustFile = `${AGENT_DIR}/trust.json`;
-    const saved = () => (disk.existsSync(trustFile) ? JSON.parse(disk.readFileSync(trustFile, "utf8")) : {});
-    const trustPolicy = {
-      hasPiResources: (directory) => disk.existsSync(`${directory}/.pi/extensions`),
-      decided: (directory) => (args.includes("--approve") ? true : saved()[directory]),
-      remember: (directory) => disk.writeFileSync(trustFile, JSON.stringify({ ...saved(), [directory]: true })),
-    };
-    const flags = { "subagents-toolset": args.find((_, at) => args[at - 1] === "--subagents-toolset") };
-    this.pi = new FakePi({
-      disk: guard(disk),
-      model,
-      screen: this.screen,
-      session,
-      cwd: machine.cwd ?? "/work/app",
-      mode: machine.mode,
-      flags,
-    });
-    this.sdk = new FakeSdk({ disk: guard(disk), model, pauses, themes: this.pi.ctx.ui });
-    machine.watch?.(this);
-    const fs = guard(viewOf(disk, before, machine.reads, (operation) => machine.refusalOf?.(operation)));
-    const isAlive = (pid) => !windows[pid]?.dead;
-    const process = { pid: windows.length, isAlive, ownLocks: new Map() };
-    const backend = { ...process, mount: this.sdk.mount, worktrees: fakeWorktrees(disk, pauses), warm: async () => {} };
-    const files = { fs, home: HOME, agentDir: AGENT_DIR, builtinRoles: BUILTIN_ROLES };
-    this.#system = { ...files, clock, trustPolicy, loadBackend: async () => this.#loading(backend) };
-    this.#start();
+    const screen = new Screen();
+    super(machine, args, screen.context());
+    this.screen = screen;
+    this.#flags = { "subagents-toolset": args.find((_, at) => args[at - 1] === "--subagents-toolset") };
+    this.system.loadBackend = async () => this.#loading();
+    this.#open(session);
+    this.#start({ reason: "startup" });
   }
 
-  #start() {
-    this.root = startRoot(this.pi.api, this.pi.ctx, false, this.#system);
+  #open(session) {
+    const { disk, model, screen, machine } = this;
+    const { cwd = "/work/app", mode } = machine;
+    this.session = session;
+    this.pi = new FakePi({ disk, model, screen, session, cwd, mode, flags: this.#flags });
+    this.pi.ctx.shutdown = () => void this.quit();
+    machine.watchRoot?.(this);
+  }
+
+  #start(event) {
+    const { pi, system } = this;
+    if (this.isUpdated) for (const tree of system.lasting.trees) tree.version--;
+    this.attachment = undefined;
+    this.root = startRoot(pi.api, pi.ctx, event, system);
+    return this.root.ready.then(() => pi.emit("resources_discover"));
   }
 
   /** Keeps the Attachment at hand for the steps that play its window, without loading it any sooner. */
-  #loading(backend) {
+  #loading() {
     queueMicrotask(async () => {
       this.attachment = await this.root.attachment();
     });
-    return backend;
+    return this.backend;
   }
 
   /** As `/reload`: a new life of the extension, in the same process and conversation. */
-  async #reload() {
-    await this.root.close();
+  async reload() {
+    await this.root.close("reload");
+    await this.pauses.reach("reloading");
     this.pi.tools.clear();
-    this.#start();
+    await this.#start({ reason: "reload" });
   }
 
-  prompt = (text) => (text === "/reload" ? void this.#reload() : this.pi.prompt(text));
+  /** As `/new` or `/resume`. */
+  async switchTo(session) {
+    if ((await this.pi.emit("session_before_switch")).cancel) return;
+    await this.pi.abort();
+    await this.root.close("resume");
+    await this.pauses.reach("reloading");
+    this.#open(session);
+    await this.#start({ reason: "resume" });
+  }
+
+  prompt = (text) => (text === "/reload" ? void this.reload() : this.pi.prompt(text));
   escape = () => this.pi.escape();
   compact = () => this.pi.compact();
   isIdle = () => this.pi.ctx.isIdle();
@@ -79,8 +73,9 @@ export class FakeWindow {
 
   async quit() {
     await this.pi.abort();
-    await this.root.close();
+    await this.root.close("quit");
     this.ended = true;
+    if (!this.machine.bootsDetachedItself) for (const detached of this.started) void detached.boot();
   }
 
   kill() {

@@ -23,7 +23,7 @@ async function runDemo(...args) {
   return stdout;
 }
 
-test("the piped demo says it is scripted, prints three reports and a follow-up, and leaves nothing behind", async () => {
+test("the piped demo says it is scripted, prints three reports and a follow-up, lands three fixes, and leaves nothing behind", async () => {
   const output = await runDemo();
 
   expect(output).toContain("The model in this demo is scripted");
@@ -31,6 +31,12 @@ test("the piped demo says it is scripted, prints three reports and a follow-up, 
   expect(output).toContain("**todos**: 3 TODO comments");
   expect(output).toContain("**tester**: 7 checks passed and 1 failed:\n- discount of 10%: expected 180, got 190");
   expect(output).toContain("**mapper, in a follow-up**: `discount` is at src/prices.js:8");
+  expect(output).toMatch(/\*\*percent\*\*: .*\s+8 checks passed and 0 failed/);
+  expect(output).toMatch(/\*\*currency\*\*: .*\s+7 checks passed and 1 failed/);
+  expect(output).toContain("conflicts with main in src/prices.js. Nothing was changed.");
+  expect(output).toMatch(/\*\*floor\*\*: Resolved.*\s+8 checks passed and 0 failed/);
+  expect(output.match(/^Merged subagents\/[a-z]+/gm)).toHaveLength(3);
+  expect(output).toMatch(/\$ git branch\n\* main\n\n\$ git worktree list\n.*\[main\]\n$/);
   expect(fs.readdirSync(scratch, { recursive: true })).toEqual(["tmp"]);
 });
 

@@ -21,32 +21,17 @@ beforeEach(() => {
 });
 afterEach(() => fs.rmSync(folder, { recursive: true }));
 
-test("a newer Pi whose reload still empties the module cache gets no warning", async () => {
-  const modules = new (await onNewerPi("fresh-modules.ts")).FreshModules(folder);
-  await modules.empty();
-  expect(modules.warnings).toEqual([]);
-});
-
-test("a reload that no longer empties the module cache is noticed", async () => {
-  class DefaultResourceLoader extends pi.DefaultResourceLoader {
-    once;
-    reload() {
-      this.once ??= super.reload();
-      return this.once;
-    }
-  }
-  const modules = new (await onNewerPi("fresh-modules.ts", { DefaultResourceLoader })).FreshModules(folder);
-  await modules.empty();
-  expect(modules.warnings).toEqual([NAMES_THE_VERSION]);
+test("a Pi that loads extensions in another way is noticed, as the loader of this test is", async () => {
+  expect((await onNewerPi("fresh-modules.ts")).sharingWarning).toEqual(NAMES_THE_VERSION);
 });
 
 test.each([
-  ["are gone", undefined],
-  ["hold objects", new Map([["session_start", [{ handler() {} }]]])],
-  ["are frozen", new Map([["session_start", Object.freeze([() => {}])]])],
-])("hook lists that %s are left alone, with a warning", async (_how, handlers) => {
+  ["are gone", {}],
+  ["hold objects", { handlers: new Map([["session_start", [{ handler() {} }]]]) }],
+  ["are frozen", Object.freeze({ handlers: new Map() })],
+])("hook lists that %s are left alone, with a warning", async (_how, extension) => {
   const { wrapHooks } = await onNewerPi("hook-lists.ts");
-  expect(wrapHooks([{ handlers }], "session_start", (hook) => hook())).toEqual([NAMES_THE_VERSION]);
+  expect(wrapHooks([extension], (hook) => hook)).toEqual([NAMES_THE_VERSION]);
 });
 
 test("a session whose extensions cannot be left usable is still disposed of, with a warning", async () => {
@@ -67,4 +52,16 @@ test("a package that names no script refuses a process", async () => {
   const { cliScript } = await onNewerPi("cli-script.ts");
   fs.writeFileSync(join(folder, "package.json"), "{}");
   expect(() => cliScript(folder)).toThrow(expect.objectContaining({ message: NAMES_THE_VERSION }));
+});
+
+test("an install for a child cannot write to Pi's terminal", async () => {
+  const { quietPackageManager } = await onNewerPi("packages.ts");
+  const seen = join(folder, "output");
+  const npm = `const { fstatSync, writeFileSync } = require("node:fs");
+    writeFileSync(${JSON.stringify(seen)}, JSON.stringify([1, 2].map((fd) => fstatSync(fd).ino)));`;
+  const settingsManager = pi.SettingsManager.inMemory({ npmCommand: [process.execPath, join(folder, "npm.cjs")] });
+  fs.writeFileSync(join(folder, "npm.cjs"), npm);
+  await quietPackageManager({ cwd: folder, agentDir: folder, settingsManager }).install("npm:tools");
+  const outputs = JSON.parse(fs.readFileSync(seen, "utf8"));
+  for (const fd of [1, 2]) expect(outputs).not.toContain(fs.fstatSync(fd).ino);
 });

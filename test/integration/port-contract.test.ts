@@ -35,6 +35,7 @@ describe.each(Object.keys(ADAPTERS))("the session port: %s", (adapter) => {
       trusted: true,
       role: { id: "general", source: "", contentHash: "", prompt: "" },
       tools: [PING],
+      excludeExtensions: [],
       choice: { parentModel: { provider: "scripted", id: "small" }, parentThinking: "low" },
     };
     link = {
@@ -44,6 +45,9 @@ describe.each(Object.keys(ADAPTERS))("the session port: %s", (adapter) => {
       endTurn: async ({ more }) => link.turns.push(more) && link.mail.splice(0),
       call: async (call) => ({ text: `pong ${JSON.stringify(call)}`, details: {}, isError: false }),
       dialog: async ({ title }) => ({ value: `answer to ${title}` }),
+      uses: [],
+      mayUseTools: async () => true,
+      toolEnded: (use) => link.uses.push(use),
       notify() {},
       setStatus() {},
       progress: (change) => Object.assign(link.seen, change),
@@ -75,7 +79,10 @@ describe.each(Object.keys(ADAPTERS))("the session port: %s", (adapter) => {
       { text: "Half", cutOff: true },
       { end: "cut-off", text: "Half" },
     ],
-    [{ error: "No credit" }, { end: "failed", text: "", error: expect.stringContaining("No credit") }],
+    [
+      { error: "No credit" },
+      { end: "failed", text: "", error: expect.stringContaining("No credit"), retryable: false },
+    ],
   ])("a reply of %j ends the run as %j", async (fields, result) => {
     const run = (await mount()).run({ task: "Go." }, never);
     await reply(fields);
@@ -206,5 +213,18 @@ describe.each(Object.keys(ADAPTERS))("the session port: %s", (adapter) => {
     await reached("opening");
     abort.abort();
     await expect(mounting).rejects.toThrow();
+  });
+
+  test("a tool runs only if the link allows it, and the link hears of each that did", async () => {
+    const ping = { calls: [{ name: "ping", args: { to: "b" } }] };
+    const run = (await mount()).run({ task: "Go." }, never);
+    await reply(ping);
+    expect((await sent()).at(-1)).toContain("pong");
+    expect(link.uses).toHaveLength(1);
+    link.mayUseTools = async () => false;
+    await reply(ping);
+    expect((await sent()).at(-1)).not.toContain("pong");
+    await reply({ text: "Done." });
+    await run;
   });
 });

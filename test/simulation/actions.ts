@@ -1,21 +1,29 @@
 /** What can happen next. Each action lists its `targets`; the seed picks an action by weight, then a target. */
-import { SIDE_CHAT } from "./log.ts";
+
+import { queuedIn } from "./queue.ts";
+import { SIDE_CHAT } from "./tasks.ts";
+import { OTHER_SESSION, SESSION } from "./world.ts";
 
 const NAMES = ["a", "b", "c"];
+const CAPS = [undefined, undefined, undefined, undefined, 0.01, 0.03];
 
 const awake = (world) => world.open.filter(({ stalled }) => !stalled);
-/** Between two Attachments nobody sees the tree, so neither the user nor the root's model acts on it. */
-const attended = (world) => awake(world).filter(({ detached, reloading }) => !detached && !reloading);
-const writable = (world) => attended(world).filter(({ compacting }) => !compacting);
+/** Between two lives of the extension the user cannot act. */
+const attended = (world) => awake(world).filter(({ replacing }) => !replacing);
+const atHome = (world) => attended(world).filter(({ session }) => session === SESSION);
+const writable = (world) => atHome(world).filter(({ compacting }) => !compacting);
+// A detached Pi has the model of the window that started it, whose root is gone.
 const requests = (world) =>
-  awake(world).flatMap(({ pi, detached }) =>
-    pi.model.requests.filter(({ open, agent }) => open && !(detached && agent === "root")),
+  [...new Set([...awake(world), ...world.detached].map(({ model }) => model))].flatMap((model) =>
+    model.requests.filter(
+      ({ open, agent }) => open && (agent !== "root" || awake(world).some((it) => it.model === model)),
+    ),
   );
 const callers = (world) => requests(world).filter(({ tools }) => tools.some(({ name }) => name === "subagent"));
 const children = (world) => requests(world).filter(({ agent }) => agent !== "root" && agent !== "summarizer");
 const agents = (world) =>
   attended(world).flatMap((window) =>
-    (window.attachment?.controls.views() ?? []).map(({ path }) => ({ window, path })),
+    (window.attachment?.controls.views() ?? []).map(({ path, keptFor, status }) => ({ window, path, keptFor, status })),
   );
 const parked = (world) => world.parked.filter(({ window }) => !window.stalled);
 
@@ -27,13 +35,14 @@ const CALLS = {
       name: pick(NAMES),
       prompt,
       wait: pick([false, false, false, true]),
+      max_cost: pick(CAPS),
       agent_type: pick(["lead", "lead", "general", "hasty"]),
       cwd: pick(["", "", "", "", "/work/lib", "/work/app", "/work/stranger"]),
     },
   }),
   ask: (pick, prompt) => ({
     name: "ask_subagent",
-    args: { name: pick(NAMES), prompt, wait: pick([false, false, true]) },
+    args: { name: pick(NAMES), prompt, wait: pick([false, false, true]), max_cost: pick(CAPS) },
   }),
   stop: (pick) => ({ name: "stop_subagent", args: { name: pick(NAMES), remove: pick([false, false, true]) } }),
   wait: (pick) => ({
@@ -48,6 +57,16 @@ function callTools(request, world, pick) {
   request.reply({
     calls: Array.from({ length: pick([1, 1, 2, 3]) }, () => CALLS[pick(kinds)](pick, world.uniqueText())),
   });
+}
+
+/** More tasks than there are slots, in calls that little else can refuse. */
+function fanOut(request, world, pick) {
+  const elsewhere = request.agent === "root" ? "/work/lib" : "/work/app";
+  const call = (name) => {
+    const { args } = CALLS.create(pick, world.uniqueText());
+    return { name: "subagent", args: { ...args, name, cwd: name === "d" ? elsewhere : "" } };
+  };
+  request.reply({ calls: [...NAMES, "d"].map(call) });
 }
 
 /** A lease cannot guard the instant between its check and the one write that follows, so no stall begins there. */
@@ -66,25 +85,58 @@ export function wake(window, world) {
   if (world.holder === window) world.dateLock(new Date());
 }
 
-export function attach(window, world) {
-  const { attachment, party } = window;
-  const before = party.heard.length;
-  window.detached = false;
-  attachment.supervisor.attach(attachment);
-  if (party.heard.length > before) world.log.reached.add("event after a detach");
+function noteQueue(what, window, world) {
+  if (queuedIn(window).length > 0) world.log.reached.add(`${what} with a queue`);
 }
 
-export function quit(window) {
+/** A reload or a switch. `stops` says that the root is then owed nothing of its earlier life. */
+function replace(window, world, what, how, stops) {
+  if (world.log.openSessions(window).length > 0) world.log.reached.add(`${what} in mid-task`);
+  noteQueue(what, window, world);
+  window.replacing = how().then(() => {
+    window.replacing = undefined;
+  });
+  if (stops) void window.root.close().then(() => world.log.beginLife(window));
+}
+
+export function switchSession(window, world) {
+  const isLeaving = window.session === SESSION;
+  world.log.hasSwitched = true;
+  const how = () => window.switchTo(isLeaving ? OTHER_SESSION : SESSION);
+  replace(window, world, isLeaving ? "switch" : "return", how, false);
+}
+
+export function quit(window, world) {
+  world.log.hasLeft ||= window.session !== SESSION;
+  world.log.hasContinued ||= world.settings.on_quit === "detach" && !world.calm;
+  noteQueue(world.settings.on_quit === "detach" ? "detach" : "quit", window, world);
   window.quitting = window.quit();
 }
+
+function kill(window, world) {
+  world.log.reached.add(world.log.openSessions(window).length > 0 ? "crash in mid-task" : "crash");
+  noteQueue("crash", window, world);
+  window.stalled = false;
+  window.kill();
+  for (const operation of world.parked.filter((it) => it.window === window)) world.release(operation);
+}
+
+const reload = (window, world) =>
+  replace(window, world, "reload", () => window.reload(), world.settings.on_reload === "stop");
+const stop = ({ window, path }) => void window.attachment.controls.stop(path);
 
 export const ACTIONS = {
   "an operation completes": { weight: 120, targets: parked, act: (operation, world) => world.release(operation) },
   "an operation fails": {
     weight: 3,
-    targets: (world) => parked(world).filter(({ name }) => name !== "input"),
+    targets: (world) => parked(world).filter(({ name }) => name !== "input" && name !== "reloading"),
+    act: (operation, world) => world.release(operation, true),
+  },
+  "a run throws": {
+    weight: 12,
+    targets: (world) => parked(world).filter(({ name }) => name === "settling"),
     act(operation, world) {
-      if (operation.name === "settling") world.log.reached.add("a run throws");
+      world.log.reached.add("a run throws");
       world.release(operation, true);
     },
   },
@@ -95,6 +147,7 @@ export const ACTIONS = {
   },
   "the user presses Esc": { weight: 1, targets: attended, act: (window) => void window.escape() },
   "a model delegates": { weight: 30, targets: callers, act: callTools },
+  "a model fans out": { weight: 25, targets: (world) => (world.fansOut ? callers(world) : []), act: fanOut },
   "a model answers": { weight: 25, targets: requests, act: (request) => request.reply({ text: "Done." }) },
   "a provider fails": { weight: 2, targets: requests, act: (request) => request.reply({ error: "Overloaded" }) },
   "a child works": {
@@ -111,13 +164,14 @@ export const ACTIONS = {
   "the user writes to an agent": {
     weight: 5,
     targets: agents,
-    act: ({ window, path }, world, pick) =>
-      world.log.say(window, path, `${pick([SIDE_CHAT, SIDE_CHAT, "/continue"])} ${world.uniqueText()}`),
+    act: ({ window, ...view }, world, pick) =>
+      world.log.say(window, view, `${pick([SIDE_CHAT, SIDE_CHAT, "/continue"])} ${world.uniqueText()}`),
   },
-  "the user stops an agent": {
-    weight: 1,
-    targets: agents,
-    act: ({ window, path }) => void window.attachment.controls.stop(path),
+  "the user stops an agent": { weight: 1, targets: agents, act: stop },
+  "the user stops a queued agent": {
+    weight: 3,
+    targets: (world) => agents(world).filter(({ status }) => status === "queued"),
+    act: stop,
   },
   "the user interrupts the root": { weight: 2, targets: writable, act: (window) => void window.prompt("And this.") },
   "a child asks the user": {
@@ -134,20 +188,38 @@ export const ACTIONS = {
       const answer = pick([true, false, undefined]);
       window.answered = dialog.title.replace(/^\[.*?\] /, "");
       window.approved = answer && window.answered;
-      if (window.screen.dialogs.filter(({ title }) => title === dialog.title).length > 1)
-        world.log.reached.add("dialog shown again");
+      if (window.session !== SESSION) world.log.reached.add("dialog in another session");
       dialog.answer(answer);
     },
   },
   "the user reloads": {
-    weight: 1,
+    weight: 3,
     // Pi refuses a reload while the root is at work.
     targets: (world) => writable(world).filter((window) => window.isIdle()),
+    act: reload,
+  },
+  "the user switches session": {
+    weight: 2,
+    targets: (world) => writable(world).filter((window) => window.attachment?.supervisor.liveCount > 0),
+    act: switchSession,
+  },
+  "the user returns": {
+    weight: 5,
+    targets: (world) => attended(world).filter(({ session }) => session !== SESSION),
+    act: switchSession,
+  },
+  "the user continues": {
+    weight: 2,
+    targets: (world) => (world.userContinues ? writable(world) : []),
     act(window, world) {
-      if (world.log.openSessions(window).length > 0) world.log.reached.add("reload in mid-task");
-      window.reloading = window.root;
-      window.prompt("/reload");
+      world.log.hasContinued = true;
+      void window.prompt("/agents continue");
     },
+  },
+  "a detached Pi boots": {
+    weight: 30,
+    targets: (world) => world.detached.filter(({ isBooted }) => !isBooted),
+    act: (detached) => void detached.boot(),
   },
   "the user compacts the root": {
     weight: 1,
@@ -159,35 +231,34 @@ export const ACTIONS = {
       });
     },
   },
-  "a window detaches": {
-    weight: 3,
-    targets: (world) => attended(world).filter((window) => window.attachment?.supervisor.liveCount > 0),
-    act(window) {
-      window.detached = true;
-      window.attachment.supervisor.detach();
-    },
-  },
-  "a window attaches again": {
-    weight: 12,
-    targets: (world) => awake(world).filter(({ detached }) => detached),
-    act: attach,
-  },
   "time passes": { weight: 4, targets: () => [100, 100, 1000, 6000], act: (ms, world) => world.clock.advance(ms) },
   "a window opens": {
     weight: 5,
-    targets: (world) => (world.open.length < 2 ? [world] : []),
+    // A new window would take the tree back before most detached Pis had done anything.
+    targets: (world) => (world.open.length < (world.detached.length > 0 ? 1 : 2) ? [world] : []),
     act: (world) => void world.openWindow(),
   },
   "a window quits": { weight: 0.4, targets: attended, act: quit },
+  "a window quits and detaches": {
+    weight: 2,
+    targets: (world) =>
+      world.settings.on_quit === "detach" ? attended(world).filter((it) => it === world.holder) : [],
+    act: quit,
+  },
+  "a window with a queue is reloaded": {
+    weight: 25,
+    targets: (world) => writable(world).filter((window) => window.isIdle() && queuedIn(window).length > 0),
+    act: reload,
+  },
+  "a window with a queue is quit or killed": {
+    weight: 1.5,
+    targets: (world) => writable(world).filter((window) => queuedIn(window).length > 0),
+    act: (window, world, pick) => pick([quit, quit, kill])(window, world),
+  },
   "a window is killed": {
     weight: 0.6,
-    targets: (world) => world.windows.filter(({ dead, ended, reloading }) => !dead && !ended && !reloading),
-    act(window, world) {
-      world.log.reached.add(world.log.openSessions(window).length > 0 ? "crash in mid-task" : "crash");
-      window.stalled = false;
-      window.kill();
-      for (const operation of world.parked.filter((it) => it.window === window)) world.release(operation);
-    },
+    targets: (world) => world.processes.filter(({ dead, ended, replacing }) => !dead && !ended && !replacing),
+    act: kill,
   },
   "the lock's holder stalls until its lock is stale": {
     weight: 1,

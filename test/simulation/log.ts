@@ -5,8 +5,10 @@
 
 import { AGENT_DIR } from "../fakes/disk.ts";
 import { readParentFiles } from "../support/entries.ts";
+import { Spending } from "./spending.ts";
+import { Tasks } from "./tasks.ts";
 
-export const SIDE_CHAT = "Just between us.";
+const PASSED_ON = ["notify", "setStatus", "mayUseTools"];
 
 const key = (path) => path.join(" > ");
 const isTask = ({ tool, args }) => tool === "subagent" || (tool === "ask_subagent" && !args.isSteer);
@@ -18,19 +20,22 @@ export class Log {
   sessions = [];
   /** By path, the history of every agent whose creation was ever accepted. */
   agents = new Map();
-  /** The sessions whose task was accepted in a living window. */
-  tasks = [];
   calls = [];
-  /** The tasks that reached a session. No two have the same text. */
-  prompted = new Set();
   diskChanged = false;
   /** From then on an old holder may act on a tree that is no longer the one on disk. */
   lockWasTaken = false;
+  /** From then on a task may go on as a new one, and a report may come from a history, even after its notice. */
+  hasContinued = false;
+  /** A window has quit while its tree was kept for another session, so a resume may hand reports over. */
+  hasLeft = false;
+  hasSwitched = false;
   #world;
   #mounts = 0;
 
   constructor(world) {
     this.#world = world;
+    this.spending = new Spending(world);
+    this.tasks = new Tasks(world);
   }
 
   /** Not thrown, because the product would catch it. */
@@ -49,38 +54,48 @@ export class Log {
     );
   }
 
-  /** After a reload the root is owed no mail of the earlier life. `due` and `heard` are events of Pi's bus. */
+  /** After a reload or a switch that stops the agents, the root is owed no mail of the earlier life. `due` and `heard` are events of Pi's bus. */
   beginLife(window) {
-    window.party = { window, path: [], unreported: [], unread: new Set(), due: [], heard: [] };
+    window.party = { window, path: [], unreported: [], unread: new Set(), due: [], heard: [], unsure: new Set() };
   }
 
-  watch(window) {
-    this.beginLife(window);
+  watchProcess(process) {
+    this.beginLife(process);
+    const { mount } = process.sdk;
+    process.sdk.mount = (spec, link, signal) =>
+      this.#mount(process, spec, link, (watched) => mount(spec, watched, signal));
+  }
+
+  watchRoot(window, isOwnSession) {
+    const { api, events } = window.pi;
     for (const event of ["started", "finished"])
-      window.pi.events.on(`subagents:${event}`, ({ path }) => {
-        this.expect(!window.detached, `${key(path)} was announced to a detached window`);
+      events.on(`subagents:${event}`, ({ path }) => {
+        this.expect(isOwnSession, `${key(path)} was announced to another session`);
         window.party.heard.push(`${event} ${key(path)}`);
       });
-    const { registerTool, sendMessage } = window.pi.api;
-    window.pi.api.registerTool = (tool) =>
+    const { registerTool, sendMessage, appendUsage } = api;
+    api.registerTool = (tool) =>
       registerTool({
         ...tool,
         execute: (id, args, ...rest) =>
           this.#call(window.party, { tool: tool.name, args }, tool.execute(id, args, ...rest)),
       });
-    window.pi.api.sendMessage = (letter, options) => {
-      this.#receive(window.party, [letter]);
+    api.sendMessage = (letter, options) => {
+      this.expect(isOwnSession, "a letter went to another session");
+      this.tasks.receive(window.party, [letter]);
       sendMessage(letter, options);
     };
-    const { mount } = window.sdk;
-    window.sdk.mount = (spec, link, signal) =>
-      this.#mount(window, spec, link, (watched) => mount(spec, watched, signal));
+    api.appendUsage = (record) => {
+      this.expect(isOwnSession, "a cost went to another session");
+      appendUsage(record);
+    };
   }
 
   diskOperation(window, operation, path) {
     const commits = operation === "rename" || (/^(writeFile|unlink)$/.test(operation) && path.endsWith(".jsonl"));
     if (!commits || window.dead) return;
     this.diskChanged = true;
+    if (operation === "unlink") this.tasks.remember(path);
     this.expect(this.#world.holder === window, `${operation} of ${path} without the lock`);
   }
 
@@ -88,15 +103,28 @@ export class Log {
     const party = { id: `session ${++this.#mounts}`, window, path, history, cwd, unreported: [], unread: new Set() };
     const session = await mount({
       call: (call, signal) => this.#call(party, call, link.call(call, signal)),
-      endTurn: async (turn) => this.#receive(party, await link.endTurn(turn)),
+      endTurn: async (turn) => this.tasks.receive(party, await link.endTurn(turn)),
       dialog: async (dialog, signal) => {
         const answer = await link.dialog(dialog, signal);
         this.expect(!answer.value || window.approved === dialog.title, "a dialog was approved by nobody");
-        const hasCause = window.answered === dialog.title || answer.timedOut || signal.aborted || party.signal.aborted;
+        const hasCause =
+          window.isDetached ||
+          window.answered === dialog.title ||
+          answer.timedOut ||
+          signal.aborted ||
+          party.signal.aborted;
         this.expect(hasCause, "a dialog was closed with no answer");
         return answer;
       },
-      ...Object.fromEntries(["notify", "setStatus", "progress"].map((name) => [name, link[name].bind(link)])),
+      progress: (change) => {
+        this.spending.progress(party, change);
+        link.progress(change);
+      },
+      toolEnded: (use) => {
+        this.spending.usedTool(party);
+        link.toolEnded(use);
+      },
+      ...Object.fromEntries(PASSED_ON.map((name) => [name, link[name].bind(link)])),
     });
     this.#opened(party);
     return {
@@ -104,9 +132,10 @@ export class Log {
       facts: { ...session.facts, fallback: party.id },
       steer: (text) => session.steer(text),
       run: (input, signal) => {
-        if (input.letters) this.#receive(party, input.letters);
+        if (input.letters) this.tasks.receive(party, input.letters);
         // Any later text is its parent's answer to a question.
-        else if (!party.signal) this.#accepted(party, input.task, Boolean(choice));
+        else if (!party.signal) this.tasks.began(party, input.task, Boolean(choice));
+        if (input.task) this.spending.told(party, input.task);
         party.signal = signal;
         return session.run(input, signal);
       },
@@ -122,7 +151,7 @@ export class Log {
 
   #opened(party) {
     const { window, path, history } = party;
-    const { max_live_agents, max_depth } = this.#world.settings;
+    const { max_live_agents, max_children_per_agent, max_depth } = this.#world.settings;
     const live = this.sessions.filter((other) => !other.closed && !other.window.dead);
     const rivals = this.lockWasTaken ? this.openSessions(window) : live;
     if (!window.dead)
@@ -135,16 +164,20 @@ export class Log {
     );
     this.sessions.push(party);
     this.expect(this.openSessions(window).length <= max_live_agents, "the live limit is passed");
+    const siblings = this.openSessions(window).filter((it) => key(it.path.slice(0, -1)) === key(path.slice(0, -1)));
+    this.expect(siblings.length <= max_children_per_agent, "the limit on children is passed");
     this.expect(path.length <= max_depth, "the depth limit is passed");
     this.reached.add(`depth ${path.length}`);
   }
 
   /** A line that the user typed in an agent's window. */
-  say(window, path, line) {
-    const call = { window, path: key(path), open: true };
+  say(window, { path, keptFor }, line) {
+    const call = { window, path: key(path.slice(keptFor ? 1 : 0)), open: true };
     this.calls.push(call);
     const done = () => {
       call.open = false;
+      const hasSession = this.openSessions(window).some((party) => key(party.path) === call.path);
+      if (this.tasks.hasQueue && !hasSession) window.party.unsure.add(call.path);
     };
     window.attachment.controls.say(path, line).then(done, done);
   }
@@ -155,8 +188,15 @@ export class Log {
     const call = { window, path, open: true };
     const rivals = () => this.calls.filter((other) => other !== call && other.window === window && other.path === path);
     const earlier = rivals().length;
-    const wasBusy = party.unreported.some((task) => key(task.path) === path) || rivals().some(({ open }) => open);
+    const wasBusy =
+      this.hasContinued ||
+      window.party.unsure.has(path) ||
+      party.unreported.some((task) => key(task.path) === path) ||
+      rivals().some(({ open }) => open);
+    const wasCapped = this.spending.isCapped(party);
+    const life = window.party;
     this.calls.push(call);
+    if (isTask({ tool, args })) this.spending.ordered(args);
     // The parent may be given a question before the call that asked it returns.
     if (tool === "message_parent") party.owner?.unread.add(args.message);
     const result = await pending;
@@ -169,70 +209,20 @@ export class Log {
       this.expect(wasBusy || rivals().length > earlier, `${path} has reported and is still busy`);
     if (/STORE_ERROR|HISTORY_UNAVAILABLE|START_FAILED/.test(error?.code))
       this.expect(/the disk refused/.test(error.message), `an error without a fault: ${error.message}`);
-    // A foreground call can be aborted after its task was accepted.
-    if (isTask({ tool, args }) && !(args.wait && error?.code === "ABORTED"))
-      this.expect(
-        this.prompted.has(args.prompt) === !error,
-        `${path} was ${error ? "refused, and ran" : "accepted, and did not run"}`,
-      );
+    if (error?.code === "COST_LIMIT") this.spending.claimed(party, `${path} was refused`);
+    if (/The queue is full/.test(error?.message)) this.reached.add("full queue");
+    if (/would never start/.test(error?.message)) this.reached.add("refused a deadlock");
+    if (isTask({ tool, args })) {
+      this.expect(error || !wasCapped || window.dead, `${path} was accepted past a cap`);
+      this.tasks.answered(party, life, { ...args, isNew: tool === "subagent" }, result.details);
+    }
     if (tool === "message_parent" && error) party.owner?.unread.delete(args.message);
-    this.#receive(
+    this.tasks.receive(
       party,
       [...questions, ...reports].map((details) => ({ details })),
     );
     if (removed)
       for (const known of this.agents.keys()) if (`${known} > `.startsWith(`${path} > `)) this.agents.delete(known);
     return result;
-  }
-
-  #accepted(task, prompt, isNew) {
-    const { window, history } = task;
-    const path = key(task.path);
-    if (!window.dead && !this.lockWasTaken) {
-      const { state } = this.storedRecords().get(history.sessionFile) ?? {};
-      this.expect(state === "running", `${path} was prompted while stored as ${state}`);
-    }
-    this.prompted.add(prompt);
-    Object.assign(task, { prompt, isSideChat: prompt.startsWith(SIDE_CHAT) });
-    if (!window.dead) this.tasks.push(task);
-    window.party.due.push(`started ${path}`, `finished ${path}`);
-    if (task.isSideChat) return void this.reached.add("side chat");
-    task.owner = [window.party, ...this.openSessions(window)].find(
-      (party) => key(party.path) === key(task.path.slice(0, -1)),
-    );
-    task.owner.unreported.push(task);
-    if (!isNew) return;
-    // While this window stalled, the one that took its lock may have removed the parent.
-    const parentFile = task.owner.history?.sessionFile;
-    if (this.lockWasTaken && this.agents.get(key(task.owner.path)) !== parentFile) return;
-    this.expect(!this.agents.has(path), `the name ${path} was given twice`);
-    this.agents.set(path, history.sessionFile);
-    this.diskChanged = true;
-  }
-
-  #receive(party, letters) {
-    for (const { customType, details } of letters) {
-      if (customType === "subagent-reminder") {
-        this.reached.add("reminder after a compaction");
-        continue;
-      }
-      if (details.message) {
-        this.reached.add("question");
-        this.expect(party.unread.delete(details.message), `a question from ${details.name} that was not due`);
-        continue;
-      }
-      const task = party.unreported.find(({ id }) => details.notes.includes(id));
-      this.expect(task, `a report from ${details.name} that was not due`);
-      if (!task) continue;
-      party.unreported.splice(party.unreported.indexOf(task), 1);
-      this.reached.add(details.outcome).add(party.path.length > 0 ? "nested report" : "report");
-      this.expect(task.closed, `${key(task.path)} reported before its session closed`);
-      if (details.outcome === "completed")
-        this.expect(
-          task.unreported.length + task.unread.size === 0,
-          `${key(task.path)} completed without reading every report`,
-        );
-    }
-    return letters;
   }
 }

@@ -1,4 +1,14 @@
 // `npm run simulate -- COUNT [--from SEED]` runs many seeds. `--seed SEED` replays one, and prints its steps if it fails.
+//
+// A seed drives the real tree, store and delivery over the fakes, in up to two windows on one session. Disk operations
+// and port calls are parked, and the seed chooses what completes or fails, and what each model and the user do. log.ts,
+// tasks.ts, queue.ts and spending.ts judge each step. Then the faults stop, and endings.ts judges the conversations.
+//
+// It does not stall a window between the lock check and the write that follows, since no lease can guard that instant.
+// Nor does it kill a window in mid-reload or mid-switch, or change the limits at a reload.
+//
+// To see that it can fail, break the product: drop `mayCommit` in `ParentFile.write`, or return false from
+// `Slots.#wouldDeadlock`.
 import { parseArgs } from "node:util";
 import { simulate } from "./run.ts";
 
@@ -9,7 +19,12 @@ const MUST_REACH = [
   ...["DELEGATION_CYCLE", "PROJECT_NOT_TRUSTED", "ABORTED"],
   ...["finished", "stop_subagent", "question", "side chat", "wait: reports", "wait: timeout", "wait: question"],
   ...["notice to the root", "notice to a lead", "report kept by a closing lead", "a run throws"],
-  ...["reload in mid-task", "compaction in mid-task", "event after a detach", "dialog shown again"],
+  ...["reload in mid-task", "compaction in mid-task", "switch in mid-task", "return in mid-task"],
+  ...["dialog in another session", "continued", "continued while detached", "report from a history"],
+  ...["queued at depth 1", "queued at depth 2", "started from the queue", "stopped in the queue", "full queue"],
+  ...["refused a deadlock", "reload with a queue", "quit with a queue", "detach with a queue", "crash with a queue"],
+  ...["notice of a queued task", "continued from the queue", "capped in the queue"],
+  ...["COST_LIMIT", "last call", "last call for a cap further up", "two calls past a cap"],
 ];
 
 const options = { seed: { type: "string" }, from: { type: "string", default: "1" } };

@@ -1,13 +1,26 @@
 /** One seeded run: random steps with the invariants checked after each, then a calm in which everything must end. */
 import * as fc from "fast-check";
 import { settle } from "../fakes/clock.ts";
-import { ACTIONS, attach, quit, wake } from "./actions.ts";
-import { checkCosts, checkEndings } from "./endings.ts";
+import { ACTIONS, quit, switchSession, wake } from "./actions.ts";
+import { checkCosts, checkEndings, checkEvents } from "./endings.ts";
+import { checkQueue } from "./queue.ts";
 import { SESSION, UNTRUSTED, World } from "./world.ts";
 
 const plans = fc.noBias(
   fc.record({
-    settings: fc.record({ max_live_agents: fc.integer({ min: 1, max: 5 }), max_depth: fc.integer({ min: 1, max: 3 }) }),
+    settings: fc.record({
+      max_live_agents: fc.integer({ min: 1, max: 5 }),
+      max_queued_tasks: fc.constantFrom(0, 2, 256, 256),
+      max_children_per_agent: fc.constantFrom(2, 64, 64),
+      max_task_cost: fc.constantFrom(undefined, undefined, undefined, 0.04),
+      max_session_cost: fc.constantFrom(undefined, undefined, undefined, 0.02, 0.06),
+      max_depth: fc.integer({ min: 1, max: 3 }),
+      on_reload: fc.constantFrom("keep", "keep", "stop"),
+      on_switch: fc.constant("keep"),
+      on_quit: fc.constantFrom("stop", "detach"),
+    }),
+    userContinues: fc.boolean(),
+    fansOut: fc.boolean(),
     parkEvery: fc.constantFrom(1, 3, 7, 17, 17),
     steps: fc.array(fc.nat(), { maxLength: 200, size: "max" }),
   }),
@@ -16,18 +29,12 @@ const plans = fc.noBias(
 function check(world) {
   const { log } = world;
   for (const window of world.windows.filter(({ dead }) => !dead)) {
-    if (window.reloading && window.reloading !== window.root) {
-      window.reloading = undefined;
-      log.beginLife(window);
-    }
     const dialogs = window.screen.openDialogs;
     log.expect(dialogs.length <= 1, "two dialogs show at once");
-    log.expect(!window.detached || dialogs.length === 0, "a detached window shows a dialog");
     log.expect(!dialogs[0]?.title.endsWith(`] ${window.answered}`), "a dialog was shown again after its answer");
     // With nothing of its own parked, a window has no Execution that is between two steps of opening or closing.
-    if (world.parked.some((operation) => operation.window === window)) continue;
-    const [slots, sessions] = [window.attachment?.supervisor.liveCount ?? 0, log.openSessions(window).length];
-    log.expect(slots === sessions, `${slots} slots are taken by ${sessions} sessions`);
+    if (window.ended || window.replacing || world.parked.some((operation) => operation.window === window)) continue;
+    checkQueue(world, window);
   }
   log.expect(!world.reads.splice(0).some((path) => path.startsWith(UNTRUSTED)), "an untrusted project was read");
   if (log.diskChanged) {
@@ -65,10 +72,12 @@ async function step(world, choice) {
 async function calm(world) {
   world.calm = true;
   for (const window of world.windows) if (window.stalled) wake(window, world);
-  for (const window of world.open) if (window.detached) attach(window, world);
   for (let round = 0; round < 100; round++) {
-    const requests = world.windows.flatMap(({ pi }) => pi.model.requests.filter(({ open }) => open));
-    if (round > 0 && requests.length + world.parked.length + world.clock.timers.size === 0) return;
+    for (const detached of world.detached) void detached.boot();
+    const away = world.open.filter(({ session, replacing }) => session !== SESSION || replacing);
+    for (const window of away) if (!window.replacing) switchSession(window, world);
+    const requests = world.windows.flatMap(({ model }) => model.requests.filter(({ open }) => open));
+    if (round > 0 && away.length + requests.length + world.parked.length + world.clock.timers.size === 0) return;
     for (const operation of [...world.parked]) world.release(operation);
     for (const request of requests) request.reply({ text: "Done." });
     await world.clock.advance(requests.length > 0 || round === 0 ? 0 : 200_000);
@@ -98,33 +107,37 @@ async function finish(world) {
   // A window that lost its lock holds the root's mail until the user writes.
   if (log.lockWasTaken) for (const window of world.open) await ask(world, window, []);
   for (const { party, attachment } of world.open) {
-    log.expect(party.unreported.length === 0, `the root has no report from ${party.unreported[0]?.path}`);
+    const owed = party.unreported.find(({ wasHandedOver }) => !wasHandedOver);
+    log.expect(!owed, `the root has no report from ${owed?.path}`);
     log.expect(party.unread.size === 0, "a question never reached the root");
     log.expect(attachment?.supervisor.quiet ?? true, "the tree is not quiet");
-    const [due, heard] = [party.due, party.heard].map((events) => events.toSorted().join(", "));
-    log.expect(due === heard, `the events were [${heard}], not [${due}]`);
+    checkEvents(log, party);
   }
-  for (const window of world.open) quit(window);
+  for (const window of world.open) quit(window, world);
   await calm(world);
 
   // A crash before the owner file is written leaves a lock that can be taken over only once it is stale.
   if (!world.holder) world.dateLock(0);
+  world.configure({ ...world.settings, max_task_cost: undefined, max_session_cost: undefined });
   const heir = world.openWindow();
+  await calm(world);
   await ask(world, heir, []);
-  const paths = [...log.agents.keys()];
+  // An agent that was stored just before a crash is known to the log only by its children.
+  const withAncestors = (path) => path.split(" > ").map((_, at, names) => names.slice(0, at + 1).join(" > "));
+  const paths = [...new Set([...log.agents.keys()].flatMap(withAncestors))];
   const isLead = (path) => paths.some((other) => other.startsWith(`${path} > `));
   for (const path of paths.filter((it) => !it.includes(" > ") || isLead(it))) await ask(world, heir, path.split(" > "));
   checkEndings(world, heir);
   checkCosts(world, SESSION.sessionFile);
-  quit(heir);
+  quit(heir, world);
   await calm(world);
   log.expect(!world.holder || world.holder.dead, "the lock is still held");
   log.expect(
     log.calls.every(({ open }) => !open),
     "a call never returned",
   );
-  for (const { pi, sdk, ended } of world.windows)
-    log.expect(ended && pi.listeners + sdk.open.length === 0, "a window left something");
+  for (const { pi, sdk, ended } of world.processes)
+    log.expect(ended && (pi?.listeners ?? 0) + sdk.open.length === 0, "a window left something");
   check(world);
 }
 

@@ -7,6 +7,8 @@ import { ScriptedModel } from "../support/model.ts";
 import { Log } from "./log.ts";
 
 export const SESSION = { sessionId: "root", sessionFile: `${AGENT_DIR}/sessions/root.jsonl` };
+/** Where a window goes when it switches. Nobody writes to its model. */
+export const OTHER_SESSION = { sessionId: "other", sessionFile: `${AGENT_DIR}/sessions/other.jsonl` };
 const LOCKS = `${AGENT_DIR}/subagents/locks`;
 export const UNTRUSTED = "/work/stranger";
 
@@ -14,6 +16,8 @@ export class World {
   disk = createDisk();
   clock = new FakeClock();
   windows = [];
+  /** The windows and the detached Pis, by process id. */
+  processes = [];
   reads = [];
   /** `{ window, name, path, resolve, reject }` for each operation that waits for the seed. */
   parked = [];
@@ -22,13 +26,13 @@ export class World {
   #operations = 0;
   #texts = 0;
 
-  constructor({ settings, parkEvery }) {
-    Object.assign(this, { settings, parkEvery });
+  constructor({ settings, parkEvery, userContinues, fansOut }) {
+    Object.assign(this, { parkEvery, userContinues, fansOut });
     this.log = new Log(this);
     const allowing = (...external_directory) => JSON.stringify({ external_directory });
     const files = {
       [SESSION.sessionFile]: `${JSON.stringify({ type: "session", id: "root" })}\n`,
-      [`${AGENT_DIR}/subagents/setting.json`]: JSON.stringify({ ...settings, toolset: "full" }),
+      [OTHER_SESSION.sessionFile]: `${JSON.stringify({ type: "session", id: "other" })}\n`,
       [`${AGENT_DIR}/trust.json`]: JSON.stringify({ "/work/app": true, "/work/lib": true, [UNTRUSTED]: false }),
       [`${AGENT_DIR}/agents/lead.md`]: "---\nallowSubagents: true\n---\n",
       [`${AGENT_DIR}/agents/hasty.md`]: "---\nallowSubagents: true\nmaxTurns: 3\ntimeoutMs: 5000\n---\n",
@@ -40,6 +44,13 @@ export class World {
       this.disk.mkdirSync(dirname(path), { recursive: true });
       this.disk.writeFileSync(path, content);
     }
+    this.configure(settings);
+  }
+
+  configure(settings) {
+    this.settings = settings;
+    this.disk.mkdirSync(`${AGENT_DIR}/subagents`, { recursive: true });
+    this.disk.writeFileSync(`${AGENT_DIR}/subagents/setting.json`, JSON.stringify({ ...settings, toolset: "full" }));
   }
 
   /** The windows that the user can still turn to. */
@@ -47,11 +58,16 @@ export class World {
     return this.windows.filter(({ dead, quitting }) => !dead && !quitting);
   }
 
-  /** The window that the lock's owner file names. */
+  /** The detached Pis that have not ended. */
+  get detached() {
+    return this.processes.filter(({ isDetached, dead, ended }) => isDetached && !dead && !ended);
+  }
+
+  /** The process that the lock's owner file names. */
   get holder() {
     const file = this.disk.existsSync(LOCKS) && this.disk.readdirSync(LOCKS).find((name) => name.endsWith(".owner"));
     if (!file) return undefined;
-    return this.windows[Number.parseInt(this.disk.readFileSync(`${LOCKS}/${file}`, "utf8"), 10)];
+    return this.processes[Number.parseInt(this.disk.readFileSync(`${LOCKS}/${file}`, "utf8"), 10)];
   }
 
   /** Sets the time by which proper-lockfile judges whether the lock is stale. */
@@ -65,37 +81,38 @@ export class World {
   }
 
   openWindow() {
-    let window;
-    const { disk: fs, clock, windows, reads } = this;
+    const { disk: fs, clock, processes, reads } = this;
     const machine = {
       fs,
       clock,
-      windows,
+      processes,
       reads,
       model: new ScriptedModel(),
-      pauses: { reach: async (name) => name.includes(" ") || this.#park(window, name) },
-      beforeDisk: async (operation, path) => {
-        await this.#park(window, operation, path);
-        this.log.diskOperation(window, operation, path);
+      bootsDetachedItself: true,
+      pauses: { reach: async (name, _spec, process) => name.includes(" ") || this.#park(process, name) },
+      beforeDisk: async (operation, path, _content, process) => {
+        await this.#park(process, operation, path);
+        this.log.diskOperation(process, operation, path);
       },
-      watch: (opened) => {
-        window = opened;
-        this.log.watch(window);
-      },
+      watchProcess: (process) => this.log.watchProcess(process),
+      watchRoot: (window) => this.log.watchRoot(window, window.session === SESSION),
     };
-    windows.push(new FakeWindow(machine, SESSION, []));
+    const window = new FakeWindow(machine, SESSION, []);
+    this.windows.push(window);
     return window;
   }
 
   /** Lets a parked operation go on, or fail. */
   release(operation, fault = false) {
     this.parked.splice(this.parked.indexOf(operation), 1);
+    if (fault && /^(lstat|readFile)$/.test(operation.name) && operation.path.includes("/histories/"))
+      this.log.spending.mayBeUnread = true;
     if (fault) operation.reject(diskError("ENOSPC"));
     else operation.resolve();
   }
 
   #park(window, name, path?) {
-    const due = name === "work" || window.stalled || ++this.#operations % this.parkEvery === 0;
+    const due = name === "work" || name === "reloading" || window.stalled || ++this.#operations % this.parkEvery === 0;
     if (this.calm || window.dead || !due) return undefined;
     return new Promise((resolve, reject) => this.parked.push({ window, name, path, resolve, reject }));
   }

@@ -32,7 +32,15 @@ export const ADAPTERS = {
 
   async "in process"({ sandbox }) {
     const close = enter(sandbox);
-    const { inProcess } = await import("../../src/session/mount.ts");
+    const { createEventBus, DefaultResourceLoader } = await import("@earendil-works/pi-coding-agent");
+    const eventBus = createEventBus();
+    let inProcess;
+    eventBus.on("adapter", (loaded) => {
+      inProcess = loaded;
+    });
+    const additionalExtensionPaths = [join(REPOSITORY, "test/fixtures/in-process.ts")];
+    const { cwd, agentDir } = sandbox;
+    await new DefaultResourceLoader({ cwd, agentDir, eventBus, additionalExtensionPaths, noExtensions: true }).reload();
     return { ...inProcess(inheritance(sandbox)), close };
   },
 

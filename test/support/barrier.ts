@@ -7,9 +7,10 @@ import { eventually } from "./eventually.ts";
 import { REPOSITORY } from "./sandbox.ts";
 
 /** A timer up to this long is a step of some work, such as gathering reports. A longer one is a deadline. */
-export const SHORT_TIMER_MS = 250;
+const SHORT_TIMER_MS = 250;
 /** Enough for this process to accept a connection, read a request and answer it. */
 const OWN_TURNS = 5;
+const TIMERS = join(REPOSITORY, "test/fixtures/timers.cjs");
 
 const threadsOf = (pid) => fs.readdirSync(`/proc/${pid}/task`).map((thread) => `/proc/${pid}/task/${thread}`);
 const childrenOf = (pid) => fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
@@ -26,7 +27,8 @@ export class Barrier {
     this.#markers = join(sandbox.root, "short-timers");
     fs.mkdirSync(this.#markers);
     Object.assign(sandbox.env, {
-      NODE_OPTIONS: `--require ${JSON.stringify(join(REPOSITORY, "test/fixtures/short-timers.cjs"))}`,
+      NODE_OPTIONS: `--require ${JSON.stringify(TIMERS)}`,
+      BUN_OPTIONS: `--preload ${TIMERS.replaceAll(" ", "\\ ")}`,
       SHORT_TIMERS_DIR: this.#markers,
       SHORT_TIMER_MS: String(SHORT_TIMER_MS),
     });
@@ -46,13 +48,26 @@ export class Barrier {
     });
   }
 
+  /** Lets time pass for the deadlines of every Pi in the sandbox. */
+  skip(ms) {
+    fs.writeFileSync(join(this.#markers, "skip"), String(ms));
+    for (const { pid, name } of this.#sandbox.occupants()) if (name === "pi") process.kill(Number(pid), "SIGUSR2");
+  }
+
   /** How often each thread has been scheduled. Throws if one has work, or has just ended. */
   #scan() {
-    const threads = this.#sandbox.occupants().flatMap(({ pid, name }) => {
+    const occupants = this.#sandbox.occupants();
+    // A process that is exiting has no folder, and so is no occupant, well before its parent hears of the exit.
+    for (const started of this.#sandbox.started)
+      assert(
+        occupants.some(({ pid }) => pid === started),
+        "Pi is still exiting",
+      );
+    const threads = occupants.flatMap(({ pid, name }) => {
       // A process whose event loop is blocked never runs its timer, so an old marker does not count.
       const marked = fs.statSync(join(this.#markers, pid), { throwIfNoEntry: false })?.mtimeMs ?? 0;
       assert(Date.now() - marked > 4 * SHORT_TIMER_MS, `${name} keeps setting short timers`);
-      // A process that is exiting has no folder, and so is no occupant, well before its parent hears of the exit.
+      // Its own children may be exiting too.
       return [pid, ...childrenOf(pid)].flatMap(threadsOf);
     });
     return [...new Set(threads)].map((thread) => this.#switches(`${thread}/status`)).join("\n");

@@ -2,12 +2,15 @@
  * The scripted model behind every test, fake or real. A request stays open until `script` or a test replies to it.
  *
  * request: { agent, model, thinking, apiKey, system, tools, messages: [{ role, text, calls }], open, reply() }
+ *          and over HTTP { api, body, session }
  * reply:   { text, thinking, calls: [{ name, args }], cutOff, error, status }
  */
 export class ScriptedModel {
   requests = [];
   /** May return a reply, or a promise of one. */
   script = (_request) => undefined;
+  /** Over HTTP, begin each reply with signed thinking, if the request has thinking on. */
+  signsThinking = false;
   #callCount = 0;
 
   /** `onText` receives what `request.stream()` sends ahead of the reply. Resolves undefined on abort. */
@@ -15,7 +18,7 @@ export class ScriptedModel {
     const { promise, resolve } = Promise.withResolvers();
     const request = {
       ...fields,
-      agent: agentOf(fields.system),
+      agent: agentOf(fields),
       open: true,
       stream: onText,
       reply: (reply) => {
@@ -41,9 +44,14 @@ export class ScriptedModel {
 /** Every reply uses 1,000 input and 100 output tokens, which costs one cent. */
 export const USAGE = { input: 1000, output: 100, cost: 0.01 };
 
+/** A fork that has its parent's system prompt gets its runtime note in a message. */
+const FORK_LINES = "For you, these lines overrule it:";
+
 /** "root", or the path of names in a child's runtime note, such as "lead > tester". */
-function agentOf(system) {
-  const quoted = /You are the subagent ("(?:[^"\\]|\\.)*")/.exec(system)?.[1];
+function agentOf({ system, messages }) {
+  const note = messages.findLast(({ role, text }) => role === "user" && text.includes(FORK_LINES))?.text;
+  const isSummarizer = /summarization assistant/.test(system);
+  const quoted = /You are the subagent ("(?:[^"\\]|\\.)*")/.exec((!isSummarizer && note) || system)?.[1];
   if (quoted) return JSON.parse(quoted);
-  return /summarization assistant/.test(system) ? "summarizer" : "root";
+  return isSummarizer ? "summarizer" : "root";
 }

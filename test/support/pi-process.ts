@@ -2,6 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { PI_CLI } from "./sandbox.ts";
 
+/** Pi runs on this Node, unless the sandbox has been given a `pi` of its own. */
+export const commandOf = (sandbox) => sandbox.pi ?? [process.execPath, PI_CLI];
+
 /** The real Pi CLI in a sandbox. */
 export class PiProcess {
   stdout = "";
@@ -10,7 +13,10 @@ export class PiProcess {
   exit;
 
   constructor(sandbox, args) {
-    this.child = spawn(process.execPath, [PI_CLI, ...args], { cwd: sandbox.cwd, env: sandbox.env });
+    const [program, ...first] = commandOf(sandbox);
+    this.child = spawn(program, [...first, ...args], { cwd: sandbox.cwd, env: sandbox.env });
+    sandbox.started.add(String(this.child.pid));
+    this.child.on("exit", () => sandbox.started.delete(String(this.child.pid)));
     this.child.stdin.on("error", () => {});
     this.child.stdout.setEncoding("utf8").on("data", (chunk) => this.read(chunk));
     this.child.stderr.setEncoding("utf8").on("data", (chunk) => {

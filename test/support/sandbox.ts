@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { CODEX_KEY } from "./wire/codex.ts";
 
 export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url)).replace(/[/\\]$/, "");
 
@@ -24,6 +25,8 @@ export class Sandbox {
   agentDir = join(this.home, ".pi/agent");
   cwd = join(this.root, "work/app");
   env;
+  /** The ids of the Pis that this process has started here, until it hears of their exit. */
+  started = new Set();
   /** Processes that were there before the sandbox are none of its own. */
   #older = new Set(allPids());
 
@@ -48,7 +51,9 @@ export class Sandbox {
       { id: "small", reasoning: true, cost },
       { id: "plain", reasoning: false, cost },
     ];
-    const provider = { baseUrl: `${modelUrl}/v1`, api: "openai-completions" };
+    // The header tells one conversation from another.
+    const compat = { sendSessionAffinityHeaders: true };
+    const provider = { baseUrl: `${modelUrl}/v1`, api: "openai-completions", compat };
     this.merge("models.json", {
       providers: {
         scripted: { ...provider, apiKey: "scripted-key", models },
@@ -86,6 +91,16 @@ export class Sandbox {
     });
   }
 
+  /** Makes the scripted provider speak another of Pi's APIs. */
+  speak(api) {
+    const url = this.env.SCRIPTED_URL;
+    const baseUrl = api === "anthropic-messages" ? url : `${url}/v1`;
+    this.changeModels((models) => models.map((model) => ({ ...model, api, baseUrl })));
+    if (api !== "openai-codex-responses") return;
+    this.merge("auth.json", { scripted: { type: "api_key", key: CODEX_KEY } });
+    this.merge("settings.json", { transport: "sse" });
+  }
+
   /** The processes that work in this sandbox. Where there is no /proc, none are found. */
   occupants() {
     return allPids().flatMap((pid) => {
@@ -98,6 +113,20 @@ export class Sandbox {
         return [];
       }
     });
+  }
+
+  /** The ids of the detached Pis. No other Pi has its errors thrown away. */
+  detached() {
+    const isDetached = ({ pid, name }) => {
+      try {
+        return /^(pi|node)$/.test(name) && fs.readlinkSync(`/proc/${pid}/fd/2`) === "/dev/null";
+      } catch {
+        return false;
+      }
+    };
+    return this.occupants()
+      .filter(isDetached)
+      .map(({ pid }) => Number(pid));
   }
 
   remove() {

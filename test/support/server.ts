@@ -1,62 +1,51 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
-import { USAGE } from "./model.ts";
+import { buffer } from "node:stream/consumers";
+import { zstdDecompressSync } from "node:zlib";
+import { signatureOf } from "./wire/common.ts";
+import { FORMATS, fieldsOf } from "./wire/formats.ts";
 
-const textOf = (content) =>
-  typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? "").join("");
-const isSystem = ({ role }) => role === "system" || role === "developer";
-
-function fieldsOf(body, headers) {
-  return {
-    body,
-    model: body.model,
-    thinking: body.reasoning_effort ?? "off",
-    apiKey: headers.authorization?.replace("Bearer ", ""),
-    system: body.messages
-      .filter(isSystem)
-      .map(({ content }) => textOf(content))
-      .join("\n"),
-    tools: (body.tools ?? []).map((tool) => tool.function),
-    messages: body.messages
-      .filter((message) => !isSystem(message))
-      .map(({ role, content, tool_calls }) => ({
-        role,
-        text: textOf(content),
-        calls: tool_calls?.map((call) => call.function.name),
-      })),
-  };
+async function bodyOf(request) {
+  const bytes = await buffer(request);
+  return JSON.parse(request.headers["content-encoding"] === "zstd" ? zstdDecompressSync(bytes) : bytes);
 }
 
 async function complete(model, request, response) {
   const gone = new AbortController();
   response.on("close", () => gone.abort());
-  const send = (chunk) => {
+  const send = (data, event?) => {
     if (!response.headersSent) response.writeHead(200, { "content-type": "text/event-stream" });
-    response.write(`data: ${JSON.stringify(chunk)}\n\n`);
+    const line = `data: ${typeof data === "string" ? data : JSON.stringify(data)}\n\n`;
+    response.write(event ? `event: ${event}\n${line}` : line);
   };
-  const delta = (fields, finish_reason = null) => send({ choices: [{ index: 0, delta: fields, finish_reason }] });
+  const fields = fieldsOf(request.url, request.headers, await bodyOf(request));
+  const format = FORMATS[fields.api];
+  const writer = format.writer(send, model.requests.length);
+  const signs = model.signsThinking && fields.thinking !== "off";
+  const think = (thinking?) => {
+    if (signs && !response.headersSent)
+      writer.think(thinking ?? "Hmm.", signatureOf(fields, format.items(fields.body)));
+    else if (thinking) writer.think(thinking);
+  };
 
-  const reply = await model.ask(fieldsOf(await json(request), request.headers), gone.signal, (content) =>
-    delta({ content }),
-  );
+  const reply = await model.ask(fields, gone.signal, (text) => {
+    think();
+    writer.text(text);
+  });
   if (!reply) return;
-  if (reply.error && !reply.text) {
+  if (reply.error && !reply.text && !response.headersSent) {
     response.writeHead(reply.status ?? 400, { "content-type": "application/json" });
     return response.end(JSON.stringify({ error: { message: reply.error } }));
   }
-  if (reply.thinking) delta({ reasoning_content: reply.thinking });
-  if (reply.text) delta({ content: reply.text });
-  if (reply.error) send({ error: { message: reply.error } });
-  for (const [index, { id, name, args }] of (reply.calls ?? []).entries()) {
-    delta({ tool_calls: [{ index, id, type: "function", function: { name, arguments: JSON.stringify(args) } }] });
-  }
-  delta({}, reply.cutOff ? "length" : reply.calls ? "tool_calls" : "stop");
-  send({ choices: [], usage: { prompt_tokens: USAGE.input, completion_tokens: USAGE.output } });
-  response.end("data: [DONE]\n\n");
+  think(reply.thinking);
+  if (reply.text) writer.text(reply.text);
+  for (const call of reply.calls ?? []) writer.call(call);
+  if (reply.error) writer.fail(reply.error);
+  else writer.end(reply);
+  response.end();
 }
 
-/** Serves a ScriptedModel on loopback, in OpenAI's chat format. `GET /pause/NAME` waits at a named pause. */
+/** Serves a ScriptedModel on loopback, in each format of `wire/`. `GET /pause/NAME` waits at a named pause. */
 export async function serveModel(model, pauses?) {
   const server = createServer((request, response) => {
     const pause = /^\/pause\/(.*)/.exec(request.url)?.[1];

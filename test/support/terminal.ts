@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { PI_CLI } from "./sandbox.ts";
+import { commandOf } from "./pi-process.ts";
 
 let count = 0;
 
 /** The real Pi's TUI, in a tmux server of its own. */
 export class Terminal {
-  constructor(sandbox, args, { columns = 80, rows = 24 } = {}) {
+  constructor(sandbox, args, { columns = 80, rows = 24, command = commandOf(sandbox) } = {}) {
     this.sandbox = sandbox;
     this.socket = join(sandbox.root, `tmux-${++count}`);
     const config = join(sandbox.root, "tmux.conf");
@@ -15,7 +15,7 @@ export class Terminal {
       "set -g extended-keys on\nset -g status off\nset -g remain-on-exit on\nset -s escape-time 0\n",
     );
     const size = ["-x", String(columns), "-y", String(rows)];
-    this.tmux("-f", config, "new-session", "-d", ...size, "-c", sandbox.cwd, process.execPath, PI_CLI, ...args);
+    this.tmux("-f", config, "new-session", "-d", ...size, "-c", sandbox.cwd, ...command, ...args);
     this.pid = Number(this.tmux("display", "-p", "#{pane_pid}"));
   }
 
@@ -35,6 +35,11 @@ export class Terminal {
 
   get running() {
     return this.tmux("display", "-p", "#{pane_dead}").trim() === "0";
+  }
+
+  hangUp() {
+    this.closed = true;
+    this.tmux("kill-server");
   }
 
   close() {

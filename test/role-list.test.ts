@@ -1,0 +1,28 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { roleList } from "../src/shared/role-list.ts";
+
+test("SET03.1: the list stays within its limit, and the user is told exactly when something is left out", () => {
+  const size = (max) => fc.integer({ min: 0, max });
+  const property = fc.property(
+    size(600),
+    size(40),
+    size(200),
+    fc.constantFrom("x", "😀"),
+    (count, id, length, unit) => {
+      const roles = Array.from({ length: count }, (_, n) => ({
+        id: `${"r".repeat(id)}${n}`,
+        description: unit.repeat((length * (n % 3)) >> 1),
+      }));
+      const whole = roles
+        .map(({ id, description }) => (description ? `- ${id}: ${description}` : `- ${id}`))
+        .join("\n");
+      const { text, warning } = roleList(roles);
+      expect(text.length).toBeLessThanOrEqual(6000);
+      expect(text.isWellFormed()).toBe(true);
+      expect(text === whole).toBe(whole.length <= 6000);
+      expect(warning === undefined).toBe(text === whole);
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
