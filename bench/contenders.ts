@@ -14,9 +14,12 @@ export const CONTENDERS = [
   { ...OURS, name: "ours, process", settings: { isolation: "process" } },
 ];
 
+/** The quickest of the others, which the targets name. */
+export const PEER = "@tintinweb/pi-subagents";
+
 const PEERS = [
   {
-    name: "@tintinweb/pi-subagents",
+    name: PEER,
     version: "0.19.0",
     call: (description, prompt) => ({
       name: "Agent",
@@ -38,3 +41,11 @@ export function peersIn(directory) {
   });
   return PEERS.map((peer) => ({ ...peer, packages: [join(directory, "node_modules", peer.name)] }));
 }
+
+/** The extensions of the crowded home, which `test/published` pins. */
+export const CROWD = [
+  "pi-mcp-adapter",
+  "pi-plan-mode",
+  "@juicesharp/rpiv-todo",
+  "@juicesharp/rpiv-ask-user-question",
+].map((name) => join(REPOSITORY, "test/published/node_modules", name));

@@ -2,26 +2,18 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { readParentFiles } from "../test/support/entries.ts";
-import { REPOSITORY } from "../test/support/sandbox.ts";
 import { median } from "./compare.ts";
 import { OURS } from "./contenders.ts";
-import { Rig, until } from "./rig.ts";
+import { pastWork } from "./past.ts";
+import { census, Rig, until, withCensus } from "./rig.ts";
 
-const ms = (value) => `${Math.round(value)} ms`;
+export const ms = (value) => `${Math.round(value)} ms`;
 const many = (count, make) => Array.from({ length: count }, (_, n) => make(n));
 const foreground = (tool, name) => ({ name: tool, args: { name, prompt: "Go.", wait: true } });
 
 function trial(measure) {
-  const prepare = (sandbox) => {
-    sandbox.env.NODE_OPTIONS = "--expose-gc";
-    sandbox.merge("settings.json", { extensions: [join(REPOSITORY, "test/fixtures/census.ts")] });
-  };
+  const prepare = (sandbox) => withCensus(sandbox, "reloader");
   return Rig.with({ ...OURS, prepare, settings: { toolset: "full", max_live_agents: 80 } }, measure);
-}
-
-async function census(rig) {
-  await rig.pi.send("prompt", { message: "/census stalls" });
-  return JSON.parse(rig.pi.events.findLast(({ method }) => method === "notify").message);
 }
 
 async function besideSiblings(rig) {
@@ -97,9 +89,94 @@ async function largeHistory(rig) {
   ];
 }
 
-export async function growth() {
+async function reloadMs(rig, times) {
+  const samples = [];
+  for (let n = 0; n < times; n++) {
+    const began = performance.now();
+    await rig.pi.send("prompt", { message: "/reloader" });
+    samples.push(performance.now() - began);
+  }
+  return median(samples);
+}
+
+async function reloadWithEight(rig) {
+  const prepare = (sandbox) => withCensus(sandbox, "reloader");
+  const own = await Rig.with({ packages: [], prepare }, (bare) => reloadMs(bare, 15));
+  await rig.start(many(8, (n) => OURS.call(`agent-${n}`, "Go.")));
+  const ours = await reloadMs(rig, 15);
+  const dropped = rig.children.filter(({ open }) => !open).length;
+  return [
+    "A reload with 8 live agents drops no request, and adds at most 100 ms to Pi's own",
+    `${dropped} dropped, ${ms(ours)} against ${ms(own)}`,
+    dropped === 0 && ours - own <= 100,
+  ];
+}
+
+async function quitWithDetach(rig) {
+  await rig.start(many(8, (n) => OURS.call(`agent-${n}`, "Go.")));
+  const began = performance.now();
+  await rig.pi.send("prompt", { message: "/agents detach" });
+  await rig.pi.exited;
+  const time = performance.now() - began;
+  rig.childReply = { text: "Done." };
+  await until(() => rig.children.length === 16 && rig.sandbox.detached().length === 0);
+  return ["A quit that detaches 8 agents takes at most 1 s", ms(time), time <= 1000];
+}
+
+async function thousandReloads(rig) {
+  await rig.start([OURS.call("a", "Go.")]);
+  await reloadMs(rig, 1000);
+  const { attachments } = await census(rig, "attachments");
+  const what = "1,000 reloads beside a live agent retain no old Attachment";
+  return [what, `${attachments - 1} retained`, attachments === 1];
+}
+
+/** As large as those of the public collections: a description of 300 characters, a tool list and a 7 KB prompt. */
+function writeRoles(sandbox, count) {
+  for (let n = 0; n < count; n++) {
+    const folder = join(sandbox.home, "roles", `category-${n % 10}`);
+    const description = `Use this agent when: task ${n} needs doing. ${"It knows the field well. ".repeat(10)}`;
+    const keys = `name: role-${n}\ndescription: "${description}"\ntools: Read, Write, Edit, Bash, Glob, Grep\nmodel: sonnet\ncolor: blue`;
+    fs.mkdirSync(folder, { recursive: true });
+    fs.writeFileSync(join(folder, `role-${n}.md`), `---\n${keys}\n---\n${"- Check one more thing.\n".repeat(300)}`);
+  }
+}
+
+async function twoHundredRoles() {
+  const start = (count) =>
+    Rig.with(
+      { ...OURS, prepare: (sandbox) => writeRoles(sandbox, count), settings: { role_dirs: ["~/roles"] } },
+      async (rig) => {
+        const schedstat = `/proc/${rig.pi.child.pid}/schedstat`;
+        const cpuMs = fs.existsSync(schedstat) ? Number.parseInt(fs.readFileSync(schedstat, "utf8"), 10) / 1e6 : 0;
+        await rig.turn();
+        if (!JSON.stringify(rig.root[0].tools).includes(`- role-${count - 1}`)) throw new Error("A role did not load");
+        return { startMs: rig.startMs, cpuMs };
+      },
+    );
+  const pairs = [];
+  for (let round = 0; round < 21; round++) pairs.push([await start(1), await start(201)]);
+  // Other work on the machine can hide the difference from the clock, but hardly from the time on the processor.
+  const [added, cpu] = ["startMs", "cpuMs"].map((key) => median(pairs.map(([few, all]) => all[key] - few[key])));
+  const figure = `${ms(added)} on ${ms(median(pairs.map(([few]) => few.startMs)))}; ${ms(cpu)} of its main thread`;
+  return ["200 roles add at most 50 ms to Pi's start", figure, Math.max(added, cpu) <= 50];
+}
+
+export async function growth(only = "") {
   const rows = [];
-  for (const measure of [besideSiblings, eighty, thousand, largeReply, largeHistory]) {
+  const trials = [
+    besideSiblings,
+    eighty,
+    thousand,
+    largeReply,
+    largeHistory,
+    reloadWithEight,
+    quitWithDetach,
+    thousandReloads,
+    pastWork,
+    twoHundredRoles,
+  ];
+  for (const measure of trials.filter(({ name }) => name.toLowerCase().includes(only.toLowerCase()))) {
     console.error(`Growth: ${measure.name}`);
     const [what, figure, met] = await trial(measure);
     rows.push([what, figure, met ? "met" : "MISSED"]);

@@ -1,17 +1,25 @@
-// npm run bench -- [--peers] [--rounds N] [--only compare|growth]
 import fs from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { PI_PACKAGE } from "../test/support/sandbox.ts";
-import { compare } from "./compare.ts";
+import { compare, HOMES } from "./compare.ts";
 import { CONTENDERS, peersIn } from "./contenders.ts";
+import { fanOut } from "./fan-out.ts";
 import { growth } from "./growth.ts";
+import { worktrees } from "./worktrees.ts";
 
-const options = { peers: { type: "boolean" }, rounds: { type: "string", default: "5" }, only: { type: "string" } };
-const { peers, rounds, only } = parseArgs({ options }).values;
-if (!/^[1-9]\d*$/.test(rounds) || ![undefined, "compare", "growth"].includes(only)) {
-  console.error("Usage: npm run bench -- [--peers] [--rounds N] [--only compare|growth]");
+const PARTS = [...Object.keys(HOMES), "growth", "worktrees", "fan-out"];
+
+const options = {
+  peers: { type: "boolean" },
+  rounds: { type: "string", default: "5" },
+  only: { type: "string" },
+  trial: { type: "string" },
+};
+const { peers, rounds, only, trial } = parseArgs({ options }).values;
+if (!/^[1-9]\d*$/.test(rounds) || ![undefined, ...PARTS].includes(only)) {
+  console.error(`Usage: npm run bench -- [--peers] [--rounds N] [--only ${PARTS.join("|")}] [--trial WORD]`);
   process.exit(2);
 }
 
@@ -23,8 +31,12 @@ console.log(
 
 const scratch = fs.mkdtempSync(join(tmpdir(), "pst-peers-"));
 try {
-  if (only !== "growth") print(await compare([...CONTENDERS, ...(peers ? peersIn(scratch) : [])], Number(rounds)));
-  if (only !== "compare") print(await growth());
+  const runs = (part) => (only ?? (trial ? "growth" : part)) === part;
+  const contenders = [...CONTENDERS, ...(peers ? peersIn(scratch) : [])];
+  for (const home of Object.keys(HOMES).filter(runs)) print(await compare(home, contenders, Number(rounds)));
+  if (runs("growth")) print(await growth(trial));
+  if (runs("worktrees")) print(await worktrees(Number(rounds)));
+  if (runs("fan-out")) print(await fanOut(Number(rounds)));
 } finally {
   fs.rmSync(scratch, { recursive: true, force: true });
 }

@@ -1,10 +1,11 @@
 /** One real Pi over RPC, with a scripted model that notes when each request comes. */
 import fs from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../test/support/eventually.ts";
 import { ScriptedModel } from "../test/support/model.ts";
 import { RpcPi } from "../test/support/pi-process.ts";
-import { Sandbox } from "../test/support/sandbox.ts";
+import { REPOSITORY, Sandbox } from "../test/support/sandbox.ts";
 import { serveModel } from "../test/support/server.ts";
 
 const PROMPT = "Get to work.";
@@ -14,13 +15,25 @@ const read = (path) => (fs.existsSync(path) ? fs.readFileSync(path, "utf8") : ""
 export const until = (condition) =>
   eventually(() => condition() || Promise.reject(new Error(`Timed out waiting for ${condition}`)), 120_000);
 
+/** Installs the extension that `census` asks, and any other of these fixtures. */
+export function withCensus(sandbox, ...others) {
+  sandbox.env.NODE_OPTIONS = "--expose-gc";
+  const extensions = ["census", ...others].map((name) => join(REPOSITORY, `test/fixtures/${name}.ts`));
+  sandbox.merge("settings.json", { extensions });
+}
+
+export async function census(rig, of = "stalls") {
+  await rig.pi.send("prompt", { message: `/census ${of}` });
+  return JSON.parse(rig.pi.events.findLast(({ method }) => method === "notify").message);
+}
+
 export class Rig {
   model = new ScriptedModel();
   root = [];
   children = [];
   /** How long the root's model takes for a reply. */
   rootMs = 200;
-  /** A child's reply. Without one, its request stays open. */
+  /** A child's reply, or a function of its request. Without one, its request stays open. */
   childReply;
   #calls;
 
@@ -42,7 +55,8 @@ export class Rig {
       await Promise.race([rig.pi.quit(), sleep(10_000, undefined, { ref: false })]);
       await rig.pi.kill();
       server.close();
-      rig.sandbox.remove();
+      // A peer's child can outlive Pi, and still be writing there.
+      await eventually(() => rig.sandbox.remove());
     }
   }
 
@@ -50,7 +64,7 @@ export class Rig {
     request.at = performance.now();
     const isRoot = request.messages.some(({ role, text }) => role === "user" && text.startsWith(PROMPT));
     (isRoot ? this.root : this.children).push(request);
-    if (!isRoot) return this.childReply;
+    if (!isRoot) return typeof this.childReply === "function" ? this.childReply(request) : this.childReply;
     const calls = this.#calls;
     this.#calls = undefined;
     await sleep(this.rootMs);
