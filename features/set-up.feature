@@ -198,6 +198,8 @@ Feature: No manual needed
       When the user types "/agents roles<Enter>"
       And the user types "scout"
       Then the screen says "scout…small…Tools: read, grep…agents/scout.md"
+      When the user types "zzz"
+      Then the screen says "No matching roles"
 
     @SET05 @SET05.10 @fake @real
     Scenario: So does its text form

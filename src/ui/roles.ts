@@ -81,7 +81,8 @@ function screen(roles: Facts[], unlisted: UnlistedRoleDir[], theme: Theme, done:
     onChange: done,
     done: () => done(),
     finish: (lines, width) => [
-      ...lines.slice(0, -1),
+      // Pi's list takes no text for a search that finds nothing.
+      ...lines.slice(0, -1).map((line) => line.replace("No matching settings", "No matching roles")),
       ...hints([["type", "to search"], ...adding, ["esc", "back"]], width, theme),
     ],
   });
