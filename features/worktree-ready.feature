@@ -119,6 +119,15 @@ Feature: A worktree that is ready to work in
       | fails | exit 3    | status 3          |
       | hangs | sleep 600 | took over 20000 ms (worktree_timeout_ms) |
 
+  @WT02 @WT02.1
+  Scenario: A .worktreeinclude that Git would read as one line is named, and the defaults are copied
+    Given the user runs "printf 'local\r.env\r' > .worktreeinclude"
+    And the root has delegated to "a" as "implement"
+    When "a" runs "ls | xargs"
+    Then the result says "node_modules"
+    When "a" answers "Done."
+    Then the root is given a report from "a" saying ".worktreeinclude was not used: its lines end with CR alone"
+
   @WT02 @WT02.6
   Scenario Outline: The project's set-up and .worktreeinclude apply only if it is trusted
     Given the file "/work/app/.pi/subagents/setting.json":

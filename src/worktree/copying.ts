@@ -20,7 +20,10 @@ export function includeOptions(root: string, isTrusted: boolean, notes: string[]
   if (!fs.existsSync(file)) return BY_DEFAULT;
   try {
     if (!isTrusted) throw new Error("the project is not trusted");
-    readSmallFile(fs, file);
+    const text = readSmallFile(fs, file);
+    // Git would take the whole file for one pattern.
+    if (text.includes("\r") && !text.includes("\n"))
+      throw new Error("its lines end with CR alone; save it with LF or CRLF");
     return [`--exclude-from=${file}`];
   } catch (error) {
     notes.push(`${file} was not used: ${messageOf(error)}.`);
