@@ -90,7 +90,11 @@ export async function worktrees(rounds) {
   const copied = results.filter(({ copy, next }) => next.copy !== copy).length;
   const stall = Math.max(...results.map(({ stallMs }) => stallMs));
   const rows = [
-    ["The call returns within 200 ms", `${ms(call)}; a session's first, ${ms(results[0].callMs)}`, call <= 200],
+    [
+      "The call returns within 200 ms",
+      `${ms(call)}; a session's first, ${ms(results[0].callMs)}`,
+      Math.max(call, results[0].callMs) <= 200,
+    ],
     [
       "The child's first request comes within 1.3 times `git worktree add` plus `cp -a`",
       `${ms(request)} against ${ms(plainMs)}: ${(request / plainMs).toFixed(2)} times`,
