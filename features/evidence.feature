@@ -50,7 +50,7 @@ Feature: Evidence, verify and the exit status
     And the root has no report from "a"
     When "a" runs "touch fixed.txt"
     And "a" answers "Really done."
-    Then the root is given a report from "a" saying "Really done."
+    Then the root is given a report from "a" saying "Really done.…`cat fixed.txt` passed."
     And its outcome is completed
 
   @FAN08 @FAN08.4 @fake @real
@@ -62,6 +62,7 @@ Feature: Evidence, verify and the exit status
     When "a" answers "Trust me."
     Then the root is given a report from "a" saying "Its check `cat fixed.txt`…No such file…Trust me."
     And its outcome is incomplete
+    And the report does not say "passed"
 
   @FAN08 @FAN08.4 @real
   Scenario: It runs in the agent's worktree
@@ -166,6 +167,24 @@ Feature: Evidence, verify and the exit status
       And "a" answers "Fixed."
       Then the root is given a report from "a" saying "Fixed."
       And its outcome is completed
+
+    @FAN08 @FAN08.4
+    Scenario: A pass is part of the evidence
+      Given the file "/work/check" holds ""
+      When "a" answers "Done."
+      Then the root is given a report from "a" saying "Evidence: no edit seen; ran no command; `/work/check` passed."
+      And the report's details include {"evidence": {"verified": "/work/check"}}
+
+    @FAN08 @FAN08.4
+    Scenario: A pass does not vouch for what the agent did after it
+      Given verifying is paused
+      And the file "/work/check" holds ""
+      And "a" answers "Done."
+      And the root steers "a" with "And the docs."
+      And verifying resumes
+      And "a" calls write with {"path": "docs.txt", "content": "x"}
+      When "a" replies {"text": "Half a", "cutOff": true}
+      Then the root is given a report from "a" saying "Evidence: changed docs.txt; ran no command."
 
     @FAN08 @FAN08.4
     Scenario: A reply that was cut off is not checked

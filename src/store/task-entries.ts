@@ -40,6 +40,7 @@ const Evidence = Type.Object({
   commands: amount,
   failedCommands: Type.Array(Type.String()),
   overlaps: Type.Array(Type.Object({ file: Type.String(), agent: Type.String() })),
+  verified: Type.Optional(Type.String()),
 });
 const Ended = Type.Union([
   Type.Object({ number, refused: Type.Boolean() }),

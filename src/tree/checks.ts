@@ -15,6 +15,8 @@ export class Checks {
   readonly wanted: Wanted;
   /** The last valid result, unless the model has been told something since. */
   output: object | undefined;
+  /** The `verify` command that passed, unless the model has run since. */
+  verified: string | undefined;
   readonly #services: Services;
   readonly #end: (account: string) => void;
   readonly #sentBack = { result: 0, verify: 0 };
@@ -63,7 +65,10 @@ export class Checks {
       show: (output) => show({ userCommand: { command, output } }),
     });
     show({ activity: "", userCommand: undefined });
-    if (!failure) return [];
+    if (!failure) {
+      this.verified = command;
+      return [];
+    }
     const account = `check \`${command}\` ${failure.cause}${failure.output ? `:\n${failure.output}` : "."}`;
     return this.#sendBack(
       "verify",

@@ -252,12 +252,13 @@ export class Execution implements OwnedTask, Opening {
     const summary = { agent: agent.name, task: enrolled.start.firstLine, report: result, isUnfinished };
     const unread = await close(services, writer, this, mounted, stateAfter(stoppedBy, this.isSideChat), summary);
     const task = { ...this.#recordOf(enrolled), ending: { ...ending, elapsedMs: this.elapsedMs }, stoppedBy };
+    const { output, verified } = this.checks;
     const remarks: Remarks = {
       // The notes on how it was closed would be out of date by the end of a continuation.
       notes: wasCutOff(task) ? fromWork : this.#notes,
       unreadSteers: [...work.texts, ...unread],
-      output: isUnfinished ? undefined : this.checks.output,
-      evidence: this.observer.log.evidence,
+      output: isUnfinished ? undefined : output,
+      evidence: { ...this.observer.log.evidence, ...(verified && { verified }) },
       spent: this.limits.budget.spent,
     };
     const hasHistory = await recordEnding(services, writer, this, enrolled, mounted, task, remarks);

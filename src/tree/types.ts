@@ -167,6 +167,8 @@ export interface Evidence {
   failedCommands: string[];
   /** Those of its files that a sibling changed while it worked. */
   overlaps: { file: string; agent: string }[];
+  /** Its role's `verify` command, if that passed after its last turn. */
+  verified?: string;
 }
 
 /** A tool call that has ended. */

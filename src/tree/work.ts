@@ -62,6 +62,7 @@ export class Work {
       if ((!hasInput() && faults.length === 0) || signal.aborted)
         return checks.output ? { end: "answered", text: JSON.stringify(checks.output) } : { ...run, text };
       checks.output = undefined;
+      checks.verified = undefined;
       const texts = this.texts.splice(0);
       input =
         texts.length > 0
