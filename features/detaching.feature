@@ -39,7 +39,7 @@ Feature: Agents that go on after a quit
     Then the screen says "a…Done."
     And the root is given a report from "a"
 
-  @KEEP06 @KEEP06.4 @fake @real
+  @KEEP06 @KEEP06.4 @fake @real @newest-pi
   Scenario: /agents detach does it once, and quits
     Given the user's subagent settings are {}
     And the root has an idle agent "a"
@@ -50,6 +50,27 @@ Feature: Agents that go on after a quit
     Then the output says "1 agent goes on in a detached Pi"
     And "a" answers "Done."
     And the detached Pi is gone
+
+  @KEEP06 @KEEP06.4 @real @tui
+  Scenario: /agents detach quits the TUI
+    Given the user's subagent settings are {}
+    And the root has delegated to "a"
+    When the user types "/agents detach<Enter>"
+    Then Pi exits with status 0
+    And the screen says "1 agent goes on in a detached Pi"
+    When "a" answers "Done."
+    Then the detached Pi is gone
+
+  @KEEP06 @KEEP06.4 @real @oldest-pi
+  Scenario: Over RPC, an older Pi quits only at its client's next command
+    Given the user's subagent settings are {}
+    And the root has delegated to "a"
+    And the user writes "/agents detach"
+    When the user writes "/agents"
+    Then Pi exits with status 0
+    And the output says "1 agent goes on in a detached Pi"
+    When "a" answers "Done."
+    Then the detached Pi is gone
 
   @KEEP06 @KEEP06.4
   Scenario: By default a quit stops them, and says how to go on
@@ -268,7 +289,7 @@ Feature: Agents that go on after a quit
     When the detached Pi is killed
     Then the process in "/work/app/pid" is gone
 
-  @KEEP06 @KEEP06.4 @real
+  @KEEP06 @KEEP06.4 @real @newest-pi
   Scenario: /agents detach quits during a compaction too
     Given the root has delegated to "a"
     And Pi's settings include {"compaction": {"keepRecentTokens": 1}}

@@ -282,9 +282,9 @@ Feature: Past work
 
     @SET08 @SET08.5
     Scenario: A detached Pi has left a report
-      Given the root has delegated to "a"
-      And the user writes "/agents detach"
-      And Pi exits with status 0
+      Given the user's subagent settings are {"on_quit": "detach"}
+      And the root has delegated to "a"
+      And the user quits
       And "a" answers "Done."
       And the detached Pi is gone
       And the history of the root is deleted

@@ -204,7 +204,18 @@ Feature: What each role key does
         | my-docs | deferred | mcp:my-docs               | mcp__my_docs__shout | mcp__my_docs__shout       |
         | my-docs | direct   | mcp__my-docs              | mcp__my_docs__shout | mcp__my_docs__shout       |
 
-    @SET02 @SET02.8
+    @SET02 @SET02.8 @oldest-pi
+    Scenario: A search does not reach an MCP tool that the user has hidden
+      Given the user has trusted "/work/app"
+      And the project "/work/app" has the MCP server "docs" with hidden exposure
+      And the user has the role "r" with "tools: Read, mcp__docs__shout"
+      When the root has delegated to "a" as "r"
+      And "a" calls tool_search with {"query": "shout"}
+      Then the tools of "a" are exactly read, tool_search
+      When "a" answers "Done."
+      Then the root is given a report from "a" saying "did not have: mcp__docs__shout."
+
+    @SET02 @SET02.8 @newest-pi
     Scenario: An MCP tool that the user has hidden stays hidden, and the report says so
       Given the user has trusted "/work/app"
       And the project "/work/app" has the MCP server "docs" with hidden exposure

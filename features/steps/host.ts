@@ -81,6 +81,7 @@ When("Pi is sent {word}", function (signal) {
 });
 
 Then("Pi exits with status {int}", function (code) {
+  if (this.window.exitsWith) return this.window.exitsWith(code);
   const { pi } = this.window;
   return this.eventually(() => assert.equal(pi.exit?.code, code, pi.stderr));
 });

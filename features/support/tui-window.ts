@@ -40,6 +40,15 @@ export class TuiWindow {
     return eventually(() => assert(!this.terminal.running, this.capture()));
   }
 
+  async exitsWith(code) {
+    await eventually(() => {
+      // tmux can miss the signal of a pane's exit. It collects the status when any other child of its ends.
+      this.terminal.tmux("run-shell", "true");
+      assert.equal(this.terminal.tmux("display", "-p", "#{pane_dead_status}").trim(), `${code}`, this.capture());
+    });
+    this.ended = true;
+  }
+
   async quit() {
     await this.prompt("/quit");
     await this.#exited();
