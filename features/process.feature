@@ -11,10 +11,12 @@ Feature: A process per agent
       const tool = (name, act) => ({ name, description: name, parameters: { type: "object", properties: {} },
         execute: async () => ({ content: [{ type: "text", text: String(await act()) }] }) });
       const never = () => new Promise(() => {});
+      const block = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
       const cue = () => fetch(`${process.env.SCRIPTED_URL}/pause/work`);
       export default (pi) => {
         pi.registerTool(tool("throw_later", () => { setTimeout(() => { throw new Error("Boom in a timer"); }); return never(); }));
-        pi.registerTool(tool("freeze", () => cue().then(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0))));
+        pi.registerTool(tool("freeze", () => cue().then(block)));
+        pi.registerTool(tool("freeze_at_exit", () => void process.on("exit", block)));
         pi.registerTool(tool("command_line", () => process.argv));
         pi.registerTool(tool("drop_dead", () => cue().then(() => process.kill(process.pid, "SIGKILL"))));
         pi.registerTool(tool("die_noisily", () => { fs.writeSync(2, `${"warning\n".repeat(1000)}THE CAUSE\n`); process.exit(3); }));
@@ -158,6 +160,16 @@ Feature: A process per agent
     And the process in "/work/app/agent.pid" is gone
     And the process in "/work/app/pid" is gone
     And the root has asked "a" "Again."
+
+  @ISO03 @ISO03.1 @real
+  Scenario: A child that has answered and hangs as it exits is killed, and its answer counts
+    Given the root has delegated to "a" as "apart"
+    And "a" runs "echo $PPID > agent.pid"
+    And "a" calls freeze_at_exit with {}
+    When "a" answers "Done."
+    Then the root has 1 report from "a"
+    And the root is given a report from "a" saying "completed…Done."
+    And the process in "/work/app/agent.pid" is gone
 
   @ISO03 @ISO03.2 @real
   Scenario Outline: Nothing outlives the root, even a child that is stuck

@@ -60,9 +60,9 @@ Then("a line of {text} matches {string}", function (read, pattern) {
 });
 
 /** `<history>` stands for the path of the history of the agent that reported. */
-Then("{text} is:", async function (read, expected) {
+Then("{text} is:", function (read, expected) {
   const history = () => this.machine.shown(this.history(this.report.details.name));
-  assert.equal(await read(), expected.replace("<history>", history));
+  return this.eventually(async () => assert.equal(await read(), expected.replace("<history>", history)));
 });
 
 Then("{text} is empty", async (read) => {

@@ -67,6 +67,7 @@ export class Barrier {
       // A process whose event loop is blocked never runs its timer, so an old marker does not count.
       const marked = fs.statSync(join(this.#markers, pid), { throwIfNoEntry: false })?.mtimeMs ?? 0;
       assert(Date.now() - marked > 4 * SHORT_TIMER_MS, `${name} keeps setting short timers`);
+      assert(!fs.existsSync(join(this.#markers, `${pid}.exiting`)), `${name} hangs as it exits`);
       // Its own children may be exiting too.
       return [pid, ...childrenOf(pid)].flatMap(threadsOf);
     });
