@@ -1,7 +1,7 @@
 /** Each file in this folder depends on something that Pi does not promise, and says so here when Pi has changed it. */
 import { VERSION } from "@earendil-works/pi-coding-agent";
 
-const NEWEST_TESTED = "1.10.0";
+const NEWEST_TESTED = "1.11.0";
 
 /** `what` follows "has changed", and `consequence` follows "so". */
 export function piHasChanged(what: string, consequence: string): string {
