@@ -65,6 +65,55 @@ Feature: Hostile conditions
     When "b" calls loads with {}
     Then the result says "Loaded 1 from counter,index.ts."
 
+  @REL02 @real @process
+  Scenario: Extensions in plain JavaScript keep their connections too, in whichever of their files
+    Given the user has the extension "modern/package.json":
+      """
+      {"type": "module"}
+      """
+    And the user has the extension "modern/state.js":
+      """
+      export const state = { connection: "none" };
+      """
+    And the user has the extension "modern/index.js":
+      """
+      import { createRequire } from "node:module";
+      import { state } from "./state.js";
+      const require = createRequire(import.meta.url);
+      const { basename } = require("node:path");
+      export default (pi) => {
+        pi.on("session_start", () => { state.connection = "open"; });
+        pi.on("session_shutdown", () => { state.connection = "closed"; });
+        pi.registerTool({ name: "modern", description: "Its state", parameters: { type: "object", properties: {} },
+          execute: async () => ({ content: [{ type: "text", text: `${basename(import.meta.url)} is ${state.connection}.` }] }) });
+      };
+      """
+    And the user has the extension "classic/state.cjs":
+      """
+      // An octal literal, which strict mode forbids
+      module.exports = { connection: "none", mode: 0600 };
+      """
+    And the user has the extension "classic/index.js":
+      """
+      module.exports = (pi) => {
+        const state = () => require("./state.cjs");
+        pi.on("session_start", () => { state().connection = "open"; });
+        pi.on("session_shutdown", () => { state().connection = "closed"; });
+        pi.registerTool({ name: "classic", description: "Its state", parameters: { type: "object", properties: {} },
+          execute: async () => ({ content: [{ type: "text", text: `It is ${state().connection}.` }] }) });
+      };
+      """
+    And the root has delegated to "stays"
+    And the root has an idle agent "leaves"
+    When the root calls modern with {}
+    Then the result says "index.js is open."
+    When the root calls classic with {}
+    Then the result says "It is open."
+    When "stays" calls modern with {}
+    Then the result says "index.js is open."
+    When "stays" calls classic with {}
+    Then the result says "It is open."
+
   @REL02 @real
   Scenario Outline: A child <gets> the modules of one that has ended, if <condition>
     Given the user has the role "other" with "description: Another"

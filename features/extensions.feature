@@ -195,15 +195,16 @@ Feature: The user's other extensions
       When the user writes "/agents extensions quiet"
       Then what the user was told says 'A child with the role quiet…Kept out:…bell.ts  by "b*l"'
 
-  Rule: Node evaluates most plain JavaScript once for each process
+  Rule: An extension's dependencies are loaded once for each process
 
     @EXT01 @EXT01.5
-    Scenario Outline: /agents extensions tells whether <file> of type <type> shares state, and both remedies work
-      Given the file "/home/user/db/package.json" holds '{"name": "db", "type": "<type>", "pi": {"extensions": ["<file>"]}}'
+    Scenario Outline: /agents extensions tells whether an extension that is written in <file> shares state, and both remedies work
+      Given the file "/home/user/db/package.json" holds '{"name": "db", "type": "module", "pi": {"extensions": ["main.js"]}}'
+      And the file "/home/user/db/main.js" holds 'export { default } from "<import>";'
       And the file "/home/user/db/<file>":
         """
         let connection = "none";
-        <export> (pi) => {
+        export default (pi) => {
           connection = "new";
           pi.on("session_start", () => { connection = "open"; });
           pi.on("session_shutdown", () => { connection = "closed"; });
@@ -225,10 +226,10 @@ Feature: The user's other extensions
       Then the result says "It is <afterwards>."
 
       Examples:
-        | file    | type     | export           | remark                                         | afterwards |
-        | main.js | module   | export default   | loaded once, shares module state with the root | closed     |
-        | main.js | commonjs | module.exports = | loaded once, shares module state with the root | closed     |
-        | main.ts | module   | export default   | [0-9]+ ms                                      | open       |
+        | file                        | import        | remark                                         | afterwards |
+        | node_modules/pool/index.mjs | pool/index.mjs | loaded once, shares module state with the root | closed     |
+        | pool.js                     | ./pool.js     | [0-9]+ ms                                      | open       |
+        | pool.ts                     | ./pool.ts     | [0-9]+ ms                                      | open       |
 
   Rule: A child fetches nothing that the root has tried to fetch
 

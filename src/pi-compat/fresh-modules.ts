@@ -4,19 +4,25 @@
  * jiti, the loader that Pi ran this very file with, because that one knows where Pi's own packages are. Pinned by the
  * REL02 scenarios.
  */
-import { existsSync, realpathSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { dirname, isAbsolute, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { compileFunction } from "node:vm";
 import { piHasChanged } from "./version.ts";
 
 interface Jiti {
+  (id: string): unknown;
+  resolve(id: string, options: { try: true }): string | undefined;
   import(id: string, options?: { default?: true }): Promise<unknown>;
-  evalModule(source: string, options: { filename: string; forceTranspile: true; cache: Modules }): unknown;
+  evalModule(
+    source: string,
+    options: { filename: string; forceTranspile: true; cache: Modules; async?: boolean },
+  ): unknown;
 }
 
 /** jiti's cache. It puts each module here just before it runs it. */
-type Modules = Record<string, { require: unknown; parent?: { children: unknown[] } }>;
+type Modules = Record<string, { exports: unknown; require: unknown; parent?: { children: unknown[] } }>;
 
 /** How long an import may keep the root's event loop to itself. */
 const SLICE_MS = 15;
@@ -44,14 +50,51 @@ function sourceOf(id: string, directory: string): string {
   return existsSync(source) ? source : id;
 }
 
+/** The installed package that a file is in, or "". */
+const packageOf = (file: string): string =>
+  /^.*\/node_modules\/(@[^/]+\/)?[^/]+/.exec(file.replaceAll("\\", "/"))?.[0] ?? "";
+
+/** The file that `id` names, if it is plain JavaScript of the extension's own. */
+function ownScript(loader: Jiti, id: string, entry: string): string | undefined {
+  if (!(/^(\.|#|file:)/.test(id) || isAbsolute(id)) || /\.[cm]?tsx?$/.test(id)) return undefined;
+  const file = loader.resolve(id.startsWith("file:") ? fileURLToPath(id) : id, { try: true });
+  return file && /\.[cm]?js$/.test(file) && packageOf(file) === packageOf(entry) ? file : undefined;
+}
+
+/** Undefined for a file that only jiti can run: an ES module, or one with a dynamic import. */
+function asCommonJs(source: string, filename: string): ReturnType<typeof compileFunction> | undefined {
+  if (/\bimport\s*\(/.test(source)) return undefined;
+  try {
+    return compileFunction(source, ["exports", "require", "module", "__filename", "__dirname"], { filename });
+  } catch {
+    return undefined;
+  }
+}
+
 /**
- * Evaluates a file and what it imports anew, and resolves to its default export. jiti leaves most plain JavaScript to
- * Node, which evaluates a file once for the whole process.
+ * jiti leaves most plain JavaScript to Node, which evaluates a file once for the whole process. So we evaluate such a
+ * file into jiti's cache, where its import then finds it.
  */
+function evaluateScript(loader: Jiti, filename: string, cache: Modules, isAsync: boolean): unknown {
+  const source = readFileSync(filename, "utf8");
+  const run = asCommonJs(source, filename);
+  if (!run) return loader.evalModule(source, { filename, forceTranspile: true, cache, async: isAsync });
+  // jiti would run it in strict mode, which CommonJS need not obey. It only makes the module.
+  loader.evalModule("", { filename, forceTranspile: true, cache });
+  const module = cache[filename];
+  return module && run.call(module.exports, module.exports, module.require, module, filename, dirname(filename));
+}
+
+/** Evaluates a file and what it imports anew, and resolves to its default export. Its dependencies may stay shared. */
 export async function importAfresh(file: string): Promise<unknown> {
   await setImmediate();
+  const entry = realpathSync(file);
   let sliceEnds = performance.now() + SLICE_MS;
-  const cache = new Proxy<Modules>(
+  const evaluateOwn = (loader: Jiti, id: string, isAsync: boolean): unknown => {
+    const script = ownScript(loader, id, entry);
+    return script && !cache[script] && evaluateScript(loader, script, cache, isAsync);
+  };
+  const cache: Modules = new Proxy<Modules>(
     {},
     {
       set(modules, name: string, module: Modules[string]): boolean {
@@ -63,8 +106,14 @@ export async function importAfresh(file: string): Promise<unknown> {
               await setImmediate();
               sliceEnds = performance.now() + SLICE_MS;
             }
-            return load(sourceOf(id, dirname(name)), options);
+            const source = sourceOf(id, dirname(name));
+            await evaluateOwn(loader, source, true);
+            return load(source, options);
           };
+          module.require = Object.assign((id: string): unknown => {
+            evaluateOwn(loader, id, false);
+            return loader(id);
+          }, loader);
         }
         return Reflect.set(modules, name, module);
       },
@@ -77,7 +126,7 @@ export async function importAfresh(file: string): Promise<unknown> {
   // As one of this file's children, it would keep all of these modules for ever.
   parent?.children.pop();
   try {
-    return await loader.import(realpathSync(file), { default: true });
+    return await loader.import(entry, { default: true });
   } finally {
     // The extension's later imports can overlap. If one of them paused, the other could get a module half made.
     sliceEnds = Number.POSITIVE_INFINITY;
