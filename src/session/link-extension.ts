@@ -5,7 +5,7 @@ import { sendUnderParentPrefix } from "./fork-prefix.ts";
 import { carryMail } from "./mail-carrier.ts";
 import { nameRunningAfterCompaction } from "./running-note.ts";
 import { leaveOutStaleThinking } from "./signed-thinking.ts";
-import { toolUse } from "./tool-use.ts";
+import { fileChangedBy, toolUse } from "./tool-use.ts";
 
 /** The hidden extension that ties a child's session to its link. */
 export function linkExtension(link: Link, spec: MountSpec, takeTurn: () => Promise<void>): ExtensionFactory {
@@ -16,8 +16,9 @@ export function linkExtension(link: Link, spec: MountSpec, takeTurn: () => Promi
       (await link.mayUseTools()) ? undefined : { block: true, reason: "A cost cap has been reached, so no tool runs." },
     );
     // Only a call that has run has this event, whether its model made it or a script.
-    pi.on("tool_result", ({ toolName, input, content, isError }) => {
-      link.toolEnded(toolUse({ tool: toolName, args: input, content, isError }, spec));
+    pi.on("tool_result", async ({ toolName, input, content, isError }) => {
+      const call = { tool: toolName, args: input, content, isError };
+      link.toolEnded(toolUse(call, await fileChangedBy(call, spec)));
     });
     carryMail(pi, link);
     nameRunningAfterCompaction(pi, () => link.runningChildren());

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
+import { resolve } from "node:path";
 import { childUi } from "../../src/session/child-ui.ts";
 import { toolActivity, toolUse } from "../../src/session/tool-use.ts";
 import { submitTool } from "../../src/session/typed-result.ts";
 import { unlessAborted } from "../../src/shared/async.ts";
 import { roomIn, toolDefinition } from "../../src/tools/definition.ts";
+import { FILE_WRITERS } from "../../src/tree/role.ts";
 import { USAGE } from "../support/model.ts";
 import { Conversation } from "./conversation.ts";
 
@@ -169,9 +171,9 @@ class FakeSession {
   async #execute(tool, [id, args, ...rest]) {
     if (!(await this.link.mayUseTools())) return { ...said("No tool runs."), isError: true };
     const result = await tool.execute(id, args, ...rest);
-    this.link.toolEnded(
-      copy(toolUse({ tool: tool.name, args, content: result.content, isError: !!result.isError }, this.spec)),
-    );
+    const isError = Boolean(result.isError);
+    const file = FILE_WRITERS.includes(tool.name) && !isError ? resolve(this.spec.cwd, args.path) : undefined;
+    this.link.toolEnded(copy(toolUse({ tool: tool.name, args, content: result.content, isError }, file)));
     return result;
   }
 

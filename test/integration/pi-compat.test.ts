@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { PI_PACKAGE } from "../support/sandbox.ts";
 
 const pi = await import(join(PI_PACKAGE, "dist/bundle/index.js"));
@@ -52,6 +52,15 @@ test("a package that names no script refuses a process", async () => {
   const { cliScript } = await onNewerPi("cli-script.ts");
   fs.writeFileSync(join(folder, "package.json"), "{}");
   expect(() => cliScript(folder)).toThrow(expect.objectContaining({ message: NAMES_THE_VERSION }));
+});
+
+test("SAFE02.1: on Windows, a path in Git Bash's spelling is read as Pi's tools read it", async () => {
+  const { fileMeant } = await onNewerPi("../session/file-meant.ts");
+  vi.spyOn(process, "platform", "get").mockReturnValue("win32");
+  onTestFinished(() => vi.restoreAllMocks());
+  for (const tool of ["write", "edit"])
+    for (const drive of ["/c", "/mnt/c", "/cygdrive/c"])
+      expect(await fileMeant(tool, `${drive}/app/README.md`, folder)).toContain("C:\\app\\README.md");
 });
 
 test("an install for a child cannot write to Pi's terminal", async () => {
