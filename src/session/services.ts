@@ -61,7 +61,7 @@ export class ServiceLoader {
   /** Does ahead of time what any load would begin with. It reads nothing of a project, and runs no extension. */
   warm(): Promise<void> {
     const prepare = async (): Promise<void> => {
-      this.#spare ??= await this.#newRuntime(true);
+      this.#spare ??= await this.#newRuntime();
     };
     // Whatever fails here fails again, and is reported, when a child is opened.
     return this.#inTurn(prepare).catch(() => undefined);
@@ -78,7 +78,7 @@ export class ServiceLoader {
       return chosen?.note ? choice?.parentModel : undefined;
     };
     const fresh = async (): Promise<ModelRuntime> => {
-      const runtime = await this.#newRuntime(true);
+      const runtime = await this.#newRuntime();
       await addProviders(runtime, await this.#inheritance.providers());
       return runtime;
     };
@@ -121,19 +121,18 @@ export class ServiceLoader {
     return result;
   }
 
-  /** Every load refreshes its runtime, so a spare one that was made earlier is as up to date as a new one. */
-  #newRuntime(refreshOnCreate: boolean): Promise<ModelRuntime> {
+  /**
+   * Every load refreshes its runtime, so a spare one is as up to date as a new one. The refresh at creation is still
+   * needed: an extension's provider starts one that can overtake the load's, which then ends with no model known.
+   */
+  #newRuntime(): Promise<ModelRuntime> {
     const { agentDir } = this.#inheritance;
-    return ModelRuntime.create({
-      authPath: join(agentDir, "auth.json"),
-      modelsPath: join(agentDir, "models.json"),
-      refreshOnCreate,
-    });
+    return ModelRuntime.create({ authPath: join(agentDir, "auth.json"), modelsPath: join(agentDir, "models.json") });
   }
 
   async #load(spec: MountSpec, link: ExtensionFactory): Promise<Loaded> {
     const { agentDir } = this.#inheritance;
-    const modelRuntime = this.#spare ?? (await this.#newRuntime(false));
+    const modelRuntime = this.#spare ?? (await this.#newRuntime());
     this.#spare = undefined;
     const settingsManager = this.#settingsFor(spec);
     const unreadable = (): string[] =>
