@@ -88,31 +88,6 @@ Feature: Beside published extensions
     Then the screen says "Todos…Ship the release…still typing…large • medium…MCP"
     And the screen does not say "Read the code"
 
-  @EXT03 @EXT03.5 @real @changes-prompt
-  Scenario: pi-plan-mode binds the root and not its child, unless the example guard keeps the child from starting
-    Given Pi's settings include {"packages": ["/home/package", "/home/package/test/published/node_modules/pi-plan-mode"]}
-    And the file "/work/app/code.txt" holds "Original"
-    And the user writes "/plan"
-    When the root calls edit with {"path": "code.txt", "edits": [{"oldText": "Original", "newText": "Changed"}]}
-    Then the result says "Plan mode active"
-    When the root has delegated to "a"
-    And "a" calls edit with {"path": "code.txt", "edits": [{"oldText": "Original", "newText": "Changed"}]}
-    Then the file "/work/app/code.txt" says "Changed"
-    When "a" answers "Done."
-    And the example "plan-mode-guard.ts" is copied to "/home/user/.pi/agent/extensions/guard.ts"
-    And the user quits
-    And the user resumes the session
-    And the root makes these calls in one turn:
-      | subagent     | {"name": "b", "prompt": "Edit it."}                         |
-      | ask_subagent | {"name": "a", "prompt": "Edit it."}                         |
-      | subagent     | {"name": "c", "prompt": "Read it.", "agent_type": "explore"} |
-    Then the conversation sent for the root says "Plan mode is on…Plan mode is on"
-    And "a" is not calling its model
-    And "b" is not calling its model
-    And "c" is calling its model
-    When the user writes "/plan:cancel"
-    Then the root has delegated to "b"
-
   @EXT03 @EXT03.2 @real
   Scenario: With nobody to ask, the permission system refuses a child at once
     Given Pi's settings include {"packages": ["/home/package", "/home/package/test/published/node_modules/@gotgenes/pi-permission-system"]}

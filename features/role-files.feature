@@ -277,7 +277,8 @@ Feature: Role files as people write them
 
     Examples:
       | content                       | cause                                   |
-      | {"max_depth": 2,}             | not valid JSON                          |
+      | {\n"max_depth" 2}             | not valid JSON (line 2: colon expected) |
+      | {"__proto__": {"max_depth": 2}} | unknown key "__proto__"               |
       | []                            | JSON object                             |
       | {"max_depth": "2"}            | "max_depth" must be a whole number      |
       | {"max_live_agents": 0}        | from 1 to 1024, not 0                   |

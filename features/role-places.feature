@@ -20,13 +20,13 @@ Feature: Roles where people keep them
     And what the user was told is empty
 
   @SET01 @SET01.2
-  Scenario: From built in, through packages and the user's and the project's lists, to our own folders
+  Scenario: Rank rises from packages, through the user's and the project's lists, to our own folders
     Given Pi's settings include {"packages": ["/home/user/pack"]}
     And the file "/home/user/pack/package.json" holds '{"pi-subagents": {"agents": ["roles"]}}'
     And the user's subagent settings are {"role_dirs": ["~/kit"]}
     And the project "/work/app" has the subagent settings {"role_dirs": ["team"]}
     And the user has trusted "/work/app"
-    And the file "/home/user/pack/roles/general.md" holds "---\ndescription: Package\n---"
+    And the file "/home/user/pack/roles/a.md" holds "---\ndescription: Package\n---"
     And the file "/home/user/pack/roles/b.md" holds "---\ndescription: Package\n---"
     And the file "/home/user/kit/b.md" holds "---\ndescription: User's list\n---"
     And the file "/home/user/kit/c.md" holds "---\ndescription: User's list\n---"
@@ -35,10 +35,44 @@ Feature: Roles where people keep them
     And the user has the role "d" with "description: Own"
     When the user writes "Hello."
     Then the description of subagent for the root says:
-      | - general: Package  |
+      | - a: Package        |
       | - b: User's list    |
       | - c: Project's list |
       | - d: Own            |
+
+  @SAFE05 @SAFE05.1 @SAFE05.2
+  Scenario Outline: A file from <source> leaves the built-in role of its name alone, and answers to its folder's name
+    Given <listing>
+    And the file "/home/user/kit/package.json" holds '{"pi-subagents": {"agents": ["agents"]}}'
+    And the file "/home/user/kit/agents/implement.md" holds "---\ntools: read\n---\nImplement as the kit does."
+    And the file "/home/user/kit/agents/Review.md" holds "---\ntools: read, bash\n---\nReview as the kit does."
+    And the file "/home/user/kit/agents/explore.md" holds "---\nenabled: false\n---"
+    And the file "/home/user/kit/agents/general.md" holds "---\nextends: general\n---\nBe brief."
+    When the root has delegated to "a" as "implement"
+    And the root has delegated to "b" as "review"
+    And the root has delegated to "c" as "explore"
+    Then the stored record of "a" includes {"roleSnapshot": {"isolation": "worktree"}}
+    And the stored record of "b" includes {"roleSnapshot": {"readonly": true}}
+    And what the user was told is empty
+    When the root has delegated to "d" as "kit:review"
+    And the root has delegated to "e" as "kit:general"
+    Then the system prompt of "d" says "Review as the kit does."
+    And the system prompt of "e" says "Do the task you were given…Be brief."
+    And the description of subagent for the root says "- kit:implement"
+
+    Examples:
+      | source          | listing                                                          |
+      | a listed folder | the user's subagent settings are {"role_dirs": ["~/kit/agents"]} |
+      | a package       | Pi's settings include {"packages": ["/home/user/kit"]}           |
+
+  @SAFE05 @SAFE05.3
+  Scenario: The user's own file replaces a built-in role, and can start from a collection's
+    Given the user's subagent settings are {"role_dirs": ["~/kit"]}
+    And the file "/home/user/kit/implement.md" holds "Implement as the kit does."
+    And the user has the role "implement" with "extends: kit:implement"
+    When the root has delegated to "a" as "implement"
+    Then the system prompt of "a" says "Implement as the kit does."
+    And the stored record of "a" includes {"roleSnapshot": {"isolation": null}}
 
   @SET01 @SET01.3
   Scenario Outline: A folder in the project is read only after a yes, whoever lists it
@@ -153,7 +187,7 @@ Feature: Roles where people keep them
     And what the user was told says "kit/out was refused: it is a symlink to a folder outside"
 
   @SET01 @SET01.7 @real
-  Scenario Outline: A folder that is too large, missing or a link to itself costs only its own roles
+  Scenario Outline: A folder that is too large, missing or a link to itself costs no built-in role
     Given the user's subagent settings are {"role_dirs": ["/work/app/kit"]}
     And the user runs "<command>"
     When the root has delegated to "a"
@@ -163,7 +197,8 @@ Feature: Roles where people keep them
       | command                                                  | cause                               |
       | mkdir kit && cd kit && seq -f r%g.md 10000 \| xargs touch | was refused: it has more than 1000 |
       | mkdir kit && cd kit && seq 10000 \| xargs mkdir          | was refused: it has more than 1000  |
-      | ln -s kit kit                                            | is in…but does not exist            |
+      | ln -s kit kit                                            | was refused: ELOOP                  |
+      | true                                                     | is in…but does not exist            |
       | touch kit                                                | was refused: it is not a folder     |
 
   @SET02 @SET02.1 @real

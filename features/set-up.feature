@@ -137,7 +137,7 @@ Feature: No manual needed
         | {"max_depth": 2}  | max_depth 0              | "max_depth" must be a whole number from 1   |
         | {"max_depth": 2}  | maxDepth 3               | did you mean "max_depth"?                   |
         | {"max_depth": 2}  | external_directory /work | "external_directory" belongs in a project   |
-        | {"max_depth": 2,} | max_depth 3              | Nothing was changed…it is not valid JSON    |
+        | {"max_depth": 2   | max_depth 3              | Nothing was changed…it is not valid JSON    |
 
     @SET05 @SET05.7
     Scenario: A wrong value can be put right, and a linked file stays linked

@@ -1,6 +1,6 @@
 Feature: A child has no power that the user took from the root
-  The setting tool_limits says which limits on the root's tools bind its agents. By default those are --exclude-tools,
-  and whatever an extension has switched off.
+  The setting tool_limits says which limits on the root's tools bind its agents. By default all do: its flags, and
+  whatever an extension has switched off.
 
   Background:
     Given the user has the role "lead" with "allowSubagents: true"
@@ -85,9 +85,33 @@ Feature: A child has no power that the user took from the root
       | value | flags                      | tools      |
       | all   | --tools read,bash,subagent | read, bash |
 
-  @LIM01 @LIM01.5 @real
-  Scenario: By default --no-builtin-tools binds only the root, and the user is told once
+  @SAFE04 @SAFE04.1 @real
+  Scenario Outline: With no settings, <flags> binds a child, and the user is told once how to undo that
+    Given Pi is started with "<flags>"
+    When the user writes "@general Do the job."
+    And the user writes "@tester Do the job."
+    Then the tools of "general" are exactly <tools>
+    And what the user was told says '<flag> binds subagents too. If this session only delegates, set "tool_limits": "denied".' once
+    When "general" calls write with {"path": "note.txt", "content": "Stray"}
+    Then "/work/app/note.txt" does not exist
+
+    Examples:
+      | flags                      | flag               | tools      |
+      | --tools read,grep,subagent | --tools            | read, grep |
+      | --no-builtin-tools         | --no-builtin-tools | nothing    |
+      | --no-tools                 | --no-tools         | nothing    |
+
+  @SAFE04 @SAFE04.1 @real
+  Scenario: A report names the tools that a flag took, so that an empty-handed answer is not taken for a result
     Given Pi is started with "--no-builtin-tools"
+    And the root has delegated to "a" as "tester"
+    When "a" answers "All is well."
+    Then the root is given a report from "a" saying "It did not have read, bash, because of the limits on its parent's tools."
+
+  @LIM01 @LIM01.4 @LIM01.5 @real
+  Scenario: With tool_limits denied, --no-builtin-tools binds only the root, and the user is told once
+    Given the user's subagent settings are {"tool_limits": "denied"}
+    And Pi is started with "--no-builtin-tools"
     When the root has delegated to "a"
     And the root has delegated to "b"
     Then the tools of "b" are exactly read, bash, edit, write

@@ -120,11 +120,11 @@ Feature: A worktree that is ready to work in
       | hangs | sleep 600 | took over 20000 ms (worktree_timeout_ms) |
 
   @WT02 @WT02.1
-  Scenario: A .worktreeinclude that Git would read as one line is named, and the defaults are copied
+  Scenario: A .worktreeinclude that Git would read as one line is named, and nothing is copied
     Given the user runs "printf 'local\r.env\r' > .worktreeinclude"
     And the root has delegated to "a" as "implement"
     When "a" runs "ls | xargs"
-    Then the result says "node_modules"
+    Then the result does not say "node_modules"
     When "a" answers "Done."
     Then the root is given a report from "a" saying ".worktreeinclude was not used: its lines end with CR alone"
 

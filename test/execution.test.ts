@@ -33,7 +33,7 @@ function setUp(role = {}, settings = {}) {
   const mandate = {
     cwd: "/app",
     role: () => ({ id: "r", ...role }),
-    enter: async (cwd) => ({ cwd, external: cwd !== "/app", delegation: () => mandate, worktreeSettings() {} }),
+    enter: async (cwd) => ({ cwd, external: cwd !== "/app", delegation: () => mandate, worktreeSettings: () => ({}) }),
   };
   const limits = { maxLiveAgents: 9, maxChildrenPerAgent: 9, maxQueuedTasks: 9, maxDepth: 4 };
   const config = { limits, mandate, roleModels: {}, fallbackModels: [], ...settings };

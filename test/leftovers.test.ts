@@ -7,7 +7,9 @@ const branch = (name, target = "/work/app") => ({ name, target, worktree: `/work
 /** The agent "a", whose branch is "a", and a Git that has these unmerged branches. */
 function setUp(own, ...others) {
   const branches = new Set([own, ...others]);
-  const root = rootOf([{ name: "a", record: { state: "idle", branch: own }, tasks: [], children: [] }]);
+  const root = rootOf([
+    { name: "a", record: { state: "idle", branch: own, roleSnapshot: {} }, tasks: [], children: [] },
+  ]);
   const has = (name) => [...branches].some((it) => it.name === name);
   const leftovers = new Leftovers({
     findAll: async (directories) => [...branches].filter(({ target }) => directories.includes(target)),

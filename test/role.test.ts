@@ -23,6 +23,6 @@ test("a role with no limits denies nothing", () => {
 });
 
 test("with tool_limits of all, --no-builtin-tools denies each of Pi's own tools", () => {
-  const { denied } = toolLimitsOf("all", { noBuiltinTools: true }, []);
+  const { denied } = toolLimitsOf("all", { noBuiltinTools: true }, { switchedOff: [] });
   expect(denied.toSorted()).toEqual(["bash", "edit", "find", "grep", "ls", "powershell", "read", "write"]);
 });

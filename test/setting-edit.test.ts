@@ -1,5 +1,7 @@
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { changeSetting } from "../src/delegation/setting-edit.ts";
+import { parseJson } from "../src/delegation/settings.ts";
 import { AGENT_DIR, createDisk, HOME } from "./fakes/disk.ts";
 
 const PATH = `${AGENT_DIR}/subagents/setting.json`;
@@ -23,6 +25,47 @@ describe("SET05.7: a setting file that is changed", () => {
     const disk = diskWith(before);
     change(disk, "on_demand", value);
     expect([disk.readFileSync(PATH, "utf8"), disk.statSync(PATH).mode & 0o777]).toEqual([after, 0o600]);
+  });
+
+  test.each([
+    ["", true, '{\n  "on_demand": true\n}\n'],
+    ["// Mine", true, '// Mine\n{\n  "on_demand": true\n}\n'],
+    ['{\n  // "max_depth": 2\n}', true, '{\n  // "max_depth": 2\n  "on_demand": true\n}'],
+    ['{"max_depth": 2 // why, and\n}', true, '{"max_depth": 2, // why, and\n  "on_demand": true\n}'],
+    ['{\n  "max_depth": 2, // why\n  "on_demand": true\n}', undefined, '{\n  "max_depth": 2 // why\n}'],
+    ['{\n  "on_demand": true,\n  // why\n  "max_depth": 2,\n}', undefined, '{\n  // why\n  "max_depth": 2,\n}'],
+    ['{"on_demand": true /* a, b */,} // why', undefined, "{/* a, b */} // why"],
+  ])("SAFE06.2: keeps the comments of %j", (before, value, after) => {
+    const disk = diskWith(before);
+    change(disk, "on_demand", value);
+    expect(disk.readFileSync(PATH, "utf8")).toBe(after);
+  });
+
+  test("SAFE06.2: has the one change and all of its comments, wherever they stand", () => {
+    const gap = fc.constantFrom("", " ", "\n  ", "\r\n", ' /* note, "a": } */ ', " // note, }\n");
+    const keys = fc.shuffledSubarray(["max_depth", "max_live_agents", "ui_timeout_ms"]);
+    const changes = fc.constantFrom(undefined, 3);
+    const notes = (text) => text.split("note").length;
+    fc.assert(
+      fc.property(
+        keys,
+        fc.array(gap, { minLength: 9, maxLength: 9 }),
+        fc.boolean(),
+        changes,
+        (written, gaps, trailingComma, value) => {
+          let used = 0;
+          const space = () => gaps[used++];
+          const entries = written.map((key) => `${space()}"${key}": 2${space()}`);
+          const before = `${space()}{${entries.join(",")}${trailingComma && written[0] ? "," : ""}${space()}}${space()}`;
+          const disk = diskWith(before);
+          change(disk, "max_depth", value);
+          const after = disk.readFileSync(PATH, "utf8");
+          expect({ ...parseJson(after) }).toEqual({ ...parseJson(before), max_depth: value });
+          expect(notes(after)).toBe(notes(before));
+        },
+      ),
+      { numRuns: 500 },
+    );
   });
 
   test("is left whole by a write that stops half-way", () => {

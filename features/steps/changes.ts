@@ -29,6 +29,7 @@ const CHANGES = {
   "saved with blank lines on top": edit((text) => `\n \n${text}`),
   "saved with spaces after each line": edit((text) => text.replaceAll("\n", " \t\n")),
   "saved as UTF-16": edit((text) => Buffer.from(`\ufeff${text}`, "utf16le")),
+  "saved as Windows-1252": edit((text) => Buffer.from(text, "latin1")),
 
   // Histories
   "damaged in the middle": edit((text) => text.replace(/\n\{(?=.*"role":"user")/, "\n#")),
@@ -76,7 +77,7 @@ defineSubject("file", {
   NAME: (world, path) => world.machine.actual(path),
 });
 
-const contentOf = (fs, path) => fs.existsSync(path) && fs.readFileSync(path, "utf8");
+const contentOf = (fs, path) => fs.existsSync(path) && fs.readFileSync(path);
 
 When("{file} is {change}", function (locate, { apply }) {
   const path = locate();
@@ -99,7 +100,7 @@ Then("{file} has the mode {word}", function (locate, mode) {
 Then(/^(the error names that file, which|that file) is left as it was$/, async function (subject) {
   const { path, content } = this.changed;
   if (subject !== "that file") assert((await this.result()).text.includes(this.machine.shown(path)));
-  assert.equal(contentOf(this.machine.fs, path), content);
+  assert.deepEqual(contentOf(this.machine.fs, path), content);
 });
 
 When("the history of {agent} is moved to {string}, and its record follows", function (agent, path) {

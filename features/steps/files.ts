@@ -20,8 +20,9 @@ Given("the file {string} holds {string}", function (path, content) {
   this.write(path, meant(content));
 });
 
-Given("the directory {string}", function (path) {
+Given(/^the directory "([^"]*)"(?: has (\d+) more role files)?$/, function (path, count) {
   this.machine.fs.mkdirSync(this.machine.actual(path), { recursive: true });
+  for (let n = 0; n < count; n++) this.write(`${path}/role-${n}.md`, "Work.");
 });
 
 Given("{string} is a symlink to {string}", function (path, target) {

@@ -57,8 +57,9 @@ When(/^the user (quits|closes the terminal)$/, function (how) {
 });
 
 // Each may wait at a pause or a dialog that a later step ends.
-When(/^the user starts to (quit|reload|change session)$/, function (what) {
+When(/^the user starts to (quit|reload|change session|stop every agent)$/, function (what) {
   if (what === "change session") void this.window.switchTo(this.machine.newSession?.());
+  else if (what === "stop every agent") this.window.prompt("/agents stop all").catch(() => undefined);
   else void this.window[what]();
 });
 

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { Given, Then, When } from "@cucumber/cucumber";
 
 const PAUSE =
-  "(opening|preparing|verifying|closing|committing|landing|saving|writing|reading|input|work|settling|the root's settling|a listener|reloading)";
+  "(opening|preparing|verifying|closing|committing|landing|saving|writing|reading|input|work|settling|the root's settling|a listener|reloading|refreshing)";
 /** Only closing and settling can be paused for one agent, and the reading of a history must be. */
 const FOR = '(?: for "([^"]*)")?';
 

@@ -23,7 +23,7 @@ async function buildBinary({ root, env }) {
   return join(cwd, "pi");
 }
 
-Before("@EXT03 or @SET06.8 or @bun", () => {
+Before("@EXT03 or @SAFE04.2 or @SET06.8 or @bun", () => {
   assert(fs.existsSync(INSTALLED), "test/published is not installed. Any run of `npm run spec` installs it.");
 });
 

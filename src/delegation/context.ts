@@ -33,8 +33,15 @@ export class DelegationContext implements Delegation {
   readonly #report: ReportProblems;
   readonly #ancestors: string[];
 
-  /** Throws INVALID_CONFIG. An untrusted project's files are not read. */
-  constructor(files: UserFiles, trust: Trust, report: ReportProblems, cwd: string, ancestors: string[] = []) {
+  /** Throws INVALID_CONFIG. An untrusted project's files are not read. `settings` take the place of the files'. */
+  constructor(
+    files: UserFiles,
+    trust: Trust,
+    report: ReportProblems,
+    cwd: string,
+    ancestors: string[] = [],
+    settings?: Settings,
+  ) {
     const found = findProject(files.fs, cwd);
     const project = found && trust.known(found) ? found : undefined;
     this.#files = files;
@@ -42,7 +49,7 @@ export class DelegationContext implements Delegation {
     this.#report = report;
     this.#ancestors = ancestors;
     this.cwd = cwd;
-    this.settings = loadSettings(files, project, this.settingWarnings);
+    this.settings = settings ?? loadSettings(files, project, this.settingWarnings);
     const places = findPlaces(files, trust, cwd, this.settings.role_dirs ?? [], this.settingWarnings);
     this.unlistedRoleDirs = places.unlisted;
     this.untrustedProject = places.untrusted;
@@ -76,8 +83,10 @@ export class DelegationContext implements Delegation {
         throw new SubagentError("PROJECT_NOT_TRUSTED", `${directory} is not trusted. ${remedy}`);
       }
     }
+    // In this directory the settings stay as they were read, since the file may have become faulty since.
+    const settings = external ? undefined : this.settings;
     const delegation = (): DelegationContext =>
-      new DelegationContext(files, trust, this.#report, cwd, [...this.#ancestors, this.cwd]);
+      new DelegationContext(files, trust, this.#report, cwd, [...this.#ancestors, this.cwd], settings);
     // As in Pi, a folder without its files counts as trusted until somebody says otherwise.
     const trusted = !hasPiResources || trust.known(cwd) === true;
     const worktreeSettings = (): WorktreeSettings => (external ? delegation() : this).#worktreeSettings(trusted);
@@ -92,6 +101,7 @@ export class DelegationContext implements Delegation {
     return {
       base: worktree_base,
       setup: worktree_setup?.trim() || undefined,
+      target: { cwd: this.cwd, trusted },
       timeoutMs: worktree_timeout_ms,
       project,
       isTrusted,

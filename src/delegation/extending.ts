@@ -1,5 +1,5 @@
 /** What a role takes from the one that it extends or replaces. */
-import { allowedTools, FILE_WRITERS, roleAllows, roleDenies, SHELLS } from "../tree/role.ts";
+import { allowedTools, roleDenies } from "../tree/role.ts";
 import type { Role } from "../tree/types.ts";
 
 /** `unset` are the keys that the file sets back to their default, as `model: inherit` does. */
@@ -23,10 +23,4 @@ export function extended(base: Role, own: Role, unset: string[]): Role {
 export function lostTools(own: Role, whole: Role): string[] {
   const asked = (own.tools ?? []).filter((entry) => !entry.startsWith("-")).map((entry) => entry.replace(/^\+/, ""));
   return asked.filter((tool) => roleDenies(whole, tool) && !roleDenies(own, tool));
-}
-
-export function canWrite(role: Role): boolean {
-  // Pi has powershell off, unless a list names it.
-  const isOn = (tool: string): boolean => tool !== "powershell" || !!role.tools?.some((entry) => entry.endsWith(tool));
-  return [...FILE_WRITERS, ...SHELLS].some((tool) => isOn(tool) && roleAllows(role, tool));
 }

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { dirname } from "node:path";
 import type { Fs } from "../shared/fs.ts";
@@ -19,9 +20,10 @@ export function readSmallFile(fs: Fs, path: string): string {
   const stats = fs.statSync(path);
   if (!stats.isFile()) throw new Error("it is not a regular file");
   if (stats.size > MAX_BYTES) throw new Error("it is larger than 256 KB");
-  const text = new TextDecoder().decode(fs.readFileSync(path));
-  if (text.includes("\0")) throw new Error("it is not UTF-8 text; save it as UTF-8");
-  return text;
+  const bytes = fs.readFileSync(path);
+  // Plain letters in UTF-16 are valid UTF-8, with a zero after each.
+  if (!isUtf8(bytes) || bytes.includes(0)) throw new Error("it is not UTF-8 text; save it as UTF-8");
+  return new TextDecoder().decode(bytes);
 }
 
 /** All or nothing. A link, as dotfile managers make, stays a link, and the file keeps its mode. */

@@ -2,7 +2,7 @@
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
 import { shown } from "../shared/expectation.ts";
-import { isInside, isSamePath } from "../shared/fs.ts";
+import { isAbsent, isInside, isSamePath } from "../shared/fs.ts";
 import { field } from "../shared/text.ts";
 import { messageOf } from "../tree/errors.ts";
 import { readSmallFile, type UserFiles } from "./files.ts";
@@ -37,20 +37,21 @@ export function findPlaces(files: UserFiles, trust: Trust, cwd: string, listed: 
   const chain = projectChain(fs, cwd);
   const project = findProject(fs, cwd);
   const top = project ?? chain.at(-1) ?? cwd;
-  const present = listed.filter((entry) => fs.existsSync(resolve(top, entry)));
+  const present = listed.filter((entry) => !isAbsent(fs, resolve(top, entry)));
   for (const entry of listed.filter((entry) => isAbsolute(entry) && !present.includes(entry)))
     warnings.push(`${entry} is in "role_dirs", but does not exist.`);
   const isBarred = (project !== undefined || !present.every(isAbsolute)) && !trust.known(top);
   const folders = present.filter((entry) => isAbsolute(entry) || !isBarred).map((entry) => resolve(top, entry));
   const packages = files.installedPackages(cwd, trust.policy.hasPiResources(cwd) && trust.known(cwd) === true);
   const own = [agentDir, ...(project && !isBarred ? [join(project, CONFIG_DIR_NAME)] : [])];
-  const ranked = [
-    { path: files.builtinRoles, isOwn: true },
-    ...[...packages.flatMap((root) => packageFolders(files, root, warnings)), ...folders].map((path) => ({
+  // The built-in roles outrank collections, whose files of the same name are other roles with other limits.
+  const ranked: Place[] = [
+    ...packages.flatMap((root) => packageFolders(files, root, warnings)),
+    ...folders.map((path) => ({ path, isOwn: false })),
+    ...[files.builtinRoles, ...own.map((directory) => join(directory, "agents"))].map((path) => ({
       path,
-      isOwn: false,
+      isOwn: true,
     })),
-    ...own.map((directory) => ({ path: join(directory, "agents"), isOwn: true })),
   ];
 
   const candidates = OTHER_TOOLS.flatMap((folder) => [
@@ -71,7 +72,7 @@ export function findPlaces(files: UserFiles, trust: Trust, cwd: string, listed: 
   return { ranked, unlisted, untrusted: isBarred ? top : undefined };
 }
 
-function packageFolders({ fs }: UserFiles, root: string, warnings: string[]): string[] {
+function packageFolders({ fs }: UserFiles, root: string, warnings: string[]): Place[] {
   const path = join(root, "package.json");
   try {
     if (!fs.existsSync(path)) return [];
@@ -81,12 +82,11 @@ function packageFolders({ fs }: UserFiles, root: string, warnings: string[]): st
       .flatMap((section) => field(section, "agents") ?? [])
       .flatMap((entry) => {
         const folder = typeof entry === "string" && resolve(root, entry.replaceAll("\\", "/"));
-        if (folder && isInside(root, folder) && fs.existsSync(folder)) return folder;
+        if (folder && isInside(root, folder) && !isAbsent(fs, folder)) return { path: folder, isOwn: false };
         warnings.push(`${path}: "agents" lists ${shown(entry)}, which is not a folder of that package.`);
         return [];
       });
   } catch (error) {
-    warnings.push(`${path} was not searched for roles: ${messageOf(error)}.`);
-    return [];
+    return [{ path, isOwn: false, fault: messageOf(error) }];
   }
 }

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
-import type { Fs } from "../shared/fs.ts";
+import { type Fs, isAbsent } from "../shared/fs.ts";
 
 /** `directory` and those above it, nearest first. */
 function upwards(directory: string): string[] {
@@ -21,7 +21,7 @@ export function projectChain(fs: Fs, cwd: string): string[] {
  */
 export function findProject(fs: Fs, cwd: string): string | undefined {
   const has = (directory: string, ...paths: string[]): boolean =>
-    paths.some((path) => fs.existsSync(join(directory, path)));
+    paths.some((path) => !isAbsent(fs, join(directory, path)));
   const project = projectChain(fs, cwd).find((directory) =>
     has(join(directory, CONFIG_DIR_NAME), "subagents", "agents"),
   );

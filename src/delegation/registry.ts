@@ -1,16 +1,18 @@
 import { dirname } from "node:path";
 import { messageOf, quote, SubagentError } from "../tree/errors.ts";
+import { canWrite } from "../tree/role.ts";
 import type { Role } from "../tree/types.ts";
-import { canWrite, extended, lostTools } from "./extending.ts";
+import { extended, lostTools } from "./extending.ts";
 import type { UserFiles } from "./files.ts";
 import type { Places } from "./places.ts";
-import { type Found, type RoleEntry, readPlace, refused } from "./role-folder.ts";
+import { type Found, type RoleEntry, readPlaces, refused } from "./role-folder.ts";
 
 const MAX_ANCESTORS = 32;
 
 /**
  * One caller's roles. Of the files with one name, the highest in rank has that name as its id. One from a listed folder
- * or a package also answers to `folder:name`, which is its id if it is outranked.
+ * or a package also answers to `folder:name`, which is its id if it is outranked. A folder that was refused counts as a
+ * refused file of each name that it may have, since the role that it was to replace may allow more.
  */
 export class Registry {
   readonly entries = new Map<string, RoleEntry>();
@@ -20,15 +22,22 @@ export class Registry {
   /** The id of each file that has one. */
   readonly #ids = new Map<Found, string>();
   readonly #unlisted: Places["unlisted"];
+  readonly #builtinRoles: string;
 
   constructor(files: UserFiles, { ranked, unlisted }: Places) {
     this.#unlisted = unlisted;
-    const taken = new Set<string>();
-    const byRank = ranked.toReversed().map((place) => ({ place, found: readPlace(files, place, taken) }));
+    this.#builtinRoles = files.builtinRoles;
+    const byRank = readPlaces(files, ranked.toReversed());
     const longIds = new Map<Found, string>();
+    const refusedFolders: Found[] = [];
     for (const file of byRank.flatMap(({ found }) => found)) {
-      this.#namesakes.set(file.name, [...(this.#namesakes.get(file.name) ?? []), file]);
-      if (!file.isOwn) longIds.set(file, this.#qualify(file));
+      const above = this.#namesakes.get(file.name) ?? [];
+      const unread = refusedFolders.findLast((folder) => !file.mayHave && folder.mayHave?.(file.name));
+      const hiding =
+        unread && !above.some(({ source }) => source === unread.source) ? [{ ...unread, name: file.name }] : [];
+      this.#namesakes.set(file.name, [...above, ...hiding, file]);
+      if (file.mayHave) refusedFolders.push(file);
+      else if (!file.isOwn) longIds.set(file, this.#qualify(file));
     }
     // A long list loses its end, so the built-in roles and the user's own come first.
     const listing = byRank.toReversed().sort((a, b) => Number(b.place.isOwn) - Number(a.place.isOwn));
@@ -36,7 +45,8 @@ export class Registry {
       const [first = file] = this.#namesakes.get(file.name) ?? [];
       const isWithdrawn = !first.role && !first.fault;
       const longId = first !== file && !isWithdrawn && longIds.get(file);
-      this.#ids.set(longId ? file : first, longId || file.name);
+      if (!longId || first.mayHave) this.#ids.set(first, file.name);
+      if (longId) this.#ids.set(file, longId);
     }
     for (const [file, id] of this.#ids) this.entries.set(id, this.#entry(file, id));
   }
@@ -49,7 +59,7 @@ export class Registry {
   get problems(): string[] {
     const entries = [...this.entries.values()];
     return [
-      ...entries.flatMap(({ source, fault }) => (fault ? `${source} was refused: ${fault}.` : [])),
+      ...new Set(entries.flatMap(({ source, fault }) => (fault ? `${source} was refused: ${fault}.` : []))),
       ...entries.flatMap(({ source, warnings }) => warnings.map((warning) => `${source}: ${warning}.`)),
     ];
   }
@@ -59,11 +69,11 @@ export class Registry {
     const { role, fault, source } = (file && this.entries.get(this.#ids.get(file) ?? "")) ?? {};
     if (role) return role;
     const choices = `Use one of: ${this.roles.map((known) => known.id).join(", ")}.`;
-    if (fault)
-      throw new SubagentError(
-        "INVALID_AGENT_DEFINITION",
-        `${source}: ${fault}. The user must fix it and run /reload. ${choices}`,
-      );
+    if (fault) {
+      const why = file?.mayHave ? " It may have a role of this name." : "";
+      const message = `${source}: ${fault}.${why} The user must fix it and run /reload. ${choices}`;
+      throw new SubagentError("INVALID_AGENT_DEFINITION", message);
+    }
     const hints = this.#unlisted.map(
       ({ path, entry, settingFile }) =>
         ` The roles in ${path} are not read: the user can add "${entry}" to role_dirs in ${settingFile}, or use /agents roles.`,
@@ -91,10 +101,11 @@ export class Registry {
     return id;
   }
 
-  /** The file that this one outranks. */
+  /** The file that this one outranks. For the last of a collection's, that is the built-in role, if there is one. */
   #below(file: Found): Found | undefined {
     const namesakes = this.#namesakes.get(file.name) ?? [];
-    return namesakes[namesakes.indexOf(file) + 1];
+    const builtin = namesakes.find(({ source }) => dirname(source) === this.#builtinRoles);
+    return file === builtin ? undefined : (namesakes[namesakes.indexOf(file) + 1] ?? builtin);
   }
 
   /** The file that `extends` names. With its own name, a file means the one that it outranks. */

@@ -1,6 +1,6 @@
 /** Finds and reads the role files of one folder. */
 import { basename, dirname, join } from "node:path";
-import { type Fs, isInside } from "../shared/fs.ts";
+import { type Fs, isAbsent, isInside } from "../shared/fs.ts";
 import { messageOf } from "../tree/errors.ts";
 import { readSmallFile, type UserFiles } from "./files.ts";
 import { type RoleFile, readRoleFile } from "./role-file.ts";
@@ -9,6 +9,8 @@ export interface Place {
   path: string;
   /** One of our own folders. The others are shared with other tools, and are read with their subfolders. */
   isOwn: boolean;
+  /** Set for a package's manifest that could not be read, in place of the folders that it may list. */
+  fault?: string;
 }
 
 export interface RoleEntry extends RoleFile {
@@ -21,6 +23,15 @@ export interface Found extends RoleEntry {
   /** The file's name as an id, or the path of a folder that was refused. */
   name: string;
   isOwn: boolean;
+  /** Set for a folder that was refused: whether it may have a role of that name. */
+  mayHave?(name: string): boolean;
+}
+
+/** What a walk finds: a role file, or a folder that it cannot or may not enter. */
+interface Met {
+  source: string;
+  isLink?: boolean;
+  fault?: unknown;
 }
 
 const MAX_FILES = 1_000;
@@ -30,6 +41,7 @@ const ROLE_FILE = /^(?!\.|readme\.md$).*\.md$/i;
 const OTHER_FILE =
   /^(AGENTS|CLAUDE|GEMINI|SKILL|CHANGELOG|CONTRIBUTING|LICENSE|CODE_OF_CONDUCT|SECURITY|CATALOG|INDEX|.*README)\.md$|\.chain\.md$/;
 const OTHER_FOLDER = /^(\..*|node_modules|commands|skills)$/i;
+const LINK_OUT = 'it is a symlink to a folder outside its role directory; list it in "role_dirs"';
 
 export function checkRoleName(name: string): void {
   if (!/^[a-z][a-z0-9_.-]{0,63}$/.test(name))
@@ -40,21 +52,37 @@ export function refused(source: string, fault: string): RoleEntry {
   return { source, fault, warnings: [], ignored: [] };
 }
 
-/** Nearest the top first, then by name. Skips the real paths in `taken`, and adds those that it reads. */
-export function readPlace({ fs, home }: UserFiles, place: Place, taken: Set<string>): Found[] {
+const nameOf = (source: string): string => basename(source).slice(0, -".md".length).toLowerCase();
+
+/** Highest rank first: the places in their order, and in each those nearest the top, then by name. */
+export function readPlaces(files: UserFiles, places: Place[]): { place: Place; found: Found[] }[] {
+  const { fs } = files;
+  const taken = new Set<string>();
+  const listed = places.flatMap(({ path, isOwn }) => (!isOwn && fs.existsSync(path) ? fs.realpathSync(path) : []));
+  return places.map((place) => ({ place, found: readPlace(files, place, taken, listed) }));
+}
+
+/** Skips the real paths in `taken`, and adds those that it reads. `listed` are the real paths of the listed folders. */
+function readPlace({ fs, home }: UserFiles, place: Place, taken: Set<string>, listed: string[]): Found[] {
   const { path, isOwn } = place;
-  const refuse = (source: string, error: unknown, name = source): Found => ({
+  const refuseFolder = (source: string, error: unknown, names?: Set<string>): Found => ({
     ...refused(source, messageOf(error)),
-    name,
+    name: source,
     isOwn,
+    mayHave: (name) => names?.has(name) ?? true,
   });
   try {
-    if (!fs.existsSync(path)) return [];
+    if (place.fault) throw new Error(place.fault);
+    if (isAbsent(fs, path)) return [];
     const real = fs.realpathSync(path);
-    const { sources, links, faults } = walk(fs, place, real);
     const seen = new Map<string, string>();
-    const found = sources.flatMap((source): Found | [] => {
-      const name = basename(source).slice(0, -".md".length).toLowerCase();
+    const found = walk(fs, place, real).flatMap(({ source, isLink, fault }): Found | [] => {
+      if (fault && !isLink) return refuseFolder(source, fault);
+      if (fault)
+        return listed.some((folder) => isInside(folder, fs.realpathSync(source)))
+          ? []
+          : refuseFolder(source, fault, namesIn(fs, source));
+      const name = nameOf(source);
       const realSource = join(real, source.slice(path.length));
       if (taken.has(realSource) && !isOwn) return [];
       taken.add(realSource);
@@ -62,7 +90,7 @@ export function readPlace({ fs, home }: UserFiles, place: Place, taken: Set<stri
         const twin = seen.get(join(dirname(source), name));
         seen.set(join(dirname(source), name), source);
         if (twin) throw new Error(`${basename(twin)} has the same id`);
-        if (links.has(source) && !isInside(real, fs.realpathSync(source)))
+        if (isLink && !isInside(real, fs.realpathSync(source)))
           throw new Error("it is a symlink to a file outside its role directory");
         const text = readSmallFile(fs, source);
         const isDocument = source !== path && dirname(source) !== path && !text.trimStart().startsWith("---");
@@ -70,44 +98,50 @@ export function readPlace({ fs, home }: UserFiles, place: Place, taken: Set<stri
         checkRoleName(name);
         return { source, name, isOwn, ...readRoleFile(name, { source, home }, text) };
       } catch (error) {
-        return refuse(source, error, name);
+        return { ...refused(source, messageOf(error)), name, isOwn };
       }
     });
     // Of twins only the later one stays, with its refusal.
-    const kept = found.filter(({ source, name }) => seen.get(join(dirname(source), name)) === source);
-    return [...kept, ...[...faults].map(([folder, error]) => refuse(folder, error))];
+    return found.filter(({ source, name, mayHave }) => mayHave || seen.get(join(dirname(source), name)) === source);
   } catch (error) {
-    return [refuse(path, error)];
+    return [refuseFolder(path, error)];
+  }
+}
+
+/** The names of a folder's roles, with no file read. Undefined if they cannot all be known. */
+function namesIn(fs: Fs, path: string): Set<string> | undefined {
+  try {
+    const met = walk(fs, { path, isOwn: false }, fs.realpathSync(path));
+    return met.some(({ fault }) => fault) ? undefined : new Set(met.map(({ source }) => nameOf(source)));
+  } catch {
+    return undefined;
   }
 }
 
 /** No link to a folder is followed, so there is no loop: what one leads to is either read anyway, or outside. */
-function walk(fs: Fs, { path, isOwn }: Place, real: string) {
-  const sources: string[] = [];
-  const found = { sources, links: new Set<string>(), faults: new Map<string, unknown>() };
+function walk(fs: Fs, { path, isOwn }: Place, real: string): Met[] {
   if (!fs.statSync(path).isDirectory()) {
     if (!ROLE_FILE.test(basename(path))) throw new Error("it is not a folder");
-    return { ...found, sources: [path] };
+    return [{ source: path }];
   }
+  const met: Met[] = [];
   const folders = [path];
   for (const folder of folders) {
     try {
       for (const entry of fs.readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))) {
-        const child = join(folder, entry.name);
-        if (entry.isSymbolicLink()) found.links.add(child);
-        if (ROLE_FILE.test(entry.name) && (isOwn || !OTHER_FILE.test(entry.name))) found.sources.push(child);
+        const [source, isLink] = [join(folder, entry.name), entry.isSymbolicLink()];
+        if (ROLE_FILE.test(entry.name) && (isOwn || !OTHER_FILE.test(entry.name))) met.push({ source, isLink });
         else if (isOwn || OTHER_FOLDER.test(entry.name)) continue;
-        else if (entry.isDirectory()) folders.push(child);
-        else if (found.links.has(child) && leadsOut(fs, child, real))
-          found.faults.set(child, 'it is a symlink to a folder outside its role directory; list it in "role_dirs"');
+        else if (entry.isDirectory()) folders.push(source);
+        else if (isLink && leadsOut(fs, source, real)) met.push({ source, isLink, fault: LINK_OUT });
       }
-    } catch (error) {
-      found.faults.set(folder, error);
+    } catch (fault) {
+      met.push({ source: folder, fault });
     }
-    if (found.sources.length > MAX_FILES || folders.length > MAX_FOLDERS)
+    if (met.length > MAX_FILES || folders.length > MAX_FOLDERS)
       throw new Error(`it has more than ${MAX_FILES} role files or ${MAX_FOLDERS} folders; use a smaller folder`);
   }
-  return found;
+  return met;
 }
 
 function leadsOut(fs: Fs, link: string, real: string): boolean {

@@ -1,8 +1,10 @@
-import { dirname, isAbsolute, join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
+import { getNodeValue, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { expectation, shown } from "../shared/expectation.ts";
+import { isAbsent } from "../shared/fs.ts";
 import { ISOLATIONS, MAX_TIMEOUT_MS } from "../shared/role-schema.ts";
 import { isRecord } from "../shared/text.ts";
 import { messageOf, SubagentError } from "../tree/errors.ts";
@@ -20,7 +22,6 @@ export const DEFAULTS = {
   on_switch: "ask",
   on_quit: "stop",
   detached_timeout_ms: 3_600_000,
-  tool_limits: "denied",
   verify_timeout_ms: 600_000,
   worktree_base: "head",
   worktree_timeout_ms: 600_000,
@@ -99,9 +100,9 @@ export const SettingFile = Type.Object(
     ),
     detached_timeout_ms: count(MAX_TIMEOUT_MS, "How long a detached Pi may work.", DEFAULTS.detached_timeout_ms),
     tool_limits: Type.Optional(
-      Type.Enum(["denied", "all", "none"], {
-        description: "Which limits on the root's tools bind its agents too.",
-        default: DEFAULTS.tool_limits,
+      Type.Enum(["all", "denied", "none"], {
+        description: "Which limits on the root's tools bind its agents too. With denied, --tools does not.",
+        default: "all",
       }),
     ),
     exclude_extensions: Type.Optional(
@@ -137,7 +138,7 @@ export function loadSettings(files: UserFiles, project: string | undefined, warn
     const misnamed = join(directory, "subagents", "settings.json");
     if (files.fs.existsSync(misnamed)) warnings.push(`${misnamed} is ignored: the file must be named setting.json.`);
     try {
-      return checkSettings(files, parseJson(readSettingText(files, path) ?? "{}"), isProject);
+      return checkSettings(files, parseJson(readSettingText(files, path)), isProject);
     } catch (error) {
       throw new SubagentError("INVALID_CONFIG", `${path}: ${messageOf(error)}. Fix the file, then run /reload.`);
     }
@@ -153,10 +154,9 @@ export function loadSettings(files: UserFiles, project: string | undefined, warn
   return { ...DEFAULTS, ...user, ...own, ...(folders.length > 0 && { role_dirs: folders }) };
 }
 
-/** Undefined if there is no such file. */
-export function readSettingText({ fs }: UserFiles, path: string): string | undefined {
-  const hasFolder = fs.statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory();
-  return hasFolder && fs.lstatSync(path, { throwIfNoEntry: false }) ? readSmallFile(fs, path) : undefined;
+/** Empty if there is no such file. */
+export function readSettingText({ fs }: UserFiles, path: string): string {
+  return isAbsent(fs, path) ? "" : readSmallFile(fs, path);
 }
 
 /** Throws an Error whose message is the cause. */
@@ -184,12 +184,15 @@ function checkKeys(file: unknown): Static<typeof SettingFile> {
   throw new Error(faults.slice(0, 3).join("; "));
 }
 
+/** Takes comments and trailing commas too. A text with no value is an empty object. */
 export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new Error(`it is not valid JSON, which allows no comments or trailing commas (${messageOf(error)})`);
-  }
+  const errors: ParseError[] = [];
+  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [fault] = errors;
+  if (!fault) return tree ? getNodeValue(tree) : {};
+  const cause = printParseErrorCode(fault.error).replace(/\B[A-Z]/g, " $&");
+  const line = text.slice(0, fault.offset).split("\n").length;
+  throw new Error(`it is not valid JSON (line ${line}: ${cause.toLowerCase()})`);
 }
 
 function canonical({ fs, home }: UserFiles, entry: string): string {

@@ -37,7 +37,8 @@ function unattended({ root, origin }: Orders, system: System, backend: Backend, 
   supervisor.attach({
     config,
     mount: backend.mount,
-    checkModels: backend.checkModels,
+    // This Pi loads none of the user's extensions, so only a child's own session knows every provider.
+    checkModels: async () => undefined,
     dialog: voice.dialog,
     announce: (event) => record(log, event),
     hasQueuedSteer: () => false,
@@ -83,4 +84,5 @@ export async function runDetached(orders: Orders, system: System, backend: Backe
   const log = new Log(system.fs, orders.absence.log);
   if (orders.version !== TREE_VERSION) return log.add([], "pi-subagent-tree was updated. Resume the session to go on.");
   await work(orders, system, backend, log, quit).catch((error: unknown) => log.add([], messageOf(error)));
+  await system.loginsSaved();
 }

@@ -59,6 +59,7 @@ export async function adoptTrees(
       realPathOf(system.fs, root?.sessionFile ?? ""),
     );
   const own = kept.find(isOwn) ?? new SessionTree(system, backend, root, config);
+  config.succeed(own.config);
   own.config = config;
   config.voice = own.supervisor;
   if (own.supervisor.hasMail) own.supervisor.dropArrived(receiptsIn(sessionManager.getEntries()));

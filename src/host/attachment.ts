@@ -24,6 +24,7 @@ import { Delivery } from "./delivery.ts";
 import { Leaving, type Reason } from "./leaving.ts";
 import { landedNotice, Notices } from "./notices.ts";
 import { viewerFor } from "./other-session.ts";
+import { followPlanning } from "./planning.ts";
 import { type RootState, stateAfterReload } from "./root-state.ts";
 import type { SessionTree } from "./session-tree.ts";
 import { QueuedSteers } from "./steers.ts";
@@ -110,7 +111,11 @@ export class PiAttachment implements Attachment {
     this.mentions = mentions({ controls, fs, ui, editor: ctx.ui, mandate: () => config.mandate });
 
     ui.keyboard = terminal;
-    const stopFollowingTools = config.followTools(() => switchedOffIn(pi));
+    const isPlanning = followPlanning(pi, ctx, fs);
+    const stopFollowingGuards = config.followGuards(() => ({
+      switchedOff: switchedOffIn(pi),
+      isPlanning: isPlanning(),
+    }));
     supervisor.attach(this);
     for (const other of others) other.supervisor.lend(viewerFor(other.label, ui, backend, this.#tellOfSession));
     this.takingBack = absence && takeBack(supervisor, clock, absence, receipts);
@@ -119,7 +124,7 @@ export class PiAttachment implements Attachment {
       nameRunningAfterCompaction(pi, async () => supervisor.runningChildren()),
       this.#notices.listen(pi, this.takingBack),
       tellCopyOfForeignAgents(pi),
-      stopFollowingTools,
+      stopFollowingGuards,
       ...this.#steers.listen(pi),
       ...this.#delivery.listen(),
       ...this.#leaving.listen(pi),
@@ -154,7 +159,7 @@ export class PiAttachment implements Attachment {
       this.#delivery.lockLost();
       this.#ui.notify([], `Subagents: this window's agents were stopped. ${event.message}`, "warning");
     } else if (event.is === "started") {
-      this.config.warnOfUnboundFlags();
+      this.config.tellOfToolFlags();
       this.#emit("subagents:started", event.path, { role: event.role, ...this.bus?.factsOf(event) });
     } else {
       const { path, ending, usage } = event.task;

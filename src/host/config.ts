@@ -12,7 +12,7 @@ import { oneLine } from "../shared/text.ts";
 import { messageOf, SubagentError } from "../tree/errors.ts";
 import type { Answer, Dialog, NoticeLevel, ToolLimits } from "../tree/session-port.ts";
 import type { Isolation, Limits } from "../tree/types.ts";
-import { type ToolFlags, toolLimitsOf, unboundFlags } from "./tool-flags.ts";
+import { flagNotice, type Guards, type ToolFlags, toolLimitsOf } from "./tool-flags.ts";
 
 /** Where and how the root was started. It is plain data, so that a detached Pi can reach the same configuration. */
 export interface Origin {
@@ -21,8 +21,10 @@ export interface Origin {
   isTrusted: boolean;
   toolsetFlag: unknown;
   toolFlags: ToolFlags;
-  /** The root's tools that were switched off when it was last seen. */
-  switchedOff: string[];
+  /** As the root was last seen. */
+  guards: Guards;
+  /** The last good settings. A detached Pi carries tasks on under these if the files are faulty. */
+  settings?: Settings;
   /** What the user said of folders, for this session only. */
   answers: [string, boolean][];
 }
@@ -51,15 +53,16 @@ export class RootConfig {
   readonly #toolsetFlag: unknown;
   readonly #toolFlags: ToolFlags;
   readonly #told = new Set<string>();
-  #switchedOff: string[] | (() => string[]);
+  #guards: () => Guards;
+  #lastGood: Settings | undefined;
 
   constructor(origin: Origin, system: Files, voice: Voice) {
-    const { cwd, isTrusted, toolsetFlag, toolFlags, switchedOff, answers } = origin;
+    const { cwd, isTrusted, toolsetFlag, toolFlags, guards, settings, answers } = origin;
     const trust = new Trust(system.trustPolicy, (dialog) => this.voice.dialog([], dialog));
     this.voice = voice;
     this.#toolsetFlag = toolsetFlag;
     this.#toolFlags = toolFlags;
-    this.#switchedOff = switchedOff;
+    this.#guards = () => guards;
     this.#isTrusted = isTrusted;
     this.#cwd = system.fs.realpathSync(cwd);
     this.#system = system;
@@ -68,6 +71,7 @@ export class RootConfig {
     if (!isTrusted || system.trustPolicy.hasPiResources(this.#cwd)) trust.adopt(this.#cwd, isTrusted);
     for (const answer of answers) trust.adopt(...answer);
     this.mandate = this.#load();
+    if (this.mandate instanceof SubagentError && settings) this.mandate = this.#load(settings);
   }
 
   get origin(): Origin {
@@ -76,13 +80,20 @@ export class RootConfig {
       isTrusted: this.#isTrusted,
       toolsetFlag: this.#toolsetFlag,
       toolFlags: this.#toolFlags,
-      switchedOff: typeof this.#switchedOff === "function" ? this.#switchedOff() : this.#switchedOff,
+      guards: this.#guards(),
+      settings: this.#lastGood,
       answers: this.#trust.answers,
     };
   }
 
+  /** While a file is faulty no new task starts, and those under way keep the last good settings. */
   get settings(): Settings {
-    return this.mandate instanceof SubagentError ? DEFAULTS : this.mandate.settings;
+    return this.#lastGood ?? DEFAULTS;
+  }
+
+  /** Call on taking over a tree from an earlier life of the root. */
+  succeed(earlier: RootConfig): void {
+    this.#lastGood ??= earlier.origin.settings;
   }
 
   get toolset(): Static<typeof Toolset> {
@@ -114,19 +125,20 @@ export class RootConfig {
   }
 
   get toolLimits(): ToolLimits | undefined {
-    return toolLimitsOf(this.settings.tool_limits, this.#toolFlags, this.origin.switchedOff);
+    return toolLimitsOf(this.settings.tool_limits, this.#toolFlags, this.#guards());
   }
 
   /** Returns the function that stops following. What was read last then stands, for a tree that outlives its window. */
-  followTools(switchedOff: () => string[]): () => void {
-    this.#switchedOff = switchedOff;
+  followGuards(read: () => Guards): () => void {
+    this.#guards = read;
     return () => {
-      this.#switchedOff = switchedOff();
+      const last = read();
+      this.#guards = () => last;
     };
   }
 
-  warnOfUnboundFlags(): void {
-    this.#report(unboundFlags(this.settings.tool_limits, this.#toolFlags));
+  tellOfToolFlags(): void {
+    this.#report(flagNotice(this.settings.tool_limits, this.#toolFlags));
   }
 
   get limits(): Limits {
@@ -168,13 +180,16 @@ export class RootConfig {
     this.onChange?.();
   }
 
-  #load(): DelegationContext | SubagentError {
+  #load(settings?: Settings): DelegationContext | SubagentError {
     try {
       if (this.#toolsetFlag !== undefined && !Value.Check(Toolset, this.#toolsetFlag)) {
         const fault = `--subagents-toolset must be minimal or full, not ${shown(this.#toolsetFlag)}`;
         throw new SubagentError("INVALID_CONFIG", `${fault}. Start Pi again.`);
       }
-      return new DelegationContext(this.#system, this.#trust, (problems) => this.#report(problems), this.#cwd);
+      const report = (problems: string[]): void => this.#report(problems);
+      const context = new DelegationContext(this.#system, this.#trust, report, this.#cwd, [], settings);
+      this.#lastGood = context.settings;
+      return context;
     } catch (error) {
       this.#report([messageOf(error)]);
       return error instanceof SubagentError

@@ -40,7 +40,7 @@ export function startRoot(
     isTrusted: ctx.isProjectTrusted(),
     toolsetFlag: pi.getFlag(TOOLSET_FLAG),
     toolFlags: system.toolFlags,
-    switchedOff: [],
+    guards: { switchedOff: [], isPlanning: false },
     answers: [],
   };
   const config = new RootConfig(origin, system, ui);
@@ -120,6 +120,8 @@ export function startRoot(
     config.onChange = undefined;
     await started?.catch(() => undefined);
     await loaded?.close(why);
+    // An agent's refresh goes on after it was stopped, even if that was in an earlier life of the root.
+    if (why === "quit") await system.loginsSaved();
     if (why === "quit" && system.strict && !ctx.hasUI)
       await (await import("./strict.ts")).setExitStatus(system, loaded?.supervisor);
     // An agent that was opened in this life keeps Pi's objects alive, and they lead back here.

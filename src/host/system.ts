@@ -18,6 +18,7 @@ import {
 import type { UserFiles } from "../delegation/files.ts";
 import type { TrustPolicy } from "../delegation/trust.ts";
 import { STRICT_FLAG } from "../flag.ts";
+import { loginsSaved } from "../pi-compat/logins.ts";
 import { Queue } from "../shared/async.ts";
 import type { Clock } from "../tree/ports.ts";
 import type { Backend } from "./backend.ts";
@@ -39,6 +40,8 @@ export interface System extends UserFiles {
   hasOpeningPrompt: boolean;
   /** What the command line has for `--subagents-strict`. Pi's own `getFlag` would hide a value. */
   strict?: boolean | string;
+  /** Resolves once Pi can exit without losing a login that is being refreshed. */
+  loginsSaved(): Promise<void>;
   /** Makes Pi's exit status 1. */
   failAtExit(): void;
   /** These write to the terminal that Pi is leaving. They never throw, though it may have closed. */
@@ -93,6 +96,7 @@ function print(text: string): void {
 export function realSystem(root?: Pick<Args, "projectTrustOverride">): System {
   const agentDir = resolve(getAgentDir());
   const args = parseArgs(process.argv.slice(2));
+  const { tools, excludeTools, noBuiltinTools, noTools } = args;
   globalThis.piSubagentTree ??= { trees: new Set(), dialogs: new Queue() };
   const shipped = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
   const skill = args.noSkills ? undefined : shipped("skills/delegating/SKILL.md");
@@ -110,9 +114,10 @@ export function realSystem(root?: Pick<Args, "projectTrustOverride">): System {
     clock,
     trustPolicy: piTrustPolicy(agentDir, (root ?? args).projectTrustOverride),
     lasting: globalThis.piSubagentTree,
-    toolFlags: { tools: args.tools, excludeTools: args.excludeTools, noBuiltinTools: args.noBuiltinTools },
+    toolFlags: { tools, excludeTools, noBuiltinTools, noTools },
     hasOpeningPrompt: args.messages.length + args.fileArgs.length > 0,
     strict: args.unknownFlags.get(STRICT_FLAG),
+    loginsSaved: () => loginsSaved(agentDir),
     failAtExit() {
       process.exitCode = 1;
     },

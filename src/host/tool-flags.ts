@@ -4,30 +4,43 @@ import type { Settings } from "../delegation/settings.ts";
 import { allowedTools, BUILTIN_TOOLS, deniedTools, listed } from "../tree/role.ts";
 import type { ToolLimits } from "../tree/session-port.ts";
 
-export type ToolFlags = Pick<Args, "tools" | "excludeTools" | "noBuiltinTools">;
+export type ToolFlags = Pick<Args, "tools" | "excludeTools" | "noBuiltinTools" | "noTools">;
+
+/** What other extensions hold the root to. */
+export interface Guards {
+  /** The tools that it would start with, and does not have now. */
+  switchedOff: string[];
+  isPlanning: boolean;
+}
+
+const namedIn = ({ tools = [] }: ToolFlags): string[] => tools.map((entry) => entry.replace(/^\+/, ""));
+
+/** The root's only tools, if its flags give such a list. */
+const onlyIn = (flags: ToolFlags): string[] | undefined => (flags.noTools ? namedIn(flags) : allowedTools(flags));
 
 /** What `--tools -name` and `--no-builtin-tools` leave registered, but off. */
 function leftOff(flags: ToolFlags): string[] {
-  const named = (flags.tools ?? []).map((entry) => entry.replace(/^\+/, ""));
-  return [...deniedTools(flags), ...(flags.noBuiltinTools ? BUILTIN_TOOLS.filter((tool) => !listed(named, tool)) : [])];
+  const builtins = flags.noBuiltinTools ? BUILTIN_TOOLS.filter((tool) => !listed(namedIn(flags), tool)) : [];
+  return [...deniedTools(flags), ...builtins];
 }
 
-/** `inactive` is what the root would start with, and does not have now. */
 export function toolLimitsOf(
   setting: Settings["tool_limits"],
   flags: ToolFlags,
-  inactive: string[],
+  guards: Guards,
 ): ToolLimits | undefined {
   if (setting === "none") return undefined;
   const denied = flags.excludeTools ?? [];
-  const switchedOff = inactive.filter((tool) => !listed(leftOff(flags), tool));
-  if (setting === "denied") return { denied, switchedOff };
-  return { denied: [...denied, ...leftOff(flags)], only: allowedTools(flags), switchedOff };
+  const switchedOff = guards.switchedOff.filter((tool) => !listed(leftOff(flags), tool));
+  if (setting === "denied") return { ...guards, switchedOff, denied };
+  return { ...guards, switchedOff, denied: [...denied, ...leftOff(flags)], only: onlyIn(flags) };
 }
 
-/** A warning, if the user may think that a flag binds children when it does not. */
-export function unboundFlags(setting: Settings["tool_limits"], flags: ToolFlags): string[] {
-  if (setting === "all" || (!allowedTools(flags) && leftOff(flags).length === 0)) return [];
-  const flag = flags.noBuiltinTools ? "--no-builtin-tools" : "--tools";
-  return [`${flag} limits this session only, not its agents. Set "tool_limits": "all" to bind them too.`];
+/** Some users limit the root to keep their files safe, and others to make it delegate. So say which of the two holds. */
+export function flagNotice(setting: Settings["tool_limits"], flags: ToolFlags): string[] {
+  if (setting === "all" || (!onlyIn(flags) && leftOff(flags).length === 0)) return [];
+  const flag = flags.noTools ? "--no-tools" : flags.noBuiltinTools ? "--no-builtin-tools" : "--tools";
+  return setting
+    ? [`${flag} limits this session only, not its agents. Set "tool_limits": "all" to bind them too.`]
+    : [`${flag} binds subagents too. If this session only delegates, set "tool_limits": "denied".`];
 }

@@ -10,7 +10,8 @@ import { openPipe } from "./pipe.ts";
 import { CHANNEL_FD, type ChildMethods, inheritanceFrom, type RootMethods, registerPlaceholder } from "./protocol.ts";
 import { Watchdog } from "./watchdog.ts";
 
-function serve({ ui }: ExtensionContext, watchdog: Watchdog): { isOpen(): boolean } {
+/** Returns the function to call when this Pi quits. */
+function serve({ ui }: ExtensionContext, watchdog: Watchdog): () => Promise<void> {
   let session: Session | undefined;
   let closed = false;
   const mounted = (): Session => {
@@ -31,6 +32,7 @@ function serve({ ui }: ExtensionContext, watchdog: Watchdog): { isOpen(): boolea
   };
   const methods: ChildMethods = {
     async mount({ spec, inheritance }, signal) {
+      watchdog.guardLogins(inheritance.agentDir);
       session = await inProcess(inheritanceFrom(inheritance, ui)).mount(spec, link, signal);
       return session.facts;
     },
@@ -45,19 +47,22 @@ function serve({ ui }: ExtensionContext, watchdog: Watchdog): { isOpen(): boolea
   };
   const root = new Channel<RootMethods>(openPipe(CHANNEL_FD), methods, () => watchdog.killAll());
   watchdog.onChange = (pids) => root.tell("running", pids);
-  return { isOpen: () => !closed };
+  return () => {
+    // When the root dies, this Pi's input ends and it starts to quit. It could exit before the watchdog's thread has
+    // acted and leave the child's commands running, so we kill them here.
+    if (!closed) watchdog.killAll();
+    // If this process is still here, it is saving a login. The request that was waiting for that must not be sent.
+    void session?.close().catch(() => undefined);
+    return watchdog.loginsSaved();
+  };
 }
 
 export default function bridge(pi: ExtensionAPI): void {
   const watchdog = new Watchdog();
   registerPlaceholder(pi);
-  let served: ReturnType<typeof serve> | undefined;
+  let quit: ReturnType<typeof serve> | undefined;
   pi.on("session_start", (_event, ctx) => {
-    served ??= serve(ctx, watchdog);
+    quit ??= serve(ctx, watchdog);
   });
-  // When the root dies, this Pi's input ends and it starts to quit. It could exit before the watchdog's thread has
-  // acted and leave the child's commands running, so we kill them here.
-  pi.on("session_shutdown", () => {
-    if (served?.isOpen()) watchdog.killAll();
-  });
+  pi.on("session_shutdown", () => quit?.());
 }

@@ -4,6 +4,7 @@
  */
 import { type ChildProcess, spawn } from "node:child_process";
 import { Duplex } from "node:stream";
+import { whenLoginsSaved } from "../pi-compat/logins.ts";
 import { inert, oneLine } from "../shared/text.ts";
 import { messageOf } from "../tree/errors.ts";
 import { Channel } from "./channel.ts";
@@ -23,21 +24,23 @@ export class PiProcess {
   /** Resolves to how it ended, once it and all that it started are gone. */
   readonly ended: Promise<string>;
   readonly #process: ChildProcess;
+  readonly #agentDir: string;
   #started: number[] = [];
   #stderr = "";
   #killedFor: string | undefined;
 
-  constructor(cwd: string, env: NodeJS.ProcessEnv, link: LinkMethods) {
+  constructor(cwd: string, agentDir: string, addedEnv: NodeJS.ProcessEnv, link: LinkMethods) {
     const args = [...piArguments(new URL("bridge.ts", import.meta.url)), "--mode", "rpc", "--no-approve"];
     const child = spawn(process.execPath, args, {
       cwd,
-      env,
+      env: { ...process.env, PI_CODING_AGENT_DIR: agentDir, ...addedEnv },
       stdio: ["pipe", "ignore", "pipe", "overlapped", "overlapped"],
       // On Windows too: there it would otherwise die with the root, before it could kill its commands.
       detached: true,
       windowsHide: true,
     });
     this.#process = child;
+    this.#agentDir = agentDir;
     const end = Promise.withResolvers<string>();
     child.on("error", (error) => end.resolve(`could not start: ${messageOf(error)}`));
     const pipe = child.stdio?.[CHANNEL_FD];
@@ -68,9 +71,11 @@ export class PiProcess {
   }
 
   kill(reason: string): void {
-    this.#killedFor ??= `${reason}, and was killed`;
-    const { pid, exitCode, signalCode } = this.#process;
-    if (pid && exitCode === null && signalCode === null) killGroups([pid]);
+    whenLoginsSaved(this.#agentDir, () => {
+      this.#killedFor ??= `${reason}, and was killed`;
+      const { pid, exitCode, signalCode } = this.#process;
+      if (pid && exitCode === null && signalCode === null) killGroups([pid]);
+    });
   }
 
   /** Kills the process unless the work settles within `ms`, counted from the abort if there is a signal. */

@@ -1,6 +1,7 @@
 /** Runs a shell command of the user's own, `worktree_setup` or `verify`, as Pi runs a model's. */
 import { StringDecoder } from "node:string_decoder";
-import { createLocalBashOperations } from "@earendil-works/pi-coding-agent";
+import { createLocalBashOperations, getAgentDir, SettingsManager } from "@earendil-works/pi-coding-agent";
+import { joined } from "../shared/figures.ts";
 import { withoutGitRedirects } from "../shared/git-variables.ts";
 import { inert } from "../shared/text.ts";
 import { messageOf } from "../tree/errors.ts";
@@ -9,7 +10,9 @@ import type { RunCommand } from "../tree/ports.ts";
 const MAX_SHOWN = 8_000;
 const MAX_REPORTED = 4_000;
 
-export const runCommand: RunCommand = async ({ command, cwd, timeoutMs, timeoutKey, signal, show }) => {
+export const runCommand: RunCommand = async ({ command, cwd, target, timeoutMs, timeoutKey, signal, show }) => {
+  const settings = SettingsManager.create(target.cwd, getAgentDir(), { projectTrusted: target.trusted });
+  const script = joined([settings.getShellCommandPrefix(), command], "\n");
   const decoder = new StringDecoder();
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(), timeoutMs);
@@ -20,8 +23,8 @@ export const runCommand: RunCommand = async ({ command, cwd, timeoutMs, timeoutK
   };
   const env = { ...withoutGitRedirects(process.env), GIT_TERMINAL_PROMPT: "0" };
   show("");
-  const cause = await createLocalBashOperations()
-    .exec(command, cwd, { onData, env, signal: AbortSignal.any([signal, timeout.signal]) })
+  const cause = await createLocalBashOperations({ shellPath: settings.getShellPath() })
+    .exec(script, cwd, { onData, env, signal: AbortSignal.any([signal, timeout.signal]) })
     .then(
       ({ exitCode }) => (exitCode === 0 ? undefined : `ended with status ${exitCode}`),
       (error: unknown) =>

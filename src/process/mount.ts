@@ -61,8 +61,8 @@ export function inOwnProcess(inheritance: Inheritance, events: Pick<EventBus, "e
 
     const heard: LastHeard = { text: "", steers: [] };
     const deadlines = new HookDeadlines(signal);
-    const env = { ...process.env, PI_CODING_AGENT_DIR: agentDir, ...added.env };
-    const child = new PiProcess(spec.worktree?.cwd ?? spec.cwd, env, methodsOf(link, heard, deadlines.watch(link)));
+    const methods = methodsOf(link, heard, deadlines.watch(link));
+    const child = new PiProcess(spec.worktree?.cwd ?? spec.cwd, agentDir, added.env, methods);
     try {
       const mount = (): Promise<SessionFacts> => child.channel.call("mount", mounting, signal);
       const facts = await child.orKill(deadlines.within(MOUNT_MS, "Starting its process", mount), STOP_MS, signal);

@@ -2,7 +2,7 @@ import { type ExtensionAPI, SettingsManager, type ToolInfo } from "@earendil-wor
 import { BUILTIN_TOOLS } from "../tree/role.ts";
 
 /** What Pi switches on when `defaultTools` is not set. */
-const USUAL_TOOLS = ["read", "bash", "edit", "write"];
+export const USUAL_TOOLS = ["read", "bash", "edit", "write"];
 
 /** The tools that a session starts with. Whether an extension's tool is `defaultActive` cannot be seen from here. */
 export function startingTools(pi: ExtensionAPI): string[] {

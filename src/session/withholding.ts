@@ -5,13 +5,16 @@
 import type { AgentSession, ExtensionAPI, ToolInfo } from "@earendil-works/pi-coding-agent";
 import { listAt } from "../shared/text.ts";
 import { SUBMIT_RESULT } from "../tree/checks.ts";
-import { FILE_WRITERS, listed, roleAllows, SHELLS } from "../tree/role.ts";
+import { allowedTools, BUILTIN_TOOLS, FILE_WRITERS, listed, roleAllows, SHELLS } from "../tree/role.ts";
 import type { MountSpec, ToolLimits } from "../tree/session-port.ts";
-import { startingTools, switchedOffIn } from "./switched-off.ts";
+import { startingTools, switchedOffIn, USUAL_TOOLS } from "./switched-off.ts";
 import { heldBriefly } from "./tool-selection.ts";
 
 /** Pi restores a history's last tools. This entry says which of them were missing only for that task. */
 const ENTRY = "subagent-withheld";
+
+/** These are off by default. But where `--tools` has them in place of a shell, a child cannot search without them. */
+const SEARCH_TOOLS = ["grep", "find", "ls"];
 
 const isMcp = (tool: string): boolean => tool.startsWith("mcp__");
 
@@ -67,10 +70,14 @@ export class Withholding {
   /** Call before the extensions start. They must find these tools on, or we could not see them switch one off. */
   prepare(session: AgentSession): void {
     this.#session = session;
-    const entries = [...withheldLastTime(session), ...this.#limits.switchedOff];
-    if (entries.length === 0 || !this.#pi) return;
-    const restored = startingTools(this.#pi).filter((tool) => listed(entries, tool) && this.#isOnByDefault(tool));
-    session.setActiveToolsByName([...new Set([...session.getActiveToolNames(), ...restored])]);
+    const { switchedOff, only = [] } = this.#limits;
+    const entries = [...withheldLastTime(session), ...switchedOff];
+    const starting = entries.length > 0 && this.#pi ? startingTools(this.#pi) : [];
+    const added = [
+      ...starting.filter((tool) => listed(entries, tool) && this.#isOnByDefault(tool)),
+      ...SEARCH_TOOLS.filter((tool) => listed(only, tool) && roleAllows(this.#spec.role, tool)),
+    ];
+    if (added.length > 0) session.setActiveToolsByName([...new Set([...session.getActiveToolNames(), ...added])]);
   }
 
   #isOnByDefault(tool: string): boolean {
@@ -84,7 +91,14 @@ export class Withholding {
     const taken = switchedOff.filter((tool) => !swapped.includes(tool) && this.#isOnByDefault(tool));
     if (FILE_WRITERS.every((tool) => listed([...denied, ...taken], tool))) taken.push(...SHELLS);
 
-    const lost = active.filter((tool) => taken.includes(tool) && roleAllows(this.#spec.role, tool));
+    const { role } = this.#spec;
+    const isFlagged = (tool: string): boolean => listed(denied, tool) || (only !== undefined && !listed(only, tool));
+    const flagged = (allowedTools(role) ?? USUAL_TOOLS).filter(
+      (tool) => BUILTIN_TOOLS.includes(tool) && isFlagged(tool),
+    );
+    const lost = [...new Set([...active.filter((tool) => taken.includes(tool)), ...flagged])].filter((tool) =>
+      roleAllows(role, tool),
+    );
     if (lost.length > 0)
       this.#note = [`It did not have ${lost.join(", ")}, because of the limits on its parent's tools.`];
     const tools = [...new Set([...denied, ...taken, ...active.filter((tool) => only && !listed(only, tool))])];

@@ -1,5 +1,5 @@
 import type nodeFs from "node:fs";
-import { isAbsolute, relative, sep } from "node:path";
+import { dirname, isAbsolute, relative, sep } from "node:path";
 
 /** The file system is passed in, so that the scenarios can run on one in memory. */
 export type Fs = typeof nodeFs;
@@ -12,6 +12,18 @@ export function hasCode(error: unknown, code: string): boolean {
 export function ifMissing(error: unknown): undefined {
   if (!hasCode(error, "ENOENT")) throw error;
   return undefined;
+}
+
+/** Whether there is surely nothing at this path. Behind a broken link or a folder that cannot be read, there may be. */
+export function isAbsent(fs: Fs, path: string): boolean {
+  try {
+    fs.lstatSync(path);
+    return false;
+  } catch (error) {
+    if (!hasCode(error, "ENOENT")) return hasCode(error, "ENOTDIR");
+    const parent = dirname(path);
+    return parent === path || fs.existsSync(parent) || isAbsent(fs, parent);
+  }
 }
 
 /** Whether two real paths name one file. On macOS and Windows they can differ in case, which `realpath` leaves alone. */

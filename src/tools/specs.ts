@@ -116,8 +116,9 @@ function describeSubagent(mandate: Mandate, { maxLiveAgents, maxQueuedTasks }: L
 }
 
 /** Nothing here depends on live state, for the prompt cache's sake. */
-export function delegatorSpecs(mandate: Mandate, limits: Limits, full: boolean): ToolSpec[] {
-  const subagent = spec("subagent", describeSubagent(mandate, limits));
+export function delegatorSpecs(mandate: Mandate, limits: Limits, full: boolean, isReadOnly = false): ToolSpec[] {
+  const limit = isReadOnly ? "\nYour subagents are read-only, as you are." : "";
+  const subagent = spec("subagent", describeSubagent(mandate, limits) + limit);
   const askSubagent = spec("ask_subagent", ASK);
   if (!full)
     return [

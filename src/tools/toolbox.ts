@@ -57,7 +57,8 @@ function orderOf(
 }
 
 /** `offNow` is what the caller's own extensions have switched off. */
-function canWrite({ config: { toolLimits }, role, switchedOff }: Commands["powers"], offNow: string[] = []): boolean {
+function mayMerge({ config: { toolLimits }, role, switchedOff }: Commands["powers"], offNow: string[] = []): boolean {
+  if (toolLimits?.isPlanning) return false;
   const { denied = [], only = ["*"], switchedOff: offInRoot = [] } = toolLimits ?? {};
   const taken = [...denied, ...(role ? switchedOff : offInRoot), ...(toolLimits ? offNow : [])];
   return FILE_WRITERS.some((tool) => (!role || roleAllows(role, tool)) && listed(only, tool) && !listed(taken, tool));
@@ -106,7 +107,7 @@ const HANDLERS: Record<keyof typeof ARGUMENTS, (call: Call) => Promise<ToolResul
   ),
 
   merge_subagent: handler(ARGUMENTS.merge_subagent, async (args, { commands, signal, switchedOff }) => {
-    if (!canWrite(commands.powers, switchedOff))
+    if (!mayMerge(commands.powers, switchedOff))
       throw new SubagentError("DELEGATION_DISABLED", "A merge changes files, and you may not. Leave it to the user.");
     const name = args.name.trim();
     return merged(name, await commands.merge([name], signal));
@@ -120,7 +121,7 @@ const HANDLERS: Record<keyof typeof ARGUMENTS, (call: Call) => Promise<ToolResul
 
 /** A root whose settings are broken keeps its tools, so that using one says what is wrong. */
 function offeredSpecs({ config: { limits, toolset }, mandate, role }: Commands["powers"]): ToolSpec[] {
-  const all = (): ToolSpec[] => delegatorSpecs(mandate, limits, toolset === "full");
+  const all = (): ToolSpec[] => delegatorSpecs(mandate, limits, toolset === "full", role?.readonly);
   if (!role) return all();
   const writes = FILE_WRITERS.some((tool) => roleAllows(role, tool));
   const isAllowed = ({ name }: ToolSpec): boolean => roleAllows(role, name) && (writes || name !== "merge_subagent");

@@ -28,7 +28,8 @@ export class Agent implements Parent {
   constructor(parent: Parent, name: string, role: Role, stored?: StoredAgent) {
     this.parent = parent;
     this.name = name;
-    this.role = role;
+    // Otherwise a read-only agent could have its child write for it.
+    this.role = parent instanceof Agent && parent.role.readonly ? { ...role, readonly: true } : role;
     this.path = [...parent.path, name];
     this.#record = stored?.record;
     this.tasks = [...(stored?.tasks ?? [])];

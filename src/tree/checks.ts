@@ -1,4 +1,5 @@
 /** What must hold when a task ends: a result that fits its schema, and its role's `verify`. Each can send it back. */
+import type { Command } from "./ports.ts";
 import type { Services } from "./services.ts";
 import type { OutputSchema, Progress } from "./types.ts";
 
@@ -50,7 +51,11 @@ export class Checks {
     return this.#sendBack("result", reminder, `It gave no result with ${SUBMIT_RESULT}.`);
   }
 
-  async verify(cwd: string, signal: AbortSignal, show: (change: Partial<Progress>) => void): Promise<string[]> {
+  async verify(
+    where: Pick<Command, "cwd" | "target">,
+    signal: AbortSignal,
+    show: (change: Partial<Progress>) => void,
+  ): Promise<string[]> {
     const { verify: command } = this.wanted;
     const { runCommand, attached } = this.#services;
     if (!command) return [];
@@ -58,7 +63,7 @@ export class Checks {
     const timeoutMs = attached.config.verifyTimeoutMs;
     const failure = await runCommand({
       command,
-      cwd,
+      ...where,
       timeoutMs,
       timeoutKey: "verify_timeout_ms",
       signal,

@@ -7,6 +7,7 @@ import { callAborted, quote, rootClosing, SubagentError } from "./errors.ts";
 import type { Execution } from "./execution.ts";
 import { type HandOver, type Order, startTask, steerTask } from "./handing-over.ts";
 import { asLandingFailure, landingRequest, refuseIfLive, type Whose } from "./landing.ts";
+import { refuseWhilePlanning } from "./mandate.ts";
 import type { Config, Mandate } from "./ports.ts";
 import { IN_SIDE_CHAT } from "./slots.ts";
 import { planSpawn, type Spawn } from "./spawning.ts";
@@ -74,6 +75,7 @@ export class Commands {
     return this.#act(signal, async (writer, top) => {
       const agent = agentAt(top, path);
       const execution = this.#tree.slots.of(agent);
+      if (!this.#caller.standing.isUser) refuseWhilePlanning(agent, this.powers.config);
       if (choice && execution && !execution.isSideChat) await changeModel(this.#tree, writer, agent, choice);
       return steerTask(this.#tree, this.#caller, agent, text, signal);
     });

@@ -193,6 +193,7 @@ export class Continuing {
       continues: {
         number: task.number,
         firstLine: task.firstLine,
+        isHandOver: this.#order.by === "handover",
         evidence: details.evidence,
         notes: [...new Set([NOTE, ...(wasCutOff(task) ? details.notes : [])])],
         covers: [...plan.tasks, ...plan.reports].map(([, covered]) => keyOf(covered)),

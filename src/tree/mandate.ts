@@ -1,7 +1,7 @@
 import type { Agent } from "./agent.ts";
 import { quote, SubagentError } from "./errors.ts";
-import type { Mandate, Target } from "./ports.ts";
-import { roleAllows } from "./role.ts";
+import type { Config, Mandate, Target } from "./ports.ts";
+import { canWrite, roleAllows } from "./role.ts";
 import type { Limits } from "./types.ts";
 
 /** Decides whether a child may delegate. Only if so are its project's roles and settings read. */
@@ -15,6 +15,21 @@ export function mandateOf({ role, path }: Agent, target: Target, limits: Limits)
   if (path.length < limits.maxDepth) return target.delegation();
   const message = `Agents nest at most ${limits.maxDepth} deep (max_depth). Do the work yourself.`;
   return new SubagentError("DEPTH_LIMIT", message);
+}
+
+/** Throws if the user is planning, and this agent could change files. */
+export function refuseWhilePlanning({ role }: Agent, { toolLimits, mandate }: Config): void {
+  if (!toolLimits?.isPlanning || !canWrite(role)) return;
+  const readOnly = mandate instanceof SubagentError ? [] : mandate.roles.filter((other) => !canWrite(other));
+  const choices =
+    readOnly.length > 0
+      ? ` These roles cannot: ${readOnly
+          .slice(0, 10)
+          .map(({ id }) => id)
+          .join(", ")}.`
+      : "";
+  const cause = `The user is planning, and the role ${quote(role.id)} can change files`;
+  throw new SubagentError("DELEGATION_DISABLED", `${cause}, so it gets no work until /plan:approve.${choices}`);
 }
 
 /** The same mandate for an agent in a worktree, which knows its directory by the worktree's path. */

@@ -4,7 +4,7 @@ import { Caller } from "./caller.ts";
 import type { Checks } from "./checks.ts";
 import { SubagentError } from "./errors.ts";
 import { ExecutionLink, type LinkedTask } from "./link.ts";
-import { mandateOf, seenFrom } from "./mandate.ts";
+import { mandateOf, refuseWhilePlanning, seenFrom } from "./mandate.ts";
 import type { Config, Delegation, Mandate, Target } from "./ports.ts";
 import { isolates } from "./role.ts";
 import type { Services } from "./services.ts";
@@ -12,10 +12,12 @@ import type { Session, ToolLimits } from "./session-port.ts";
 import type { History, StoredOrder, Writer } from "./store-port.ts";
 import type { Conversation, Evidence, Identity, Limits, ModelChoice, TaskStart } from "./types.ts";
 import { keyOf, pastTasksOf, unreported } from "./unreported.ts";
-import type { Place, Worktree } from "./worktree-port.ts";
+import type { Place, Worktree, WorktreeRequest, WorktreeSettings } from "./worktree-port.ts";
 
 /** What a task takes over from the one that it carries on. */
 interface Continuation extends Pick<TaskStart, "number" | "firstLine"> {
+  /** It only moves from one process to another, and so is no new work. */
+  isHandOver: boolean;
   notes: string[];
   evidence?: Evidence;
   /** The keys of its children's tasks that are continued or handed over with it, and so need no notice. */
@@ -39,6 +41,8 @@ export interface Task extends StoredOrder {
 export interface Enrolled {
   target: Target;
   mandate: Mandate;
+  /** Set if its role has a worktree. They are read now, so that a later fault in their file cannot fail a queued task. */
+  worktreeSettings: WorktreeSettings | undefined;
   history: Identity;
   leafId: string;
   start: TaskStart;
@@ -46,7 +50,7 @@ export interface Enrolled {
 
 /** What an Execution holds while it works. */
 export interface Mounted {
-  cwd: string;
+  target: Target;
   place: Place | undefined;
   session: Session;
   caller: Caller;
@@ -145,11 +149,13 @@ export async function enrol(
   const { prompt, birth, continues } = task;
   const { limits } = services.attached.config;
 
+  if (!continues?.isHandOver) refuseWhilePlanning(agent, services.attached.config);
   await checks.prepare();
   await confirmCutOff(writer, agent);
   const past = before && (await writer.readHistory(before));
   const target = await authorise(execution, writer, limits, past?.cwd ?? birth?.cwd ?? "");
   const mandate = mandateOf(agent, target, limits);
+  const worktreeSettings = isolates(role, "worktree") ? target.worktreeSettings() : undefined;
   signal.throwIfAborted();
 
   const read = past ?? (await writer.createHistory(target.cwd));
@@ -173,7 +179,7 @@ export async function enrol(
   const start = { number: read.nextTask, firstLine, isSideChat: owner.standing.isUser, continues: continues?.number };
   const leafId = await recordStart(services, writer, agent, read, start, task);
   if (before) undo.push(() => writer.endTask(history, { number: start.number, refused: true }, []));
-  return { target, mandate, history, leafId, start };
+  return { target, mandate, worktreeSettings, history, leafId, start };
 }
 
 /** A queued task is stored as `running`, so that after a crash it is an interrupted one. */
@@ -195,7 +201,7 @@ async function openWorktree(
   writer: Writer,
   { agent, signal }: Opening,
   { history, target }: Enrolled,
-  parent: Place | undefined,
+  request: Pick<WorktreeRequest, "parent" | "settings">,
   undo: Undo,
 ): Promise<Worktree> {
   const hadBranch = agent.record?.branch !== undefined;
@@ -205,7 +211,7 @@ async function openWorktree(
     undo.push(() => agent.update(writer, { branch: undefined }));
     await agent.update(writer, { branch });
   }
-  const worktree = await worktrees.open({ branch, parent, hadBranch, settings: target.worktreeSettings() }, signal);
+  const worktree = await worktrees.open({ ...request, branch, hadBranch }, signal);
   undo.push(() => worktree.close(undefined, [], signal));
   return worktree;
 }
@@ -221,15 +227,16 @@ export async function mount(
   const { attached, changes } = services;
   const { agent, owner, signal, limits, checks } = execution;
   const { path, role } = agent;
-  const { target, mandate, history, leafId } = enrolled;
+  const { target, mandate, worktreeSettings: settings, history, leafId } = enrolled;
   const { cwd, trusted } = target;
   const { config } = attached;
   const toolLimits = toolLimitsFor(config, owner, task);
+  // The planning may have begun while the task was queued.
+  if (!task.continues?.isHandOver) refuseWhilePlanning(agent, config);
 
   const inherited = target.external ? undefined : owner.standing.place;
-  const worktree = isolates(role, "worktree")
-    ? await openWorktree(services, writer, execution, enrolled, inherited, undo)
-    : undefined;
+  const worktree =
+    settings && (await openWorktree(services, writer, execution, enrolled, { parent: inherited, settings }, undo));
   const place = worktree?.place ?? inherited;
 
   const own = place ? seenFrom(place.cwd, mandate) : mandate;
@@ -263,5 +270,5 @@ export async function mount(
   await agent.update(writer, { state: "running", pending: undefined });
   await services.takeTurn();
   signal.throwIfAborted();
-  return { cwd, place, session, caller, link, worktree };
+  return { target, place, session, caller, link, worktree };
 }

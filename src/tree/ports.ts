@@ -26,6 +26,8 @@ export interface Clock {
 export interface Command {
   command: string;
   cwd: string;
+  /** The agent's authorised directory. Pi's settings there name the shell. */
+  target: Pick<Target, "cwd" | "trusted">;
   timeoutMs: number;
   /** The setting that `timeoutMs` comes from. */
   timeoutKey: string;

@@ -59,6 +59,12 @@ export function roleAllows(role: Role, tool: string): boolean {
   return !roleDenies(role, tool) && listed(allowedTools(role)?.flatMap(namesFor) ?? ["*"], tool);
 }
 
+export function canWrite(role: Role): boolean {
+  // Pi has powershell off, unless a list names it.
+  const isOn = (tool: string): boolean => tool !== "powershell" || !!role.tools?.some((entry) => entry.endsWith(tool));
+  return [...FILE_WRITERS, ...SHELLS].some((tool) => isOn(tool) && roleAllows(role, tool));
+}
+
 export function isolates({ isolation }: Role, by: "process" | "worktree"): boolean {
   return isolation === by || isolation === "both";
 }

@@ -60,6 +60,8 @@ export interface ToolLimits {
   only?: string[];
   /** Switched off by an extension, in the child's parent or further up. */
   switchedOff: string[];
+  /** While the user is planning, only read-only agents get work. */
+  isPlanning?: boolean;
 }
 
 export interface MountSpec {

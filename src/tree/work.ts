@@ -90,7 +90,7 @@ export class Work {
     return signal.aborted ? [] : this.#takeLetters(caller, notices);
   }
 
-  async #check({ end }: RunResult, { cwd, place }: Mounted): Promise<string[]> {
+  async #check({ end }: RunResult, { target, place }: Mounted): Promise<string[]> {
     const execution = this.#execution;
     const { signal, checks } = execution;
     if (end === "consumed") return [];
@@ -100,7 +100,9 @@ export class Work {
     this.isVerifying = true;
     execution.enter("working");
     try {
-      return await checks.verify(place?.cwd ?? cwd, signal, (change) => execution.observer.showProgress(change));
+      return await checks.verify({ cwd: (place ?? target).cwd, target }, signal, (change) =>
+        execution.observer.showProgress(change),
+      );
     } catch (error) {
       // A stop must not lose the answer that was being checked.
       if (signal.aborted) return [];

@@ -20,6 +20,8 @@ export interface Place {
 export interface WorktreeSettings {
   base: "head" | "working";
   setup?: string;
+  /** Where Pi's settings name the set-up's shell. */
+  target: { cwd: string; trusted: boolean };
   /** For the set-up, and for each Git command. */
   timeoutMs: number;
   /** The folder with the project's settings, whose counterpart the set-up runs in. */

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { readSmallFile } from "../delegation/files.ts";
-import { ifMissing, isInside } from "../shared/fs.ts";
+import { ifMissing, isAbsent, isInside } from "../shared/fs.ts";
 import { messageOf } from "../tree/errors.ts";
 import type { Context } from "./context.ts";
 import { type Git, ifNone } from "./git.ts";
@@ -17,17 +17,21 @@ const LANES = 8;
 /** The options that give Git the patterns. `notes` gets the reason if the project's own are not used. */
 export function includeOptions(root: string, isTrusted: boolean, notes: string[]): string[] {
   const file = join(root, INCLUDE_FILE);
-  if (!fs.existsSync(file)) return BY_DEFAULT;
+  if (isAbsent(fs, file)) return BY_DEFAULT;
+  if (!isTrusted) {
+    notes.push(`${file} was not used: the project is not trusted.`);
+    return BY_DEFAULT;
+  }
   try {
-    if (!isTrusted) throw new Error("the project is not trusted");
     const text = readSmallFile(fs, file);
     // Git would take the whole file for one pattern.
     if (text.includes("\r") && !text.includes("\n"))
       throw new Error("its lines end with CR alone; save it with LF or CRLF");
     return [`--exclude-from=${file}`];
   } catch (error) {
-    notes.push(`${file} was not used: ${messageOf(error)}.`);
-    return BY_DEFAULT;
+    // The file may be there to keep `.env` out, so the default list does not stand in for it.
+    notes.push(`${file} was not used: ${messageOf(error)}. Nothing was copied.`);
+    return [];
   }
 }
 
@@ -42,6 +46,7 @@ export async function ignoredAmong(git: Git, root: string, paths: string[]): Pro
 
 /** The files and folders of the checkout that match the patterns, and that Git ignores. */
 export async function findIncluded({ git, checkout: { root } }: Context, options: string[]): Promise<string[]> {
+  if (options.length === 0) return [];
   const args = ["ls-files", "-z", "--others", "--ignored", "--directory", ...options];
   return ignoredAmong(git, root, await git.list(root, args));
 }

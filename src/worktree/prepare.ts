@@ -59,6 +59,7 @@ async function setUp(
   const failure = await runCommand({
     command,
     cwd,
+    target: settings.target,
     timeoutMs: settings.timeoutMs,
     timeoutKey: "worktree_timeout_ms",
     signal,

@@ -78,6 +78,7 @@ export class FakeProcess {
       lasting: { trees: new Set(), dialogs: new Queue() },
       hasOpeningPrompt: false,
       toolFlags: {},
+      loginsSaved: async () => {},
       print,
       printAtExit: print,
     };
