@@ -13,25 +13,28 @@ const otherPi = process.env.PI_UNDER_TEST === "baseline" ? "@newest-pi" : "@olde
 export const real = {
   ...common,
   tags: `@real and not @false and not ${otherPi}`,
-  worldParameters: { real: true },
-  parallel: 3,
+  worldParameters: { real: true, reusesPi: true },
+  // More than the cores of a small machine, since a scenario often waits.
+  parallel: 4,
   format: ["progress", "html:reports/spec-real.html"],
 };
 
-// The main journeys, which are all that the oldest supported Pi runs by default.
-export const oldest = { ...real, tags: `${real.tags} and @process` };
-
-// The main journeys once more, with every child in a process of its own.
+// Once more, with every child in a process of its own.
 const inProcesses = {
   ...real,
-  tags: oldest.tags,
-  worldParameters: { real: true, settings: { isolation: "process" } },
+  tags: `${real.tags} and @process`,
+  worldParameters: { ...real.worldParameters, settings: { isolation: "process" } },
   format: ["progress", "html:reports/spec-process.html"],
 };
 
 // The test of the steps themselves. What is false at rest is false at once, so nothing needs waiting for.
 const inverted = { import: [...STEPS, "features/false-claims/invert.ts"], format: ["progress"] };
 const falseOnFakes = { ...onFakes, ...inverted, tags: "@false and (not @real or @fake)" };
-const falseOnReal = { ...real, ...inverted, tags: "@false and @real", worldParameters: { real: true, patienceMs: 0 } };
+const falseOnReal = {
+  ...real,
+  ...inverted,
+  tags: "@false and @real",
+  worldParameters: { ...real.worldParameters, patienceMs: 0 },
+};
 
 export { falseOnFakes as false, falseOnReal as "false-real", inProcesses as process, onFakes as default };

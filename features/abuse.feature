@@ -25,7 +25,7 @@ Feature: Hostile conditions
     And no file under "/home/user/.pi/agent/subagents" contains "One more thing."
     And what the user was told does not say "Too late."
 
-  @REL02 @real
+  @REL02 @real @extra
   Scenario: A child's start and shutdown leave the root's module state alone, and its siblings'
     Given the user has the extension "connection.ts":
       """
@@ -44,7 +44,7 @@ Feature: Hostile conditions
     When "stays" calls connection with {}
     Then the result says "It is open."
 
-  @REL02 @real
+  @REL02 @real @extra
   Scenario: A child has its own copy of each file that an extension imports, and the extension keeps its path
     Given the user has the extension "counter/count.ts":
       """
@@ -65,7 +65,7 @@ Feature: Hostile conditions
     When "b" calls loads with {}
     Then the result says "Loaded 1 from counter,index.ts."
 
-  @REL02 @real @process
+  @REL02 @real @process @extra
   Scenario: Extensions in plain JavaScript keep their connections too, in whichever of their files
     Given the user has the extension "modern/package.json":
       """
@@ -114,7 +114,7 @@ Feature: Hostile conditions
     When "stays" calls classic with {}
     Then the result says "It is open."
 
-  @REL02 @real
+  @REL02 @real @extra
   Scenario Outline: A child <gets> the modules of one that has ended, if <condition>
     Given the user has the role "other" with "description: Another"
     And the user has the extension "starts.ts":
@@ -143,20 +143,22 @@ Feature: Hostile conditions
       | does not get | their shutdown failed | general | throw new Error(); | true                                            | 1      |
       | does not get | the file has changed  | general |                    | touch /home/user/.pi/agent/extensions/starts.ts | 1      |
 
-  @REL03 @REL03.1 @real
+  @REL03 @REL03.1 @real @extra
   Scenario: A start hook that never returns meets its deadline, and is named
     Given the probe extension is installed
     And opening is paused
     When the root delegates to "a"
+    And 30 seconds pass
     Then the call fails with SUBAGENT_START_FAILED saying "probe.ts failed in session_start: it did not finish within 30 s"
     And the lock is free
 
-  @REL03 @REL03.1 @real
+  @REL03 @REL03.1 @real @extra
   Scenario: A shutdown hook that never returns meets its deadline, and is named
     Given the probe extension is installed
     And closing is paused
     And the root has delegated to "a"
     When "a" answers "Done."
+    And 5 seconds pass
     Then the root is given a report from "a" saying "Done.…probe.ts failed in session_shutdown: it did not finish within 5 s"
 
   @REL03 @REL03.2 @REL03.3 @real
@@ -175,7 +177,7 @@ Feature: Hostile conditions
     And the user resumes the session
     Then the root has asked "a" "Hello?"
 
-  @REL04 @fake @real
+  @REL04 @fake @real @extra
   Scenario: After a kill in the middle of an opening, every accepted agent is listed and can be asked
     Given the probe extension is installed
     And the user has the role "lead" with "allowSubagents: true"
@@ -211,7 +213,7 @@ Feature: Hostile conditions
     When "new" answers "Done."
     Then the store has "new" as idle
 
-  @REL06 @REL06.1 @REL06.2 @real @tui
+  @REL06 @REL06.1 @REL06.2 @real @tui @extra
   Scenario: A /reload that stops agents leaves no command or MCP server running, and the agent can be asked again
     Given the user's subagent settings are {"on_reload": "stop"}
     And the trusted project "/work/app" allows "/work/b"
@@ -247,7 +249,7 @@ Feature: Hostile conditions
       | starts a new session |
       | forks the session    |
 
-  @A13 @A13.5 @REL07 @fake @real
+  @A13 @A13.5 @REL07 @fake @real @extra
   Scenario: A store of format 1 opens whole
     When the user resumes the session that test/fixtures/format-1 holds
     And the user writes "/agents"

@@ -23,7 +23,7 @@ Feature: Asking and steering
       And the second?
       """
 
-  @L01 @L01.1 @L01.2 @fake @real
+  @L01 @L01.1 @L01.2 @fake @real @extra
   Scenario: Of two simultaneous asks one is accepted, and the other leaves no trace
     Given the root has an idle agent "a"
     When the root makes these calls in one turn:
@@ -69,7 +69,7 @@ Feature: Asking and steering
     When the root asks "a" "More."
     Then the call fails with SUBAGENT_BUSY saying "waiting for the user"
 
-  @L02 @L02.2 @real
+  @L02 @L02.2 @real @extra
   Scenario: An agent that waits to retry is busy, and says so
     Given Pi's settings include {"retry": {"enabled": true, "baseDelayMs": 50000, "provider": {"maxRetries": 0}}}
     And the root has delegated to "a"
@@ -99,7 +99,7 @@ Feature: Asking and steering
     And the root has 1 report from "a"
     And "a" has had 1 session on one history, and holds 0 now
 
-  @STR05 @STR05.2 @fake @real
+  @STR05 @STR05.2 @fake @real @extra
   Scenario: A steer that was never read is quoted in the report
     Given the root has delegated to "a"
     When the root steers "a" with "Only the API."
@@ -107,7 +107,7 @@ Feature: Asking and steering
     When the user writes "/agents stop a"
     Then the root is given a report from "a" saying 'never read this steer: "Only the API."'
 
-  @E06 @E06.1 @STR02 @fake @real
+  @E06 @E06.1 @STR02 @fake @real @extra
   Scenario: A steer is refused until the run streams
     Given the probe extension is installed
     And input is paused

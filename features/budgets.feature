@@ -5,7 +5,7 @@ Feature: Cost caps
     Given the user's subagent settings are {"toolset": "full"}
     And the user has the role "lead" with "allowSubagents: true"
 
-  @FAN05 @FAN05.1 @FAN05.2 @fake @real @process
+  @FAN05 @FAN05.1 @FAN05.2 @fake @real @process @main
   Scenario: At its cap an agent gets one last call, in which no tool runs
     Given the root calls subagent with {"name": "a", "prompt": "Go.", "max_cost": 0.02}
     And "a" runs "true"
@@ -33,7 +33,7 @@ Feature: Cost caps
       | 1    | 0.01 | 1       |
       | 1    | 1    | 0.01    |
 
-  @FAN05 @FAN05.1 @fake @real
+  @FAN05 @FAN05.1 @fake @real @extra
   Scenario: A cap covers the agent's descendants, whose last words reach its own last call
     Given the root calls subagent with {"name": "lead", "prompt": "Go.", "agent_type": "lead", "max_cost": 0.03}
     And "lead" has delegated to "x"

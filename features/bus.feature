@@ -29,7 +29,7 @@ Feature: Other extensions drive agents over the bus
       | "/home/user/client/index.ts", "/home/package" | void  |
       | "/home/package", "/home/user/client/index.ts" |       |
 
-  @SET06.1
+  @SET06.1 @extra
   Scenario: A client that spawns as soon as we are ready does so once, and pi -p waits for the agent
     Given the file "/home/user/client/index.ts":
       """
@@ -44,7 +44,7 @@ Feature: Other extensions drive agents over the bus
     Then Pi exits with status 0
     And the file of the root holds the children ["general"]
 
-  @SET06.5
+  @SET06.5 @extra
   Scenario: pi -p still waits for the others after a result was consumed
     Given the file "/home/user/client/index.ts":
       """
@@ -60,7 +60,7 @@ Feature: Other extensions drive agents over the bus
     Then the root is given a report from "b" saying "Found it."
     And the root has no report from "a"
 
-  @SET06.2 @SET06.5 @process
+  @SET06.2 @SET06.5 @process @main
   Scenario: A spawned agent is an ordinary child, and its result goes to the client and once to the root
     When the user writes '/bus spawn {"type": "Explore", "prompt": "Find the bug.", "options": {"name": "a", "description": "Hunt", "isBackground": true, "model": null}}'
     Then the file "/work/app/bus.log" says:
@@ -77,7 +77,7 @@ Feature: Other extensions drive agents over the bus
     When the user writes '/bus spawn {"type": "general", "prompt": "More.", "options": {"name": "a"}}'
     Then the file "/work/app/bus.log" says 'spawn {"success":true,"data":{"id":"a-2"}}'
 
-  @SET06.2
+  @SET06.2 @extra
   Scenario: The options take effect
     Given "/work/app" is a Git repository in which "one.txt" and "two.txt" are committed
     And the user writes "The password is plum."
@@ -89,7 +89,7 @@ Feature: Other extensions drive agents over the bus
     When "a" replies {"calls": [{"name": "read", "args": {"path": "one.txt"}}]}
     Then the file "/work/app/bus.log" says 'failed {"id":"a"…"status":"aborted"…limit of 1 turns'
 
-  @SET06.2
+  @SET06.2 @extra
   Scenario: Only the root's own children have an id and an ending on the bus
     Given the user has the role "lead" with "allow_subagents: true"
     And the root has delegated to "lead" as "lead"
@@ -132,7 +132,7 @@ Feature: Other extensions drive agents over the bus
       | /bus stop {"agentId": "a"} | stop {"success":true} |
       | /bus-abort                 | durationMs            |
 
-  @SET06.5
+  @SET06.5 @extra
   Scenario Outline: A consumed result never reaches the root's model, not even as a notice after a restart
     Given the user writes "Hello."
     And the user writes '/bus spawn {"type": "general", "prompt": "Go.", "options": {"name": "a"}}'
@@ -163,7 +163,7 @@ Feature: Other extensions drive agents over the bus
     Then the file "/work/app/bus.log" says 'completed {"id":"a","type":"general","description":"Hunt"' once
     And the file "/work/app/bus.log" says "ping" once
 
-  @SET06.6
+  @SET06.6 @extra
   Scenario Outline: An ending while the session was away is told on its return, in time to be consumed
     Given the user's subagent settings are {"on_switch": "keep", "on_quit": "detach"}
     And the user writes "Hello."

@@ -26,6 +26,7 @@ Feature: What ends a task, and what does not
       And the report does not say "Let me submit."
       And "a" has made 1 model call
 
+    @extra
     Scenario: Several terminating calls give their texts in order
       Given the root has delegated to "a"
       When "a" makes these calls in one turn:
@@ -34,18 +35,21 @@ Feature: What ends a task, and what does not
       Then the root is given a report from "a" saying "Part one.…Part two."
       And its outcome is completed
 
+    @extra
     Scenario: A terminating tool without text leaves the model's words as the result
       Given the root has delegated to "a"
       When "a" replies {"text": "All green.", "calls": [{"name": "submit", "args": {}}]}
       Then the root is given a report from "a" saying "All green."
       And its outcome is completed
 
+    @extra
     Scenario: A terminating call completes the task even with no text at all
       Given the root has delegated to "a"
       When "a" calls submit with {}
       Then the root is given a report from "a"
       And its outcome is completed
 
+    @extra
     Scenario: A terminating error fails the task, and says why
       Given the root has delegated to "a"
       When "a" makes these calls in one turn:
@@ -55,6 +59,7 @@ Feature: What ends a task, and what does not
       And its outcome is failed
       And the report says "Part one."
 
+    @extra
     Scenario: A terminating call in the last allowed turn is within the limit
       Given the user has the role "brief" with "maxTurns: 1"
       And the root has delegated to "a" as "brief"
@@ -62,6 +67,7 @@ Feature: What ends a task, and what does not
       Then the root is given a report from "a" saying "Saved: 42"
       And its outcome is completed
 
+    @extra
     Scenario: A steer makes the run go on, and the later reply decides
       Given the root has delegated to "a"
       And the root steers "a" with "Count again."
@@ -70,6 +76,7 @@ Feature: What ends a task, and what does not
       Then the root is given a report from "a" saying "It is 43."
       And the report does not say "Saved: 42"
 
+    @extra
     Scenario: Mail makes the run go on, and an empty reply to it does not lose the tool's text
       Given the root has delegated to "lead" as "lead"
       And "lead" has delegated to "tester"
@@ -103,6 +110,7 @@ Feature: What ends a task, and what does not
         };
         """
 
+    @main
     Scenario: It is compacted between two turns
       Given the root has delegated to "a"
       When "a" replies {"text": "[compact]", "calls": [{"name": "bash", "args": {"command": "true"}}]}
@@ -113,6 +121,7 @@ Feature: What ends a task, and what does not
       Then the root is given a report from "a" saying "Done."
       And its outcome is completed
 
+    @extra
     Scenario: It is compacted while its model is replying
       Given work is paused
       And the root has delegated to "a"
@@ -123,6 +132,7 @@ Feature: What ends a task, and what does not
       Then the root is given a report from "a" saying "Done."
       And its outcome is completed
 
+    @extra
     Scenario: The compaction fails
       Given the root has delegated to "a"
       And "a" replies {"text": "[compact]", "calls": [{"name": "bash", "args": {"command": "true"}}]}
@@ -131,6 +141,7 @@ Feature: What ends a task, and what does not
       Then the root is given a report from "a" saying "Done."
       And its outcome is completed
 
+    @extra
     Scenario: A task that was finished is not run again
       Given the root has delegated to "a"
       When "a" answers "Done. [compact]"
@@ -139,6 +150,7 @@ Feature: What ends a task, and what does not
       And its outcome is completed
       And "a" has made 1 model call
 
+    @extra
     Scenario: A report that came with the compaction is still answered
       Given the root has delegated to "lead" as "lead"
       And "lead" has delegated to "tester"
@@ -148,6 +160,7 @@ Feature: What ends a task, and what does not
       And "lead" answers "The tests pass."
       Then the root is given a report from "lead" saying "The tests pass."
 
+    @extra
     Scenario: A report waits for a compaction that began while the lead was waiting
       Given work is paused
       And the root has delegated to "lead" as "lead"
@@ -159,6 +172,7 @@ Feature: What ends a task, and what does not
       When the compaction ends
       Then "lead" is given a report from "tester" saying "All green."
 
+    @extra
     Scenario: An extension that restarts the run itself is left to it
       Given the root has delegated to "a"
       And "a" replies {"text": "[own prompt]", "calls": [{"name": "bash", "args": {"command": "true"}}]}
@@ -167,6 +181,7 @@ Feature: What ends a task, and what does not
       Then the root is given a report from "a" saying "Done."
       And the conversation sent for "a" does not say "Carry on with your task"
 
+    @extra
     Scenario: A stop during the compaction stops it
       Given the root has delegated to "a"
       And "a" replies {"text": "[compact]", "calls": [{"name": "bash", "args": {"command": "true"}}]}
@@ -176,18 +191,21 @@ Feature: What ends a task, and what does not
       And the summarizer is not calling its model
       And "a" has made 1 model call
 
+    @extra
     Scenario: A compaction after an extension's own abort does not undo the abort
       Given the root has delegated to "a"
       When "a" replies {"text": "[abort]", "calls": [{"name": "bash", "args": {"command": "true"}}]}
       And the compaction ends
       Then the root is given a report from "a" saying "Its run was aborted."
 
+    @extra
     Scenario: A turn that ends in a compaction counts towards the limit
       Given the user has the role "brief" with "maxTurns: 1"
       And the root has delegated to "a" as "brief"
       When "a" replies {"text": "[compact]", "calls": [{"name": "bash", "args": {"command": "true"}}]}
       Then the root is given a report from "a" saying "limit of 1 turns"
 
+    @extra
     Scenario: An extension that compacts before every turn fails the task
       Given the root has delegated to "a"
       When "a" replies {"text": "[always]", "calls": [{"name": "bash", "args": {"command": "true"}}]}
@@ -200,6 +218,7 @@ Feature: What ends a task, and what does not
     Background:
       Given Pi's settings include {"compaction": {"keepRecentTokens": 1}}
 
+    @extra
     Scenario: The user compacts the root, and the words stay the same from then on
       Given the root has an idle agent "finished"
       And the root has delegated to "a" as "lead"
@@ -230,7 +249,7 @@ Feature: What ends a task, and what does not
       Then the conversation sent for the root says "A summary.…What now?"
       And the conversation sent for the root does not say "At the time of this summary"
 
-    @process
+    @process @extra
     Scenario: A lead is compacted automatically, in the middle of its run
       Given the scripted provider offers [{"id": "large"}, {"id": "small", "contextWindow": 17000}]
       And the user has the role "forgetful" with "model: scripted/small\nallowSubagents: true"

@@ -22,7 +22,7 @@ Feature: A child's session
     Then "lead > x" uses the model "small" with thinking medium
 
   @D04 @D04.3
-  @H01 @H01.2
+  @H01 @H01.2 @extra
   Scenario: The choice holds even if the first task never reached the model
     Given the probe extension is installed
     And the user switches to the model "small" with thinking low
@@ -42,7 +42,7 @@ Feature: A child's session
     When "a" answers "Done."
     Then the root is given a report from "a" saying "Could not restore model scripted/small"
 
-  @H01 @H01.4
+  @H01 @H01.4 @extra
   Scenario: With no model at all, the ask is an error and the agent stays
     Given the root has an idle agent "a"
     And the scripted provider offers []

@@ -5,7 +5,7 @@ Feature: A child's UI
     Given the probe extension is installed
     And the user has the role "lead" with "allowSubagents: true"
 
-  @U02 @U02.1 @U02.2 @U09 @fake @real @process
+  @U02 @U02.1 @U02.2 @U09 @fake @real @process @main
   Scenario: Two children and a grandchild take turns, long after the root's turn has ended
     Given the root has delegated to "a"
     And the root has delegated to "b"
@@ -91,7 +91,7 @@ Feature: A child's UI
     And the user has been shown 1 dialog
     And the widget is empty
 
-  @U07 @U07.1 @U07.2 @U07.3 @fake @real @process
+  @U07 @U07.1 @U07.2 @U07.3 @fake @real @process @extra
   Scenario: Notices are labelled, and status keys are each agent's own until it ends
     Given the root has 2 running agents
     When "agent-1" calls ui with {"method": "notify", "args": ["Halfway"]}

@@ -5,7 +5,7 @@ Feature: /agents continue
     Given the probe extension is installed
     And the user has the role "lead" with "allowSubagents: true"
 
-  @KEEP05 @KEEP05.1 @KEEP05.3 @KEEP05.5 @fake @real @process
+  @KEEP05 @KEEP05.1 @KEEP05.3 @KEEP05.5 @fake @real @process @main
   Scenario: After a crash it finishes a whole tree
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "cut"
@@ -157,7 +157,7 @@ Feature: /agents continue
     When the user writes "/agents continue"
     Then what the user was told says "continue (general): done"
 
-  @KEEP05 @KEEP05.6 @real
+  @KEEP05 @KEEP05.6 @real @extra
   Scenario: pi -p with nothing but a command exits cleanly on a session that has agents
     Given the user runs pi with "-p" and a prompt
     And the root answers "Hello."

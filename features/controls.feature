@@ -4,7 +4,7 @@ Feature: Steering and stopping agents by hand
     Given the probe extension is installed
     And the user has the role "lead" with "allowSubagents: true"
 
-  @UX05 @UX05.1 @real @tui @process
+  @UX05 @UX05.1 @real @tui @process @main
   Scenario: Typing in the window steers a running agent, and the steer shows until it is read
     Given the root has delegated to "a"
     And the user opens the window of "a"
@@ -67,7 +67,7 @@ Feature: Steering and stopping agents by hand
     When the root has asked "lead" "Carry on."
     Then the conversation sent for "lead" says "Do the job.…Carry on."
 
-  @UX06 @UX06.1 @UX06.2 @fake @real
+  @UX06 @UX06.1 @UX06.2 @fake @real @extra
   Scenario: A grandchild is stopped alone, and its waiting parent hears of it
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
@@ -174,7 +174,7 @@ Feature: Steering and stopping agents by hand
     And the screen says "[subagent: a] Delete it?"
     And "a" has made 1 model call
 
-  @UX08 @UX08.1 @real @tui
+  @UX08 @UX08.1 @real @tui @extra
   Scenario: A dialog comes before the window, which then returns
     Given the root has delegated to "a"
     And the user opens the window of "a"

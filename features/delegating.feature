@@ -22,7 +22,7 @@ Feature: Delegating a task
     And the user writes "Hello."
     Then the first window's request has at most 2800 characters more than the second's
 
-  @P03 @P03.3 @CWD01 @TOOL07 @TOOL07.1 @fake @real
+  @P03 @P03.3 @CWD01 @TOOL07 @TOOL07.1 @fake @real @extra
   Scenario: The result names the agent, its role, its directory and the status
     When the root delegates to "scout" as "explore"
     Then the result says "- scout (role: explore): running"
@@ -116,7 +116,7 @@ Feature: Delegating a task
     Then the root has always been sent the same system prompt and tools
     And no file under "/home/user/.pi/agent/subagents" contains "prefer ask_subagent"
 
-  @ENV03 @ENV03.1 @fake @real
+  @ENV03 @ENV03.1 @fake @real @extra
   Scenario: Empty optional arguments count as omitted
     When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "", "thinking": null, "cwd": ""}
     Then the result's details include {"ok": true, "agent_type": "general", "thinking": "medium", "cwd": "/work/app"}
@@ -128,7 +128,7 @@ Feature: Delegating a task
     When the root delegates to "a"
     Then the result's details include {"ok": true, "delegation_status": {"liveAgents": 1}}
 
-    @fake @real
+    @fake @real @extra
     Examples: Where Pi alone would coerce or pass them
       | tool         | arguments                                          | message                       |
       | subagent     | {"name": null, "prompt": "Go."}                    | "name" is required            |
@@ -154,7 +154,7 @@ Feature: Delegating a task
       | {"name": "{1001 × x}", "prompt": "Go."}  | 1000    |
       | {"name": "a", "prompt": "{1000001 × x}"} | 1000000 |
 
-  @C02 @C02.4 @fake @real
+  @C02 @C02.4 @fake @real @extra
   Scenario: A root that is not saved cannot have agents
     Given Pi is started with "--no-session"
     And the root is busy

@@ -6,7 +6,7 @@ Feature: Agents that go on after a quit
     And the user has the role "lead" with "allowSubagents: true"
     And the user's subagent settings are {"on_quit": "detach"}
 
-  @KEEP06 @KEEP06.1 @KEEP06.2 @KEEP06.3 @KEEP07 @KEEP07.3 @fake @real @process
+  @KEEP06 @KEEP06.1 @KEEP06.2 @KEEP06.3 @KEEP07 @KEEP07.3 @fake @real @process @main
   Scenario: They finish after a quit, the process ends, and a resume gets each report once
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
@@ -29,7 +29,7 @@ Feature: Agents that go on after a quit
     Then the root has 1 report from "lead"
     And the conversation sent for the root does not say "never reached you"
 
-  @KEEP06 @KEEP06.1 @real @tui
+  @KEEP06 @KEEP06.1 @real @tui @extra
   Scenario: A closed terminal counts as a quit
     Given the root has delegated to "a"
     When the user closes the terminal
@@ -39,7 +39,7 @@ Feature: Agents that go on after a quit
     Then the screen says "a…Done."
     And the root is given a report from "a"
 
-  @KEEP06 @KEEP06.4 @fake @real @newest-pi
+  @KEEP06 @KEEP06.4 @fake @real @newest-pi @extra
   Scenario: /agents detach does it once, and quits
     Given the user's subagent settings are {}
     And the root has an idle agent "a"
@@ -51,7 +51,7 @@ Feature: Agents that go on after a quit
     And "a" answers "Done."
     And the detached Pi is gone
 
-  @KEEP06 @KEEP06.4 @real @tui
+  @KEEP06 @KEEP06.4 @real @tui @extra
   Scenario: /agents detach quits the TUI
     Given the user's subagent settings are {}
     And the root has delegated to "a"
@@ -80,7 +80,7 @@ Feature: Agents that go on after a quit
     Then the output says "1 agent was stopped…/agents continue"
     And "a" is not calling its model
 
-  @KEEP06 @KEEP06.1 @real
+  @KEEP06 @KEEP06.1 @real @extra
   Scenario: A command that is running gets time to finish
     Given the root has delegated to "a"
     And "a" runs "mkfifo gate; cat gate"
@@ -112,7 +112,7 @@ Feature: Agents that go on after a quit
     When "a" calls message_parent with {"message": "Tabs?"}
     Then the call fails with DELEGATION_DISABLED saying "Put your question in your final reply"
 
-  @KEEP07 @KEEP07.1 @fake @real
+  @KEEP07 @KEEP07.1 @fake @real @extra
   Scenario: A resume takes back a tree that is still at work, and a second window is refused
     Given the root has 2 running agents
     And the user quits
@@ -172,7 +172,7 @@ Feature: Agents that go on after a quit
     And the conversation sent for the root says "time limit of 20s"
     And "a" is not calling its model
 
-  @KEEP07 @KEEP07.4 @fake @real
+  @KEEP07 @KEEP07.4 @fake @real @extra
   Scenario: If it is killed, the user is told, and no process is left
     Given the root has 2 running agents
     And the user quits
@@ -183,7 +183,7 @@ Feature: Agents that go on after a quit
     Then what the user was told says "The detached Pi ended without a word…Its log…Interrupted, with no report: agent-2."
     And the root is given a report from "agent-1" saying "Done while away."
 
-  @KEEP07 @KEEP07.4 @real
+  @KEEP07 @KEEP07.4 @real @extra
   Scenario: A process id that has gone to another program is never signalled
     Given the root has delegated to "a"
     And the user quits
@@ -204,7 +204,7 @@ Feature: Agents that go on after a quit
     Then the output says "could not be detached…ENOSPC…1 agent was stopped"
     And "a" is not calling its model
 
-  @KEEP07 @KEEP07.5 @real
+  @KEEP07 @KEEP07.5 @real @extra
   Scenario: A key from the command line crosses in memory
     Given Pi is started with "--model keyless/locked --api-key very-secret"
     And the root has delegated to "a"

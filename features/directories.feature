@@ -89,7 +89,7 @@ Feature: Directories
     Then the call fails with CWD_NOT_ALLOWED
     And the store has "a" as interrupted
 
-  @H02 @H02.1 @real @changes-prompt
+  @H02 @H02.1 @real @changes-prompt @extra
   Scenario: An ask follows the header, since nothing else records the directory
     Given the root has an idle agent "a"
     And the user runs "sed -i '1s,/work/app,/work/lib,' /home/user/.pi/agent/subagents/histories/*"

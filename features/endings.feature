@@ -6,7 +6,7 @@ Feature: No ending is lost
     Given the probe extension is installed
     And the user has the role "lead" with "allowSubagents: true"
 
-  @END01 @END01.1 @fake @real
+  @END01 @END01.1 @fake @real @extra
   Scenario Outline: Outcome, error and cost are the same afterwards
     Given the root has an idle agent "fine"
     And the root has delegated to "a"
@@ -38,7 +38,7 @@ Feature: No ending is lost
       Again.
       """
 
-  @END01 @END01.2 @fake @real
+  @END01 @END01.2 @fake @real @extra
   Scenario: The cost of tasks that a crash cut off counts once, at any depth
     Given the root has an idle agent "lead" as "lead"
     And the root has asked "lead" "Again."
@@ -74,7 +74,7 @@ Feature: No ending is lost
     And the user writes "And now?"
     Then the conversation sent for the root says '- "lead": its task was interrupted' once
 
-  @END02 @END02.1 @fake @real @process
+  @END02 @END02.1 @fake @real @process @extra
   Scenario: A child finishes while the root is in a long step, and Pi is killed
     Given the root has an idle agent "heard"
     And the root has delegated to "a"
@@ -110,7 +110,7 @@ Feature: No ending is lost
     Then the conversation sent for the root says 'Third.…its task "Do the job." ended as failed ("Out of credit")…its task "Try again." ended as completed'
     And the conversation sent for the root does not say 'its task "Once more."'
 
-  @END02 @END02.1 @fake @real
+  @END02 @END02.1 @fake @real @extra
   Scenario: A report that a call was about to return is named, and one that it did return is not
     Given the user's subagent settings are {"toolset": "full"}
     And the root calls subagent with {"name": "returned", "prompt": "Go.", "wait": true}
@@ -123,7 +123,7 @@ Feature: No ending is lost
     And the user resumes the session
     Then what the user was told says "Interrupted, with no report: slow. Ended, but the report never arrived: quick."
 
-  @END02 @END02.1 @real
+  @END02 @END02.1 @real @extra
   Scenario: A report that went to a script has arrived only if the script came to its end
     Given the user's subagent settings are {"toolset": "full"}
     And Pi's settings include {"defaultTools": ["codemode"]}
@@ -218,7 +218,7 @@ Feature: No ending is lost
       | "lead" replies {"error": "Internal", "status": 500}  | the user writes "Hm."        |
       | the user writes "/agents stop lead"                  | the user writes "Hm."        |
 
-  @END02 @END02.3 @fake @real @process
+  @END02 @END02.3 @fake @real @process @extra
   Scenario: A lead is told once of a report that a kill took, and of a child that was cut off
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "leaf"
@@ -258,7 +258,7 @@ Feature: No ending is lost
     And the user writes "And now?"
     Then the conversation sent for the root says "Found it." once
 
-  @END06 @END06.1 @fake @real
+  @END06 @END06.1 @fake @real @extra
   Scenario: A compaction in mid-turn is not Esc
     Given Pi's settings include {"compaction": {"keepRecentTokens": 1}}
     And the root has delegated to "a"
@@ -281,7 +281,7 @@ Feature: No ending is lost
     Then the root is given a report from "a" saying "Found it."
     And reports have cost the root 1 model call
 
-  @END06 @END06.1 @fake @real
+  @END06 @END06.1 @fake @real @extra
   Scenario: If the compaction cut off the answer to a report, the root takes that turn again
     Given Pi's settings include {"compaction": {"keepRecentTokens": 1}}
     And the root has delegated to "a"
@@ -325,7 +325,7 @@ Feature: No ending is lost
     Then the root is given a report from "lead" saying "completed…With tabs."
     And the root has 1 report from "lead"
 
-  @END07 @END07.2 @fake @real
+  @END07 @END07.2 @fake @real @extra
   Scenario Outline: An answer that comes as the agent's run settles is read, or quoted as unread
     Given the user's subagent settings are {"toolset": "full"}
     And the user has the role "brief" with "maxTurns: <turns>"

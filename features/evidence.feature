@@ -4,7 +4,7 @@ Feature: Evidence, verify and the exit status
   Background:
     Given the user's subagent settings are {"toolset": "full"}
 
-  @FAN08 @FAN08.1 @fake @real @process
+  @FAN08 @FAN08.1 @fake @real @process @extra
   Scenario: The evidence is what happened, whatever the agent claims
     Given the root has delegated to "a"
     And "a" calls write with {"path": "notes/x.txt", "content": "x"}
@@ -41,7 +41,7 @@ Feature: Evidence, verify and the exit status
     Then the root is given a report from "b" saying "also changed by a sibling: shared.txt (a)."
     And the report's details include {"evidence": {"overlaps": [{"file": "shared.txt", "agent": "a"}]}}
 
-  @FAN08 @FAN08.4 @real @process
+  @FAN08 @FAN08.4 @real @process @main
   Scenario: A failed verify goes back to the agent, which then passes
     Given the user has the role "careful" with "verify: cat fixed.txt"
     And the root has delegated to "a" as "careful"
@@ -53,7 +53,7 @@ Feature: Evidence, verify and the exit status
     Then the root is given a report from "a" saying "Really done.…`cat fixed.txt` passed."
     And its outcome is completed
 
-  @FAN08 @FAN08.4 @fake @real
+  @FAN08 @FAN08.4 @fake @real @extra
   Scenario: After two returns the task is incomplete, with the output
     Given the user has the role "careful" with "verify: cat fixed.txt"
     And the root has delegated to "a" as "careful"
@@ -64,7 +64,7 @@ Feature: Evidence, verify and the exit status
     And its outcome is incomplete
     And the report does not say "passed"
 
-  @FAN08 @FAN08.4 @real
+  @FAN08 @FAN08.4 @real @extra
   Scenario: It runs in the agent's worktree
     Given "/work/app" is a Git repository in which "a.txt" and "b.txt" are committed
     And the user has the role "careful" with "verify: cat fixed.txt\nisolation: worktree"
@@ -82,7 +82,7 @@ Feature: Evidence, verify and the exit status
     When "a" answers "Done."
     Then the conversation sent for "a" says "`sleep 600` took over 1 ms (verify_timeout_ms)"
 
-  @FAN08 @FAN08.5 @real
+  @FAN08 @FAN08.5 @real @extra
   Scenario: It is stopped with its agent, whose answer is kept
     Given the user has the role "careful" with "verify: echo $$ > pid; exec sleep 600"
     And the root has delegated to "a" as "careful"
@@ -102,7 +102,7 @@ Feature: Evidence, verify and the exit status
     When the root calls subagent with {"name": "a", "prompt": "Go.", "verify": "./evil"}
     Then the call fails with INVALID_ARGUMENT saying 'Unknown argument "verify"'
 
-  @FAN09 @real
+  @FAN09 @real @extra
   Scenario Outline: With --subagents-strict, a child that did not complete fails the run
     Given the user runs pi with "<flags>" and a prompt
     And the root has delegated to "a"
@@ -117,7 +117,7 @@ Feature: Evidence, verify and the exit status
       | --subagents-strict -p             | 1      |
       | --subagents-strict --mode json -p | 1      |
 
-  @FAN09 @real
+  @FAN09 @real @extra
   Scenario: Only the last task of each of the root's own children counts
     Given the user has the role "lead" with "allowSubagents: true"
     And the user runs pi with "--subagents-strict -p" and a prompt

@@ -55,7 +55,7 @@ Feature: The user's other extensions
     And 30 seconds pass
     Then the call fails with SUBAGENT_START_FAILED saying "late.ts failed in resources_discover: it did not finish within 30 s"
 
-  @EXT02 @EXT02.4
+  @EXT02 @EXT02.4 @extra
   Scenario: A start hook that an earlier one removed does not run
     Given the user has the extension "removed.ts":
       """
@@ -82,7 +82,7 @@ Feature: The user's other extensions
     And 10 seconds pass
     Then the conversation sent for "a" says 'got false…got false…Nobody answered the question "Publish it?" in time…the user did not refuse'
 
-  @EXT02 @EXT02.5
+  @EXT02 @EXT02.5 @extra
   Scenario: A detached child is told that the user has left
     Given the probe extension is installed
     And the user's subagent settings are {"on_quit": "detach"}
@@ -120,7 +120,7 @@ Feature: The user's other extensions
         | Pi's settings include {"packages": ["/home/package", "/home/user/checkpoints"]} |
         | Pi is started with "-e /home/user/checkpoints"                                  |
 
-    @EXT01 @EXT01.1 @EXT01.2
+    @EXT01 @EXT01.1 @EXT01.2 @extra
     Scenario Outline: The setting <list> replaces the default list
       Given Pi's settings include {"packages": ["/home/package", "/home/user/checkpoints"]}
       And the user's subagent settings are {"exclude_extensions": <list>}
@@ -135,7 +135,7 @@ Feature: The user's other extensions
         | ["@acme/*", "dep*", "ell", "*extensions*"] | bell                 |
         | ["~/.pi/agent/extensions/*"]               | rewind               |
 
-    @EXT01 @EXT01.1
+    @EXT01 @EXT01.1 @extra
     Scenario: An entry can be a package's source, or a built-in extension
       Given an extension at "/home/user/.pi/agent/git/example.invalid/owner/mine/extensions/one.ts" with the tool mine
       And Pi's settings include {"packages": ["/home/package", "git:example.invalid/owner/mine"], "defaultTools": ["read", "codemode"]}
@@ -163,7 +163,7 @@ Feature: The user's other extensions
       When the root delegates to "b" as "apart"
       Then the call fails with MODEL_UNAVAILABLE saying "exclude_extensions keeps out gateway.ts"
 
-    @EXT01 @EXT01.4 @process
+    @EXT01 @EXT01.4 @process @extra
     Scenario: A role's key adds to the setting, for that role alone
       Given Pi's settings include {"packages": ["/home/package", "/home/user/checkpoints"]}
       And the user has the role "quiet" with "exclude_extensions: bell, nothing-*\nallowSubagents: true"
@@ -254,7 +254,7 @@ Feature: The user's other extensions
         """
       And an extension at "/home/user/.pi/agent/tmp/extensions/git-example.invalid/b304dde2/owner/tools/extensions/git.ts" with the tool from_git
 
-    @EXT04 @EXT04.1
+    @EXT04 @EXT04.1 @extra
     Scenario: It reads the packages of -e from where the root has them, and leaves a missing one missing
       Given an extension at "/home/user/.pi/agent/tmp/extensions/npm/f35b2129/node_modules/tools/extensions/npm.ts" with the tool from_npm
       And the file "/home/user/.pi/agent/tmp/extensions/npm/f35b2129/node_modules/tools/package.json" holds '{"name": "tools", "version": "1.0.0"}'
@@ -267,7 +267,7 @@ Feature: The user's other extensions
       And the tools of "a" include from_git, from_npm
       And "/work/app/fetches" does not exist
 
-    @EXT04 @EXT04.1
+    @EXT04 @EXT04.1 @extra
     Scenario: A package that only a role names is fetched once, and one that the user has installed is not
       Given an extension at "/home/user/.pi/agent/git/example.invalid/owner/mine/extensions/mine.ts" with the tool mine
       And Pi's settings include {"packages": ["/home/package", "git:example.invalid/owner/mine"]}
@@ -280,7 +280,7 @@ Feature: The user's other extensions
         git:example.invalid/owner/tools;
         """
 
-    @EXT04 @EXT04.1
+    @EXT04 @EXT04.1 @extra
     Scenario: A package that only another project has is installed for the child that works there
       Given the trusted project "/work/app" allows "/work/other"
       And the user has trusted "/work/other"

@@ -4,7 +4,7 @@ Feature: Another model
     Given the user's subagent settings are {"toolset": "full"}
     And the user has the role "sturdy" with "fallbackModels: [small, plain]"
 
-  @FAN06 @FAN06.1 @FAN06.2 @real @process @changes-prompt
+  @FAN06 @FAN06.1 @FAN06.2 @real @process @changes-prompt @main
   Scenario: A task goes on with the next model, and the next task tries the first again
     Pi names the new model in the system prompt only from its second request on.
 
@@ -21,7 +21,7 @@ Feature: Another model
     When the root has asked "a" "Again."
     Then "a" uses the model "large" with thinking medium
 
-  @FAN06 @FAN06.1 @real
+  @FAN06 @FAN06.1 @real @extra
   Scenario: Pi's own retries come first, and the setting serves a role that names none
     Given the user's subagent settings are {"fallback_models": ["scripted/small"]}
     And Pi's settings include {"retry": {"enabled": true, "maxRetries": 1, "baseDelayMs": 1, "provider": {"maxRetries": 0}}}
@@ -33,7 +33,7 @@ Feature: Another model
     And "a" has made 3 model calls
     And the root uses the model "large" with thinking medium
 
-  @FAN06 @FAN06.1 @real
+  @FAN06 @FAN06.1 @real @extra
   Scenario: A fallback that matches no model is refused at the call
     Given the user has the role "wrong" with "fallbackModels: [gigantic]"
     When the root delegates to "a" as "wrong"

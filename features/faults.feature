@@ -22,7 +22,7 @@ Feature: A fault in the user's files never widens anything
       And "running" calls work with {}
       Then the conversation sent for "running" says "A cost cap has been reached"
 
-    @SAFE03.2 @fake @real @changes-prompt
+    @SAFE03.2 @fake @real @changes-prompt @extra
     Scenario: A queued task stays queued, and starts without what was denied
       When the user writes "/reload"
       Then "queued" has made 0 model calls

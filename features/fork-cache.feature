@@ -7,7 +7,7 @@ Feature: A fork reuses its parent's prompt cache
     Given the user's subagent settings are {"toolset": "full"}
     And the file "/work/app/note.txt" holds "The password is swordfish."
 
-  @WIRE03.3 @WIRE03.4
+  @WIRE03.3 @WIRE03.4 @extra
   Scenario Outline: Its first request extends its parent's last, and its limits hold, on <api>
     Given the scripted provider speaks <api>
     And the root calls read with {"path": "note.txt"}
@@ -32,7 +32,7 @@ Feature: A fork reuses its parent's prompt cache
       | anthropic-messages     | 5      |
       | google-generative-ai   | 5      |
 
-  @WIRE03.4 @process
+  @WIRE03.4 @process @extra
   Scenario: It can still send its parent a message, and can ask nobody else
     Given the root has delegated to "other"
     When the root calls subagent with {"name": "a", "prompt": "Go.", "context": "fork"}
@@ -43,7 +43,7 @@ Feature: A fork reuses its parent's prompt cache
     When "a" calls ask_subagent with {"name": "(parent)", "prompt": "Which file?"}
     Then the conversation sent for the root says "Which file?"
 
-  @WIRE03.3
+  @WIRE03.3 @extra
   Scenario: A change of prompt that the parent was sent as a later message stays in its place
     Given the scripted provider offers [{"id": "large", "compat": {"supportsMidConvoSystemMessages": true, "supportsAdditionalTools": true}}]
     And the scripted provider speaks openai-responses
@@ -57,7 +57,7 @@ Feature: A fork reuses its parent's prompt cache
     Then at least 90% of the first request of "a > twin" is its parent's last
     And "a > twin" is sent the signed thinking of 1 reply
 
-  @WIRE03.3 @changes-prompt
+  @WIRE03.3 @changes-prompt @extra
   Scenario: Thinking that the parent was no longer sent is not sent for its fork either
     Given the scripted provider speaks anthropic-messages
     And the user has the role "lead" with "allowSubagents: true"
@@ -85,7 +85,7 @@ Feature: A fork reuses its parent's prompt cache
       | another role  | "agent_type": "explore" |
       | another model | "model": "small"        |
 
-  @WIRE03.5
+  @WIRE03.5 @extra
   Scenario Outline: So has a fork if an extension forces a prompt on <whom>
     Given the scripted provider speaks anthropic-messages
     And the user has the extension "forcing.ts":

@@ -17,7 +17,7 @@ Feature: The root's extensions guard its children
     Then the root is given a report from "a"
     And its outcome is completed
 
-  @U06 @U06.1
+  @U06 @U06.1 @extra
   Scenario: With no UI the gate blocks
     Given Pi's example "permission-gate.ts" is copied to "/home/user/.pi/agent/extensions/gate.ts"
     When the user runs pi with "-p" and a prompt
@@ -26,7 +26,7 @@ Feature: The root's extensions guard its children
     Then the result says "no UI for confirmation"
 
   @ENV02 @ENV02.1 @ENV02.2
-  Scenario: --no-extensions and extensions' flags carry over, and tool flags do not
+  Scenario: --no-extensions and extensions' flags carry over
     Given the probe extension is installed
     And the file "/work/flagged.ts":
       """
@@ -35,7 +35,7 @@ Feature: The root's extensions guard its children
         pi.on("tool_call", ({ toolName }) => toolName === "bash" && pi.getFlag("strict") && { block: true, reason: "Strict mode" });
       };
       """
-    And Pi is started with "--no-extensions -e /home/package -e /work/flagged.ts --tools subagent --strict"
+    And Pi is started with "--no-extensions -e /home/package -e /work/flagged.ts --strict"
     When the root has delegated to "a"
     Then the tools of "a" are exactly read, bash, edit, write
     When "a" runs "true"

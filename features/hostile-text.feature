@@ -13,7 +13,7 @@ Feature: Text that is hard to lay out
     When the user presses the key C-o
     Then the screen says ">>>>>>>> deep"
 
-  @END05 @END05.1
+  @END05 @END05.1 @extra
   Scenario: A report of unclosed emphasis expands to plain text
     Given the root has delegated to "a"
     And "a" answers "{15000 × *a }\n\nThe **last** line"

@@ -1,6 +1,6 @@
 Feature: One journey through the real TUI
 
-  @G01 @U01 @U01.1 @U11 @U11.1 @real @tui @process
+  @G01 @U01 @U01.1 @U11 @U11.1 @real @tui @process @main
   Scenario: A grandchild in another project asks for permission, is steered, and is shut down
     Given Pi's example "permission-gate.ts" is copied to "/home/user/.pi/agent/extensions/gate.ts"
     And the trusted project "/work/app" allows "/work/lib"

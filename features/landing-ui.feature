@@ -145,7 +145,7 @@ Feature: The user lands an agent's work
       When the user writes "/agents"
       Then a line of what the user was told matches "^Left by removed agents.*\nsubagents/a-\w+: unmerged$"
 
-    @WT06 @WT06.4 @tui
+    @WT06 @WT06.4 @tui @extra
     Scenario: A new session lists the branches of the last, and can read, merge and discard them
       Given "a" has changed "note.txt" in its worktree
       And "b" has changed "lib/code.txt" in its worktree
@@ -169,7 +169,7 @@ Feature: The user lands an agent's work
       And the file "/work/app/note.txt" says "Changed"
       And Git has 0 of our branches and 0 worktrees
 
-    @WT10 @WT10.1 @tui
+    @WT10 @WT10.1 @tui @extra
     Scenario: The diff opens by command, from the list and from the window, and scrolls
       Given the root has an idle agent "plain"
       And "a" has changed "note.txt" in its worktree
@@ -230,7 +230,7 @@ Feature: The user lands an agent's work
       And the user writes "/agents merge a"
       Then the file "/work/app/note.txt" says "Changed"
 
-    @WT10 @WT10.2 @tui
+    @WT10 @WT10.2 @tui @extra
     Scenario: A merge that hangs shows that it is under way, and Esc cancels it
       Given "a" has changed "note.txt" in its worktree
       And "a" answers "Done."

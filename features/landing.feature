@@ -70,7 +70,7 @@ Feature: Landing an agent's work
       When the root has asked "a" "Again."
       Then the conversation sent for "a" says "Again.…The branch had been merged, so"
 
-    @WT10 @WT10.5 @real
+    @WT10 @WT10.5 @real @extra
     Scenario Outline: A merge that would overwrite <what> changes nothing
       Given "a" has changed "<file>" in its worktree
       And "a" answers "Done."
@@ -97,7 +97,7 @@ Feature: Landing an agent's work
       Then the call fails with MERGE_FAILED saying "is on a detached HEAD. Switch to the branch"
       And Git has 1 of our branches and 0 worktrees
 
-    @WT10 @WT10.4 @real
+    @WT10 @WT10.4 @real @extra
     Scenario: Work that a kill left uncommitted is merged too
       Given "a" has changed "note.txt" in its worktree
       And Pi is killed
@@ -107,7 +107,7 @@ Feature: Landing an agent's work
       And the file "/work/app/note.txt" says "Changed"
       And Git has 0 of our branches and 0 worktrees
 
-    @WT10 @WT10.4 @WT04 @WT04.1 @real
+    @WT10 @WT10.4 @WT04 @WT04.1 @real @extra
     Scenario: A lead merges into its own worktree, which its child cannot write to
       Given the user has the role "lead" with "isolation: worktree\nallowSubagents: true"
       And the root has delegated to "lead" as "lead"

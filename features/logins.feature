@@ -12,7 +12,7 @@ Feature: A login survives
     And the user has the role "apart" with "model: subscription/plan\nisolation: process"
     And refreshing is paused
 
-  @SAFE01 @SAFE01.1 @real
+  @SAFE01 @SAFE01.1 @real @main
   Scenario Outline: A quit waits for the refresh of an agent that runs <role>
     Given the root delegates to "a" as "<role>"
     And something has reached refreshing
@@ -44,7 +44,7 @@ Feature: A login survives
       | inside |
       | apart  |
 
-  @SAFE01 @SAFE01.3 @real
+  @SAFE01 @SAFE01.3 @real @extra
   Scenario Outline: An agent that runs <role> is detached in mid-refresh, and goes on with the new token
     Given the user's subagent settings are {"on_quit": "detach"}
     And the root delegates to "a" as "<role>"

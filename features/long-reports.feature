@@ -28,7 +28,7 @@ Feature: What a worker's text can and cannot do to its parent
     And the report has under 12600 characters
     And reports have cost the root 1 model call
 
-  @END03 @END03.1 @fake @real @process
+  @END03 @END03.1 @fake @real @process @extra
   Scenario Outline: A lead's reports fit its own context window, whether it works or waits
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
@@ -69,7 +69,7 @@ Feature: What a worker's text can and cannot do to its parent
     Then the conversation sent for the root says '"agent-4" (role: general): completed…[Cut to fit'
     And the conversation sent for the root has under 117000 characters
 
-  @END03 @END03.2 @fake @real
+  @END03 @END03.2 @fake @real @extra
   Scenario: Reports that one wait returns fit too
     Given the user's subagent settings are {"toolset": "full"}
     And the root has 3 running agents
@@ -80,7 +80,7 @@ Feature: What a worker's text can and cannot do to its parent
     Then the result says "{2800 × ten bytes.}…[Cut to fit…{2800 × ten bytes.}…[Cut to fit…{2800 × ten bytes.}…[Cut to fit"
     And the result has under 87001 characters
 
-  @END03 @END03.2 @fake @real
+  @END03 @END03.2 @fake @real @extra
   Scenario: Foreground calls of one turn share the room, and the next turn's call has it alone
     Given the user's subagent settings are {"toolset": "full"}
     When the root makes these calls in one turn:

@@ -14,7 +14,7 @@ Feature: The root's mailbox
     And the root is given a report from "b" saying "Two."
     And reports have cost the root 1 model call
 
-  @RP01 @fake @real
+  @RP01 @fake @real @extra
   Scenario: A root that goes on working has the report before its next step
     Given the root has delegated to "a"
     And the root is busy
@@ -74,7 +74,7 @@ Feature: The root's mailbox
     And "a" answers "Later."
     Then the root is given a report from "a" saying "Later."
 
-  @MB01 @MB01.1 @real
+  @MB01 @MB01.1 @real @extra
   Scenario: Esc during a tool call keeps the report too
     Given the root has delegated to "a"
     And the root runs "echo $$ > pid; sleep 600"
@@ -84,7 +84,7 @@ Feature: The root's mailbox
     Then a report from "a" is recorded and shown in the root's conversation
     And reports have cost the root 0 model calls
 
-  @MB02 @MB02.1 @fake @real
+  @MB02 @MB02.1 @fake @real @extra
   Scenario: After the root's run fails, a report starts no turn
     Given the root has delegated to "a"
     And the provider of the root fails with "Out of credit"
@@ -160,7 +160,7 @@ Feature: The root's mailbox
     And the root has 1 report from "agent-1"
     And the root has 1 report from "agent-2"
 
-  @MB05 @MB05.1 @real @process
+  @MB05 @MB05.1 @real @process @extra
   Scenario Outline: A headless Pi prints the answer made from the reports
     When the user runs pi with "<mode>" and a prompt
     And the root has delegated to "a"

@@ -141,7 +141,7 @@ Feature: The user keeps many agents under control
   @real @tui
   Rule: Evidence and models
 
-    @FAN08 @FAN08.6
+    @FAN08 @FAN08.6 @extra
     Scenario: The card shows what was seen, whatever the agent says
       Given the root has delegated to "a"
       And the root has delegated to "b"
@@ -172,7 +172,7 @@ Feature: The user keeps many agents under control
       Then the screen says "You are not done.…thinking"
       And the screen does not say "$ cat"
 
-    @FAN06 @FAN06.5
+    @FAN06 @FAN06.5 @extra
     Scenario: /model changes a running agent's model from its next call
       Given the scripted provider offers [{"id": "large"}, {"id": "spare"}]
       And the root has delegated to "a"

@@ -27,7 +27,7 @@ Feature: Names
     When the root asks " scout " "Again."
     Then the call succeeds
 
-  @P04 @P04.3 @fake @real
+  @P04 @P04.3 @fake @real @extra
   Scenario: Of two simultaneous creates one wins
     When the root makes these calls in one turn:
       | subagent | {"name": "twin", "prompt": "First."}  |

@@ -65,7 +65,7 @@ Feature: Parents that wait for their children
     And the root has 1 report from "lead"
 
   @L12 @L12.1
-  @E05 @E05.3 @fake @real
+  @E05 @E05.3 @fake @real @extra
   Scenario: The last report arrives while the parent alone is settling
     Given settling is paused for "lead"
     And "lead" ends its turn
@@ -108,7 +108,7 @@ Feature: Parents that wait for their children
     When "second" answers "x found it."
     Then the root is given a report from "second" saying "x found it."
 
-  @E03 @E03.2 @L11 @fake @real @process
+  @E03 @E03.2 @L11 @fake @real @process @extra
   Scenario: A parent's failure cancels its descendants, and their end reaches no later task
     When the provider of "lead" fails with "Out of credit"
     Then the root is given a report from "lead" saying "Out of credit"

@@ -25,7 +25,7 @@ Feature: Which tools a model is offered, and what they cost
     And the tools of "a" include message_parent
     And the tools of "a" exclude subagent, stop_subagent, wait_subagents, list_subagents
 
-  @CT08 @CT08.3 @fake @real @changes-prompt
+  @CT08 @CT08.3 @fake @real @changes-prompt @extra
   Scenario: The next run of that session does not have the flag's toolset
     Given the user opens "pi --subagents-toolset full" in a second window
     And the user writes "Hello."
@@ -40,7 +40,7 @@ Feature: Which tools a model is offered, and what they cost
     When the root delegates to "a"
     Then the call fails with INVALID_CONFIG saying "--subagents-toolset must be minimal or full"
 
-  @CT08 @CT08.1 @real
+  @CT08 @CT08.1 @real @extra
   Scenario Outline: Each choice stays within its cost
     Given the user's subagent settings are <settings>
     When the user writes "Hello."
@@ -54,7 +54,7 @@ Feature: Which tools a model is offered, and what they cost
       | {"toolset": "full"} | 6500       |
       | {"on_demand": true} | 1000       |
 
-  @CT09 @real
+  @CT09 @real @extra
   Scenario: The skill is offered to those who can delegate
     Given the user has the role "lead" with "allowSubagents: true"
     And the root has delegated to "lead" as "lead"

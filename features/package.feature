@@ -17,7 +17,11 @@ Feature: Installing the package
     And the installed package has its dependencies and none of its dev dependencies
 
     Examples:
+      | source      |
+      | a directory |
+
+    @extra
+    Examples:
       | source             |
-      | a directory        |
       | the packed tarball |
       | a local Git URL    |

@@ -7,7 +7,7 @@ Feature: Past work
 
   Rule: /agents history
 
-    @SET07 @SET07.1 @SET07.4 @fake
+    @SET07 @SET07.1 @SET07.4 @fake @extra
     Scenario: A new session lists an earlier one's agents, and touches nothing
       Given the root delegates "Map the parser." to "mapper"
       And "mapper" answers "Three files."
@@ -35,7 +35,7 @@ Feature: Past work
       When the user writes "/agents history lexer"
       Then what the user was told says "None of this project's 2 agents matches"
 
-    @SET07 @SET07.1 @fake
+    @SET07 @SET07.1 @fake @extra
     Scenario: Another project's agents are not listed
       Given the root has an idle agent "a"
       And Pi is started in "/work/elsewhere"
@@ -93,7 +93,7 @@ Feature: Past work
       When the user writes "/agents history"
       Then what the user was told says "a (writer): done, $0.02, subagents/a-"
 
-    @SET07 @SET07.2 @SET07.3 @tui
+    @SET07 @SET07.2 @SET07.3 @tui @extra
     Scenario: In the terminal, a search leads to the conversation, which takes no input
       Given the root delegates "Map the parser." to "mapper"
       And "mapper" answers "Three files."
@@ -112,7 +112,7 @@ Feature: Past work
 
   Rule: /agents clean removes what it showed
 
-    @SET08 @SET08.1 @SET08.2 @fake
+    @SET08 @SET08.1 @SET08.2 @fake @extra
     Scenario: The agents of a deleted session go, and no others
       Given the root has an idle agent "stays"
       And the user starts a new session
@@ -130,7 +130,7 @@ Feature: Past work
       When the user writes "/agents history"
       Then what the user was told says "stays (general): done"
 
-    @SET08 @SET08.1 @SET08.2 @fake
+    @SET08 @SET08.1 @SET08.2 @fake @extra
     Scenario: One kind can be chosen
       Given the root has an idle agent "stays"
       And the root has an idle agent "goes"
@@ -143,7 +143,7 @@ Feature: Past work
       And "/home/user/.pi/agent/subagents/trash/old/file" exists
       And the root has asked "stays" "Still there?"
 
-    @SET08 @SET08.1
+    @SET08 @SET08.1 @extra
     Scenario: A draft goes once it is old
       Given the directory "/home/user/.pi/agent/subagents/sessions"
       And the user runs "cd /home/user/.pi/agent/subagents/sessions && touch -d yesterday old.json.$(printf %036d 1).tmp && touch new.json.$(printf %036d 2).tmp"
@@ -151,7 +151,7 @@ Feature: Past work
       And the user chooses "All of it"
       Then the only files under "/home/user/.pi/agent/subagents/sessions" are ["new.json.000000000000000000000000000000000002.tmp"]
 
-    @SET08 @SET08.3 @fake
+    @SET08 @SET08.3 @fake @extra
     Scenario Outline: Without a yes, nothing goes
       Given the user's subagent settings are {"ui_timeout_ms": 60000}
       And the file "/home/user/.pi/agent/subagents/trash/old" holds "12345"
@@ -166,7 +166,7 @@ Feature: Past work
         | the user chooses "Nothing" |
         | 61 seconds pass            |
 
-    @SET08 @SET08.3
+    @SET08 @SET08.3 @extra
     Scenario: A Pi that cannot ask only shows
       Given the file "/home/user/.pi/agent/subagents/trash/old" holds "12345"
       When the user runs pi with "-p" and the prompt "/agents clean"
@@ -204,7 +204,7 @@ Feature: Past work
       And "a" answers "Done."
       And the root is given a report from "a"
 
-    @SET08 @SET08.1 @SET08.4
+    @SET08 @SET08.1 @SET08.4 @extra
     Scenario Outline: A merged branch goes with its kept files, and an unmerged one stays
       Given "b" has changed "code.txt" in its worktree
       And "b" runs "echo Result > other.out"
@@ -225,7 +225,7 @@ Feature: Past work
         | --ff     |
         | --squash |
 
-    @SET08 @SET08.2 @SET08.4
+    @SET08 @SET08.2 @SET08.4 @extra
     Scenario: A branch that gains a commit while the question is open stays
       Given the user runs "git merge $(git branch --list 'subagents/a-*')"
       And the user writes "/agents clean"
@@ -234,7 +234,7 @@ Feature: Past work
       Then what the user was told says "Removed 0 items"
       And Git has 1 of our branches and 0 worktrees
 
-    @SET08 @SET08.4
+    @SET08 @SET08.4 @extra
     Scenario: A deleted session's agents stay while one has unmerged work
       Given the user starts a new session
       And the previous session's file is deleted
@@ -250,7 +250,7 @@ Feature: Past work
 
   Rule: /agents clean never touches a tree in use, or in doubt
 
-    @SET08 @SET08.5 @fake
+    @SET08 @SET08.5 @fake @extra
     Scenario Outline: Another window has the session, whose file is not on the disk
       Given <agent>
       And the history of the root is deleted
@@ -270,7 +270,7 @@ Feature: Past work
       When the user writes "/agents clean"
       Then what the user was told says "There is nothing to clean."
 
-    @SET08 @SET08.5 @fake
+    @SET08 @SET08.5 @fake @extra
     Scenario: A tree that was kept for another session has a report waiting
       Given the user's subagent settings are {"on_switch": "keep"}
       And the root has delegated to "a"
@@ -280,7 +280,7 @@ Feature: Past work
       When the user writes "/agents clean"
       Then what the user was told says "they are in use…There is nothing to clean."
 
-    @SET08 @SET08.5
+    @SET08 @SET08.5 @extra
     Scenario: A detached Pi has left a report
       Given the user's subagent settings are {"on_quit": "detach"}
       And the root has delegated to "a"
@@ -292,7 +292,7 @@ Feature: Past work
       When the user writes "/agents clean"
       Then what the user was told says "they are in use…There is nothing to clean."
 
-    @SET08 @SET08.2 @SET08.5 @fake
+    @SET08 @SET08.2 @SET08.5 @fake @extra
     Scenario: A tree whose agent starts work while the question is open stays whole
       Given the root has an idle agent "goes"
       And the root calls stop_subagent with {"name": "goes", "remove": true}
@@ -302,7 +302,7 @@ Feature: Past work
       Then what the user was told says "Removed 0 items"
       And the store holds 2 histories
 
-    @SET08 @SET08.6
+    @SET08 @SET08.6 @extra
     Scenario Outline: The session is on a drive that is not mounted
       Given the directory "/work/mount-point"
       And the directory "/work/drive"

@@ -3,7 +3,7 @@ Feature: A path means what it means to Pi's tool
   Pi 1.11 keeps a leading @ and Unicode spaces in a path, and earlier versions drop them. The worktree guard and the
   evidence ask the running Pi which file a call is about.
 
-  @SAFE02.1 @newest-pi
+  @SAFE02.1 @newest-pi @extra
   Scenario: A checkout with an ideographic space in its name is guarded, however a path spells it
     Given "/work/app/会議　メモ" is a Git repository in which "README.md" and "it’s.txt" are committed
     And Pi is started in "/work/app/会議　メモ"

@@ -2,7 +2,7 @@
 Feature: Where we lean on Pi
   These hold only while Pi works as src/pi-compat expects, or words its own errors as it likes.
 
-  @REL03 @REL03.1 @EXT02 @EXT02.3
+  @REL03 @REL03.1 @EXT02 @EXT02.3 @extra
   Scenario: A shutdown hook that was registered late meets its deadline
     Given the user has the extension "late.ts":
       """

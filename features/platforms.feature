@@ -19,7 +19,7 @@ Feature: Other runtimes and older tools
     Then the root is given a report from "far" saying "completed…ééé"
     And the process in "/work/app/agent.pid" is gone
 
-  @EXT04 @EXT04.3 @real @bun
+  @EXT04 @EXT04.3 @real @bun @extra
   Scenario: On Bun agents go on after a quit, and nothing outlives a Pi that is killed
     Given the user's subagent settings are {"on_quit": "detach"}
     And the user has the role "apart" with "isolation: process"

@@ -70,7 +70,7 @@ Feature: A process per agent
       | process  | isolation: none     |          | the root's     |
       | none     | isolation: none     | process  | not the root's |
 
-  @ISO01 @ISO01.3 @real
+  @ISO01 @ISO01.3 @real @extra
   Scenario: Isolation is fixed when the agent is created
     Given the user's subagent settings are {"isolation": "process"}
     And the root has an idle agent "a"
@@ -100,21 +100,21 @@ Feature: A process per agent
       | die_in_mid_line | exited with code 3                          |
       | junk_on_channel | sent something that is no message…{not json |
 
-  @ISO02 @ISO02.1 @real
+  @ISO02 @ISO02.1 @real @extra
   Scenario: A crash after much noise gives the end of stderr
     Given the root has delegated to "a" as "apart"
     When "a" calls die_noisily with {}
     Then the root is given a report from "a" saying "failed…THE CAUSE"
     And the report has under 4000 characters
 
-  @ISO02 @ISO02.2 @real
+  @ISO02 @ISO02.2 @real @extra
   Scenario: What a child prints does no harm
     Given the root has delegated to "a" as "apart"
     When "a" calls print_junk with {}
     And "a" answers "Done."
     Then the root is given a report from "a" saying "completed…Done."
 
-  @ISO02 @ISO02.1 @real
+  @ISO02 @ISO02.1 @real @extra
   Scenario: A crash ends the child's commands
     Given the root has delegated to "a" as "apart"
     And work is paused
@@ -126,7 +126,7 @@ Feature: A process per agent
     Then the root is given a report from "a" saying "failed…was ended by SIGKILL"
     And the process in "/work/app/pid" is gone
 
-  @ISO02 @ISO02.1 @real
+  @ISO02 @ISO02.1 @real @extra
   Scenario: A parent that dies while it waits is reported at once, and its children are stopped
     Given the user has the role "lead" with "isolation: process\nallowSubagents: true"
     And the root has delegated to "lead" as "lead"
@@ -138,7 +138,7 @@ Feature: A process per agent
     And "lead > x" is not calling its model
     And the lock is free
 
-  @ISO02 @ISO02.1 @real
+  @ISO02 @ISO02.1 @real @extra
   Scenario: A child that cannot start is an error, and leaves nothing
     Given an extension answers the launch event with "launch.env.NODE_OPTIONS = '--no-such-option'"
     When the root delegates to "a" as "apart"
@@ -161,7 +161,7 @@ Feature: A process per agent
     And the process in "/work/app/pid" is gone
     And the root has asked "a" "Again."
 
-  @ISO03 @ISO03.1 @real
+  @ISO03 @ISO03.1 @real @extra
   Scenario: A child that has answered and hangs as it exits is killed, and its answer counts
     Given the root has delegated to "a" as "apart"
     And "a" runs "echo $PPID > agent.pid"
@@ -171,7 +171,7 @@ Feature: A process per agent
     And the root is given a report from "a" saying "completed…Done."
     And the process in "/work/app/agent.pid" is gone
 
-  @ISO03 @ISO03.2 @real
+  @ISO03 @ISO03.2 @real @extra
   Scenario Outline: Nothing outlives the root, even a child that is stuck
     Given the root has delegated to "a" as "apart"
     And work is paused

@@ -224,7 +224,7 @@ Feature: Delegating across projects
     Then the root is given a report from "b"
     And the process in "/work/b/mcp.pid" is gone
 
-  @RES01 @RES01.2 @real @changes-prompt
+  @RES01 @RES01.2 @real @changes-prompt @extra
   Scenario: Tool search finds the target's MCP tools
     Given the project "/work/b" has the MCP server "loud" with deferred exposure
     And the root has delegated to "b" in "/work/b"

@@ -40,7 +40,7 @@ Feature: Each provider's API
       | anthropic-messages     |
       | google-generative-ai   |
 
-  @WIRE01 @WIRE01.2 @WIRE02 @WIRE02.1 @changes-prompt
+  @WIRE01 @WIRE01.2 @WIRE02 @WIRE02.1 @changes-prompt @extra
   Scenario Outline: The default tools come on demand, and an agent's prompt changes between tasks, on <api>
     Given the scripted provider speaks <api>
     And the user's subagent settings are {"on_demand": true}
@@ -103,7 +103,7 @@ Feature: Each provider's API
     Then the conversation sent for "a" says "The first answer.…Use tabs."
     And "a" is sent the signed thinking of 1 reply
 
-  @WIRE03 @WIRE03.1
+  @WIRE03 @WIRE03.1 @extra
   Scenario: An ask after a merge extends the worktree agent's last request
     Given the scripted provider speaks anthropic-messages
     And "/work/app" is a Git repository in which "note.txt" and "lib/code.txt" are committed

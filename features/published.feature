@@ -66,7 +66,11 @@ Feature: Beside published extensions
     Examples:
       | role    |
       | general |
-      | apart   |
+
+    @extra
+    Examples:
+      | role  |
+      | apart |
 
   @EXT03 @EXT03.4 @real @tui
   Scenario: The root's terminal stays as it was
@@ -88,7 +92,7 @@ Feature: Beside published extensions
     Then the screen says "Todos…Ship the release…still typing…large • medium…MCP"
     And the screen does not say "Read the code"
 
-  @EXT03 @EXT03.2 @real
+  @EXT03 @EXT03.2 @real @extra
   Scenario: With nobody to ask, the permission system refuses a child at once
     Given Pi's settings include {"packages": ["/home/package", "/home/package/test/published/node_modules/@gotgenes/pi-permission-system"]}
     And the file "/home/user/.pi/agent/extensions/pi-permission-system/config.json" holds '{"permission": {"*": "allow", "bash": "ask"}}'

@@ -5,7 +5,7 @@ Feature: The queue
     Given the user's subagent settings are {"toolset": "full", "max_live_agents": 2}
     And the user has the role "lead" with "allowSubagents: true"
 
-  @FAN01 @FAN01.1 @fake @real @process
+  @FAN01 @FAN01.1 @fake @real @process @main
   Scenario: Tasks start in the order in which they came, and each reports once
     Given the root has 2 running agents
     When the root delegates "Third job." to "c"
@@ -21,7 +21,7 @@ Feature: The queue
     And the root has 1 report from "c"
     And the root has 1 report from "d"
 
-  @FAN01 @FAN01.1 @fake @real
+  @FAN01 @FAN01.1 @fake @real @extra
   Scenario: A follow-up is queued too, and a busy agent still refuses
     Given the root has an idle agent "a"
     And the root has 2 running agents
@@ -32,7 +32,7 @@ Feature: The queue
     When "agent-2" answers "Done."
     Then the conversation sent for "a" says "The first answer.…Again."
 
-  @FAN01 @FAN01.2 @fake @real
+  @FAN01 @FAN01.2 @fake @real @extra
   Scenario: A queued task can be listed, steered and waited for
     Given the root has 2 running agents
     And the root delegates to "c"
@@ -80,7 +80,7 @@ Feature: The queue
     And its outcome is failed
     And "d" is calling its model
 
-  @FAN01 @FAN01.1 @real
+  @FAN01 @FAN01.1 @real @extra
   Scenario: A wrong model is refused at the call, not in its turn
     Given the root has 2 running agents
     When the root calls subagent with {"name": "c", "prompt": "Go.", "model": "gigantic"}
@@ -126,7 +126,7 @@ Feature: The queue
     And the root delegates to "c"
     Then the result's details include {"status": "queued"}
 
-  @FAN02 @FAN02.3 @fake @real
+  @FAN02 @FAN02.3 @fake @real @extra
   Scenario Outline: After a restart a queued task is an interrupted one, which can be continued
     Given the root has 2 running agents
     And the root delegates "Third job." to "c"

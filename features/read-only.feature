@@ -19,7 +19,7 @@ Feature: Read-only stays read-only
       When "top > lead > a" calls write with {"path": "note.txt", "content": "Stray"}
       Then "/work/app/note.txt" does not exist
 
-    @SAFE04.3 @real @changes-prompt
+    @SAFE04.3 @real @changes-prompt @extra
     Scenario: A child that was stored with a writing role is read-only too
       Given the root has delegated to "top" as "lead"
       And "top" has delegated to "a"
@@ -35,7 +35,7 @@ Feature: Read-only stays read-only
     Background:
       Given Pi's settings include {"packages": ["/home/package", "/home/package/test/published/node_modules/pi-plan-mode"]}
 
-    @SAFE04.2 @real @changes-prompt
+    @SAFE04.2 @real @changes-prompt @extra
     Scenario: Neither the model nor the user can give a writing agent a task, until the planning ends
       Given the root has an idle agent "idle"
       And the root has delegated to "busy"
@@ -70,7 +70,7 @@ Feature: Read-only stays read-only
       And the user writes "/agents continue"
       Then "queued" is calling its model
 
-    @SAFE04.2 @real @changes-prompt
+    @SAFE04.2 @real @changes-prompt @extra
     Scenario: Planning binds for as long as the extension goes on with it after a resume
       Given the user writes "Hello."
       And the user writes "/plan"
@@ -85,7 +85,7 @@ Feature: Read-only stays read-only
       And the root delegates to "a"
       Then the call fails with DELEGATION_DISABLED saying "The user is planning"
 
-    @SAFE04.2 @real @changes-prompt
+    @SAFE04.2 @real @changes-prompt @extra
     Scenario: A session that was left in plan mode binds nothing once the extension is gone
       Given the user writes "Hello."
       And the user writes "/plan"

@@ -89,7 +89,7 @@ Feature: Shutdown and recovery
     And the root has delegated to "b"
     Then the result says "Your subagents: 1, 1 running"
 
-  @S06 @real
+  @S06 @real @extra
   Scenario Outline: Another root cannot reach the old children
     Given the root has an idle agent "a"
     And the user writes "A point to fork from."

@@ -5,7 +5,7 @@ Feature: Agents go on through a reload
     Given the probe extension is installed
     And the user has the role "lead" with "allowSubagents: true"
 
-  @KEEP01 @KEEP01.1 @KEEP01.2 @fake @real @process
+  @KEEP01 @KEEP01.1 @KEEP01.2 @fake @real @process @main
   Scenario: Open requests, a dialog and a grandchild go through three reloads
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
@@ -29,7 +29,7 @@ Feature: Agents go on through a reload
     And the root has 1 report from "lead"
     And the children add 8 cents to Pi's totals, if this Pi can record that
 
-  @KEEP01 @KEEP01.1 @real @process
+  @KEEP01 @KEEP01.1 @real @process @extra
   Scenario: A command and an MCP server go through a reload
     Given the trusted project "/work/app" allows "/work/b"
     And the user has trusted "/work/b"
@@ -150,7 +150,7 @@ Feature: Agents go on through a reload
     And the store has "a" as interrupted
     And the lock is free
 
-  @KEEP02 @KEEP02.2 @fake @real @changes-prompt
+  @KEEP02 @KEEP02.2 @fake @real @changes-prompt @extra
   Scenario: If an update cannot adopt the tree, its agents are stopped, and can be continued
     Given the root has 2 running agents
     And an update that cannot take over running agents is installed

@@ -8,7 +8,7 @@ Feature: Pi's flags for skills, context files and the prompt
     And the file "/work/app/AGENTS.md" holds "The project's rules."
     And the file "/home/user/.pi/agent/APPEND_SYSTEM.md" holds "The usual addition."
 
-  @LIM02 @LIM02.1 @process
+  @LIM02 @LIM02.1 @process @extra
   Scenario: --no-skills, --skill, --no-context-files and --append-system-prompt carry over, wherever the child works
     Given the file "/work/app/more.md" holds "From a file."
     And the trusted project "/work/app" allows "/work/other"
@@ -33,7 +33,7 @@ Feature: Pi's flags for skills, context files and the prompt
       | The project's rules. |
       | The usual addition.  |
 
-  @LIM02 @LIM02.1
+  @LIM02 @LIM02.1 @extra
   Scenario: The skill of a package given with -e wins over the user's own of that name, as it does for the root
     Given the file "/home/user/kit/package.json" holds '{"pi": {"extensions": ["main.ts"], "skills": ["skills"]}}'
     And the file "/home/user/kit/main.ts" holds "export default () => {};"

@@ -7,7 +7,7 @@ Feature: The review role
     And the user runs "echo Second >> note.txt && git commit -qam 'Add a line' && echo Unsaved >> note.txt"
     And the root has delegated to "a" as "review"
 
-  @SET04 @SET04.1 @process
+  @SET04 @SET04.1 @process @extra
   Scenario: It reads diffs, the log, commits, blame and the status
     Then the tools of "a" are exactly read, grep, find, ls, git_read
     When "a" calls git_read with {"command": "diff"}
@@ -50,7 +50,7 @@ Feature: The review role
     When the user runs "git status --short"
     Then what the user's command printed does not say "written.txt"
 
-  @SET04 @SET04.3
+  @SET04 @SET04.3 @extra
   Scenario: No setting of the repository runs a program or writes
     Given the file "/work/settings.sh":
       """

@@ -195,7 +195,7 @@ Feature: Role files as people write them
       | ../secret.txt | A secret. | "/home/user/.pi/agent/agents/odd.md" is a symlink to "/home/user/.pi/agent/secret.txt" | outside |
       | Odd.md | One. | the user has the role "odd" with "description: Two" | same id |
 
-  @RF04 @RF04.1 @RF04.2 @fake @real
+  @RF04 @RF04.1 @RF04.2 @fake @real @extra
   Scenario: One bad file affects no other role, hides the role it replaces, and is told once
     Given the user has the role "explore" with "permissionMode: dontAsk"
     And the user has the role "good" with "name: Another"
@@ -230,7 +230,7 @@ Feature: Role files as people write them
       | tools: none                            | nothing          |
       | tools: -Bash, +LS                      | read, edit, write, ls |
 
-  @RF03 @RF03.1 @real
+  @RF03 @RF03.1 @real @extra
   Scenario: The roles of Pi's own example load
     Given Pi's example "subagent/agents" is copied to "/home/user/.pi/agent/agents"
     And the scripted provider offers [{"id": "large"}, {"id": "claude-haiku-4-5"}]

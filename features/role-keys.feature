@@ -2,7 +2,7 @@
 Feature: What each role key does
   Every key shows in the child's actual requests, and stays with the agent.
 
-  @RF01 @RF01.1
+  @RF01 @RF01.1 @extra
   Scenario Outline: model and thinking
     Given the user has the role "cheap" with "<keys>"
     When the root has delegated to "a" as "cheap"
@@ -109,7 +109,7 @@ Feature: What each role key does
       When "a" answers "Done."
       Then the root is given a report from "a" saying "skills that were not found: juggle, ../skills/knit."
 
-    @SET02 @SET02.4
+    @SET02 @SET02.4 @extra
     Scenario Outline: A skill that the user has ruled out stays out
       Given <ruling>
       And the user has the role "r" with "skills: knit"
@@ -124,7 +124,7 @@ Feature: What each role key does
         | the file "/work/app/.pi/settings.json" holds "{}"       |
         | Pi is started with "--no-skills"                        |
 
-    @SET02 @SET02.4
+    @SET02 @SET02.4 @extra
     Scenario: A skill that is too large is named, and the agent works
       Given the file "/home/user/.claude/skills/vast/SKILL.md" holds "---\ndescription: Vast\n---\n{300000 × x}"
       And the user has the role "r" with "skills: vast, tidy"
@@ -180,7 +180,7 @@ Feature: What each role key does
       And "a" calls mcp__docs__shout with {"text": "hello"}
       Then the result says "HELLO"
 
-    @SET02 @SET02.8 @process @newest-pi
+    @SET02 @SET02.8 @process @newest-pi @extra
     Scenario Outline: An MCP tool, whatever its exposure and however its server is spelt
       Given the user has trusted "/work/app"
       And the project "/work/app" has the MCP server "<server>" with <exposure> exposure
@@ -233,7 +233,7 @@ Feature: What each role key does
       Then the tools of "a" are exactly read, subagent, ask_subagent
       And "a > b" is calling its model
 
-    @SET02 @SET02.10 @process
+    @SET02 @SET02.10 @process @extra
     Scenario: WebFetch and WebSearch are the installed tools that do that, in either list
       Given an extension at "/home/user/.pi/agent/extensions/fetch.ts" with the tool fetch_content
       And an extension at "/home/user/.pi/agent/extensions/search.ts" with the tool web_search
@@ -260,7 +260,7 @@ Feature: What each role key does
 
   Rule: A limit that is ignored gets a warning
 
-    @SET03 @SET03.3 @fake
+    @SET03 @SET03.3 @fake @extra
     Scenario Outline: The role loads, and the user is told
       Given the user has the role "r" with "<written>"
       When the root has delegated to "a" as "r"

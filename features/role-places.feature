@@ -107,7 +107,7 @@ Feature: Roles where people keep them
     Then the call fails with AGENT_TYPE_NOT_FOUND saying ".agents/agents"
     And the result does not say ".claude"
 
-  @SET01 @SET01.5 @fake @real
+  @SET01 @SET01.5 @fake @real @extra
   Scenario Outline: An installed package's roles load by themselves
     Given the file "/home/user/pack/package.json" holds '<manifest>'
     And the file "/home/user/pack/agents/deep/oracle.md" holds "---\ndescription: Knows\n---\nFrom the package."
@@ -150,7 +150,7 @@ Feature: Roles where people keep them
       | {"pi-subagents": {"agents": ["gone", 5]}}  | not a folder of that package |
       | {"pi-subagents":                           | not valid JSON               |
 
-  @SET01 @SET01.6 @fake @real
+  @SET01 @SET01.6 @fake @real @extra
   Scenario: Files of one name can all be reached
     Given the user's subagent settings are {"role_dirs": ["~/kit", "~/kit/plugins"]}
     And the file "/home/user/kit/plugins/api/agents/architect.md" holds "---\n---\nFor APIs."
@@ -186,7 +186,7 @@ Feature: Roles where people keep them
     And the description of subagent for the root does not say "diary"
     And what the user was told says "kit/out was refused: it is a symlink to a folder outside"
 
-  @SET01 @SET01.7 @real
+  @SET01 @SET01.7 @real @extra
   Scenario Outline: A folder that is too large, missing or a link to itself costs no built-in role
     Given the user's subagent settings are {"role_dirs": ["/work/app/kit"]}
     And the user runs "<command>"
@@ -201,7 +201,7 @@ Feature: Roles where people keep them
       | true                                                     | is in…but does not exist            |
       | touch kit                                                | was refused: it is not a folder     |
 
-  @SET02 @SET02.1 @real
+  @SET02 @SET02.1 @real @extra
   Scenario Outline: A role keeps the limits of the one that it extends, unless it sets them itself
     Given the user has the role "reader" with "tools: read, grep"
     And the user has the role "careful" with "disallowedTools: bash"
@@ -284,7 +284,7 @@ Feature: Roles where people keep them
     And the description of subagent for the root says "- general: Any task, with the full set of tools\n"
     And what the user was told says "over 6000 characters…of each description"
 
-  @SET03 @SET03.1 @real
+  @SET03 @SET03.1 @real @extra
   Scenario: A role whose name no longer fits can still be called
     Given the user's subagent settings are {"role_dirs": ["/work/app/kit"]}
     And the user runs "mkdir kit && cd kit && seq -f specialist-number-%03g.md 400 | xargs touch"

@@ -69,7 +69,7 @@ Feature: No manual needed
 
   Rule: /agents settings changes a setting, and nothing else
 
-    @SET05 @SET05.6 @real @tui @changes-prompt
+    @SET05 @SET05.6 @real @tui @changes-prompt @extra
     Scenario: Settings are changed in Pi's list, and take effect beside a running agent
       Given the user's subagent settings are {"max_live_agents": 1, "max_queued_tasks": 5}
       And the root has delegated to "a"
@@ -166,7 +166,7 @@ Feature: No manual needed
 
   Rule: Roles are made and found from the prompt
 
-    @SET05 @SET05.9 @real @tui
+    @SET05 @SET05.9 @real @tui @extra
     Scenario: A new role is opened, and can be used as soon as it is saved
       When the user types "/agents new scout<Enter>"
       Then the screen says "agents/scout.md…You are scout."
@@ -188,7 +188,7 @@ Feature: No manual needed
       Then the file "/home/user/.pi/agent/agents/explore.md" says "# model:"
       And the tools of "a" exclude bash, write
 
-    @SET05 @SET05.10 @real @tui
+    @SET05 @SET05.10 @real @tui @extra
     Scenario: The list of roles shows models and tools, and one key adds a folder
       Given the file "/home/user/.claude/agents/scout.md" holds "---\nmodel: small\ntools: Read, Grep\n---\nLook."
       When the user types "/agents roles<Enter>"

@@ -128,7 +128,7 @@ Feature: Storage
     When the root has asked "a" "Again."
     Then the conversation sent for "a" says "The first answer.\nAgain."
 
-  @F04 @F04.1 @S08 @S08.3 @fake @real
+  @F04 @F04.1 @S08 @S08.3 @fake @real @extra
   Scenario: Esc while an agent opens takes it back
     Given the probe extension is installed
     And opening is paused
@@ -172,7 +172,7 @@ Feature: Storage
     Then the file of the root holds the children ["a", "b"]
     And the store has "b" as running
 
-  @D02 @D02.2 @real
+  @D02 @D02.2 @real @extra
   Scenario: The history of an agent with children opens too, but its children stay the root's
     Given the user has the role "lead" with "allowSubagents: true"
     And the root has delegated to "lead" as "lead"

@@ -67,7 +67,7 @@ Feature: Agents that are kept through a change of session
     And the conversation sent for the root does not say "never reached you"
     And the children add 2 cents to Pi's totals, if this Pi can record that
 
-  @KEEP04 @KEEP04.1 @fake @real
+  @KEEP04 @KEEP04.1 @fake @real @extra
   Scenario: A report that came while the user was away outlasts a quit
     Given the user's subagent settings are {"on_switch": "keep"}
     And the root has 2 running agents
@@ -92,7 +92,7 @@ Feature: Agents that are kept through a change of session
     And the user returns to the previous session
     Then the root has 1 report from "a"
 
-  @KEEP04 @KEEP04.1 @fake @real
+  @KEEP04 @KEEP04.1 @fake @real @extra
   Scenario: An agent that the root was waiting for is kept too
     Given the user's subagent settings are {"on_switch": "keep", "toolset": "full"}
     And the root calls subagent with {"name": "a", "prompt": "Go.", "wait": true}

@@ -19,7 +19,7 @@ Feature: Files as people save them, and commands in their own shell
       And the root delegates to "b"
       Then the call fails with INVALID_CONFIG saying "setting.json: it is not UTF-8 text"
 
-    @SAFE06.1 @real
+    @SAFE06.1 @real @extra
     Scenario: An include file in Windows-1252 has nothing copied, not even what is copied by default
       Given "/work/app" is a Git repository in which "note.txt" and "lib/code.txt" are committed
       And the file "/work/app/.git/info/exclude" holds ".env"

@@ -6,7 +6,7 @@ Feature: A child has no power that the user took from the root
     Given the user has the role "lead" with "allowSubagents: true"
     And the user has the role "tester" with "tools: read, bash"
 
-  @LIM01 @LIM01.1 @real @process
+  @LIM01 @LIM01.1 @real @process @main
   Scenario: Excluded tools bind every depth, and with edit and write the shell goes too
     Given Pi is started with "--exclude-tools write,edit"
     When the root has delegated to "lead" as "lead"
@@ -16,7 +16,7 @@ Feature: A child has no power that the user took from the root
     When "lead > a" runs "echo Changed > note.txt"
     Then "/work/app/note.txt" does not exist
 
-  @LIM01 @LIM01.2 @real @process @changes-prompt @changes-history
+  @LIM01 @LIM01.2 @real @process @changes-prompt @changes-history @extra
   Scenario: Pi's plan mode binds the tasks that start while it is on
     Given Pi's settings include {"extensions": ["/home/package/node_modules/@earendil-works/pi-coding-agent/examples/extensions/plan-mode"]}
     And the user has the role "boss" with "tools: read, subagent\nallowSubagents: true"
@@ -66,7 +66,7 @@ Feature: A child has no power that the user took from the root
     When the root has delegated to "b" as "tester"
     Then the tools of "b" are exactly read, bash
 
-  @LIM01 @LIM01.4 @real
+  @LIM01 @LIM01.4 @real @extra
   Scenario Outline: tool_limits is <value>, and Pi has <flags>
     Given the user's subagent settings are {"tool_limits": "<value>"}
     And an extension at "/home/user/.pi/agent/extensions/deploy.ts" with the tool deploy
@@ -85,7 +85,7 @@ Feature: A child has no power that the user took from the root
       | value | flags                      | tools      |
       | all   | --tools read,bash,subagent | read, bash |
 
-  @SAFE04 @SAFE04.1 @real
+  @SAFE04 @SAFE04.1 @real @extra
   Scenario Outline: With no settings, <flags> binds a child, and the user is told once how to undo that
     Given Pi is started with "<flags>"
     When the user writes "@general Do the job."

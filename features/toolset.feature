@@ -55,7 +55,7 @@ Feature: The full toolset
       | wait_subagents | {"names": ["x"]} |
       | list_subagents | {"name": "x"}    |
 
-  @CT02 @CT02.1 @CT02.5 @fake @real
+  @CT02 @CT02.1 @CT02.5 @fake @real @extra
   Scenario: Waiting for all returns each report inline, and none arrives again
     Given the root has 2 running agents
     When the root calls wait_subagents with {}
@@ -101,7 +101,7 @@ Feature: The full toolset
       | 1 second passes      |
       | the user presses Esc |
 
-  @CT02 @CT02.4 @fake @real
+  @CT02 @CT02.4 @fake @real @extra
   Scenario: A wait returns when the user writes
     Given the root has delegated to "a"
     And the root calls wait_subagents with {}
@@ -110,7 +110,7 @@ Feature: The full toolset
     Then the result's details include {"reason": "message"}
     And the conversation sent for the root says "Change of plan."
 
-  @CT02 @CT02.4 @fake @real
+  @CT02 @CT02.4 @fake @real @extra
   Scenario: A child's wait returns when it is steered, even if the steer came first
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
@@ -180,7 +180,7 @@ Feature: The full toolset
     When "a" calls message_parent with {"message": "Psst."}
     Then the call fails with DELEGATION_DISABLED saying "talking with the user"
 
-  @CT04 @CT04.3 @real
+  @CT04 @CT04.3 @real @extra
   Scenario Outline: A role's list governs the new tools, but message_parent stays unless it is denied
     Given the user has the role "r" with "allowSubagents: true\n<keys>"
     When the root has delegated to "a" as "r"
@@ -199,7 +199,7 @@ Feature: The full toolset
     When the root has delegated to "a" as "r"
     Then the tools of "a" are exactly message_parent
 
-  @CT04 @CT04.2 @CT05 @CT05.1 @fake @real
+  @CT04 @CT04.2 @CT05 @CT05.1 @fake @real @extra
   Scenario: Foreground calls run side by side, and each returns its own child's mail
     When the root makes these calls in one turn:
       | subagent | {"name": "a", "prompt": "Go.", "wait": true} |
@@ -248,7 +248,7 @@ Feature: The full toolset
     When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "careful", "tools": ["powershell"]}
     Then the call fails with INVALID_ARGUMENT saying "does not allow powershell"
 
-  @CT06 @CT06.1 @real
+  @CT06 @CT06.1 @real @extra
   Scenario: An unknown model is an error that lists the known ones
     When the root calls subagent with {"name": "a", "prompt": "Go.", "model": "gigantic"}
     Then the call fails with MODEL_UNAVAILABLE saying "scripted/small"
@@ -282,7 +282,7 @@ Feature: The full toolset
       | wait_subagents | {"timeout_ms": "soon"}                                                     | "timeout_ms" must be     |
       | ask_subagent   | {"name": "a", "prompt": "Go.", "isSteer": true, "wait": true}              | A steer has no report    |
 
-  @CT07 @CT07.1 @CT07.2 @CT07.3 @real @process
+  @CT07 @CT07.1 @CT07.2 @CT07.3 @real @process @main
   Scenario: A fork sees the parent's conversation, with no dangling call, and changes nothing in it
     Given the file "/work/app/note.txt" holds "The password is swordfish."
     And the root calls read with {"path": "note.txt"}
@@ -298,7 +298,7 @@ Feature: The full toolset
     When the root has asked "a" "Again."
     Then "a" uses the model "small" with thinking medium
 
-  @CT07 @CT07.1 @real
+  @CT07 @CT07.1 @real @extra
   Scenario: A fork too large for the chosen model is refused
     Given the scripted provider offers [{"id": "large"}, {"id": "small", "contextWindow": 2000}]
     And the root answers "{10000 × x}"

@@ -15,7 +15,7 @@ Feature: Trust
     And "/home/user/.pi/agent/trust.json" does not exist
     And "/work/app/.pi/subagents" does not exist
 
-  @S13 @S13.1 @fake @real
+  @S13 @S13.1 @fake @real @extra
   Scenario: After a no, delegation works without the project's files, and the user is told once
     Given the project "/work/app" has the subagent settings {"max_live_agents": "broken, if it were read"}
     When Pi starts
@@ -25,7 +25,7 @@ Feature: Trust
     Then what the user was told says "/work/app is not trusted" once
     And the user has been shown 1 dialog
 
-  @S13 @S13.3 @fake @real
+  @S13 @S13.3 @fake @real @extra
   Scenario: A remembered yes is not asked again
     Given the project "/work/app" has the role "local" with "description: From the project"
     And Pi starts
@@ -42,7 +42,7 @@ Feature: Trust
     Then the user has been shown 0 dialogs
     And what the user was told is empty
 
-  @S13 @S13.1 @real
+  @S13 @S13.1 @real @extra
   Scenario Outline: The command line and Pi's default policy decide without a question
     Given the project "/work/app" has the role "local" with "description: From the project"
     And Pi's settings include {"defaultProjectTrust": "<policy>"}
@@ -65,14 +65,14 @@ Feature: Trust
     When the root has delegated to "a"
     Then "/work/mark" does not exist
 
-  @C01 @C01.2 @real
+  @C01 @C01.2 @real @extra
   Scenario: Code that appears in a folder which Pi trusted for being empty does not run in a child
     Given Pi starts
     And the project "/work/app" has an extension that leaves the mark "/work/mark"
     When the root has delegated to "a"
     Then "/work/mark" does not exist
 
-  @C01 @C01.2 @C01.3 @A11 @A11.1 @real
+  @C01 @C01.2 @C01.3 @A11 @A11.1 @real @extra
   Scenario: Another project's code runs only after the yes
     Given the trusted project "/work/app" allows "/work/b"
     And the project "/work/b" has an extension that leaves the mark "/work/mark"

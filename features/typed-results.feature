@@ -5,7 +5,7 @@ Feature: Typed results
     Given the user's subagent settings are {"toolset": "full"}
     And the user has the role "tagger" with 'outputSchema: {"type": "object", "properties": {"tags": {"type": "array", "items": {"type": "string"}}}, "required": ["tags"]}'
 
-  @FAN03 @FAN03.1 @fake @real @process
+  @FAN03 @FAN03.1 @fake @real @process @main
   Scenario: A valid value ends the task, and is the report
     Given the root calls subagent with {"name": "a", "prompt": "Go.", "output_schema": {"type": "object", "properties": {"tags": {"type": "array", "items": {"type": "string"}}}, "required": ["tags"]}}
     When "a" calls submit_result with {"tags": ["x"]}
@@ -13,7 +13,7 @@ Feature: Typed results
     And the report's details include {"outcome": "completed", "output": {"tags": ["x"]}}
     And "a" has made 1 model call
 
-  @FAN03 @FAN03.1 @real @changes-prompt
+  @FAN03 @FAN03.1 @real @changes-prompt @extra
   Scenario: A call's schema is for that task alone
     Given the root has an idle agent "a"
     And the tools of "a" exclude submit_result
@@ -23,7 +23,7 @@ Feature: Typed results
     When the root has asked "a" "In words, please."
     Then the tools of "a" exclude submit_result
 
-  @FAN03 @FAN03.1 @real
+  @FAN03 @FAN03.1 @real @extra
   Scenario Outline: A role's schema works on every API, and with a list of tools
     Given the scripted provider speaks <api>
     And the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "tagger", "tools": ["read"]}
@@ -65,7 +65,7 @@ Feature: Typed results
     And the report's details include {"outcome": "incomplete", "output": null}
     And "a" has made 4 model calls
 
-  @FAN03 @FAN03.1 @fake @real
+  @FAN03 @FAN03.1 @fake @real @extra
   Scenario: The schema and the value outlive a crash
     Given the root calls subagent with {"name": "a", "prompt": "Go.", "output_schema": {"type": "object", "properties": {"tags": {"type": "array", "items": {"type": "string"}}}, "required": ["tags"]}}
     And the call succeeds
@@ -156,7 +156,7 @@ Feature: Typed results
       Then the conversation sent for the root says '{"todos":["src/a.ts: Handle null","src/a.ts: Add a test","src/c.ts: Rename"],"unread":["src/b.ts: …Out of credit'
       And the root has made 2 model calls
 
-    @FAN04 @FAN04.1 @real
+    @FAN04 @FAN04.1 @real @extra
     Scenario: A review with an independent check of each finding
       When the root runs the example "checked-review.js" in codemode
       And "review" calls submit_result with {"findings": ["Leak at a.ts:1", "Race at b.ts:2"]}
@@ -165,7 +165,7 @@ Feature: Typed results
       Then the conversation sent for the root says "Confirmed: Leak at a.ts:1 (never closed)\nDisproved: Race at b.ts:2 (under a lock)"
       And the conversation sent for "check-1" does not say "Race"
 
-    @FAN04 @FAN04.2 @real
+    @FAN04 @FAN04.2 @real @extra
     Scenario: A retry of failures
       When the root runs the example "retry.js" in codemode
       And the provider of "src" fails with "Overloaded"

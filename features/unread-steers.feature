@@ -6,7 +6,7 @@ Feature: Unread steers
     And the user's subagent settings are {"toolset": "full"}
     And the user has the role "lead" with "allowSubagents: true"
 
-  @CT02 @CT02.4 @END07 @END07.1 @fake @real
+  @CT02 @CT02.4 @END07 @END07.1 @fake @real @extra
   Scenario: A second steer ends the root's wait
     Given the root has delegated to "x"
     And the root is busy
@@ -30,7 +30,7 @@ Feature: Unread steers
     When "lead" calls wait_subagents with {}
     Then the result's details include {"reason": "message"}
 
-  @CT02 @CT02.4 @fake @real
+  @CT02 @CT02.4 @fake @real @extra
   Scenario: Steers that the root has read do not end its wait
     Given the root has delegated to "x"
     And the root is busy
@@ -43,7 +43,7 @@ Feature: Unread steers
     And "x" answers "Done."
     Then the result's details include {"reason": "reports"}
 
-  @CT02 @CT02.4 @fake @real @process
+  @CT02 @CT02.4 @fake @real @process @extra
   Scenario: A child's wait does not end for a steer that it has read, or that a hook consumed
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
@@ -55,7 +55,7 @@ Feature: Unread steers
     And "lead > x" answers "Done."
     Then the result's details include {"reason": "reports"}
 
-  @CT02 @CT02.4 @fake @real
+  @CT02 @CT02.4 @fake @real @extra
   Scenario: A steer that a hook consumed does not end the root's wait
     Given the root has delegated to "x"
     And the root is busy
@@ -65,7 +65,7 @@ Feature: Unread steers
     And "x" answers "Done."
     Then the result's details include {"reason": "reports"}
 
-  @CT02 @CT02.4 @fake @real
+  @CT02 @CT02.4 @fake @real @extra
   Scenario: Steers that Esc cleared do not end the root's next wait
     Given the root has delegated to "x"
     And the root is busy
@@ -77,7 +77,7 @@ Feature: Unread steers
     And "x" answers "Done."
     Then the result's details include {"reason": "reports"}
 
-  @CT02 @CT02.4 @real
+  @CT02 @CT02.4 @real @extra
   Scenario: A steer that a hook holds back ends the root's wait when it is let through
     Given Pi is started with "-e /home/package"
     And the user has the extension "slow.ts":
@@ -109,7 +109,7 @@ Feature: Unread steers
       And the root has delegated to "x"
       And the root is busy
 
-    @CT02 @CT02.4 @real
+    @CT02 @CT02.4 @real @extra
     Scenario: A follow-up does not end a wait, even after a steer was read
       Given the user writes "/later Afterwards."
       And the user writes "First."
@@ -122,7 +122,7 @@ Feature: Unread steers
       When the root ends its turn
       Then the conversation sent for the root says "Afterwards."
 
-    @CT02 @CT02.4 @real
+    @CT02 @CT02.4 @real @extra
     Scenario: A second steer ends a wait while a follow-up is queued too
       Given the user writes "/later Afterwards."
       And the user writes "First."

@@ -85,7 +85,7 @@ Feature: Watching agents
     When the user writes "/agents"
     Then what the user was told says "Agents: 1 stopped · 1 interrupted…a (general): stopped…b (general): interrupted"
 
-  @UX03 @UX03.1 @fake @real
+  @UX03 @UX03.1 @fake @real @extra
   Scenario: A second window sees the first one's agents as running, and cannot stop them
     Given the root has delegated to "a"
     When the user opens the same session in a second window
@@ -111,7 +111,7 @@ Feature: Watching agents
     And the user types "s"
     Then the screen says "stop tester"
 
-  @UX03 @UX03.1 @UX04 @UX04.1 @real @tui
+  @UX03 @UX03.1 @UX04 @UX04.1 @real @tui @extra
   Scenario: Down on an empty prompt enters the list, Enter opens a window, and Esc goes back
     Given the root delegates "Map the code." to "mapper"
     And "mapper" answers "Mapped."
@@ -128,7 +128,7 @@ Feature: Watching agents
     Then the screen does not say "Agents"
     And "tester" is calling its model
 
-  @UX03 @UX03.1 @real @tui
+  @UX03 @UX03.1 @real @tui @extra
   Scenario: A click on a row enters the list at that agent
     Given the root has 2 running agents
     When the user clicks on "agent-2[1]"
@@ -163,7 +163,7 @@ Feature: Watching agents
     And "a" has written " and more" so far
     Then the screen says "News and more"
 
-  @UX04 @UX04.1 @real @tui
+  @UX04 @UX04.1 @real @tui @extra
   Scenario: After a restart a long history opens at its end, and nothing is mounted
     Given the root has an idle agent "a"
     And the user quits
@@ -188,7 +188,7 @@ Feature: Watching agents
       | ←→ agent    |
       | ctrl+x stop |
 
-  @UX12 @UX12.1 @fake @real
+  @UX12 @UX12.1 @fake @real @extra
   Scenario: A child's text carries no escape sequence into the widget, a notice or the status line
     Given the probe extension is installed
     And work is paused

@@ -56,7 +56,7 @@ Feature: One tree, however it is reached
       | deadline |
       | 8        |
 
-    @real
+    @real @extra
     Examples: On the real Pi the reload itself takes that long
       | deadline |
       | 0        |
@@ -92,7 +92,7 @@ Feature: One tree, however it is reached
     Then the root has asked "a" "Hello?"
     And the store holds 1 parent file
 
-  @END09 @END09.3 @REL07 @fake @real
+  @END09 @END09.3 @REL07 @fake @real @extra
   Scenario: A tree that an earlier version stored under a symlinked path opens by either path
     Given the directory "/work/real"
     And the directory "/home/user/.pi/agent/sessions"

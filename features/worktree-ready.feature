@@ -15,7 +15,7 @@ Feature: A worktree that is ready to work in
     And the file "/work/app/node_modules/dep/index.js" holds "module.exports = 'a dependency';"
     And the file "/work/app/.env" holds "KEY=1"
 
-  @WT01 @WT01.1 @WT01.2 @WT07 @WT07.1 @WT07.3 @process
+  @WT01 @WT01.1 @WT01.2 @WT07 @WT07.1 @WT07.3 @process @main
   Scenario: With no settings an agent runs the tests, and cannot change the user's copies
     Given the file "/work/shared.env" holds "SHARED=1"
     And the user runs "ln -s /work/shared.env .env.local; ln -s /work/app/lib node_modules/own; mkdir lib/node_modules; echo nested > lib/node_modules/n"
@@ -49,7 +49,7 @@ Feature: A worktree that is ready to work in
     When the root has delegated to "a" as "implement"
     Then the system prompt of "a" says "At the start: Original"
 
-  @WT02 @WT02.1
+  @WT02 @WT02.1 @extra
   Scenario Outline: .worktreeinclude, saved <how>, chooses among the ignored files
     Given the file "/work/app/local/db.json" holds "{}"
     And the file "/work/app/local/huge.bin" holds "Huge"
@@ -170,7 +170,7 @@ Feature: A worktree that is ready to work in
 
       """
 
-  @WT03 @WT03.2
+  @WT03 @WT03.2 @extra
   Scenario: With the working base, an agent that changes nothing leaves nothing
     Given the user's subagent settings are {"worktree_base": "working"}
     And the file "/work/app/note.txt" holds "Unsaved"

@@ -9,7 +9,7 @@ Feature: A worktree loses no work, and invents none
 
   Rule: Commits and stash entries stay reachable
 
-    @WT05 @WT05.1
+    @WT05 @WT05.1 @extra
     Scenario: A branch that the user only looks at is not taken for merged
       Given "a" has changed "note.txt" in its worktree
       And "a" answers "Done."
@@ -23,7 +23,7 @@ Feature: A worktree loses no work, and invents none
       When the user runs "git checkout -q main && git show $(git branch --list 'subagents/*'):note.txt"
       Then what the user's command printed says "Changed"
 
-    @WT05 @WT05.2
+    @WT05 @WT05.2 @extra
     Scenario Outline: A commit <where> is kept, and named
       Given the root has delegated to "a" as "writer"
       When "a" runs "own=$(git branch --show-current); <before>; echo Work > work.txt; git add -A; git commit -qm 'Stray work'; <after>"
@@ -57,7 +57,7 @@ Feature: A worktree loses no work, and invents none
         | merge  | --no-commit  | note.txt…1 file changed     |
         | rebase | --exec false | not on its branch…autostash |
 
-    @WT05 @WT05.3
+    @WT05 @WT05.3 @extra
     Scenario: Stash entries that it takes from the user are kept and named, also one made meanwhile
       Given the user runs "echo Early > note.txt; git stash push -qm Early"
       And the root has delegated to "a" as "writer"
@@ -106,7 +106,7 @@ Feature: A worktree loses no work, and invents none
       When "a" answers "Done."
       Then the root is given a report from "a" saying "new.txt…1 file changed"
 
-    @WT06 @WT06.1
+    @WT06 @WT06.1 @extra
     Scenario: After a kill in mid-commit, the next task goes on with the work
       Given "a" has changed "note.txt" in its worktree
       And the file "/work/hang-clean" holds ""
@@ -119,7 +119,7 @@ Feature: A worktree loses no work, and invents none
       Then the root is given a report from "a" saying "Done again.…note.txt…1 file changed"
       And Git has 1 of our branches and 0 worktrees
 
-    @WT08 @WT08.1
+    @WT08 @WT08.1 @extra
     Scenario: A checkout that hangs holds up no other agent, and a stop ends it
       Given the file "/work/hang-smudge" holds ""
       And the root delegates to "a" as "writer"
@@ -151,7 +151,7 @@ Feature: A worktree loses no work, and invents none
         | a stop         | /agents stop a | 4       | was stopped        |
         | its time limit | /agents        | 21      | took over 20000 ms |
 
-    @WT08 @WT08.1
+    @WT08 @WT08.1 @extra
     Scenario: A commit that hangs does not hold up a quit
       Given "a" has changed "note.txt" in its worktree
       And the file "/work/hang-clean" holds ""
@@ -173,7 +173,7 @@ Feature: A worktree loses no work, and invents none
       And the screen does not say "Passphrase:"
       And Git has 0 of our branches and 0 worktrees
 
-  @WT06 @WT06.2
+  @WT06 @WT06.2 @extra
   Scenario: After a kill before the task was accepted, its worktree is shown
     Given the file "/work/stuck.ts":
       """
@@ -187,7 +187,7 @@ Feature: A worktree loses no work, and invents none
     And the user writes "/agents"
     Then what the user was told says "a (stuck): idle, worktree /home/user/.pi/agent/subagents/worktrees/"
 
-  @WT06 @WT06.1
+  @WT06 @WT06.1 @extra
   Scenario: A folder that Git no longer takes for the worktree is kept aside, and the next task has a whole one
     Given "a" has changed "note.txt" in its worktree
     And "a" runs "rm .git lib/code.txt"
@@ -252,7 +252,7 @@ Feature: A worktree loses no work, and invents none
       And the user's subagent settings are {"toolset": "full"}
       And "a" has changed "note.txt" in its worktree
 
-    @WT07 @WT07.1 @WT07.2
+    @WT07 @WT07.1 @WT07.2 @extra
     Scenario Outline: The agent <does>, and only its real work is merged
       When "a" runs "<command>"
       And "a" answers "Done."
@@ -267,7 +267,7 @@ Feature: A worktree loses no work, and invents none
         | stops ignoring the copies     | echo > .gitignore                                            | 2 files changed                 | lib/code.txt |
         | commits links of its own      | ln -s ../out up; ln -s /work abs; ln -s lib inside; git add -A; git commit -qm Links | not committed: abs -> /work, up | inside lib/code.txt |
 
-    @WT07 @WT07.1
+    @WT07 @WT07.1 @extra
     Scenario: A copy that the agent commits itself does not land, even in the history
       When "a" runs "git add -f .env note.txt; git commit -qm 'With a secret'"
       And "a" answers "Done."
@@ -292,7 +292,7 @@ Feature: A worktree loses no work, and invents none
       Then the root is given a report from "a" saying "Done again.…kept: .env, lib/plan.md"
       And the file "/work/app/.env" does not say "NEW"
 
-    @WT07 @WT07.4
+    @WT07 @WT07.4 @extra
     Scenario: A changed copy that comes back after newer copies were made is still kept
       Given "a" runs "echo NEW=2 >> .env"
       And "a" answers "Done."
@@ -306,7 +306,7 @@ Feature: A worktree loses no work, and invents none
       And "a" answers "Done thrice."
       Then the root is given a report from "a" saying "Done thrice.…kept: .env"
 
-    @WT07 @WT07.4
+    @WT07 @WT07.4 @extra
     Scenario: A kept file that Git no longer ignores stays aside, and is not committed
       Given "a" runs "echo '*.tmp' >> .gitignore; echo A plan > plan.tmp"
       And "a" answers "Done."
@@ -319,7 +319,7 @@ Feature: A worktree loses no work, and invents none
 
   Rule: A link of the user's is not taken out, whichever branch the user has moved to
 
-    @WT07 @WT07.2
+    @WT07 @WT07.2 @extra
     Scenario Outline: The link came to the agent <how>
       Given the user runs "git branch old; <before>"
       And "a" has changed "note.txt" in its worktree
@@ -358,7 +358,7 @@ Feature: A worktree loses no work, and invents none
         | rebase          |
         | merge --no-edit |
 
-    @WT07 @WT07.1
+    @WT07 @WT07.1 @extra
     Scenario: A set-up that must run again on a branch with work has its changes named
       Given "a" answers "Done."
       And the root is given a report from "a"

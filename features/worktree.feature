@@ -6,7 +6,7 @@ Feature: A worktree per agent
     Given "/work/app" is a Git repository in which "note.txt" and "lib/code.txt" are committed
     And the user has the role "writer" with "isolation: worktree"
 
-  @ISO06 @ISO06.1 @ISO06.2 @real
+  @ISO06 @ISO06.1 @ISO06.2 @real @extra
   Scenario: Two children edit one file, and the checkout stays as it was
     Given the user has the role "both" with "isolation: [process, worktree]"
     And the root has delegated to "a" as "writer"
@@ -38,7 +38,7 @@ Feature: A worktree per agent
     And the description of subagent for "a" does not say "/work/app"
     And the tools of "a" include guard
 
-  @ISO06 @ISO06.1 @real
+  @ISO06 @ISO06.1 @real @extra
   Scenario: The children of a worktree agent work in its worktree
     Given the user has the role "lead" with "isolation: worktree\nallowSubagents: true"
     And the root has delegated to "lead" as "lead"
@@ -50,14 +50,14 @@ Feature: A worktree per agent
     Then the root is given a report from "lead" saying "note.txt…1 file changed"
     And the checkout is as it was committed
 
-  @ISO06 @ISO06.2 @real @tui
+  @ISO06 @ISO06.2 @real @tui @extra
   Scenario: The report's card lists the changed files, one to a line
     Given the root has delegated to "a" as "writer"
     When "a" runs "echo A > note.txt; echo new > new.txt"
     And "a" answers "Done."
     Then the screen says "is not merged:…\n  new.txt…\n  note.txt…\n  2 files changed…\n To merge it"
 
-  @ISO06 @ISO06.1 @real @tui
+  @ISO06 @ISO06.1 @real @tui @extra
   Scenario: The list shows an unmerged branch, and a side chat cannot take a worktree's child into the checkout
     Given the user has the role "lead" with "isolation: worktree\nallowSubagents: true"
     And the root has delegated to "lead" as "lead"
@@ -102,7 +102,7 @@ Feature: A worktree per agent
     Then the root is given a report from "a" saying "Done again.…note.txt"
     And the report does not say "later.txt"
 
-  @ISO06 @ISO06.1 @real
+  @ISO06 @ISO06.1 @real @extra
   Scenario Outline: A name stays text
     When the root delegates to "<name>" as "writer"
     And "<name>" runs "echo Changed > note.txt"
@@ -139,14 +139,14 @@ Feature: A worktree per agent
     Then the root is given a report from "a" saying "2 files changed"
     And Git has 1 of our branches and 0 worktrees
 
-  @ISO07 @ISO07.2 @real
+  @ISO07 @ISO07.2 @real @extra
   Scenario: The work of a child that crashes is committed
     Given the user has the role "writer" with "isolation: both"
     And "a" has changed "note.txt" in its worktree
     When "a" runs "kill -9 $PPID"
     Then the root is given a report from "a" saying "failed…1 file changed"
 
-  @ISO07 @ISO07.2 @real
+  @ISO07 @ISO07.2 @real @extra
   Scenario: After the root is killed, the work is still in the worktree, and an ask goes on there
     Given "a" has changed "note.txt" in its worktree
     When Pi is killed
@@ -158,7 +158,7 @@ Feature: A worktree per agent
     Then the root is given a report from "a" saying "note.txt…1 file changed"
     And Git has 1 of our branches and 0 worktrees
 
-  @ISO07 @ISO07.2 @real
+  @ISO07 @ISO07.2 @real @extra
   Scenario Outline: A worktree that holds anything uncommitted stays, and the report gives its path
     Given "a" has changed "note.txt" in its worktree
     When "a" runs "<command>"
@@ -174,7 +174,7 @@ Feature: A worktree per agent
       | mkdir sub; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),sub; echo x > sub/x | submodule…sub |
       | git -c user.name=a -c user.email=a@b stash; echo Other > note.txt; git add -A; git stash pop | conflicts…note.txt |
 
-  @ISO07 @ISO07.3 @real
+  @ISO07 @ISO07.3 @real @extra
   Scenario Outline: An ask after the user has merged or deleted the branch starts from the checkout, and says so
     Given "a" has changed "note.txt" in its worktree
     And "a" answers "Done."
@@ -206,7 +206,7 @@ Feature: A worktree per agent
     Then what the user was told says "a (writer): done"
     And what the user was told does not say "unmerged"
 
-  @ISO07 @ISO07.4 @real
+  @ISO07 @ISO07.4 @real @extra
   Scenario: A parent's report names the branches below it that nobody has merged
     Given the user has the role "lead" with "isolation: worktree\nallowSubagents: true"
     And the root has delegated to "lead" as "lead"
@@ -223,7 +223,7 @@ Feature: A worktree per agent
     Then the root is given a report from "lead" saying "taken.txt…Its subagent…left…unmerged branch subagents/left-"
     And the report does not say "subagents/taken-"
 
-  @ISO06 @ISO06.4 @real
+  @ISO06 @ISO06.4 @real @extra
   Scenario: The report warns of an extension's own bash, which may not follow the agent into its worktree
     Given the user has the extension "shell.ts":
       """

@@ -3,10 +3,32 @@ import { runChosenScenarios } from "./spec.js";
 
 const REAL_SUITE_NEEDS = ["git", "tmux"];
 
-function step(command, env = {}) {
-  console.error(`\n== ${command}${env.PI_UNDER_TEST ? ` (${env.PI_UNDER_TEST} Pi)` : ""}`);
+const OLDEST_PI = { PI_UNDER_TEST: "baseline" };
+
+/** `command` is split at its spaces, and `more` is not. */
+function step(command, more = [], env = { PI_UNDER_TEST: undefined }) {
+  console.error(`\n== ${[command, ...more].join(" ")}${env === OLDEST_PI ? " (oldest Pi)" : ""}`);
   const [program, ...args] = command.split(" ");
-  return exec(program, args, { env });
+  return exec(program, [...args, ...more], { env });
+}
+
+/** Every real scenario on both versions of Pi, each in a new process. */
+async function allOnRealPi() {
+  const anew = ["--world-parameters", '{"reusesPi":false}'];
+  for (const env of [undefined, OLDEST_PI]) {
+    await step("cucumber-js -p real", anew, env);
+    await step("cucumber-js -p process", anew, env);
+    await step("vitest run test/integration", [], env);
+  }
+}
+
+/** A real proof of every clause that needs one, and the main journeys in processes and on the oldest Pi. */
+async function enoughOnRealPi() {
+  await step("cucumber-js -p real --tags", ["not @extra"]);
+  await step("cucumber-js -p process --tags @main");
+  await step("vitest run test/integration");
+  await step("cucumber-js -p real --tags", ["@main or @oldest-pi"], OLDEST_PI);
+  await step("vitest run contract.test pi-compat.test", [], OLDEST_PI);
 }
 
 async function test(args) {
@@ -20,12 +42,7 @@ async function test(args) {
   await step("node test/simulation/main.ts 300");
   await step("vitest run --exclude test/integration");
   await step("cucumber-js -p false-real");
-  for (const PI_UNDER_TEST of [undefined, "baseline"]) {
-    const everything = !PI_UNDER_TEST || args.includes("--all");
-    await step(`cucumber-js -p ${everything ? "real" : "oldest"}`, { PI_UNDER_TEST });
-    if (everything) await step("cucumber-js -p process", { PI_UNDER_TEST });
-    await step("vitest run test/integration", { PI_UNDER_TEST });
-  }
+  await (args.includes("--all") ? allOnRealPi() : enoughOnRealPi());
 }
 
 // The baseline package also has a program named `pi`, so the name alone could mean either.

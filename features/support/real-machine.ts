@@ -4,6 +4,7 @@ import { Screen } from "../../test/fakes/ui.ts";
 import { Barrier } from "../../test/support/barrier.ts";
 import { eventually } from "../../test/support/eventually.ts";
 import { PiProcess, RpcPi } from "../../test/support/pi-process.ts";
+import { ReusedPi } from "../../test/support/reused-pi.ts";
 import { REPOSITORY, Sandbox } from "../../test/support/sandbox.ts";
 import { serveModel } from "../../test/support/server.ts";
 import { faultsOf } from "../../test/support/wire/faults.ts";
@@ -16,13 +17,14 @@ export class RealMachine {
   fs = fs;
   windows = [];
 
-  static async create(model, pauses, { settings, patienceMs }) {
+  static async create(model, pauses, { settings, patienceMs, reusesPi }) {
     const machine = new RealMachine();
     machine.model = model;
     machine.server = await serveModel(model, pauses);
     machine.sandbox = new Sandbox(machine.server.url);
     machine.agentDir = machine.sandbox.agentDir;
     machine.settings = settings;
+    machine.reusesPi = reusesPi;
     machine.eventually = (check) => eventually(check, patienceMs);
     const barrier = new Barrier(machine.sandbox);
     machine.settle = () => barrier.wait();
@@ -62,10 +64,8 @@ export class RealMachine {
   async open({ args, session, kind: Kind = RpcWindow }) {
     if (this.cwd) this.sandbox.cwd = this.actual(this.cwd);
     if (this.settings) this.sandbox.merge("subagents/setting.json", this.settings);
-    const window = new Kind(this.sandbox, [
-      ...args.map(this.actual),
-      ...(session ? ["--session", session.sessionFile] : []),
-    ]);
+    const resumed = session ? ["--session", session.sessionFile] : [];
+    const window = new Kind(this.sandbox, [...args.map(this.actual), ...resumed], this.reusesPi);
     this.windows.push(window);
     await window.ready?.();
     return window;
@@ -91,8 +91,8 @@ export class RealMachine {
 class RpcWindow {
   screen = new Screen();
 
-  constructor(sandbox, args) {
-    this.pi = new RpcPi(sandbox, args);
+  constructor(sandbox, args, reusesPi) {
+    this.pi = reusesPi && !sandbox.pi ? new ReusedPi(sandbox, args) : new RpcPi(sandbox, args);
     this.pi.onEvent = (event) => event.type === "extension_ui_request" && this.#draw(event);
   }
 
@@ -151,14 +151,14 @@ class RpcWindow {
     this.pi.write({ type: "compact" });
   }
 
-  async quit() {
-    assert.deepEqual(await this.pi.quit(), { code: 0, signal: null }, this.pi.stderr);
+  async quit(exit = this.pi.quit()) {
+    assert.deepEqual(await exit, { code: 0, signal: null }, this.pi.stderr);
     this.ended = true;
   }
 
   /** Every scenario ends the same way: Pi is still alive, saw no error of ours, and quits cleanly. */
   async finish() {
-    await this.quit();
+    await this.quit(this.pi.finish?.());
     assert.deepEqual(
       this.pi.events.filter(({ type }) => type === "extension_error"),
       [],

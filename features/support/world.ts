@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
-import { After, AfterStep, Before, setDefaultTimeout, setWorldConstructor, World } from "@cucumber/cucumber";
+import { After, AfterAll, AfterStep, Before, setDefaultTimeout, setWorldConstructor, World } from "@cucumber/cucumber";
 import { readEntries, readParentFiles, textOf } from "../../test/support/entries.ts";
 import { ScriptedModel } from "../../test/support/model.ts";
 import { Pauses } from "../../test/support/pauses.ts";
+import { endSpare } from "../../test/support/reused-pi.ts";
 import { FakeMachine } from "./fake-machine.ts";
 import { below } from "./parameters.ts";
 import { RealMachine } from "./real-machine.ts";
@@ -212,3 +213,5 @@ After(async function ({ pickle }) {
   const refusals = unseen.filter((result) => result?.details?.ok === false).map(({ text }) => text);
   assert.deepEqual([...refusals, ...this.windowRefusals], [], "a call failed, and no step looked at it");
 });
+
+AfterAll(endSpare);

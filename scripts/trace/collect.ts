@@ -6,10 +6,10 @@ import { readFeatures, scenariosOf } from "./scenarios.ts";
 import { tagProblems } from "./tags.ts";
 
 function missingProof({ proof, scenarios, tests }) {
-  if ([...scenarios, ...tests].some((item) => item[proof])) return undefined;
-  return proof === "fake"
-    ? "has no scenario that runs on the fakes and no unit test"
-    : "has no @real scenario and no integration test";
+  const proofs = [...scenarios, ...tests].filter((item) => item[proof]);
+  if (proof === "fake") return proofs.length === 0 && "has no scenario that runs on the fakes and no unit test";
+  if (proofs.length === 0) return "has no @real scenario and no integration test";
+  return proofs.every(({ isExtra }) => isExtra) && "has no real proof in the default run, since each is tagged @extra";
 }
 
 /** Returns a function that finds what a clause's pointer names. It parses each file once. */

@@ -53,7 +53,8 @@ export const runsOnFakes = (tags) => !tags.includes("@real") || tags.includes("@
 export function scenariosOf(id, scenarios) {
   return scenarios.flatMap(({ runs, ...scenario }) => {
     const own = runs.filter((tags) => tags.includes(`@${id}`));
-    const fake = own.some(runsOnFakes);
-    return own.length > 0 ? { ...scenario, fake, real: own.some((tags) => tags.includes("@real")) } : [];
+    const real = own.filter((tags) => tags.includes("@real"));
+    const isExtra = real.every((tags) => tags.includes("@extra"));
+    return own.length > 0 ? { ...scenario, fake: own.some(runsOnFakes), real: real.length > 0, isExtra } : [];
   });
 }

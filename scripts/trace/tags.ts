@@ -3,6 +3,8 @@ import { IDS } from "./ids.ts";
 const OTHER_TAGS = [
   "@fake",
   "@real",
+  "@extra",
+  "@main",
   "@tui",
   "@process",
   "@bun",

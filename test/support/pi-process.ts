@@ -1,9 +1,13 @@
 import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { PI_CLI } from "./sandbox.ts";
 
 /** Pi runs on this Node, unless the sandbox has been given a `pi` of its own. */
 export const commandOf = (sandbox) => sandbox.pi ?? [process.execPath, PI_CLI];
+
+function launchAnew(sandbox, args) {
+  const [program, ...first] = commandOf(sandbox);
+  return spawn(program, [...first, ...args], { cwd: sandbox.cwd, env: sandbox.env });
+}
 
 /** The real Pi CLI in a sandbox. */
 export class PiProcess {
@@ -11,21 +15,35 @@ export class PiProcess {
   stderr = "";
   /** `{ code, signal }` once it has ended. */
   exit;
+  /** For a process that outlives its Pi: stops listening to it, and counts Pi as having quit. */
+  release;
 
-  constructor(sandbox, args) {
-    const [program, ...first] = commandOf(sandbox);
-    this.child = spawn(program, [...first, ...args], { cwd: sandbox.cwd, env: sandbox.env });
-    sandbox.started.add(String(this.child.pid));
-    this.child.on("exit", () => sandbox.started.delete(String(this.child.pid)));
-    this.child.stdin.on("error", () => {});
-    this.child.stdout.setEncoding("utf8").on("data", (chunk) => this.read(chunk));
-    this.child.stderr.setEncoding("utf8").on("data", (chunk) => {
-      this.stderr += chunk;
-    });
-    this.exited = once(this.child, "close").then(([code, signal]) => {
+  constructor(sandbox, args, launch = launchAnew) {
+    const child = launch(sandbox, args);
+    const { promise, resolve, reject } = Promise.withResolvers();
+    this.child = child;
+    this.exited = promise;
+    const forget = () => sandbox.started.delete(String(child.pid));
+    const ended = (code, signal) => {
       this.exit = { code, signal };
+      resolve(this.exit);
+    };
+    sandbox.started.add(String(child.pid));
+    const listeners = [
+      [child, "error", reject],
+      [child, "exit", forget],
+      [child, "close", ended],
+      [child.stdin, "error", () => {}],
+      [child.stdout.setEncoding("utf8"), "data", (chunk) => this.read(chunk)],
+      [child.stderr.setEncoding("utf8"), "data", (chunk) => (this.stderr += chunk)],
+    ];
+    for (const [emitter, name, listener] of listeners) emitter.on(name, listener);
+    this.release = () => {
+      for (const [emitter, name, listener] of listeners) emitter.off(name, listener);
+      forget();
+      ended(0, null);
       return this.exit;
-    });
+    };
   }
 
   read(chunk) {
@@ -33,7 +51,7 @@ export class PiProcess {
   }
 
   kill(signal = "SIGKILL") {
-    this.child.kill(signal);
+    if (!this.exit) this.child.kill(signal);
     return this.exited;
   }
 }
@@ -45,8 +63,8 @@ export class RpcPi extends PiProcess {
   #replies = new Map();
   #count = 0;
 
-  constructor(sandbox, args = []) {
-    super(sandbox, ["--mode", "rpc", ...args]);
+  constructor(sandbox, args = [], launch = launchAnew) {
+    super(sandbox, ["--mode", "rpc", ...args], launch);
   }
 
   read(chunk) {

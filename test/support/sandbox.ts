@@ -27,7 +27,7 @@ export class Sandbox {
   env;
   /** The ids of the Pis that this process has started here, until it hears of their exit. */
   started = new Set();
-  /** Processes that were there before the sandbox are none of its own. */
+  /** Processes that were there before the sandbox are none of its own, unless one now runs its Pi. */
   #older = new Set(allPids());
 
   /** The package is installed from this checkout, unless `packages` says otherwise. */
@@ -104,7 +104,7 @@ export class Sandbox {
   /** The processes that work in this sandbox. Where there is no /proc, none are found. */
   occupants() {
     return allPids().flatMap((pid) => {
-      if (this.#older.has(pid)) return [];
+      if (this.#older.has(pid) && !this.started.has(pid)) return [];
       try {
         if (!`${fs.readlinkSync(`/proc/${pid}/cwd`)}/`.startsWith(`${this.root}/`)) return [];
         return { pid, name: fs.readFileSync(`/proc/${pid}/comm`, "utf8").trim() };
