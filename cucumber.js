@@ -35,6 +35,8 @@ const falseOnReal = {
   ...inverted,
   tags: "@false and @real",
   worldParameters: { ...real.worldParameters, patienceMs: 0 },
+  // On a new machine these come first, and each Pi that started now would compile the same source for its cache.
+  parallel: 0,
 };
 
 export { falseOnFakes as false, falseOnReal as "false-real", inProcesses as process, onFakes as default };

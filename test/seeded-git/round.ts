@@ -84,7 +84,10 @@ export class Round {
     createRepository(this.#root);
     this.#oracle.noteHistory();
     const [base, setup] = [this.#below(2) ? "head" : "working", this.#below(3) ? undefined : SETUP];
-    this.#settings = { base, setup, timeoutMs: LIMITS.timeoutMs, isTrusted: true };
+    const target = { cwd: this.#root, trusted: true };
+    this.#settings = { base, setup, target, timeoutMs: LIMITS.timeoutMs, isTrusted: true };
+    // The set-up's shell comes from Pi's settings, which must not be the developer's.
+    process.env.PI_CODING_AGENT_DIR = this.#agentDir;
     this.steps.push(`The base is ${base}, with ${setup ? "a" : "no"} set-up`);
     for (const name of ["a", "b"]) {
       const branch = await this.#product.branchFor(name, { sessionId: name, sessionFile: "/history" }, this.#root);
