@@ -39,9 +39,11 @@ async function test(args) {
   await step("node scripts/vocabulary.ts");
   await step("cucumber-js");
   await step("cucumber-js -p false");
-  await step("node test/simulation/main.ts 300");
   await step("vitest run --exclude test/integration");
-  await step("cucumber-js -p false-real");
+  // Each of these two uses one core.
+  const pair = [step("node test/simulation/main.ts 300"), step("cucumber-js -p false-real")];
+  await Promise.allSettled(pair);
+  await Promise.all(pair);
   await (args.includes("--all") ? allOnRealPi() : enoughOnRealPi());
 }
 

@@ -29,7 +29,7 @@ When("the user runs the report's merge command", function () {
 Given("{string} is a Git repository in which {string} and {string} are committed", function (directory, one, two) {
   for (const file of [one, two]) this.write(`${directory}/${file}`, "Original\n");
   const commit = "git init -q -b main && git config user.useConfigOnly true && git add -A && git commit -qm Commit";
-  this.commit = shell(this, `cd ${directory} && ${commit} && git rev-parse HEAD`);
+  this.commit = shell(this, `cd "${directory}" && ${commit} && git rev-parse HEAD`);
 });
 
 Given("{agent} has changed {string} in its worktree", async function (agent, file) {
