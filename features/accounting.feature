@@ -3,7 +3,7 @@ Feature: Cost, notices and events
   Background:
     Given the user has the role "lead" with "allowSubagents: true"
 
-  @UX09 @fake @real @process @main
+  @UX09 @fake @real @process
   Scenario: Every child's cost counts once, nested, failed and asked again
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"

@@ -60,7 +60,7 @@ Feature: Other extensions drive agents over the bus
     Then the root is given a report from "b" saying "Found it."
     And the root has no report from "a"
 
-  @SET06.2 @SET06.5 @process @main
+  @SET06.2 @SET06.5 @process
   Scenario: A spawned agent is an ordinary child, and its result goes to the client and once to the root
     When the user writes '/bus spawn {"type": "Explore", "prompt": "Find the bug.", "options": {"name": "a", "description": "Hunt", "isBackground": true, "model": null}}'
     Then the file "/work/app/bus.log" says:
@@ -227,4 +227,8 @@ Feature: Other extensions drive agents over the bus
     Examples:
       | packages                                                                             |
       | "/home/package", "/home/package/test/published/node_modules/@tintinweb/pi-subagents" |
+
+    @extra
+    Examples:
+      | packages                                                                             |
       | "/home/package/test/published/node_modules/@tintinweb/pi-subagents", "/home/package" |

@@ -203,8 +203,12 @@ Feature: A child's session
     And the root has delegated to "b"
 
     Examples:
+      | damage  |
+      | deleted |
+
+    @extra
+    Examples:
       | damage                     |
-      | deleted                    |
       | emptied                    |
       | overwritten with junk      |
       | damaged in the middle      |

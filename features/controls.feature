@@ -4,7 +4,7 @@ Feature: Steering and stopping agents by hand
     Given the probe extension is installed
     And the user has the role "lead" with "allowSubagents: true"
 
-  @UX05 @UX05.1 @real @tui @process @main
+  @UX05 @UX05.1 @real @tui @process
   Scenario: Typing in the window steers a running agent, and the steer shows until it is read
     Given the root has delegated to "a"
     And the user opens the window of "a"

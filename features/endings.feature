@@ -213,10 +213,14 @@ Feature: No ending is lost
     And "lead > leaf" has made 1 model call
 
     Examples:
-      | it ends                                              | next                         |
-      | the user quits                                       | the user resumes the session |
-      | "lead" replies {"error": "Internal", "status": 500}  | the user writes "Hm."        |
-      | the user writes "/agents stop lead"                  | the user writes "Hm."        |
+      | it ends        | next                         |
+      | the user quits | the user resumes the session |
+
+    @extra
+    Examples:
+      | it ends                                             | next                  |
+      | "lead" replies {"error": "Internal", "status": 500} | the user writes "Hm." |
+      | the user writes "/agents stop lead"                 | the user writes "Hm." |
 
   @END02 @END02.3 @fake @real @process @extra
   Scenario: A lead is told once of a report that a kill took, and of a child that was cut off

@@ -226,10 +226,14 @@ Feature: The user's other extensions
       Then the result says "It is <afterwards>."
 
       Examples:
-        | file                        | import        | remark                                         | afterwards |
+        | file                        | import         | remark                                         | afterwards |
         | node_modules/pool/index.mjs | pool/index.mjs | loaded once, shares module state with the root | closed     |
-        | pool.js                     | ./pool.js     | [0-9]+ ms                                      | open       |
-        | pool.ts                     | ./pool.ts     | [0-9]+ ms                                      | open       |
+
+      @extra
+      Examples:
+        | file    | import    | remark    | afterwards |
+        | pool.js | ./pool.js | [0-9]+ ms | open       |
+        | pool.ts | ./pool.ts | [0-9]+ ms | open       |
 
   Rule: A child fetches nothing that the root has tried to fetch
 

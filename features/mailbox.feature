@@ -191,8 +191,12 @@ Feature: The root's mailbox
     And the store has "a" as interrupted
 
     Examples:
+      | reply                    | signal  | status |
+      | {"text": "It is on it."} | SIGTERM | 143    |
+
+    @extra
+    Examples:
       | reply                      | signal  | status |
-      | {"text": "It is on it."}   | SIGTERM | 143    |
       | {"error": "Out of credit"} | SIGTERM | 143    |
       | {"text": "It is on it."}   | SIGHUP  | 129    |
       | {"error": "Out of credit"} | SIGHUP  | 129    |

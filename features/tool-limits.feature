@@ -6,7 +6,7 @@ Feature: A child has no power that the user took from the root
     Given the user has the role "lead" with "allowSubagents: true"
     And the user has the role "tester" with "tools: read, bash"
 
-  @LIM01 @LIM01.1 @real @process @main
+  @LIM01 @LIM01.1 @real @process
   Scenario: Excluded tools bind every depth, and with edit and write the shell goes too
     Given Pi is started with "--exclude-tools write,edit"
     When the root has delegated to "lead" as "lead"

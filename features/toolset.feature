@@ -282,7 +282,7 @@ Feature: The full toolset
       | wait_subagents | {"timeout_ms": "soon"}                                                     | "timeout_ms" must be     |
       | ask_subagent   | {"name": "a", "prompt": "Go.", "isSteer": true, "wait": true}              | A steer has no report    |
 
-  @CT07 @CT07.1 @CT07.2 @CT07.3 @real @process @main
+  @CT07 @CT07.1 @CT07.2 @CT07.3 @real @process
   Scenario: A fork sees the parent's conversation, with no dangling call, and changes nothing in it
     Given the file "/work/app/note.txt" holds "The password is swordfish."
     And the root calls read with {"path": "note.txt"}

@@ -5,7 +5,7 @@ Feature: Typed results
     Given the user's subagent settings are {"toolset": "full"}
     And the user has the role "tagger" with 'outputSchema: {"type": "object", "properties": {"tags": {"type": "array", "items": {"type": "string"}}}, "required": ["tags"]}'
 
-  @FAN03 @FAN03.1 @fake @real @process @main
+  @FAN03 @FAN03.1 @fake @real @process
   Scenario: A valid value ends the task, and is the report
     Given the root calls subagent with {"name": "a", "prompt": "Go.", "output_schema": {"type": "object", "properties": {"tags": {"type": "array", "items": {"type": "string"}}}, "required": ["tags"]}}
     When "a" calls submit_result with {"tags": ["x"]}

@@ -16,6 +16,10 @@ Feature: Watching agents
     Examples:
       | columns |
       | 80      |
+
+    @extra
+    Examples:
+      | columns |
       | 50      |
 
   @UX01 @UX01.2 @real @tui

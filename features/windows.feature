@@ -28,6 +28,10 @@ Feature: One tree, however it is reached
     Examples:
       | isolation |
       | none      |
+
+    @extra
+    Examples:
+      | isolation |
       | process   |
 
   @END09 @END09.1

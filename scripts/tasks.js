@@ -12,6 +12,15 @@ function step(command, more = [], env = { PI_UNDER_TEST: undefined }) {
   return exec(program, [...args, ...more], { env });
 }
 
+/** Runs each list in its order. A failure waits for the other lists, so that nothing is left running. */
+async function sideBySide(...lists) {
+  const runs = lists.map(async (commands) => {
+    for (const command of commands) await step(command);
+  });
+  await Promise.allSettled(runs);
+  await Promise.all(runs);
+}
+
 /** Every real scenario on both versions of Pi, each in a new process. */
 async function allOnRealPi() {
   const anew = ["--world-parameters", '{"reusesPi":false}'];
@@ -26,24 +35,25 @@ async function allOnRealPi() {
 async function enoughOnRealPi() {
   await step("cucumber-js -p real --tags", ["not @extra"]);
   await step("cucumber-js -p process --tags @main");
-  await step("vitest run test/integration");
+  await step("vitest run test/integration -t ^(?!.*@extra)");
   await step("cucumber-js -p real --tags", ["@main or @oldest-pi"], OLDEST_PI);
-  await step("vitest run contract.test pi-compat.test", [], OLDEST_PI);
+  await step("vitest run root-contract.test pi-compat.test", [], OLDEST_PI);
 }
 
 async function test(args) {
   await step("biome check --error-on-warnings .");
   await step("tsc");
-  await step("node scripts/schema.ts --check");
-  await step("node scripts/trace.ts --check");
-  await step("node scripts/vocabulary.ts");
-  await step("cucumber-js");
-  await step("cucumber-js -p false");
+  // Each of these keeps only one core busy.
+  await sideBySide(
+    [
+      "node scripts/schema.ts --check",
+      "node scripts/trace.ts --check",
+      "node scripts/vocabulary.ts",
+      "node test/simulation/main.ts 300",
+    ],
+    ["cucumber-js", "cucumber-js -p false", "cucumber-js -p false-real"],
+  );
   await step("vitest run --exclude test/integration");
-  // Each of these two uses one core.
-  const pair = [step("node test/simulation/main.ts 300"), step("cucumber-js -p false-real")];
-  await Promise.allSettled(pair);
-  await Promise.all(pair);
   await (args.includes("--all") ? allOnRealPi() : enoughOnRealPi());
 }
 

@@ -111,6 +111,7 @@ test.each([
   ["B02 has no scenario", FEATURE, "| hard |", ""],
   ["B01 has no scenario that runs on the fakes", FEATURE, "@B01", "@B01 @real"],
   ["B02 has no @real scenario", FEATURE, "@real", ""],
+  ["B03 has no real proof in the default run", TEST, "locks", "locks @extra"],
   ["B02 has no real proof in the default run", FEATURE, "@real", "@real @extra"],
   ["B03 has no @real scenario and no integration test", TEST, "B03", "B030"],
   ["B03 has no @real scenario and no integration test", TEST, "test.", "test.skip."],

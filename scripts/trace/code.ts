@@ -56,6 +56,8 @@ export function readTests(root, problems) {
   return files.flatMap((file) => {
     const real = file.startsWith("test/integration/");
     const { body, lineOf } = parse(root, file, problems);
-    return titlesIn(body).map(({ name, at }) => ({ name, file, line: lineOf(at.start), real, fake: !real }));
+    return titlesIn(body).map(({ name, at }) => {
+      return { name, file, line: lineOf(at.start), real, fake: !real, isExtra: name.includes("@extra") };
+    });
   });
 }

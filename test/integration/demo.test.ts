@@ -40,7 +40,7 @@ test("the piped demo says it is scripted, prints three reports and a follow-up, 
   expect(fs.readdirSync(scratch, { recursive: true })).toEqual(["tmp"]);
 });
 
-test("the demo's findings come from the project's files", async () => {
+test("the demo's findings come from the project's files @extra", async () => {
   const project = join(scratch, "project");
   fs.cpSync(join(REPOSITORY, "demo/project"), project, { recursive: true });
   fs.writeFileSync(join(project, "src/basket.js"), "// TODO: start again\nexport function add() {\n  return [];\n}\n");

@@ -10,9 +10,14 @@ const play = (...args) => spawnSync(process.execPath, [MAIN, ...args], { encodin
 // No Pi takes part, so one version is enough.
 const isRepeat = process.env.PI_UNDER_TEST === "baseline";
 
-test("WT05.4: seeded moves and kills on real Git lose no work, invent none, and leave the checkout alone", (context) => {
+function holds(context, first) {
   context.skip(isRepeat);
-  const { status, stdout, stderr } = play("4");
+  const { status, stdout, stderr } = play("2", "--from", first);
   expect(status, stderr).toBe(0);
-  expect(stdout).toMatch(/^[1-9]\d* kills: .*\n4 seeds, 0 failed/m);
-});
+  expect(stdout).toMatch(/^[1-9]\d* kills: .*\n2 seeds, 0 failed/m);
+}
+
+test("WT05.4: seeded moves and kills on real Git lose no work, invent none, and leave the checkout alone", (context) =>
+  holds(context, "1"));
+
+test("two more seeds of moves and kills on real Git @extra", (context) => holds(context, "3"));
