@@ -1,5 +1,5 @@
 /** What a role takes from the one that it extends or replaces. */
-import { allowedTools, roleDenies } from "../tree/role.ts";
+import { allowedTools, askedTools, roleDenies } from "../tree/role.ts";
 import type { Role } from "../tree/types.ts";
 
 /** `unset` are the keys that the file sets back to their default, as `model: inherit` does. */
@@ -21,6 +21,5 @@ export function extended(base: Role, own: Role, unset: string[]): Role {
 
 /** The tools that the file asks for, and that only what it inherits denies. */
 export function lostTools(own: Role, whole: Role): string[] {
-  const asked = (own.tools ?? []).filter((entry) => !entry.startsWith("-")).map((entry) => entry.replace(/^\+/, ""));
-  return asked.filter((tool) => roleDenies(whole, tool) && !roleDenies(own, tool));
+  return askedTools(own).filter((tool) => roleDenies(whole, tool) && !roleDenies(own, tool));
 }

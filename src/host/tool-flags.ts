@@ -1,7 +1,7 @@
 /** How the root's own limits on tools become its children's, by the `tool_limits` setting. */
 import type { Args } from "@earendil-works/pi-coding-agent";
 import type { Settings } from "../delegation/settings.ts";
-import { allowedTools, BUILTIN_TOOLS, deniedTools, listed } from "../tree/role.ts";
+import { allowedTools, askedTools, BUILTIN_TOOLS, deniedTools, listed } from "../tree/role.ts";
 import type { ToolLimits } from "../tree/session-port.ts";
 
 export type ToolFlags = Pick<Args, "tools" | "excludeTools" | "noBuiltinTools" | "noTools">;
@@ -13,14 +13,12 @@ export interface Guards {
   isPlanning: boolean;
 }
 
-const namedIn = ({ tools = [] }: ToolFlags): string[] => tools.map((entry) => entry.replace(/^\+/, ""));
-
 /** The root's only tools, if its flags give such a list. */
-const onlyIn = (flags: ToolFlags): string[] | undefined => (flags.noTools ? namedIn(flags) : allowedTools(flags));
+const onlyIn = (flags: ToolFlags): string[] | undefined => (flags.noTools ? askedTools(flags) : allowedTools(flags));
 
 /** What `--tools -name` and `--no-builtin-tools` leave registered, but off. */
 function leftOff(flags: ToolFlags): string[] {
-  const builtins = flags.noBuiltinTools ? BUILTIN_TOOLS.filter((tool) => !listed(namedIn(flags), tool)) : [];
+  const builtins = flags.noBuiltinTools ? BUILTIN_TOOLS.filter((tool) => !listed(askedTools(flags), tool)) : [];
   return [...deniedTools(flags), ...builtins];
 }
 

@@ -21,13 +21,8 @@ export function mandateOf({ role, path }: Agent, target: Target, limits: Limits)
 export function refuseWhilePlanning({ role }: Agent, { toolLimits, mandate }: Config): void {
   if (!toolLimits?.isPlanning || !canWrite(role)) return;
   const readOnly = mandate instanceof SubagentError ? [] : mandate.roles.filter((other) => !canWrite(other));
-  const choices =
-    readOnly.length > 0
-      ? ` These roles cannot: ${readOnly
-          .slice(0, 10)
-          .map(({ id }) => id)
-          .join(", ")}.`
-      : "";
+  const ids = readOnly.slice(0, 10).map(({ id }) => id);
+  const choices = ids.length > 0 ? ` These roles cannot: ${ids.join(", ")}.` : "";
   const cause = `The user is planning, and the role ${quote(role.id)} can change files`;
   throw new SubagentError("DELEGATION_DISABLED", `${cause}, so it gets no work until /plan:approve.${choices}`);
 }

@@ -45,6 +45,11 @@ export function allowedTools({ tools }: Pick<Role, "tools">): string[] | undefin
   return tools?.some((entry) => /^[+-]/.test(entry)) ? undefined : tools;
 }
 
+/** The tools that a list asks for, as `name` or as `+name`. */
+export function askedTools({ tools = [] }: Pick<Role, "tools">): string[] {
+  return tools.filter((entry) => !entry.startsWith("-")).map((entry) => entry.replace(/^\+/, ""));
+}
+
 export function deniedTools(role: Pick<Role, "tools" | "disallowedTools" | "readonly">): string[] {
   const removed = (role.tools ?? []).filter((entry) => entry.startsWith("-")).map((entry) => entry.slice(1));
   const entries = [...(role.disallowedTools ?? []), ...removed, ...(role.readonly ? DENIED_WHEN_READONLY : [])];
@@ -62,7 +67,7 @@ export function roleAllows(role: Role, tool: string): boolean {
 export function canWrite(role: Role): boolean {
   // Pi has powershell off, unless a list names it.
   const isOn = (tool: string): boolean => tool !== "powershell" || !!role.tools?.some((entry) => entry.endsWith(tool));
-  return [...FILE_WRITERS, ...SHELLS].some((tool) => isOn(tool) && roleAllows(role, tool));
+  return DENIED_WHEN_READONLY.some((tool) => isOn(tool) && roleAllows(role, tool));
 }
 
 export function isolates({ isolation }: Role, by: "process" | "worktree"): boolean {
