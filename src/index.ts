@@ -1,6 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { STRICT_FLAG, TOOLSET_FLAG } from "./flag.ts";
-import type { Root } from "./host/root.ts";
+import type { Root } from "./root/start.ts";
 import { letterCard, toolCard } from "./ui/cards.ts";
 
 /** Pi may run this for a child too, where it is then filtered out. So it does nothing until a session starts. */
@@ -15,7 +15,7 @@ export default function subagentTree(pi: ExtensionAPI): void {
   const earlyPings: unknown[] = [];
   pi.events.on("subagents:rpc:ping", (ping) => void (root ?? earlyPings.push(ping)));
   pi.on("session_start", async (event, ctx) => {
-    const { startRoot } = await import("./host/root.ts");
+    const { startRoot } = await import("./root/start.ts");
     // Pi 1.4.0 can start one session twice.
     root ??= startRoot(pi, ctx, { ...event, earlyPings });
     await root.ready;

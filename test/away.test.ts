@@ -1,8 +1,8 @@
 import { EventEmitter } from "node:events";
 import { expect, test, vi } from "vitest";
 import { endAbsence, findAbsence, recordAbsence, recordDueReports, watchAbsence } from "../src/store/away.ts";
+import { addRemovedCosts, readRemovedCosts } from "../src/store/inventory.ts";
 import { sessionKey } from "../src/store/paths.ts";
-import { addRemovedCosts, readRemovedCosts } from "../src/store/removed-costs.ts";
 import { AGENT_DIR } from "./fakes/disk.ts";
 import { emptyStore, STORE, session } from "./support/stored-trees.ts";
 

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { measure, removeShown } from "../src/store/cleaning.ts";
-import { findClutter } from "../src/store/clutter.ts";
+import { findClutter, measure, removeShown } from "../src/store/cleaning.ts";
 import { sessionKey } from "../src/store/paths.ts";
 import { diskError } from "./fakes/disk.ts";
 import { agent, emptyStore, STORE, session } from "./support/stored-trees.ts";

@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { findClutter, isAbandoned } from "../src/store/clutter.ts";
+import { findClutter, isAbandoned } from "../src/store/cleaning.ts";
 import { sessionKey } from "../src/store/paths.ts";
 import { diskError } from "./fakes/disk.ts";
 import { agent, emptyStore, fileOf, STORE, session } from "./support/stored-trees.ts";

@@ -1,6 +1,6 @@
 // What a task asks of its ports, where the fakes take no notice: Git, commands, the model check and the window.
 import { expect, test } from "vitest";
-import { SubagentError } from "../src/tree/errors.ts";
+import { SubagentError } from "../src/model/errors.ts";
 import { Supervisor } from "../src/tree/supervisor.ts";
 import { NO_USAGE } from "../src/tree/types.ts";
 import { FakeClock, settle } from "./fakes/clock.ts";

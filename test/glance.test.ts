@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { cwdOf, glanceAt } from "../src/store/glance.ts";
+import { cwdOf, glanceAt } from "../src/store/past.ts";
 import { ENTRY, NO_USAGE } from "../src/tree/types.ts";
 import { createDisk } from "./fakes/disk.ts";
 import { headerIn, linesOf } from "./support/stored-trees.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { continuation, detailsOf, readTasks } from "../src/store/histories.ts";
 import { receiptsIn } from "../src/store/receipts.ts";
-import { continuation, detailsOf, readTasks } from "../src/store/task-entries.ts";
 import { ENTRY, NO_USAGE } from "../src/tree/types.ts";
 
 const custom = (customType, data) => ({ type: "custom", customType, data });

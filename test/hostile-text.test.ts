@@ -5,7 +5,7 @@ import { visibleWidth } from "@earendil-works/pi-tui";
 import { expect, test } from "vitest";
 import { bounded } from "../src/ui/bounded.ts";
 import { letterCard, toolCard } from "../src/ui/cards.ts";
-import { Transcript } from "../src/ui/transcript.ts";
+import { Transcript } from "../src/ui/screens/transcript.ts";
 import { Conversation } from "./fakes/conversation.ts";
 import { createDisk } from "./fakes/disk.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { SubagentError } from "../src/model/errors.ts";
 import { Agent, rootOf } from "../src/tree/agent.ts";
-import { SubagentError } from "../src/tree/errors.ts";
 import { landingRequest } from "../src/tree/landing.ts";
 
 const branch = (name) => ({ name, target: "/work/app", worktree: `/worktrees/${name}` });

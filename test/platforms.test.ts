@@ -2,11 +2,11 @@
 import childProcess from "node:child_process";
 import { devNull } from "node:os";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { DelegationContext } from "../src/delegation/context.ts";
-import { Trust } from "../src/delegation/trust.ts";
-import { killGroups } from "../src/process/kill.ts";
+import { killGroups } from "../src/process/processes.ts";
+import { DelegationContext } from "../src/roles/delegation.ts";
+import { Trust } from "../src/settings/trust.ts";
+import { identifyRoot } from "../src/store/inventory.ts";
 import { ParentFile } from "../src/store/parent-file.ts";
-import { identifyRoot } from "../src/store/root-identity.ts";
 import { AGENT_DIR, BUILTIN_ROLES, createDisk, diskError, HOME, ignoringCase, viewOf } from "./fakes/disk.ts";
 
 const ROOT = { sessionId: "root", sessionFile: "/work/app/root.jsonl" };

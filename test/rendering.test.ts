@@ -4,9 +4,9 @@ import { initTheme, renderDiff } from "@earendil-works/pi-coding-agent";
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { expect, test, vi } from "vitest";
 import { letterCard, nestedLetterCard, toolCard } from "../src/ui/cards.ts";
-import { DiffView } from "../src/ui/diff-view.ts";
 import { agentRow } from "../src/ui/rows.ts";
-import { Transcript } from "../src/ui/transcript.ts";
+import { DiffView } from "../src/ui/screens/diff.ts";
+import { Transcript } from "../src/ui/screens/transcript.ts";
 import { Conversation } from "./fakes/conversation.ts";
 import { createDisk } from "./fakes/disk.ts";
 

@@ -2,9 +2,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { flatText } from "../src/delegation/frontmatter.ts";
-import { readRoleFile } from "../src/delegation/role-file.ts";
-import { roleAllows } from "../src/tree/role.ts";
+import { roleAllows } from "../src/model/role.ts";
+import { flatText } from "../src/roles/frontmatter.ts";
+import { readRoleFile } from "../src/roles/role-file.ts";
 
 const TOOLS = ["read", "write", "edit", "bash", "grep", "find", "ls"];
 const options = { seed: 1, numRuns: 3000 };

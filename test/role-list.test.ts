@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { roleList } from "../src/shared/role-list.ts";
+import { roleList } from "../src/roles/registry.ts";
 
 test("SET03.1: the list stays within its limit, and the user is told exactly when something is left out", () => {
   const size = (max) => fc.integer({ min: 0, max });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { toolLimitsOf } from "../src/host/tool-flags.ts";
-import { deniedTools, roleAllows } from "../src/tree/role.ts";
+import { deniedTools, roleAllows } from "../src/model/role.ts";
+import { toolLimitsOf } from "../src/model/tool-limits.ts";
 
 test.each([
   ["WebFetch", "webfetch"],

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { nameRunningAfterCompaction } from "../src/session/running-note.ts";
+import { nameRunningAfterCompaction } from "../src/child/running-note.ts";
 
 test("END06.3: the notice after a summary names 50 agents and counts the rest, until it is removed", async () => {
   const handlers = new Map();

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { changeSetting } from "../src/delegation/setting-edit.ts";
-import { parseJson } from "../src/delegation/settings.ts";
+import { changeSetting } from "../src/settings/edit.ts";
+import { parseJson } from "../src/settings/settings.ts";
 import { AGENT_DIR, createDisk, HOME } from "./fakes/disk.ts";
 
 const PATH = `${AGENT_DIR}/subagents/setting.json`;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { leaveOutStaleThinking } from "../src/session/signed-thinking.ts";
+import { leaveOutStaleThinking } from "../src/child/signed-thinking.ts";
 
 /** Plays a conversation, one word for each event, and says which replies the last request has with their thinking. */
 function keptAfter(events, model, thinkingSignature = "signature") {

@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { afterEach, expect, test, vi } from "vitest";
+import { identifyRoot } from "../src/store/inventory.ts";
 import { parentFilePath } from "../src/store/parent-file.ts";
-import { identifyRoot } from "../src/store/root-identity.ts";
 import { createStore } from "../src/store/store.ts";
 import { NO_USAGE } from "../src/tree/types.ts";
 import { AGENT_DIR, createDisk, diskError, viewOf } from "./fakes/disk.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { SubagentError } from "../src/tree/errors.ts";
+import { SubagentError } from "../src/model/errors.ts";
 import { Supervisor } from "../src/tree/supervisor.ts";
 import { FakeClock, settle } from "./fakes/clock.ts";
 

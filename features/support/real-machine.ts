@@ -45,7 +45,7 @@ export class RealMachine {
     const copy = `${REPOSITORY}/node_modules/.cache/pi-tmp/update`;
     for (const part of ["package.json", "src", "agents", "skills"])
       fs.cpSync(`${REPOSITORY}/${part}`, `${copy}/${part}`, { recursive: true });
-    const file = `${copy}/src/host/kept.ts`;
+    const file = `${copy}/src/machine/system.ts`;
     fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace("TREE_VERSION = ", "TREE_VERSION = 1 + "));
     this.sandbox.merge("settings.json", { packages: [copy] });
   }

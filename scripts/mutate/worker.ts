@@ -31,7 +31,7 @@ async function load(mutants) {
   on = new Set(mutants);
   runTest = await LOADERS[process.argv[2]]();
   // The product loads this late. Its constants count as static only if it is loaded before any test runs.
-  await import("../../src/host/attachment.ts");
+  await import("../../src/root/attachment.ts");
   builtIn = String(mutants);
 }
 

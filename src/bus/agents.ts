@@ -1,13 +1,21 @@
 /** The root's children as other extensions see them on the bus. An agent's id is its name. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type Static, type TObject, Type } from "@sinclair/typebox";
+import { Value } from "@sinclair/typebox/value";
+import { quote, SubagentError } from "../model/errors.ts";
+import { THINKING_LEVELS } from "../model/role.ts";
 import { piUsage } from "../session/usage.ts";
+import { expectation, shown } from "../shared/checking.ts";
+import { field, isRecord, oneLine } from "../shared/text.ts";
 import { callerFacts } from "../tools/definition.ts";
-import { quote, SubagentError } from "../tree/errors.ts";
+import { ARGUMENTS } from "../tools/specs.ts";
+import type { Order } from "../tree/handing-over.ts";
 import type { TreeEvent } from "../tree/ports.ts";
+import type { ToolCall } from "../tree/session-port.ts";
+import type { Spawn } from "../tree/spawning.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
 import { ENTRY, type Report, type StopCause } from "../tree/types.ts";
 import type { Method } from "./listening.ts";
-import { requiredText, type SpawnRequest, spawnRequest } from "./requests.ts";
 
 /** The protocol gives a client this long to consume a result. */
 const CONSUME_WITHIN_MS = 200;
@@ -137,4 +145,95 @@ export class BusAgents {
     const [view] = await this.#supervisor.root.list([id]);
     return view?.live?.sideChat === false;
   }
+}
+
+// From another extension's message to an order.
+
+const MAX_NAME = 60;
+
+const { prompt, model, isolation } = ARGUMENTS.subagent.properties;
+const REQUEST = Type.Object({ type: Type.String(), prompt });
+const OPTIONS = Type.Partial(
+  Type.Object({
+    name: Type.String(),
+    description: Type.String(),
+    model,
+    thinkingLevel: Type.Enum([...THINKING_LEVELS], { type: "string" }),
+    maxTurns: Type.Integer({ minimum: 0 }),
+    inheritContext: Type.Boolean(),
+    isolation,
+    cwd: Type.String(),
+    // Either way the protocol's agents run in the background.
+    isBackground: Type.Boolean(),
+    run_in_background: Type.Boolean(),
+  }),
+);
+/** Switches that we can honour only while they are off. */
+const ONLY_OFF = ["bypassQueue", "isolated"];
+
+interface SpawnRequest {
+  name: string;
+  description: string | undefined;
+  order: Order & Spawn;
+  signal: AbortSignal | undefined;
+}
+
+const invalid = (message: string): SubagentError => new SubagentError("INVALID_ARGUMENT", message);
+
+function check<Schema extends TObject>(schema: Schema, given: unknown): asserts given is Static<Schema> {
+  for (const [key, wanted] of Object.entries(schema.properties)) {
+    const value = field(given, key);
+    if (value !== undefined && !Value.Check(wanted, value))
+      throw invalid(`"${key}" must be ${expectation(wanted)}, not ${shown(value)}.`);
+  }
+}
+
+function requiredText(request: unknown, key: string): string {
+  const value = field(request, key);
+  if (typeof value !== "string" || value.trim() === "") throw invalid(`"${key}" must be a string that is not blank.`);
+  return value;
+}
+
+/** A client may send one of Pi's model objects. */
+function modelText(value: unknown): unknown {
+  const [provider, id] = [field(value, "provider"), field(value, "id")];
+  return typeof provider === "string" && typeof id === "string" ? `${provider}/${id}` : value;
+}
+
+function optionsIn(request: unknown): Static<typeof OPTIONS> & Pick<SpawnRequest, "signal"> {
+  const raw = field(request, "options") ?? {};
+  if (!isRecord(raw)) throw invalid(`"options" must be an object.`);
+  const isSet = ([key, value]: [string, unknown]): boolean =>
+    value !== undefined && value !== null && !(value === false && ONLY_OFF.includes(key));
+  const { signal, ...given } = Object.fromEntries(Object.entries(raw).filter(isSet));
+  const known = [...Object.keys(OPTIONS.properties), "signal"];
+  const unknown = Object.keys(given).find((key) => !known.includes(key));
+  if (unknown !== undefined)
+    throw invalid(`pi-subagent-tree cannot honour the option ${quote(unknown)}. It takes ${known.join(", ")}.`);
+  if (signal !== undefined && !(signal instanceof AbortSignal)) throw invalid(`"signal" must be an AbortSignal.`);
+  const options: unknown = { ...given, model: modelText(given.model) };
+  check(OPTIONS, options);
+  return { ...options, signal };
+}
+
+function spawnRequest(request: unknown, root: Omit<ToolCall, "tool" | "args">): SpawnRequest {
+  for (const key of REQUEST.required) requiredText(request, key);
+  check(REQUEST, request);
+  const { name, description, signal, ...options } = optionsIn(request);
+  return {
+    name: [name, description, request.type].map((text) => oneLine(text ?? "", MAX_NAME)).find(Boolean) ?? "agent",
+    description,
+    signal,
+    order: {
+      prompt: request.prompt,
+      agentType: request.type.trim(),
+      cwd: options.cwd,
+      model: options.model?.trim() || undefined,
+      thinking: options.thinkingLevel,
+      maxTurns: options.maxTurns || undefined,
+      isolation: options.isolation,
+      fork: options.inheritContext ? root.conversation : undefined,
+      parent: { model: root.model, thinking: root.thinking },
+    },
+  };
 }

@@ -1,7 +1,7 @@
 /** The bus protocol's channels and envelopes. Every start of Pi loads this, so the work is in `agents.ts`. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../model/errors.ts";
 import { field } from "../shared/text.ts";
-import { messageOf } from "../tree/errors.ts";
 
 const VERSION = 2;
 /** The protocol's owner, and its forks, set this as they load. That is before any session starts. */

@@ -6,8 +6,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { devNull } from "node:os";
 import { join } from "node:path";
 import { getPackageDir } from "@earendil-works/pi-coding-agent";
+import { SubagentError } from "../model/errors.ts";
 import { field } from "../shared/text.ts";
-import { SubagentError } from "../tree/errors.ts";
 import { piHasChanged } from "./version.ts";
 
 /** Bun would run what the folder's `bunfig.toml` preloads and read its `.env`, trusted or not. Pi's binary does neither. */

@@ -11,7 +11,7 @@ type Hooks = NonNullable<ReturnType<Extension["handlers"]["get"]>>;
 export type Hook = Hooks[number];
 
 /** Returns what Pi is to call in place of the hook. */
-export type Wrapper = (hook: Hook, event: string, extension: Extension) => Hook;
+type Wrapper = (hook: Hook, event: string, extension: Extension) => Hook;
 
 function isHookList(hooks: unknown): boolean {
   return Array.isArray(hooks) && hooks.every((hook) => typeof hook === "function");

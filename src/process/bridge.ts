@@ -3,12 +3,11 @@
  * lets the root drive that session over the channel.
  */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { inProcess } from "../session/mount.ts";
+import { inProcess } from "../child/mount.ts";
 import type { Link, Session } from "../tree/session-port.ts";
 import { Channel } from "./channel.ts";
-import { openPipe } from "./pipe.ts";
 import { CHANNEL_FD, type ChildMethods, inheritanceFrom, type RootMethods, registerPlaceholder } from "./protocol.ts";
-import { Watchdog } from "./watchdog.ts";
+import { openPipe, Watchdog } from "./watchdog.ts";
 
 /** Returns the function to call when this Pi quits. */
 function serve({ ui }: ExtensionContext, watchdog: Watchdog): () => Promise<void> {

@@ -1,7 +1,7 @@
 /** Calls in both directions over one stream, as lines of JSON. An abort signal crosses as a message of its own. */
 import { createInterface } from "node:readline";
 import type { Duplex } from "node:stream";
-import { type ErrorCode, messageOf, SubagentError } from "../tree/errors.ts";
+import { type ErrorCode, messageOf, SubagentError } from "../model/errors.ts";
 
 type Method = (argument: never, signal: AbortSignal) => unknown;
 

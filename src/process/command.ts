@@ -1,11 +1,11 @@
 /** Runs a shell command of the user's own, `worktree_setup` or `verify`, as Pi runs a model's. */
 import { StringDecoder } from "node:string_decoder";
 import { createLocalBashOperations, getAgentDir, SettingsManager } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../model/errors.ts";
 import { joined } from "../shared/figures.ts";
-import { withoutGitRedirects } from "../shared/git-variables.ts";
 import { inert } from "../shared/text.ts";
-import { messageOf } from "../tree/errors.ts";
 import type { RunCommand } from "../tree/ports.ts";
+import { withoutGitRedirects } from "./processes.ts";
 
 const MAX_SHOWN = 8_000;
 const MAX_REPORTED = 4_000;

@@ -1,6 +1,13 @@
 /** The session port as it crosses between the root and a child's process. */
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { containsCode, type Inheritance, type Providers } from "../session/inheritance.ts";
+
+import { existsSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import type { EventBus, ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { type Static, Type } from "@sinclair/typebox";
+import { Value } from "@sinclair/typebox/value";
+import { containsCode, type Inheritance, type Providers } from "../child/inheritance.ts";
+import { SubagentError } from "../model/errors.ts";
+import { cliScript } from "../pi-compat/cli-script.ts";
 import type { Closed, Link, MountSpec, NoticeLevel, Session, SessionFacts } from "../tree/session-port.ts";
 
 /**
@@ -47,7 +54,7 @@ export function inheritanceFrom(
   return { ...rest, providers: async () => providers, themes: hasUI ? ui : undefined };
 }
 
-export interface Mounting {
+interface Mounting {
   spec: MountSpec;
   inheritance: PortableInheritance;
 }
@@ -68,3 +75,45 @@ export type RootMethods = LinkMethods & {
   /** The processes that the child has started and that still run. */
   running(pids: number[]): void;
 };
+
+// What a child's process is started with.
+
+const LAUNCH_EVENT = "pi-subagents:child-launch:v1";
+
+const Additions = Type.Object({
+  env: Type.Record(Type.String({ pattern: "^[^=\\0]+$" }), Type.String({ pattern: "^[^\\0]*$" }), {
+    additionalProperties: false,
+  }),
+  extensions: Type.Array(Type.String({ pattern: "^[^\\0]+$" })),
+  error: Type.Optional(Type.Undefined()),
+});
+
+export type Additions = Static<typeof Additions>;
+
+/**
+ * Lets other extensions add environment variables and extensions to the child's process. What they add may be secret,
+ * so our error message repeats none of it.
+ */
+export function announceLaunch(events: Pick<EventBus, "emit">): Additions {
+  const launch: { env: unknown; extensions: unknown; error?: unknown } = { env: {}, extensions: [] };
+  events.emit(LAUNCH_EVENT, launch);
+  const cause = launch.error === undefined ? "gave a malformed answer to" : "refused";
+  if (Value.Check(Additions, launch)) return { env: { ...launch.env }, extensions: [...launch.extensions] };
+  throw new SubagentError(
+    "SUBAGENT_START_FAILED",
+    `An extension ${cause} the event ${LAUNCH_EVENT}, so no process was started. Ask the user to look at that extension.`,
+  );
+}
+
+/** The arguments for `process.execPath` that start this same Pi, with one extension of ours and nothing else. */
+export function piArguments(extension: URL): string[] {
+  const path = fileURLToPath(extension);
+  if (!existsSync(path)) throw new Error(`${path} is gone, so pi-subagent-tree was moved or removed`);
+  return [
+    ...cliScript(),
+    ...["--provider", PLACEHOLDER, "--model", PLACEHOLDER],
+    ...["--no-session", "--no-tools", "--no-extensions", "--no-skills"],
+    ...["--no-prompt-templates", "--no-context-files"],
+    ...["-e", path],
+  ];
+}

@@ -1,10 +1,10 @@
 /** Runs in a child's process, and sees to it that nothing of it outlives the root. */
+
+import type { Socket } from "node:net";
 import { MessageChannel, type MessagePort, Worker } from "node:worker_threads";
 import { loginsSaved, whenLoginsSaved } from "../pi-compat/logins.ts";
-import { killGroups } from "./kill.ts";
-import { openPipe } from "./pipe.ts";
+import { killGroups, trackProcesses } from "./processes.ts";
 import { ROOT_ALIVE_FD } from "./protocol.ts";
-import { trackProcesses } from "./tracking.ts";
 
 /**
  * The source of a worker thread that waits for the root to die. Being a thread of its own, it acts even when an
@@ -55,4 +55,14 @@ export class Watchdog {
     killGroups(this.#watched.pids);
     whenLoginsSaved(this.#watched.agentDir, () => killGroups([...this.#watched.pids, process.pid]));
   }
+}
+
+/**
+ * Opens a pipe that this process inherited. Bun 1.3 reads one only through `connect`, which Node refuses. A file stream
+ * would suit both, but its pending read keeps Node from exiting.
+ * It uses only globals, because the watchdog runs a copy of its source.
+ */
+export function openPipe(fd: number): Socket {
+  const net = process.getBuiltinModule("node:net");
+  return process.versions.bun ? net.connect({ fd, path: "" }) : new net.Socket({ fd });
 }

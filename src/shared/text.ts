@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
 
 /** Text that cannot drive a terminal: no escape sequences, no controls but line feed and tab, no bidi overrides. */
@@ -62,3 +63,7 @@ export function parsedIfJson(value: unknown): unknown {
 
 /** For comparing prompts: a section that was added later stands last when Pi replays a history, and not in its place. */
 export const sortedLines = (text: string): string => text.split("\n").sort().join("\n");
+
+/** A short text that is the same for values with the same JSON. */
+export const digestOf = (value: unknown): string =>
+  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);

@@ -9,8 +9,8 @@ import { type Static, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import { type Fs, ifMissing } from "../shared/fs.ts";
 import type { Identity } from "../tree/types.ts";
+import { identifyRoot } from "./inventory.ts";
 import { privateDirectory, sessionKey, storeError, storePath } from "./paths.ts";
-import { identifyRoot } from "./root-identity.ts";
 
 const Content = Type.Object({
   /** Tells this absence from the next one. */

@@ -1,10 +1,177 @@
-/** Measures what can go, and removes it only if it is still exactly what was shown. */
-import { join } from "node:path";
+/** What can go from the store. Whatever is in doubt is not offered. */
+import { basename, dirname, join } from "node:path";
+import { messageOf } from "../model/errors.ts";
 import { type Fs, ifMissing } from "../shared/fs.ts";
-import { messageOf } from "../tree/errors.ts";
-import { findClutter, type Item, type Scope } from "./clutter.ts";
-import { acquireLock, type Lock } from "./lock.ts";
-import { lockPath, privateDirectory, sessionKey } from "./paths.ts";
+import type { AgentRecord, Identity } from "../tree/types.ts";
+import {
+  pathsIn,
+  readRemovedCosts,
+  realPathOf,
+  removedCostsPath,
+  type StoredTree,
+  takeInventory,
+} from "./inventory.ts";
+import { acquireLock, isHeld, isOpenElsewhere, type Lock } from "./lock.ts";
+import { directoryOf } from "./past.ts";
+import { lockPath, privateDirectory, sessionKey, storePath, windowPath } from "./paths.ts";
+import type { StoreHost } from "./store.ts";
+
+/** No write takes this long, so a temporary file of this age has no writer. */
+const ABANDONED_MS = 60 * 60 * 1000;
+
+export type Kind = "tree" | "history" | "branch" | "kept" | "temporary";
+
+export interface Item {
+  kind: Kind;
+  label: string;
+  /** In the order of their removal. */
+  paths: string[];
+  /** The tree whose lock must be held. */
+  root?: Identity;
+  /** For what is not a file: how it stood, and the way to remove it. */
+  other?: { stamp: string; remove(): Promise<void> };
+}
+
+/** Whose tree an agent is in, and whether that is in use. */
+interface Owner {
+  root: Identity;
+  isInUse: boolean;
+}
+
+/** What only Git can say. */
+export interface BranchSide {
+  /** Also true if that cannot be told. */
+  holdsWork(history: Identity, branch: AgentRecord["branch"]): Promise<boolean>;
+  /** `owners` go by the `sessionKey` of each history. */
+  clutter(owners: Map<string, Owner>, hasUnknownOwners: boolean): Promise<Item[]>;
+}
+
+export interface Scope {
+  store: StoreHost;
+  branches: BranchSide;
+  /** The session that this window shows. */
+  own: Identity | undefined;
+  /** Those whose trees it keeps at work. */
+  kept: Identity[];
+}
+
+interface Clutter {
+  items: Item[];
+  /** Why something that might have been expected is not among them. */
+  spared: string[];
+}
+
+export function isAbandoned(fs: Fs, path: string): boolean {
+  return Date.now() - (fs.lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > ABANDONED_MS;
+}
+
+/** False if the disk will not say. */
+function isMissing(fs: Fs, path: string): boolean {
+  try {
+    return !fs.lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * A file is also missing while its drive is not mounted. So its folder must be there, must be older than the tree's
+ * last write, and must have changed since, as a deletion makes it do. A bare mount point fails one of these.
+ */
+function wasDeleted(fs: Fs, { root, files }: StoredTree): boolean {
+  try {
+    const folder = fs.statSync(dirname(root.sessionFile));
+    const written = Math.max(...[...files.keys()].map((file) => fs.lstatSync(file).mtimeMs));
+    return folder.birthtimeMs <= written && written <= folder.mtimeMs;
+  } catch {
+    return false;
+  }
+}
+
+const identityOf = (history: string): Identity => ({ sessionId: basename(history, ".jsonl"), sessionFile: history });
+
+/** `locked` has the keys of the trees whose locks the caller holds. */
+export async function findClutter({ store, branches, own, kept }: Scope, locked: Set<string>): Promise<Clutter> {
+  const { fs, agentDir } = store;
+  const { trees, damaged } = takeInventory(fs, agentDir);
+  const items: Item[] = [];
+  const spared = damaged.map((file) => `${file} is damaged, so it and its agents stay.`);
+  const owners = new Map<string, Owner>();
+  const drafts = new Set(
+    pathsIn(fs, storePath(agentDir, "sessions")).filter((path) => /\.json\.[\w-]{36}\.tmp$/.test(path)),
+  );
+  const draftFor = (draft: string): string => draft.replace(/\.[^.]+\.tmp$/, "");
+
+  // A record can name any file, and a history can have been opened as a root. Ours to remove are only those in our folder.
+  const real = (path: string): string => realPathOf(fs, path);
+  const stored = new Map(pathsIn(fs, storePath(agentDir, "histories")).map((path) => [real(path), path]));
+  const users = new Map<string, Set<StoredTree>>();
+  for (const tree of trees)
+    for (const { sessionFile } of [tree.root, ...tree.agents.map(({ record }) => record)])
+      users.set(real(sessionFile), (users.get(real(sessionFile)) ?? new Set()).add(tree));
+  if (own) stored.delete(real(own.sessionFile));
+
+  for (const tree of trees) {
+    const { key, root, files, agents, isPartial } = tree;
+    const isInUse =
+      kept.some(({ sessionId }) => sessionId === root.sessionId) ||
+      fs.existsSync(storePath(agentDir, "away", `${key}.json`)) ||
+      (!locked.has(key) && (await isHeld(store, lockPath(agentDir, root)))) ||
+      (await isOpenElsewhere(store, windowPath(agentDir, root)));
+    const removed = [...(await readRemovedCosts(fs, agentDir, root)).keys()].filter((file) => !users.has(real(file)));
+    const records = [...files.values()].flatMap(({ children }) => [...children.values()]);
+    for (const history of [...records, ...removed.map(identityOf)]) owners.set(sessionKey(history), { root, isInUse });
+    const ownDrafts = [...drafts].filter((draft) => files.has(draftFor(draft)));
+    for (const draft of ownDrafts) drafts.delete(draft);
+
+    const isGone = root.sessionId !== own?.sessionId && isMissing(fs, root.sessionFile);
+    const spare = (why: string): void =>
+      void (isGone && spared.push(`The agents of ${root.sessionFile} stay: ${why}.`));
+    if (isInUse || isPartial) {
+      spare(isInUse ? "they are in use" : "one of their parent files is damaged or missing");
+      continue;
+    }
+    items.push(...ownDrafts.map((draft): Item => ({ kind: "temporary", label: draft, paths: [draft], root })));
+    const ours = (history: string): string[] => {
+      const isShared = [...(users.get(real(history)) ?? [])].some((user) => user !== tree);
+      return isShared ? [] : [stored.get(real(history)) ?? []].flat();
+    };
+    const finished: string[] = [];
+    for (const history of removed)
+      if (ours(history).length > 0 && !(await branches.holdsWork(identityOf(history), undefined)))
+        finished.push(history);
+
+    if (isGone && wasDeleted(fs, tree)) {
+      let holdsWork = removed.some((history) => ours(history).length > 0 && !finished.includes(history));
+      for (const record of records) holdsWork ||= await branches.holdsWork(record, record.branch);
+      if (!holdsWork) {
+        const histories = [...records.map(({ sessionFile }) => sessionFile), ...removed].flatMap(ours);
+        const notes = [storePath(agentDir, "away", `${key}.log`), `${windowPath(agentDir, root)}.owner`];
+        // The root's file goes last, so that a kill leaves no history that nothing names.
+        const parents = [...files].sort(([, a], [, b]) => Number(!a.parent) - Number(!b.parent)).map(([path]) => path);
+        const paths = [...new Set([...histories, removedCostsPath(agentDir, root), ...notes, ...parents])];
+        const names = agents.map(({ path }) => path.join(" > ")).join(", ") || "no agents";
+        items.push({ kind: "tree", label: `${directoryOf(fs, tree) ?? root.sessionFile}: ${names}`, paths, root });
+        continue;
+      }
+      spare("one has work that is not merged, or whose repository cannot be read");
+    } else spare("it may be on a drive that is not mounted");
+
+    for (const history of finished) {
+      const parentFile = [...files].filter(([, { owner }]) => owner.sessionFile === history).map(([path]) => path);
+      items.push({ kind: "history", label: history, paths: [...parentFile, ...ours(history)], root });
+    }
+  }
+
+  // The draft of a damaged file may be its only good copy.
+  const orphans = [...drafts].filter((draft) => !damaged.includes(draftFor(draft)) && isAbandoned(fs, draft));
+  for (const path of [...orphans, ...pathsIn(fs, storePath(agentDir, "trash"))])
+    items.push({ kind: "temporary", label: path, paths: [path] });
+  const hasUnknownOwners = damaged.length > 0 || trees.some(({ isPartial }) => isPartial);
+  return { items: [...items, ...(await branches.clutter(owners, hasUnknownOwners))], spared };
+}
+
+// Measures what can go, and removes it only if it is still exactly what was shown.
 
 export interface Measured extends Item {
   bytes: number;

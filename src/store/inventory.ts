@@ -1,9 +1,9 @@
 /** Every root's tree, as the parent files have it. Nothing here writes or locks. */
-import { basename, join } from "node:path";
-import type { Fs } from "../shared/fs.ts";
+import { basename, dirname, join } from "node:path";
+import { type Fs, ifMissing, isSamePath } from "../shared/fs.ts";
 import type { AgentRecord, Identity } from "../tree/types.ts";
-import { contentOf, type ParentContent, parentFilePath } from "./parent-file.ts";
-import { sessionKey, storePath } from "./paths.ts";
+import { contentOf, type ParentContent, parentFilePath, rootNamedIn } from "./parent-file.ts";
+import { privateDirectory, sessionKey, storePath } from "./paths.ts";
 
 export interface StoredTree {
   key: string;
@@ -16,7 +16,7 @@ export interface StoredTree {
   isPartial: boolean;
 }
 
-export interface Inventory {
+interface Inventory {
   trees: StoredTree[];
   /** The parent files that cannot be used. */
   damaged: string[];
@@ -28,7 +28,7 @@ export function pathsIn(fs: Fs, folder: string): string[] {
   return fs.readdirSync(folder).map((name) => join(folder, String(name)));
 }
 
-function read(fs: Fs, path: string): ParentContent | undefined {
+function readParent(fs: Fs, path: string): ParentContent | undefined {
   try {
     const content = fs.lstatSync(path).isFile() ? contentOf(fs.readFileSync(path, "utf8")) : undefined;
     return content && basename(path) === `${sessionKey(content.owner)}.json` ? content : undefined;
@@ -41,7 +41,7 @@ export function takeInventory(fs: Fs, agentDir: string): Inventory {
   const trees = new Map<string, StoredTree>();
   const damaged: string[] = [];
   for (const path of pathsIn(fs, storePath(agentDir, "sessions")).filter((path) => path.endsWith(".json"))) {
-    const content = read(fs, path);
+    const content = readParent(fs, path);
     if (!content) {
       damaged.push(path);
       continue;
@@ -67,4 +67,60 @@ export function takeInventory(fs: Fs, agentDir: string): Inventory {
     visit(tree.root, []);
   }
   return { trees: [...trees.values()], damaged };
+}
+
+// Symlinks, or a disk that ignores case, give one session several paths. All must lead to one tree and one lock.
+
+/** A session with neither has never delegated, which spares it the search. */
+const SIGNS_OF_AGENTS = ['"customType":"subagent-', '"toolName":"subagent"'];
+
+export function realPathOf(fs: Fs, file: string): string {
+  if (fs.existsSync(file)) return fs.realpathSync(file);
+  return fs.existsSync(dirname(file)) ? join(fs.realpathSync(dirname(file)), basename(file)) : file;
+}
+
+/**
+ * Looks through the whole store for a tree under another path: one in another case, or one with a symlink in it, which
+ * earlier versions stored as it was given.
+ */
+async function findOlder(fs: Fs, agentDir: string, real: Identity): Promise<Identity | undefined> {
+  const session = await fs.promises.readFile(real.sessionFile).catch(ifMissing);
+  const directory = storePath(agentDir, "sessions");
+  if (!SIGNS_OF_AGENTS.some((sign) => session?.includes(sign)) || !fs.existsSync(directory)) return undefined;
+  for (const name of fs.readdirSync(directory).filter((file) => file.endsWith(".json"))) {
+    const root = rootNamedIn(await fs.promises.readFile(join(directory, name), "utf8").catch(() => ""));
+    if (root?.sessionId !== real.sessionId) continue;
+    if (isSamePath(fs, realPathOf(fs, root.sessionFile), real.sessionFile)) return root;
+  }
+  return undefined;
+}
+
+/** The identity that a root's tree is stored under, or will be. A new tree goes under the session's real path. */
+export async function identifyRoot(fs: Fs, agentDir: string, given: Identity): Promise<Identity> {
+  const real = { ...given, sessionFile: realPathOf(fs, given.sessionFile) };
+  const stored = [given, real].find((identity) => fs.existsSync(parentFilePath(agentDir, identity)));
+  return stored ?? (await findOlder(fs, agentDir, real)) ?? real;
+}
+
+// A root's removed agents, one to a line, with what each had cost. That still counts towards its `max_session_cost`.
+
+export const removedCostsPath = (agentDir: string, root: Identity): string =>
+  storePath(agentDir, "removed", `${sessionKey(root)}.txt`);
+
+/** By history. A line that a crash cut off names no history of a real agent, and at worst counts twice. */
+export async function readRemovedCosts(fs: Fs, agentDir: string, root: Identity): Promise<Map<string, number>> {
+  const path = removedCostsPath(agentDir, root);
+  const text = fs.existsSync(path) ? await fs.promises.readFile(path, "utf8").catch(ifMissing) : "";
+  return new Map([...(text ?? "").matchAll(/^(\d+\.\d+) (.+)$/gm)].map(([, cost, file = ""]) => [file, Number(cost)]));
+}
+
+export async function addRemovedCosts(
+  fs: Fs,
+  agentDir: string,
+  root: Identity,
+  costs: Map<string, number>,
+): Promise<void> {
+  await privateDirectory(fs, agentDir, "removed");
+  const lines = [...costs].map(([file, cost]) => `\n${cost.toFixed(9)} ${file}`);
+  await fs.promises.appendFile(removedCostsPath(agentDir, root), lines.join(""), { mode: 0o600 });
 }

@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { dirname } from "node:path";
 import lockfile from "proper-lockfile";
+import { SubagentError } from "../model/errors.ts";
 import { type Fs, hasCode, ifMissing } from "../shared/fs.ts";
-import { SubagentError } from "../tree/errors.ts";
 import { storeError } from "./paths.ts";
 
 export interface Lock {

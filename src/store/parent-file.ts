@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { Type } from "@sinclair/typebox";
 import { Compile } from "@sinclair/typebox/compile";
+import { quote, SubagentError } from "../model/errors.ts";
+import { RoleSnapshot, roleKeys } from "../model/role.ts";
 import { type Fs, hasCode, ifMissing } from "../shared/fs.ts";
-import { RoleSnapshot, roleKeys } from "../shared/role-schema.ts";
-import { quote, SubagentError } from "../tree/errors.ts";
 import type { Lineage } from "../tree/store-port.ts";
 import type { AgentRecord, Identity } from "../tree/types.ts";
 import { sessionKey, storeError, storePath } from "./paths.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { join, resolve } from "node:path";
+import { messageOf, SubagentError } from "../model/errors.ts";
 import { type Fs, ifMissing } from "../shared/fs.ts";
-import { messageOf, SubagentError } from "../tree/errors.ts";
 import type { Identity } from "../tree/types.ts";
 
 export function storeError(error: unknown, path: string): SubagentError {

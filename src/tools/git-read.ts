@@ -2,8 +2,9 @@
 import { type ToolDefinition, truncateHead } from "@earendil-works/pi-coding-agent";
 import { type TArray, type TOptional, type TString, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
-import { messageOf, quote, SubagentError } from "../tree/errors.ts";
-import { GIT_READ } from "../tree/role.ts";
+import { Git, ifNone } from "../git/git.ts";
+import { messageOf, quote, SubagentError } from "../model/errors.ts";
+import { GIT_READ } from "../model/role.ts";
 import type { ToolResult } from "../tree/session-port.ts";
 import { toolDefinition } from "./definition.ts";
 import { failure, success } from "./results.ts";
@@ -43,7 +44,7 @@ async function run(cwd: string, args: unknown, signal: AbortSignal): Promise<Too
   const option = revisions?.find((revision) => revision.startsWith("-"));
   if (option)
     return failure(new SubagentError("INVALID_ARGUMENT", `Give a revision, not an option: ${quote(option)}.`));
-  const { read } = await import("../worktree/reading.ts");
+  const { read } = await import("./git-read.ts");
   return read(cwd, { ...args, revisions, paths }, signal).then(
     (output) => success(output ? page(output, args.offset || 1) : "Git printed nothing.", {}),
     (error: unknown) => ({ text: `Git failed: ${messageOf(error)}`, details: { ok: false }, isError: true }),
@@ -57,4 +58,60 @@ export function gitReadTool(cwd: string): ToolDefinition {
     () => undefined,
   );
   return { ...tool, annotations: { readOnlyHint: true } };
+}
+
+// Git commands that only read, with every way closed by which a repository's settings could write or run a program.
+
+interface Reading {
+  command: "diff" | "log" | "show" | "blame" | "status";
+  revisions?: string[];
+  paths?: string[];
+  staged?: boolean;
+  stat?: boolean;
+  search?: string;
+}
+
+const TIMEOUT_MS = 60_000;
+const MAX_BYTES = 2 ** 25;
+const MAX_COMMITS = 500;
+
+const SETTINGS = [
+  // A format can ask for a signature's state, which runs gpg.
+  "format.pretty=medium",
+  // Otherwise a diff rewrites the index, even with --no-optional-locks.
+  "diff.autoRefreshIndex=false",
+];
+
+/** A partial clone would fetch what it lacks, through a program that its settings name. */
+const ENV = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "", EMPTY: "" };
+
+/** To look into a submodule, Git runs itself there, under that repository's settings. */
+const NO_SUBMODULES = "--ignore-submodules=dirty";
+const PLAIN_DIFF = ["--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", NO_SUBMODULES];
+
+function optionsOf({ command, staged, stat, search }: Reading): string[] {
+  const diff = [...PLAIN_DIFF, ...(stat ? ["--stat=200"] : []), ...(search ? [`-S${search}`] : [])];
+  return {
+    diff: [...diff, ...(staged ? ["--staged"] : [])],
+    log: [...diff, `--max-count=${MAX_COMMITS}`, "--date=short", "--format=%h %ad %an: %s"],
+    show: diff,
+    blame: ["--no-textconv", "--date=short"],
+    status: ["--short", "--branch", NO_SUBMODULES],
+  }[command];
+}
+
+/** Git has no switch for filters, so each is emptied by name. Unlike `-c`, this option takes a name with `=` in it. */
+async function withoutFilters(git: Git, cwd: string): Promise<string[]> {
+  const keys = await git.list(cwd, ["config", "--null", "--name-only", "--get-regexp", "^filter\\."]).catch(ifNone);
+  if (keys?.some((key) => key.includes("\uFFFD"))) throw new Error("a filter's name is not UTF-8");
+  return (keys ?? []).map((key) => `--config-env=${key}=EMPTY`);
+}
+
+/** No revision may begin with a dash. */
+export async function read(cwd: string, reading: Reading, signal: AbortSignal): Promise<string> {
+  const { command, revisions = [], paths = [] } = reading;
+  const git = new Git({ signal, timeoutMs: TIMEOUT_MS, timeoutKey: "the limit of git_read" }, SETTINGS);
+  const args = [command, ...optionsOf(reading), ...revisions, "--", ...paths];
+  const output = await git.run(cwd, [...(await withoutFilters(git, cwd)), ...args], { env: ENV, maxBytes: MAX_BYTES });
+  return Buffer.byteLength(output) < MAX_BYTES - 1 ? output : `${output}\n[Cut at 32 MB. Narrow it with paths.]`;
 }

@@ -1,14 +1,14 @@
 /** The wording of mail, as letters or inside a tool result. */
-import { joined } from "../shared/figures.ts";
+
+import { DEFAULT_MAX_BYTES, DEFAULT_MAX_LINES, formatSize } from "@earendil-works/pi-coding-agent";
+import { quote } from "../model/errors.ts";
+import { joined, largest } from "../shared/figures.ts";
 import type { Claimed, Stopped } from "../tree/commands.ts";
-import { quote } from "../tree/errors.ts";
 import type { Wording } from "../tree/ports.ts";
 import type { Letter, ToolCall, ToolResult } from "../tree/session-port.ts";
 import { asNotice, ENTRY, type Mail, type PastTask, type Question, type Report, type Toolset } from "../tree/types.ts";
 import type { WaitEnd } from "../tree/waiting.ts";
 import { evidenceText } from "./evidence.ts";
-import { fits, fitted } from "./fitting.ts";
-import { hanging, type Quoting, quoted } from "./quoting.ts";
 import { statusText, success } from "./results.ts";
 
 /** Who reads a tool's result, and how much room they have for it. */
@@ -49,11 +49,11 @@ function questionText({ name, agentType, message, sessionFile }: Question, quoti
   ].join("\n\n");
 }
 
-function textOf(mail: Mail, quoting: Quoting, toolset: Toolset): string {
+function mailText(mail: Mail, quoting: Quoting, toolset: Toolset): string {
   return mail.kind === "question" ? questionText(mail, quoting) : reportText(mail, quoting, toolset);
 }
 
-function detailsOf(mail: Mail): object {
+function mailDetails(mail: Mail): object {
   if (mail.kind === "question") return { name: mail.name, agentType: mail.agentType, message: mail.message };
   const { kind: _, status, ...details } = mail;
   return { ...details, delegation_status: status.delegation };
@@ -65,7 +65,7 @@ function letters(mail: Mail[], room: number | undefined, toolset: Toolset): Lett
     mail.map((piece) => {
       const hasList = piece.kind === "report" && (listInEach || piece === lastReport);
       const tail = hasList ? [statusText(piece.status), "Idle subagents can be asked again with ask_subagent."] : [];
-      return [textOf(piece, { maxBytes }, toolset), ...tail].join("\n\n");
+      return [mailText(piece, { maxBytes }, toolset), ...tail].join("\n\n");
     });
   const listInEach = toolset === "minimal" && fits(texts(BYTES_BEFORE_LISTS, true), room);
   const contents = fitted((maxBytes) => texts(maxBytes, listInEach), room);
@@ -73,7 +73,7 @@ function letters(mail: Mail[], room: number | undefined, toolset: Toolset): Lett
     customType: ENTRY[piece.kind],
     content: contents[at] ?? "",
     display: true,
-    details: detailsOf(piece),
+    details: mailDetails(piece),
   }));
 }
 
@@ -109,8 +109,8 @@ export const wording: Wording = { letters, notice };
 export function inline(lead: string, { mail, status }: Claimed, details: object, reader: Reader): ToolResult {
   const { byScript, room } = reader;
   const text = (maxBytes: number): string =>
-    joined([lead, ...mail.map((piece) => textOf(piece, { maxBytes, byScript }, "full")), statusText(status)], "\n\n");
-  const ofKind = (kind: Mail["kind"]): object[] => mail.filter((piece) => piece.kind === kind).map(detailsOf);
+    joined([lead, ...mail.map((piece) => mailText(piece, { maxBytes, byScript }, "full")), statusText(status)], "\n\n");
+  const ofKind = (kind: Mail["kind"]): object[] => mail.filter((piece) => piece.kind === kind).map(mailDetails);
   // What a script gets is not in the model's context.
   const [content = ""] = fitted((maxBytes) => [text(maxBytes)], byScript ? undefined : room);
   return success(content, {
@@ -142,4 +142,62 @@ export function stopped(
   const next = removed ? "It is removed, and its name is free." : "It can be asked again.";
   const lead = `${quote(name)} ${wasRunning ? "has stopped" : "was not running"}. ${next}`;
   return inline([lead, ...notes].join(" "), claimed, { name, wasRunning, removed }, reader);
+}
+
+// Sets a worker's words off from ours, so that a heading, a note or a status list in them cannot pass for one.
+
+interface Quoting {
+  /** The most that one text may take. */
+  maxBytes: number;
+  byScript?: boolean;
+}
+
+/** Every character that a reader might take for the end of a line. */
+const LINE_BREAK = /\r\n|[\n\v\f\r\u0085\u2028\u2029]/;
+/** How our own lines begin. */
+const LIKE_OURS = /^\s*(\[Subagent |\[Cut |Note: |Evidence: |Your subagents: |Live agents in |Complete conversation: )/;
+/** An error or a note keeps this much however little room there is, since it may hold a command or a path. */
+const MIN_REMARK_BYTES = 500;
+
+/** The start of a text, and if that is not all of it, what to say about the cut. */
+function head(text: string, maxBytes: number): { lines: string[]; cut?: string } {
+  const start = Buffer.from(text.slice(0, maxBytes)).subarray(0, maxBytes);
+  // As a stream, the decoder leaves out a character that the cut has split.
+  const lines = new TextDecoder("utf-8", { ignoreBOM: true }).decode(start, { stream: true }).split(LINE_BREAK);
+  const size = Buffer.byteLength(text);
+  if (size <= maxBytes && lines.length <= DEFAULT_MAX_LINES) return { lines };
+  const reason = maxBytes < DEFAULT_MAX_BYTES ? "to fit your context window" : "at 50 KB or 2,000 lines";
+  return { lines: lines.slice(0, DEFAULT_MAX_LINES), cut: `Cut ${reason}, of ${formatSize(size)}.` };
+}
+
+/** Each line begins with `>`. A script parses the text, so there only a line that looks like ours does. */
+function quoted(text: string, { maxBytes, byScript }: Quoting, sessionFile: string | undefined): string {
+  const { lines, cut } = head(text, maxBytes);
+  const needsMark = (line: string): boolean => !byScript || LIKE_OURS.test(line);
+  if (!cut && !lines.some(needsMark)) return text;
+  const kept = lines.map((line) => (!needsMark(line) ? line : line ? `> ${line}` : ">")).join("\n");
+  const rest = sessionFile ? `The whole text is in ${sessionFile}` : "The rest is unavailable";
+  return cut ? `${kept}\n\n[${cut} ${rest}]` : kept;
+}
+
+/** For a text of ours that may repeat a provider's, a process's or a file's: its later lines are indented. */
+function hanging(text: string, { maxBytes }: Quoting): string {
+  const { lines, cut } = head(text, Math.max(maxBytes, MIN_REMARK_BYTES));
+  return [...lines, ...(cut ? [`[${cut}]`] : [])].join("\n  ");
+}
+
+// Keeps what arrives together within half of the room left in its reader's context window.
+
+/** Code and most scripts take about three bytes to a token. English takes four, so this errs on the safe side. */
+const BYTES_PER_TOKEN = 3;
+
+/** `room` is in tokens. If it is not known, anything fits. */
+function fits(texts: string[], room: number | undefined): boolean {
+  if (room === undefined) return true;
+  return texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0) <= (room / 2) * BYTES_PER_TOKEN;
+}
+
+/** Finds the highest limit at which the texts fit. All get the same one, so short results stay whole. */
+function fitted(texts: (maxBytes: number) => string[], room: number | undefined): string[] {
+  return texts(largest(DEFAULT_MAX_BYTES, (maxBytes) => fits(texts(maxBytes), room)));
 }

@@ -1,8 +1,8 @@
 /** Checks a caller's JSON Schema, and results against it. Unlike Pi's own check of arguments, it coerces nothing. */
 import { Ajv, type ErrorObject, type Options } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
+import { messageOf, SubagentError } from "../model/errors.ts";
 import { oneLine } from "../shared/text.ts";
-import { messageOf, SubagentError } from "../tree/errors.ts";
 import type { OutputSchema } from "../tree/types.ts";
 
 const MAX_BYTES = 64 * 1024;

@@ -1,25 +1,26 @@
 /** The wording of tool results. */
 
-import { joined } from "../shared/figures.ts";
-import { quote, SubagentError } from "../tree/errors.ts";
+import { quote, SubagentError } from "../model/errors.ts";
+import { duration, joined, money, tokens } from "../shared/figures.ts";
+import type { Merge } from "../tree/git-port.ts";
 import type { HandOver } from "../tree/handing-over.ts";
 import type { ToolResult } from "../tree/session-port.ts";
 import { type Mail, NO_USAGE, type Status } from "../tree/types.ts";
-import type { Merge } from "../tree/worktree-port.ts";
+import type { AgentView } from "../tree/view.ts";
 
 /** A whole name that stays on its line. */
-export function nameText(name: string): string {
+function nameText(name: string): string {
   return /[\p{Cc}\u2028\u2029]/u.test(name) ? quote(name) : name;
 }
 
 /** Every result and report has a list, so without a cap their cost would grow with the square of the agents. */
-const MAX_NAMED = 50;
+const MAX_IN_STATUS = 50;
 
 export function statusText({ delegation, opening }: Status): string {
   const { directSubagents, directSubagentCount, activeDirectSubagentCount, liveAgents, maxLiveAgents, queuedTasks } =
     delegation;
   const byNeed = directSubagents.toSorted((a, b) => Number(a.state === "running") - Number(b.state === "running"));
-  const named = new Set(byNeed.slice(-MAX_NAMED));
+  const named = new Set(byNeed.slice(-MAX_IN_STATUS));
   const omitted = directSubagentCount - named.size;
   return joined(
     [
@@ -53,19 +54,19 @@ export function handOverDetails({ as, name, agentType, cwd, thinking, status }: 
 
 export function handedOver(handOver: HandOver): ToolResult {
   const { as, name, agentType, thinking, fallback, warning, status } = handOver;
-  const quoted = quote(name);
+  const quotedName = quote(name);
   const details = handOverDetails(handOver);
   // Dozens may be queued in one turn, and a list in each would fill the context.
   if (as === "queued")
     return success(
-      `Task queued for ${quoted} (role: ${agentType}). It starts in its turn, and its report will arrive by itself.`,
+      `Task queued for ${quotedName} (role: ${agentType}). It starts in its turn, and its report will arrive by itself.`,
       details,
     );
   const text =
     as === "steered"
-      ? `Steer queued for ${quoted}. It reads it before its next step; the steer has no report of its own.`
-      : `Task submitted to ${quoted} (role: ${agentType}, thinking: ${thinking}). Its report will arrive by itself. ` +
-        `To redirect it while it runs, call ask_subagent with name ${quoted} and isSteer: true.`;
+      ? `Steer queued for ${quotedName}. It reads it before its next step; the steer has no report of its own.`
+      : `Task submitted to ${quotedName} (role: ${agentType}, thinking: ${thinking}). Its report will arrive by itself. ` +
+        `To redirect it while it runs, call ask_subagent with name ${quotedName} and isSteer: true.`;
   return success(joined([text, fallback, warning, statusText(status)], "\n\n"), details);
 }
 
@@ -83,4 +84,44 @@ export function merged(name: string, merge: Merge): ToolResult {
   const next =
     merge.resolution && `To resolve it, call ask_subagent with this prompt, then merge again: ${merge.resolution}`;
   return failure(new SubagentError("MERGE_CONFLICT", joined([merge.message, next], "\n\n")));
+}
+
+// The wording of `list_subagents`.
+
+const MAX_AT_REST = 100;
+
+export function listing(views: AgentView[]): ToolResult {
+  const omitted = new Set(views.filter(({ state }) => state !== "running").slice(0, -MAX_AT_REST));
+  const agents = views
+    .filter((view) => !omitted.has(view))
+    .map(({ path, role, state, live, last, usage }) => ({
+      path,
+      agentType: role,
+      state,
+      activity: live?.sideChat
+        ? "in a side chat with the user"
+        : live?.needsUser
+          ? "waiting for the user"
+          : live?.activity,
+      outcome: live ? undefined : last?.outcome,
+      elapsedMs: (live ?? last)?.elapsedMs,
+      usage,
+    }));
+  const lines = agents.map(({ path, agentType, state, activity, outcome, elapsedMs, usage }) => {
+    const used = usage.input + usage.output + usage.cacheRead + usage.cacheWrite;
+    const facts = [
+      state,
+      activity,
+      outcome,
+      elapsedMs !== undefined && duration(elapsedMs),
+      used > 0 && `${tokens(used)} tokens`,
+      money(usage.cost),
+    ];
+    return `${"  ".repeat(path.length - 1)}- ${nameText(path.at(-1) ?? "")} (role: ${agentType}): ${joined(facts, ", ")}`;
+  });
+  const text = joined(
+    [...lines, omitted.size > 0 && `(${omitted.size} older ones are not listed; give a name to see one)`],
+    "\n",
+  );
+  return success(text || "You have no subagents.", { agents, omittedCount: omitted.size });
 }

@@ -1,8 +1,12 @@
 /** What a model is told about our tools. Every character here is paid for in each request. */
+
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { type TSchema, Type } from "@sinclair/typebox";
-import { roleList } from "../shared/role-list.ts";
-import { ISOLATIONS, MAX_TIMEOUT_MS } from "../shared/role-schema.ts";
-import { SubagentError } from "../tree/errors.ts";
+import { SubagentError } from "../model/errors.ts";
+import { GIT_READ, ISOLATIONS, MAX_TIMEOUT_MS } from "../model/role.ts";
+import { roleList } from "../roles/registry.ts";
+import { field, listAt } from "../shared/text.ts";
+import { SUBMIT_RESULT } from "../tree/checks.ts";
 import type { Mandate } from "../tree/ports.ts";
 import type { ToolSpec } from "../tree/session-port.ts";
 import { type Limits, OUTCOMES } from "../tree/types.ts";
@@ -142,4 +146,39 @@ export function delegatorSpecs(mandate: Mandate, limits: Limits, full: boolean, 
       "Merge an idle subagent's worktree branch into your checkout, and delete the branch. A conflict changes nothing.",
     ),
   ];
+}
+
+// OpenAI's Responses API makes every argument required unless a tool says `strict: false`, which Pi leaves unsaid for
+// a ChatGPT login and for custom providers. So we amend our tools in the request itself, at no cost to other APIs.
+
+const OUR_TOOLS = [...Object.keys(ARGUMENTS), SUBMIT_RESULT, GIT_READ];
+
+/** A copy, because the schema in a request is the one that Pi checks calls against. */
+function withNulls(parameters: unknown): object {
+  const required = listAt(parameters, "required");
+  const properties = Object.entries(field(parameters, "properties") ?? {}).map(([key, schema]) => [
+    key,
+    required.includes(key) ? schema : { anyOf: [schema, { type: "null" }] },
+  ]);
+  return Object.assign({}, parameters, { properties: Object.fromEntries(properties) });
+}
+
+/** Only the Responses API has a function's name beside its type. */
+function isOursAndUndecided(tool: unknown): tool is object {
+  const isOurs = field(tool, "type") === "function" && OUR_TOOLS.includes(String(field(tool, "name")));
+  return isOurs && typeof field(tool, "strict") !== "boolean";
+}
+
+/** Returns the function that removes the handler. */
+export function keepArgumentsOptional(pi: ExtensionAPI): () => void {
+  return pi.on("before_provider_request", ({ payload }, { model }) => {
+    // Some models are given their tools among the messages.
+    const tools = [payload, ...listAt(payload, "input")].flatMap((holder) => listAt(holder, "tools"));
+    const refusesStrict = field(model?.compat, "supportsStrictMode") === false;
+    for (const tool of tools.filter(isOursAndUndecided)) {
+      // A null would not fit the caller's schema.
+      if (refusesStrict && field(tool, "name") === SUBMIT_RESULT) continue;
+      Object.assign(tool, refusesStrict ? { parameters: withNulls(field(tool, "parameters")) } : { strict: false });
+    }
+  });
 }

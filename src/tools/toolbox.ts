@@ -1,17 +1,16 @@
 /** From a model's tool call to the tree's command, for the root and for children alike. */
 import type { Static, TObject } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
+import { asRefusal, SubagentError } from "../model/errors.ts";
+import { FILE_WRITERS, listed, roleAllows, roleDenies } from "../model/role.ts";
 import type { Commands } from "../tree/commands.ts";
-import { asRefusal, SubagentError } from "../tree/errors.ts";
 import type { HandOver, Order } from "../tree/handing-over.ts";
 import type { Tools } from "../tree/ports.ts";
-import { FILE_WRITERS, listed, roleAllows, roleDenies } from "../tree/role.ts";
 import type { ToolCall, ToolResult, ToolSpec } from "../tree/session-port.ts";
 import { patternOf } from "../tree/spawning.ts";
-import { cleanArguments } from "./arguments.ts";
+import { cleanArguments } from "./definition.ts";
 import { inline, type Reader, stopped, waited } from "./letters.ts";
-import { listing } from "./listing.ts";
-import { failure, handedOver, handOverDetails, merged, success, typedValue } from "./results.ts";
+import { failure, handedOver, handOverDetails, listing, merged, success, typedValue } from "./results.ts";
 import { ARGUMENTS, delegatorSpecs, MESSAGE_PARENT } from "./specs.ts";
 
 /** One call as its handler sees it. */

@@ -1,4 +1,4 @@
-import { quote, SubagentError } from "./errors.ts";
+import { quote, SubagentError } from "../model/errors.ts";
 import type { Lineage, StoredAgent, Writer } from "./store-port.ts";
 import type { AgentRecord, AgentState, AgentStatus, ModelChoice, Phase, Role, TaskRecord } from "./types.ts";
 

@@ -1,12 +1,12 @@
+import { SubagentError } from "../model/errors.ts";
 import type { Agent } from "./agent.ts";
 import type { Budget } from "./budget.ts";
 import type { Changes } from "./changes.ts";
 import type { Cancellation } from "./ending.ts";
-import { SubagentError } from "./errors.ts";
 import type { EvidenceLog } from "./evidence.ts";
+import type { Place } from "./git-port.ts";
 import { Mailbox } from "./mailbox.ts";
 import type { Delegation, Mandate } from "./ports.ts";
-import type { Place } from "./worktree-port.ts";
 
 /** The longest that ready mail waits for a sibling that is already closing. */
 const GATHER_MS = 100;

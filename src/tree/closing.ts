@@ -1,15 +1,16 @@
 /** Everything after an accepted task's last run. A step that fails becomes a note, and the others still happen. */
+
+import { messageOf, quote } from "../model/errors.ts";
 import type { Agent } from "./agent.ts";
-import { messageOf, quote } from "./errors.ts";
 import { relativeTo } from "./evidence.ts";
+import type { Summary, Worktree } from "./git-port.ts";
 import type { Enrolled, Mounted } from "./opening.ts";
 import type { Services } from "./services.ts";
 import type { Remarks, TaskDetails, Writer } from "./store-port.ts";
 import type { AgentRecord, PastTask, Report, TaskEnding } from "./types.ts";
-import type { Summary, Worktree } from "./worktree-port.ts";
 
 /** The Execution that is being closed. */
-export interface Closing {
+interface Closing {
   readonly agent: Agent;
   /** Aborted once somebody waits for it to end, even if that is after its work has. */
   readonly hurry: AbortSignal;

@@ -1,10 +1,12 @@
 /** The only way to act on the tree. A tool call and a key press are the same command, with another caller. */
+
+import { callAborted, quote, rootClosing, SubagentError } from "../model/errors.ts";
 import { Agent, agentAt, descendants, type Parent } from "./agent.ts";
 import type { Caller } from "./caller.ts";
 import { type Continued, type ContinueOrder, Continuing } from "./continuing.ts";
 import { STOP_DEADLINE_MS } from "./ending.ts";
-import { callAborted, quote, rootClosing, SubagentError } from "./errors.ts";
 import type { Execution } from "./execution.ts";
+import type { Diff, LandingRequest, Merge } from "./git-port.ts";
 import { type HandOver, type Order, startTask, steerTask } from "./handing-over.ts";
 import { asLandingFailure, landingRequest, refuseIfLive, type Whose } from "./landing.ts";
 import { refuseWhilePlanning } from "./mandate.ts";
@@ -16,9 +18,8 @@ import { changeModel, type ModelChange, type Tree } from "./tree.ts";
 import type { Mail, ModelChoice, Role, Status } from "./types.ts";
 import { type AgentView, viewOf } from "./view.ts";
 import { type Wait, type WaitEnd, waitForMail } from "./waiting.ts";
-import type { Diff, LandingRequest, Merge } from "./worktree-port.ts";
 
-export interface AskOrder extends Order {
+interface AskOrder extends Order {
   /** If the agent is at work, steer it rather than refuse. */
   orSteer?: boolean;
 }

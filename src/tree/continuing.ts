@@ -1,7 +1,8 @@
 /** Carries on tasks that were cut off, each as a new task on the same history, and hands over missing reports. */
+
+import { messageOf, quote } from "../model/errors.ts";
 import { type Agent, agentAt, type Parent } from "./agent.ts";
 import { reportOf } from "./closing.ts";
-import { messageOf, quote } from "./errors.ts";
 import type { TaskDetails, Writer } from "./store-port.ts";
 import { launch, readerOf, type Tree } from "./tree.ts";
 import { asNotice, type PastTask, type Receipt, type Report } from "./types.ts";

@@ -1,5 +1,5 @@
 /** From the way a run ended, or the reason it was cancelled, to what its parent is told. */
-import { asRefusal, callAborted, rootClosing, SubagentError } from "./errors.ts";
+import { asRefusal, callAborted, rootClosing, SubagentError } from "../model/errors.ts";
 import type { RunResult } from "./session-port.ts";
 import type { AgentRecord, Ending, Outcome, StopCause } from "./types.ts";
 

@@ -1,10 +1,10 @@
+import { asRefusal, callAborted, messageOf } from "../model/errors.ts";
 import { unlessAborted } from "../shared/async.ts";
 import type { Agent } from "./agent.ts";
 import type { Caller, OwnedTask } from "./caller.ts";
 import { Checks } from "./checks.ts";
 import { attempt, close, type Reported, recordEnding, reportOf, unreadNote } from "./closing.ts";
 import { type Cancellation, endingOf, refusalFor, stateAfter, stopCauseOf } from "./ending.ts";
-import { asRefusal, callAborted, messageOf } from "./errors.ts";
 import { TaskLimits } from "./limits.ts";
 import { Mailbox } from "./mailbox.ts";
 import { Observer } from "./observer.ts";
@@ -17,7 +17,7 @@ import { keyOf, wasCutOff } from "./unreported.ts";
 import { Work } from "./work.ts";
 
 /** An Execution's place among the live agents of a period, or in the queue for one. */
-export interface Slot {
+interface Slot {
   readonly writer: Writer;
   isQueued(): boolean;
   /** Its parent's children and the tree's slots, at this instant. */

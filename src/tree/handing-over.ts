@@ -1,7 +1,8 @@
 /** Hands an agent a task or a steer, and words the answer that the command returns. */
+
+import { callAborted, quote, rootClosing, SubagentError } from "../model/errors.ts";
 import type { Agent } from "./agent.ts";
 import type { Caller } from "./caller.ts";
-import { callAborted, quote, rootClosing, SubagentError } from "./errors.ts";
 import type { Execution } from "./execution.ts";
 import type { Task } from "./opening.ts";
 import type { SessionFacts } from "./session-port.ts";

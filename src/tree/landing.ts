@@ -1,9 +1,10 @@
 /** What a diff, a merge or a discard acts on, and who may ask for one. */
+
+import { messageOf, quote, SubagentError } from "../model/errors.ts";
 import { agentAt, type Parent } from "./agent.ts";
 import type { Standing } from "./caller.ts";
-import { messageOf, quote, SubagentError } from "./errors.ts";
+import type { LandingRequest } from "./git-port.ts";
 import type { Services } from "./services.ts";
-import type { LandingRequest } from "./worktree-port.ts";
 
 /** An agent, by the names from the caller down to it, or a branch that no agent of this tree has. */
 export type Whose = string[] | { stray: string };

@@ -1,8 +1,9 @@
 /** What agents' worktrees leave for somebody to merge or clean up. */
+
+import { quote } from "../model/errors.ts";
 import { type Agent, descendants } from "./agent.ts";
-import { quote } from "./errors.ts";
+import type { Leftover, Worktrees } from "./git-port.ts";
 import type { Branch } from "./types.ts";
-import type { Leftover, Worktrees } from "./worktree-port.ts";
 
 const branchesOf = (agents: Agent[]): Branch[] => agents.flatMap(({ record }) => record?.branch ?? []);
 const atRest = (agents: Agent[]): Agent[] => agents.filter(({ isLive }) => !isLive);

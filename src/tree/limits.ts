@@ -1,7 +1,8 @@
 /** The limits on one task: time, turns and cost. Each ends it as `incomplete`. */
+
+import { quote } from "../model/errors.ts";
 import { Budget } from "./budget.ts";
 import { sleep } from "./changes.ts";
-import { quote } from "./errors.ts";
 import type { Services } from "./services.ts";
 import type { SessionFacts } from "./session-port.ts";
 import type { StoredOrder } from "./store-port.ts";

@@ -1,7 +1,7 @@
+import { quote } from "../model/errors.ts";
 import type { Attached } from "./attached.ts";
 import type { Caller } from "./caller.ts";
 import type { Cancellation } from "./ending.ts";
-import { quote } from "./errors.ts";
 import type { TaskLimits } from "./limits.ts";
 import type { Observer } from "./observer.ts";
 import type { Tools } from "./ports.ts";

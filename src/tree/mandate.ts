@@ -1,7 +1,7 @@
+import { quote, SubagentError } from "../model/errors.ts";
+import { canWrite, roleAllows } from "../model/role.ts";
 import type { Agent } from "./agent.ts";
-import { quote, SubagentError } from "./errors.ts";
 import type { Config, Mandate, Target } from "./ports.ts";
-import { canWrite, roleAllows } from "./role.ts";
 import type { Limits } from "./types.ts";
 
 /** Decides whether a child may delegate. Only if so are its project's roles and settings read. */

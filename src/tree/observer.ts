@@ -8,7 +8,7 @@ import { Trouble } from "./trouble.ts";
 import { type Evidence, NO_USAGE, type Progress, type ToolUse } from "./types.ts";
 
 /** The Execution that is observed. */
-export interface Observed {
+interface Observed {
   readonly agent: Agent;
   readonly owner: Caller;
   readonly caller: Caller | undefined;

@@ -1,18 +1,19 @@
 /** Everything before the prompt. Each step that makes something leaves in `undo` the way to take it back. */
+
+import { SubagentError } from "../model/errors.ts";
+import { isolates } from "../model/role.ts";
 import { Agent, type Parent } from "./agent.ts";
 import { Caller } from "./caller.ts";
 import type { Checks } from "./checks.ts";
-import { SubagentError } from "./errors.ts";
+import type { Place, Worktree, WorktreeRequest, WorktreeSettings } from "./git-port.ts";
 import { ExecutionLink, type LinkedTask } from "./link.ts";
 import { mandateOf, refuseWhilePlanning, seenFrom } from "./mandate.ts";
 import type { Config, Delegation, Mandate, Target } from "./ports.ts";
-import { isolates } from "./role.ts";
 import type { Services } from "./services.ts";
 import type { Session, ToolLimits } from "./session-port.ts";
 import type { History, StoredOrder, Writer } from "./store-port.ts";
 import type { Conversation, Evidence, Identity, Limits, ModelChoice, TaskStart } from "./types.ts";
 import { keyOf, pastTasksOf, unreported } from "./unreported.ts";
-import type { Place, Worktree, WorktreeRequest, WorktreeSettings } from "./worktree-port.ts";
 
 /** What a task takes over from the one that it carries on. */
 interface Continuation extends Pick<TaskStart, "number" | "firstLine"> {

@@ -1,5 +1,6 @@
 /** What the tree needs from the outside, apart from sessions, the store and worktrees, which have a file each. */
-import type { SubagentError } from "./errors.ts";
+import type { SubagentError } from "../model/errors.ts";
+import type { WorktreeSettings } from "./git-port.ts";
 import type {
   Answer,
   CheckModels,
@@ -13,7 +14,6 @@ import type {
   ToolSpec,
 } from "./session-port.ts";
 import type { Isolation, Limits, Mail, OutputSchema, PastTask, Report, Role, StopCause, Toolset } from "./types.ts";
-import type { WorktreeSettings } from "./worktree-port.ts";
 
 export interface Clock {
   now(): number;

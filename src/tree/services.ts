@@ -2,9 +2,9 @@ import type { Attached } from "./attached.ts";
 import type { Budget } from "./budget.ts";
 import type { Caller } from "./caller.ts";
 import type { Changes } from "./changes.ts";
+import type { Worktrees } from "./git-port.ts";
 import type { Leftovers } from "./leftovers.ts";
 import type { Clock, CompileSchema, RunCommand, Tools, Wording } from "./ports.ts";
-import type { Worktrees } from "./worktree-port.ts";
 
 /** What every Execution of one tree is given to work with. */
 export interface Services {

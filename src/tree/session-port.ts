@@ -1,4 +1,6 @@
 /** What the tree needs of a child's session. Apart from abort signals, only JSON crosses this port. */
+
+import type { Place } from "./git-port.ts";
 import type {
   Conversation,
   Identity,
@@ -10,7 +12,6 @@ import type {
   Thinking,
   ToolUse,
 } from "./types.ts";
-import type { Place } from "./worktree-port.ts";
 
 export interface ToolSpec {
   name: string;

@@ -1,6 +1,6 @@
+import { quote, SubagentError } from "../model/errors.ts";
 import type { Agent, Parent } from "./agent.ts";
 import type { Caller } from "./caller.ts";
-import { quote, SubagentError } from "./errors.ts";
 import { Execution } from "./execution.ts";
 import type { Task } from "./opening.ts";
 import type { Services } from "./services.ts";

@@ -1,5 +1,5 @@
 /** What the tree needs of the disk: parent files and histories, under one lock. */
-import type { SubagentError } from "./errors.ts";
+import type { SubagentError } from "../model/errors.ts";
 import type { Letter } from "./session-port.ts";
 import type { AgentRecord, Evidence, Identity, OutputSchema, Receipt, TaskRecord, TaskStart } from "./types.ts";
 

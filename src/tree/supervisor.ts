@@ -1,3 +1,4 @@
+import { SubagentError } from "../model/errors.ts";
 import { onePerTurn } from "../shared/async.ts";
 import { descendants } from "./agent.ts";
 import { Attached } from "./attached.ts";
@@ -6,7 +7,7 @@ import { Caller } from "./caller.ts";
 import { Changes, sleep } from "./changes.ts";
 import { Commands } from "./commands.ts";
 import type { Cancellation } from "./ending.ts";
-import { SubagentError } from "./errors.ts";
+import type { Leftover } from "./git-port.ts";
 import { Leftovers } from "./leftovers.ts";
 import { Periods } from "./period.ts";
 import type { Attachment, Config, Tools, Viewer } from "./ports.ts";
@@ -18,7 +19,6 @@ import type { Tree } from "./tree.ts";
 import type { Mail, PastTask, Receipt } from "./types.ts";
 import { keyOf, pastTasksOf, taskKey } from "./unreported.ts";
 import { type AgentView, viewOf } from "./view.ts";
-import type { Leftover } from "./worktree-port.ts";
 
 /** How long quitting waits for agents whose extensions do not let go. */
 const SHUTDOWN_DEADLINE_MS = 8_000;
@@ -29,7 +29,7 @@ function reportKey(mail: Mail): string[] {
   return mail.kind === "report" && mail.sessionFile ? [taskKey(mail.sessionFile, mail.task)] : [];
 }
 
-export interface Ports extends Pick<Services, "clock" | "worktrees" | "wording" | "runCommand" | "compileSchema"> {
+interface Ports extends Pick<Services, "clock" | "worktrees" | "wording" | "runCommand" | "compileSchema"> {
   store: Store;
   /** Puts a caller's commands before its model. */
   toolsFor(commands: Commands): Tools;

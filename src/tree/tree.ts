@@ -1,7 +1,8 @@
 /** What the commands act on, and the one way in which they start a task. */
+
+import { quote, rootClosing, SubagentError } from "../model/errors.ts";
 import { Agent } from "./agent.ts";
 import type { Caller } from "./caller.ts";
-import { quote, rootClosing, SubagentError } from "./errors.ts";
 import type { Execution } from "./execution.ts";
 import type { Task } from "./opening.ts";
 import type { Periods } from "./period.ts";

@@ -1,5 +1,6 @@
 import type { Agent } from "./agent.ts";
 import type { Execution } from "./execution.ts";
+import type { Leftover } from "./git-port.ts";
 import type { Services } from "./services.ts";
 import {
   type AgentState,
@@ -10,7 +11,6 @@ import {
   type TaskEnding,
   type Usage,
 } from "./types.ts";
-import type { Leftover } from "./worktree-port.ts";
 
 interface LiveView extends Progress {
   turns: number;

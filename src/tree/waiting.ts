@@ -1,7 +1,8 @@
 /** A caller's wait for its children, which takes their mail itself instead of having it delivered. */
+
+import { callAborted } from "../model/errors.ts";
 import type { Caller } from "./caller.ts";
 import type { Changes } from "./changes.ts";
-import { callAborted } from "./errors.ts";
 import type { Clock } from "./ports.ts";
 import type { Mail } from "./types.ts";
 

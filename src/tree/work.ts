@@ -10,7 +10,7 @@ import type { Letter, RunInput, RunResult, TurnEnd } from "./session-port.ts";
 import { asNotice, ENTRY, type Phase } from "./types.ts";
 
 /** The Execution that does the work. */
-export interface Working {
+interface Working {
   readonly signal: AbortSignal;
   /** Undefined once the task is cancelled. */
   readonly caller: Caller | undefined;

@@ -1,23 +1,21 @@
 /** `/agents` and its subcommands. */
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
-import type { Wanted } from "../session/extension-plan.ts";
-import type { Surveyed } from "../session/services.ts";
+import type { Wanted } from "../child/extensions.ts";
+import type { Surveyed } from "../child/loader.ts";
+import { messageOf, quote } from "../model/errors.ts";
 import { counted, joined } from "../shared/figures.ts";
 import { oneLine, pathLabel } from "../shared/text.ts";
-import type { Scope } from "../store/clutter.ts";
-import { messageOf, quote } from "../tree/errors.ts";
+import type { Scope } from "../store/cleaning.ts";
 import type { Whose } from "../tree/landing.ts";
 import type { AgentView } from "../tree/view.ts";
-import { continuedText } from "./continued.ts";
 import { branchOf, type Controls, isStray, type Row, whoseOf } from "./controls.ts";
 import type { SharedUi } from "./dialogs.ts";
-import { extensionsText } from "./extensions.ts";
 import { lastReply } from "./history.ts";
-import { Landing, textStage } from "./landing.ts";
-import { ACTIONS, type Action, actionsFor } from "./landing-keys.ts";
-import { activity, STRAYS_HEADING, strayState, tally, textRow, withHeadings } from "./rows.ts";
+import { activity, continuedText, STRAYS_HEADING, strayState, tally, textRow, withHeadings } from "./rows.ts";
+import { extensionsText } from "./screens/extensions.ts";
 import { contextOf, type SetUpHost } from "./set-up.ts";
+import { ACTIONS, type Action, actionsFor, Landing, textStage } from "./work-actions.ts";
 
 interface CommandHost extends Omit<Scope, "branches">, SetUpHost {
   controls: Controls;
@@ -176,24 +174,24 @@ const SUBCOMMANDS: Subcommand[] = [
     name: "history",
     takes: "[TEXT]",
     offers: () => [["", "Find and read this project's agents from every session"]],
-    run: async (host, rest, ctx) => (await import("./past.ts")).showPast(host, ctx.cwd, rest),
+    run: async (host, rest, ctx) => (await import("./screens/history.ts")).showPast(host, ctx.cwd, rest),
   },
   {
     name: "clean",
     offers: () => [["", "Show what can be removed from the disk, and ask"]],
-    run: async (host, _rest, ctx) => (await import("./clean.ts")).clean(host, ctx),
+    run: async (host, _rest, ctx) => (await import("./screens/clean.ts")).clean(host, ctx),
   },
   {
     name: "roles",
     offers: () => [["", "List the roles, with their models, tools, files and problems"]],
-    run: async (host, rest) => (await import("./roles.ts")).showRoles(host, rest),
+    run: async (host, rest) => (await import("./screens/roles.ts")).showRoles(host, rest),
     yields: (views, typed) => typed !== "roles" && isAgent(views, typed),
   },
   {
     name: "new",
     takes: "NAME",
     offers: () => [["", "Write a new role: new NAME, or new project NAME"]],
-    run: async (host, rest, ctx) => (await import("./new-role.ts")).newRole(host, rest, ctx),
+    run: async (host, rest, ctx) => (await import("./screens/roles.ts")).newRole(host, rest, ctx),
   },
   {
     name: "settings",
@@ -201,7 +199,7 @@ const SUBCOMMANDS: Subcommand[] = [
       ["", "Change your settings"],
       ["project", "Change this project's settings"],
     ],
-    run: async (host, rest) => (await import("./settings.ts")).showSettings(host, rest),
+    run: async (host, rest) => (await import("./screens/settings.ts")).showSettings(host, rest),
   },
 ];
 

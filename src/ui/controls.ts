@@ -1,7 +1,8 @@
 /** What the person can see of the tree and do with any agent, at any depth. It is all that the UI knows of it. */
 
+import { quote } from "../model/errors.ts";
 import type { Continued } from "../tree/continuing.ts";
-import { quote } from "../tree/errors.ts";
+import type { Diff, Leftover, Merge } from "../tree/git-port.ts";
 import type { HandOver } from "../tree/handing-over.ts";
 import type { Whose } from "../tree/landing.ts";
 import type { Clock } from "../tree/ports.ts";
@@ -9,7 +10,6 @@ import { patternOf } from "../tree/spawning.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
 import type { ModelRef, Receipt, Thinking } from "../tree/types.ts";
 import type { AgentView } from "../tree/view.ts";
-import type { Diff, Leftover, Merge } from "../tree/worktree-port.ts";
 
 const NEVER = new AbortController().signal;
 

@@ -2,10 +2,10 @@
 import { join } from "node:path";
 import type { ExtensionUIContext, InputEventResult } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
-import type { DelegationContext } from "../delegation/context.ts";
+import { messageOf, SubagentError } from "../model/errors.ts";
+import type { DelegationContext } from "../roles/delegation.ts";
 import type { Fs } from "../shared/fs.ts";
 import { oneLine } from "../shared/text.ts";
-import { messageOf, SubagentError } from "../tree/errors.ts";
 import type { HandOver } from "../tree/handing-over.ts";
 import type { Controls } from "./controls.ts";
 import type { SharedUi } from "./dialogs.ts";

@@ -1,11 +1,12 @@
 /** One agent on one line: in the widget, the list and the window, and as plain text. */
 import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
-import { duration, joined, money } from "../shared/figures.ts";
-import { oneLine } from "../shared/text.ts";
+import { duration, firstOf, joined, money } from "../shared/figures.ts";
+import { oneLine, pathLabel } from "../shared/text.ts";
+import type { Continued } from "../tree/continuing.ts";
+import type { Leftover } from "../tree/git-port.ts";
 import type { AgentStatus, Outcome } from "../tree/types.ts";
 import type { AgentView } from "../tree/view.ts";
-import type { Leftover } from "../tree/worktree-port.ts";
 import type { ShownView, Stray } from "./controls.ts";
 
 export const OUTCOME_MARKS: Record<Outcome, [ThemeColor, string]> = {
@@ -144,4 +145,29 @@ export function rule(width: number, theme: Theme, left = "", right = ""): string
   const end = right && theme.fg("dim", ` ${right} `);
   const start = left && truncateToWidth(` ${left} `, Math.max(width - visibleWidth(end) - 2, 1), "… ");
   return line(1) + start + line(width - visibleWidth(start + end) - 2) + end + line(1);
+}
+
+const MAX_NAMED = 10;
+
+export function agentList(agents: { path: string[] }[]): string {
+  return firstOf([...new Set(agents.map(({ path }) => pathLabel(path)))], MAX_NAMED);
+}
+
+/** What a `continue` did, for the user. Empty if it did nothing. */
+export function continuedText(done: Continued[]): string {
+  const continued = done.filter(({ is }) => is === "continued");
+  const reported = done.filter(({ is, path }) => is === "reported" && path.length === 1);
+  const refused = done.flatMap((it) => (it.is === "refused" ? it : []));
+  const reasons = [...new Set(refused.map(({ reason }) => reason))];
+  return joined(
+    [
+      continued.length > 0 && `Continuing ${agentList(continued)}.`,
+      reported.length > 0 &&
+        `Handed over the ${reported.length === 1 ? "report" : "reports"} of ${agentList(reported)}.`,
+      ...reasons.map(
+        (why) => `${agentList(refused.filter(({ reason }) => reason === why))} could not be continued: ${why}`,
+      ),
+    ],
+    " ",
+  );
 }

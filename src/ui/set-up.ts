@@ -1,11 +1,12 @@
 /** What the commands that change the user's settings and roles share. */
-import type { DelegationContext } from "../delegation/context.ts";
-import type { UserFiles } from "../delegation/files.ts";
-import type { Settings } from "../delegation/settings.ts";
-import type { SubagentError } from "../tree/errors.ts";
+
+import type { SubagentError } from "../model/errors.ts";
+import type { DelegationContext } from "../roles/delegation.ts";
+import type { UserFiles } from "../settings/files.ts";
+import type { Settings } from "../settings/settings.ts";
 import type { Terminal } from "./terminal.ts";
 
-export interface SetUp {
+interface SetUp {
   readonly mandate: DelegationContext | SubagentError;
   readonly settings: Settings;
   /** The `.pi` folder of a project, by default the root's. Asks for trust if need be, and rejects without it. */

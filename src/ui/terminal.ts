@@ -1,21 +1,18 @@
 /** Our part of Pi's terminal: the widget, the list, window or diff that is open, and who has the keyboard. */
-import type { ExtensionUIContext, Theme } from "@earendil-works/pi-coding-agent";
+import { BorderedLoader, type ExtensionUIContext, type Theme } from "@earendil-works/pi-coding-agent";
 import { type Component, isKeyRelease, matchesKey, type OverlayHandle, type TUI } from "@earendil-works/pi-tui";
+import { messageOf } from "../model/errors.ts";
 import { type Focus, focusIn, isEditor } from "../pi-compat/focus.ts";
 import { unlessAborted } from "../shared/async.ts";
 import type { Fs } from "../shared/fs.ts";
-import { messageOf } from "../tree/errors.ts";
+import type { Diff } from "../tree/git-port.ts";
 import type { Whose } from "../tree/landing.ts";
 import type { AgentView } from "../tree/view.ts";
-import type { Diff } from "../tree/worktree-port.ts";
 import { type Controls, indexOfRow } from "./controls.ts";
 import type { Keyboard, SharedUi } from "./dialogs.ts";
-import { Landing, labelOf } from "./landing.ts";
-import { type Action, actionsFor, type Choice } from "./landing-keys.ts";
-import { keepRedrawing } from "./redraw.ts";
-import { UnderWay } from "./under-way.ts";
-import { componentWidget, WIDGET } from "./widget.ts";
-import type { Exit } from "./window.ts";
+import type { Exit } from "./screens/window.ts";
+import { componentWidget, keepRedrawing, WIDGET } from "./widget.ts";
+import { type Action, actionsFor, type Choice, Landing, labelOf } from "./work-actions.ts";
 
 const QUIET_MS = 1_000;
 /** Pi's own menus close without an event. */
@@ -162,7 +159,7 @@ export class Terminal implements Keyboard {
   }
 
   async #list(selected: Whose): Promise<Choice | undefined> {
-    const { AgentList } = await import("./list.ts");
+    const { AgentList } = await import("./screens/list.ts");
     if (this.#controls.rows().length === 0) return undefined;
     return this.#show<Choice>((_tui, theme, done) => new AgentList(this.#controls, selected, theme, done));
   }
@@ -177,7 +174,7 @@ export class Terminal implements Keyboard {
   }
 
   async #window({ path, draft }: Exit): Promise<Exit> {
-    const { AgentWindow } = await import("./window.ts");
+    const { AgentWindow } = await import("./screens/window.ts");
     const [controls, fs] = [this.#controls, this.#fs];
     const views = controls.views();
     const view = views[indexOfRow(views, path)];
@@ -189,7 +186,7 @@ export class Terminal implements Keyboard {
   }
 
   async #diff(whose: Whose, diff: Diff): Promise<Action | undefined> {
-    const { DiffView } = await import("./diff-view.ts");
+    const { DiffView } = await import("./screens/diff.ts");
     const actions = (): Action[] => {
       const rows = this.#controls.rows();
       return actionsFor(rows[indexOfRow(rows, whose)]).filter((action) => action !== "diff");
@@ -222,5 +219,35 @@ export class Terminal implements Keyboard {
         return underWay;
       });
     return result;
+  }
+}
+
+/** Pi's loader, in the editor's place. After Esc it stays until the work has let go, and says so. */
+class UnderWay implements Component {
+  #loader: BorderedLoader;
+
+  constructor(tui: TUI, theme: Theme, doing: string, cancel: () => void) {
+    this.#loader = new BorderedLoader(tui, theme, doing);
+    this.#loader.onAbort = () => {
+      this.#loader.dispose();
+      this.#loader = new BorderedLoader(tui, theme, "Cancelling…", { cancellable: false });
+      cancel();
+    };
+  }
+
+  render(width: number): readonly string[] {
+    return this.#loader.render(width);
+  }
+
+  handleInput(data: string): void {
+    this.#loader.handleInput(data);
+  }
+
+  invalidate(): void {
+    this.#loader.invalidate();
+  }
+
+  dispose(): void {
+    this.#loader.dispose();
   }
 }

@@ -1,6 +1,6 @@
-import { runDetached } from "../../src/detached/run.ts";
+import { runDetached } from "../../src/lifetime/detached.ts";
+import { SubagentError } from "../../src/model/errors.ts";
 import { Queue, unlessAborted } from "../../src/shared/async.ts";
-import { SubagentError } from "../../src/tree/errors.ts";
 import { AGENT_DIR, BUILTIN_ROLES, diskError, HOME, viewOf } from "./disk.ts";
 import { FakeSdk } from "./sdk.ts";
 import { fakeWorktrees } from "./worktrees.ts";

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { resolve } from "node:path";
-import { childUi } from "../../src/session/child-ui.ts";
-import { toolActivity, toolUse } from "../../src/session/tool-use.ts";
-import { submitTool } from "../../src/session/typed-result.ts";
+import { submitTool } from "../../src/child/mount.ts";
+import { toolActivity, toolUse } from "../../src/child/progress.ts";
+import { childUi } from "../../src/child/ui.ts";
+import { FILE_WRITERS } from "../../src/model/role.ts";
 import { unlessAborted } from "../../src/shared/async.ts";
 import { roomIn, toolDefinition } from "../../src/tools/definition.ts";
-import { FILE_WRITERS } from "../../src/tree/role.ts";
 import { USAGE } from "../support/model.ts";
 import { Conversation } from "./conversation.ts";
 

@@ -1,4 +1,4 @@
-import { startRoot } from "../../src/host/root.ts";
+import { startRoot } from "../../src/root/start.ts";
 import { FakePi } from "./pi.ts";
 import { FakeProcess } from "./process.ts";
 import { Screen } from "./ui.ts";

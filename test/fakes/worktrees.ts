@@ -1,4 +1,4 @@
-import { SubagentError } from "../../src/tree/errors.ts";
+import { SubagentError } from "../../src/model/errors.ts";
 
 /**
  * Worktrees without Git, which is tested on the real one. Agent "a" works in /worktrees/a, and any file there is a

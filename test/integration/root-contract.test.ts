@@ -1,4 +1,4 @@
-/** What src/host relies on in Pi's extension API, run on the fake root and the real one so that they cannot drift. */
+/** What src/root relies on in Pi's extension API, run on the fake root and the real one so that they cannot drift. */
 import { setImmediate } from "node:timers/promises";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { eventually } from "../support/eventually.ts";

@@ -2,25 +2,25 @@
 import assert from "node:assert/strict";
 import { registerHooks } from "node:module";
 
-/** By name: the file in `src/worktree`, a text in it, and what takes its place. */
+/** By name: the file in `src/git`, a text in it, and what takes its place. */
 export const BREAKS = {
   "no-rescue": ["rescue.ts", 'await keepCommits(context, "commits",', 'void (context, "commits",'],
   "no-stash": ["rescue.ts", 'await keepCommits(context, "stash", commitsOf(gone))', ""],
   "detached-holds": ["work.ts", "head.branch !== undefined && ", ""],
   "half-made": [
-    "start.ts",
+    "opening.ts",
     "!state.facts.isHalfMade && fs.existsSync(branch.worktree) && (",
     "fs.existsSync(branch.worktree) && (await state.update({ isHalfMade: undefined }), ",
   ],
   "drop-ignored": ["ignored.ts", "await keep(context, kept);", ""],
-  "commit-links": ["links.ts", "if (outward.length === 0) return [];", "return [];"],
+  "commit-links": ["closing.ts", "if (outward.length === 0) return [];", "return [];"],
   "land-base": ["work.ts", "const ours = hasBase", "const ours = false"],
-  "users-index": ["commit.ts", "{ GIT_INDEX_FILE: index }", "{}"],
+  "users-index": ["work.ts", "{ GIT_INDEX_FILE: index }", "{}"],
   "former-base": ["work.ts", " || tip === formerBase", ""],
-  "half-removed": ["removal.ts", 'await fs.promises.rm(join(gitDirOf(context), "gitdir"), { force: true });', ""],
-  "ref-locks": ["start.ts", "folders.map(locksIn)", "[gitDir].map(locksIn)"],
-  "guess-worktree": ["survey.ts", "(await known(name))?.worktree ?? ", ""],
-  "stale-locks": ["start.ts", "  await removeStaleLocks(context);", ""],
+  "half-removed": ["ignored.ts", 'await fs.promises.rm(join(gitDirOf(context), "gitdir"), { force: true });', ""],
+  "ref-locks": ["opening.ts", "folders.map(locksIn)", "[gitDir].map(locksIn)"],
+  "guess-worktree": ["branch.ts", "(await recordedBranch(agentDir, name))?.worktree ?? ", ""],
+  "stale-locks": ["opening.ts", "  await removeStaleLocks(context);", ""],
 };
 
 export function breakProduct(name) {
@@ -28,7 +28,7 @@ export function breakProduct(name) {
   registerHooks({
     load(url, context, nextLoad) {
       const loaded = nextLoad(url, context);
-      if (!url.endsWith(`/src/worktree/${file}`)) return loaded;
+      if (!url.endsWith(`/src/git/${file}`)) return loaded;
       assert(String(loaded.source).includes(text), `${file} no longer has the text that "${name}" replaces`);
       return { ...loaded, source: String(loaded.source).replace(text, replacement) };
     },

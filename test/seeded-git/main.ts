@@ -1,6 +1,6 @@
 // npm run seeded-git -- [SEEDS] [--from SEED] [--seconds N] [--seed SEED] [--keep] [--break NAME]
 //
-// A seed makes moves (moves.ts) for two agents and a user in one real repository, and calls src/worktree with no Pi.
+// A seed makes moves (moves.ts) for two agents and a user in one real repository, and calls src/git with no Pi.
 // Some calls are killed, before a write or inside a Git command. oracle.ts judges after each call. If Git itself is
 // killed, the test does what the user would have to: it removes a repository-wide lock and resets a half-made merge.
 //

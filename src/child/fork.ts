@@ -1,0 +1,210 @@
+/** Starts a new agent's history with a copy of its parent's conversation. */
+import { readFile } from "node:fs/promises";
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import {
+  type Api,
+  getCurrentSystemPrompt,
+  getCurrentTools,
+  type Message,
+  type Model,
+  type SystemMessage,
+} from "@earendil-works/pi-ai";
+import {
+  buildSessionContext,
+  convertToLlm,
+  type ExtensionAPI,
+  estimateTokens,
+  parseSessionEntries,
+  type SessionManager,
+} from "@earendil-works/pi-coding-agent";
+import { SubagentError } from "../model/errors.ts";
+import { piUsage } from "../session/usage.ts";
+import { field } from "../shared/text.ts";
+import { sentWith } from "../tools/definition.ts";
+import { ARGUMENTS, MESSAGE_PARENT } from "../tools/specs.ts";
+import type { ToolCall, ToolSpec } from "../tree/session-port.ts";
+import { type Conversation, NO_USAGE, type Role } from "../tree/types.ts";
+import { nameOf } from "./models.ts";
+import { isForced, markedAsSent, type Prefix, unforcedPrefix, wholePrefix } from "./signed-thinking.ts";
+
+/** Room for the system prompt, the task and a reply. */
+const RESERVED_TOKENS = 16_384;
+
+const COPY_NOTE =
+  "Everything above is a copy of your parent's conversation, for context. You are now the subagent: do only the task that follows.";
+
+/**
+ * Leaves out the parent's system prompt, tools and costs. It also leaves out any reply with a tool call that has no
+ * result yet, such as the call that asked for this fork, because providers refuse those.
+ */
+function copyOf(messages: Message[]): Message[] {
+  const answered = new Set(messages.flatMap((message) => (message.role === "toolResult" ? message.toolCallId : [])));
+  const kept = new Set<string>();
+  return messages.flatMap((message): Message[] => {
+    if (message.role === "user") return [message];
+    if (message.role === "toolResult") return kept.has(message.toolCallId) ? [{ ...message, usage: undefined }] : [];
+    if (message.role !== "assistant") return [];
+    const calls = message.content.flatMap((part) => (part.type === "toolCall" ? part.id : []));
+    if (!calls.every((id) => answered.has(id))) return [];
+    for (const id of calls) kept.add(id);
+    return [{ ...message, usage: piUsage(NO_USAGE) }];
+  });
+}
+
+/** The request that led to the parent's last reply, if a copy can be sent as that was. */
+function lastRequest(parents: AgentMessage[], model: Model<Api>): Message[] | undefined {
+  const sent = asSent(parents);
+  const at = sent.findLastIndex(({ role }) => role === "assistant");
+  const reply = sent[at];
+  if (reply?.role !== "assistant") return undefined;
+  // Pi sends no reply that broke off.
+  const request = convertToLlm(sent.slice(0, at)).filter(
+    (message) => message.role !== "assistant" || !["error", "aborted"].includes(message.stopReason),
+  );
+  const isWhole = copyOf(request).length === request.filter(({ role }) => role !== "system").length;
+  return isWhole ? convertToLlm(markedAsSent(request, reply, model)) : undefined;
+}
+
+function systemOf(request: Message[]): ParentPrefix["system"] {
+  return request.flatMap((message, at) => {
+    if (message.role !== "system") return [];
+    const { role, timestamp } = request.slice(at).find(({ role }) => role !== "system") ?? message;
+    return [{ message, before: { role, timestamp } }];
+  });
+}
+
+export async function fork(
+  conversation: Conversation,
+  history: SessionManager,
+  model: Model<Api>,
+  role: Role,
+): Promise<void> {
+  const file = parseSessionEntries(await readFile(conversation.sessionFile, "utf8"));
+  const entries = file.filter((entry) => entry.type !== "session");
+  const parents = buildSessionContext(entries, conversation.leafId).messages;
+  // The digests also differ if an extension forced a prompt on the parent, which its history does not hold.
+  const isAlike = conversation.sentWith === sentWith(model, history.getCwd(), getCurrentSystemPrompt(parents));
+  const isGeneral = role.id === "general" && role.systemPromptMode !== "replace";
+  const request = isAlike && isGeneral ? lastRequest(parents, model) : undefined;
+  const cacheKey = parentPrefixIn(parents)?.prefix.cacheKey ?? file[0]?.id;
+  const prefix: ParentPrefix | undefined = request && cacheKey ? { system: systemOf(request), cacheKey } : undefined;
+  const messages = copyOf(request ?? convertToLlm(parents));
+  const size = messages.reduce((sum, message) => sum + estimateTokens(message), 0);
+  const { provider, id, contextWindow } = model;
+  if (size > contextWindow - Math.min(RESERVED_TOKENS, contextWindow / 4)) {
+    const message = `Your conversation, about ${size} tokens, is too large for ${nameOf(model)}, which holds ${contextWindow}.`;
+    throw new SubagentError(
+      "INVALID_ARGUMENT",
+      `${message} Choose a larger model, or leave out "context" and brief it in the prompt.`,
+    );
+  }
+  for (const message of messages) history.appendMessage(message);
+  history.appendCustomMessageEntry(FORK_NOTE, COPY_NOTE, true, prefix);
+  // A later ask restores the last model that the history names. Without this entry, that would be the parent's.
+  history.appendModelChange(provider, id);
+}
+
+// A provider caches a request from its first byte, so a fork can reuse its parent's cache only under its parent's prompt
+// and tools. Such a fork's requests carry those in place of its own, and the note after the copy says what differs.
+// Only the request changes. The session keeps its own tools, so a call to one that it lacks fails.
+
+const FORK_NOTE = "subagent-fork";
+
+/** The `details` of the note of a fork that shares its parent's prefix. */
+interface ParentPrefix {
+  /** The parent's system messages, each with the message that it stood before. */
+  system: { message: SystemMessage; before: Pick<AgentMessage, "role" | "timestamp"> }[];
+  /** OpenAI looks for a cached prefix under this key. */
+  cacheKey: string;
+}
+
+const isParentPrefix = (details: unknown): details is ParentPrefix => Array.isArray(field(details, "system"));
+
+/** Once a compaction has taken the note away, the cache is lost anyway, and the fork is sent as any agent is. */
+export function parentPrefixIn(messages: AgentMessage[]): { prefix: ParentPrefix; at: number } | undefined {
+  const at = messages.findIndex((message) => message.role === "custom" && message.customType === FORK_NOTE);
+  const prefix = field(messages[at], "details");
+  return isParentPrefix(prefix) ? { prefix, at } : undefined;
+}
+
+/** The root has no `message_parent`, and declaring one more tool would change the prefix. So its fork asks this name. */
+const PARENT = "(parent)";
+
+const ASK_PARENT: ToolSpec = {
+  name: "ask_subagent",
+  description: `With the name "${PARENT}", the same as message_parent.`,
+  parameters: ARGUMENTS.ask_subagent,
+};
+
+export function withAskParent(tools: ToolSpec[]): ToolSpec[] {
+  const has = ({ name }: ToolSpec): boolean => tools.some((tool) => tool.name === name);
+  return has(MESSAGE_PARENT) && !has(ASK_PARENT) ? [...tools, ASK_PARENT] : tools;
+}
+
+export function toParentIfAsked(call: ToolCall): ToolCall {
+  if (call.tool !== ASK_PARENT.name || field(call.args, "name") !== PARENT) return call;
+  return { ...call, tool: MESSAGE_PARENT.name, args: { message: field(call.args, "prompt") } };
+}
+
+/** What the fork's first system message has that its parent's lack, and the other way round. */
+function differences(own: SystemMessage, parents: SystemMessage[]): AgentMessage[] {
+  const known = new Set(getCurrentSystemPrompt(parents).split("\n"));
+  const lines = getCurrentSystemPrompt([own])
+    .split("\n")
+    .filter((line) => !known.has(line));
+  const declared = getCurrentTools(parents).map(({ name }) => name);
+  const has = (own.toolsAdded ?? []).map(({ name }) => name);
+  const lacks = declared.filter((name) => !has.includes(name));
+  const extra = (own.toolsAdded ?? []).filter(({ name }) => !declared.includes(name));
+  const canAsk = declared.includes(ASK_PARENT.name) && has.includes(ASK_PARENT.name);
+  const toolsAdded = extra.filter(({ name }) => !canAsk || name !== MESSAGE_PARENT.name);
+  if (lacks.length > 0) lines.push(`These tools are your parent's, and you cannot call them: ${lacks.join(", ")}.`);
+  if (toolsAdded.length < extra.length)
+    lines.push(`To send your parent a question and carry on, call ask_subagent with the name "${PARENT}".`);
+  const { timestamp } = own;
+  const content = ["The system prompt is your parent's. For you, these lines overrule it:", ...lines].join("\n");
+  const declaration: SystemMessage = { role: "system", content: "", toolsAdded, timestamp };
+  return [{ role: "user", content, timestamp }, ...(toolsAdded.length > 0 ? [declaration] : [])];
+}
+
+/** A session's messages as they are sent. Those of any session but such a fork stay as they are. */
+function asSent(messages: AgentMessage[]): AgentMessage[] {
+  const own = messages.find((message) => message.role === "system");
+  const rest = messages.filter((message) => message !== own);
+  const found = parentPrefixIn(rest);
+  if (!own || !found) return messages;
+  const { system } = found.prefix;
+  const copy = rest.slice(0, found.at + 1);
+  const places = system.map(({ before }, nth) => {
+    const at = copy.findIndex(({ role, timestamp }) => role === before.role && timestamp === before.timestamp);
+    // Another extension may have taken that message out.
+    return nth === 0 ? 0 : at < 0 ? found.at : at;
+  });
+  const parents = system.map(({ message }) => message);
+  return [
+    ...copy.flatMap((message, at) => [...parents.filter((_, nth) => places[nth] === at), message]),
+    ...differences(own, parents),
+    ...rest.slice(found.at + 1),
+  ];
+}
+
+/** Call before `leaveOutStaleThinking`, and give it the prefix that this returns. */
+export function sendUnderParentPrefix(pi: ExtensionAPI): Prefix {
+  let cacheKey: string | undefined;
+  let ownPrompt: string | undefined;
+  pi.on("context_with_system", ({ messages }) => {
+    cacheKey = parentPrefixIn(messages)?.prefix.cacheKey;
+    ownPrompt = cacheKey && getCurrentSystemPrompt(messages);
+    return cacheKey ? { messages: asSent(messages) } : undefined;
+  });
+  pi.on("before_provider_request", ({ payload }) =>
+    cacheKey && field(payload, "prompt_cache_key")
+      ? Object.assign({}, payload, { prompt_cache_key: cacheKey })
+      : undefined,
+  );
+  return (messages, ctx) => {
+    // A prompt that an extension forces takes the place of the parent's too.
+    if (!ownPrompt || isForced(ownPrompt, ctx)) return wholePrefix(messages, ctx);
+    return unforcedPrefix(messages, ctx.model);
+  };
+}

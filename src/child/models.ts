@@ -1,0 +1,271 @@
+/** A child's model: choosing it, restoring it from the history, and falling back to another. */
+import type { Api, Model } from "@earendil-works/pi-ai";
+import {
+  type AgentSession,
+  type ExtensionAPI,
+  type ModelRegistry,
+  type ModelRuntime,
+  resolveCliModel,
+  type SessionManager,
+} from "@earendil-works/pi-coding-agent";
+import { Type } from "@sinclair/typebox";
+import { Value } from "@sinclair/typebox/value";
+import { quote, SubagentError } from "../model/errors.ts";
+import { roleKeys } from "../model/role.ts";
+import { oneLine } from "../shared/text.ts";
+import type { Link, SessionFacts } from "../tree/session-port.ts";
+import type { ModelChoice, ModelRef, Thinking } from "../tree/types.ts";
+import { containsCode, type Providers } from "./inheritance.ts";
+
+interface Selection {
+  model?: Model<Api>;
+  thinkingLevel?: Thinking;
+  /** The model that the history names. `missing` says that we looked it up ourselves, and did not find it. */
+  recorded?: { name: string; missing: boolean };
+  /** Says that this is not the model that was asked for. */
+  note?: string;
+}
+
+export async function providersOf(registry: ModelRegistry): Promise<Providers> {
+  const providers: Providers = { configs: [], native: [], keys: [] };
+  // Providers without models are skipped, such as the llama.cpp one that Pi always has. Each provider that a child
+  // registers makes it refresh its model list twice more.
+  const withModels = new Set(registry.getAll().map(({ provider }) => provider));
+  for (const id of registry.getRegisteredProviderIds().filter((id) => withModels.has(id))) {
+    const [config, native] = [registry.getRegisteredProviderConfig(id), registry.getRegisteredNativeProvider(id)];
+    if (native) providers.native.push(native);
+    if (config) providers.configs.push([id, config]);
+  }
+  for (const id of new Set(registry.getAvailable().map((model) => model.provider))) {
+    const key = registry.getProviderAuthStatus(id).source === "runtime" && (await registry.getApiKeyForProvider(id));
+    if (key) providers.keys.push([id, key]);
+  }
+  return providers;
+}
+
+/**
+ * Copies the root's providers into a child's own model runtime. If they shared a runtime, the child's extensions could
+ * unregister a provider that the root is using. Resolves to the ids of the copies that are made of code.
+ */
+export async function addProviders(runtime: ModelRuntime, { configs, native, keys }: Providers): Promise<string[]> {
+  const own = new Set(runtime.getRegisteredProviderIds());
+  for (const provider of native) if (!own.has(provider.id)) runtime.registerNativeProvider(provider);
+  for (const [id, config] of configs) if (!own.has(id)) runtime.registerProvider(id, config);
+  for (const [id, key] of keys) await runtime.setRuntimeApiKey(id, key);
+  if (keys.length > 0 || runtime.getRegisteredProviderIds().length > own.size)
+    await runtime.refresh({ allowNetwork: false });
+  return [...native.map(({ id }) => id), ...configs.filter(containsCode).map(([id]) => id)].filter(
+    (id) => !own.has(id),
+  );
+}
+
+/** Claude Code's words for a size of model. Role files use them whoever the provider is. */
+const ALIAS = /^(sonnet|opus|haiku|fable)(?::(\w+))?$/i;
+
+export const nameOf = ({ provider, id }: ModelRef): string => `${provider}/${id}`;
+
+type Match = Selection & { model: Model<Api> };
+
+/**
+ * Pi's own matching, one provider at a time. Left to itself it would search the whole catalogue, and pick a model that
+ * the user has no key for. For an unknown id it invents a model, so we keep only those that are in `among`.
+ */
+function matches(modelRuntime: ModelRuntime, pattern: string, among: Model<Api>[]): Match[] {
+  return [...new Set(among.map(({ provider }) => provider))].flatMap((cliProvider) => {
+    const { model, thinkingLevel } = resolveCliModel({ cliProvider, cliModel: pattern, modelRuntime });
+    return model && among.some((usable) => nameOf(usable) === nameOf(model)) ? { model, thinkingLevel } : [];
+  });
+}
+
+/** A whole name comes first, then a whole id, then a part of one; and within each, the parent's provider. */
+function matchPattern(runtime: ModelRuntime, pattern: string, parent: ModelRef | undefined): Match {
+  const isParents = ({ provider }: ModelRef): boolean => provider === parent?.provider;
+  const usable = runtime.getAvailableSnapshot().toSorted((a, b) => Number(isParents(b)) - Number(isParents(a)));
+  const is = (name: string): boolean =>
+    [pattern, pattern.replace(/:[a-z]+$/, "")].some((typed) => typed.toLowerCase() === name.toLowerCase());
+  const refuse = (cause: string, models: ModelRef[]): SubagentError =>
+    new SubagentError(
+      "MODEL_UNAVAILABLE",
+      `${quote(pattern)} ${cause}. Use one such as: ${models.slice(0, 20).map(nameOf).join(", ")}.`,
+    );
+
+  const found = matches(runtime, pattern, usable);
+  const byId = found.filter(({ model }) => is(model.id));
+  const named = found.find(({ model }) => is(nameOf(model))) ?? byId.find(({ model }) => isParents(model));
+  if (!named && byId.length > 1)
+    throw refuse(
+      "names several models",
+      byId.map(({ model }) => model),
+    );
+  // A whole name without a key is selected all the same, so that `checkModel` says which login is missing.
+  const locked = (): Match[] =>
+    matches(
+      runtime,
+      pattern,
+      runtime.getModels().filter((model) => is(nameOf(model))),
+    );
+  const best = named ?? byId[0] ?? found[0] ?? locked()[0];
+  if (best) return best;
+
+  const [, alias, level] = ALIAS.exec(pattern) ?? [];
+  if (!alias) throw refuse("matches no model that the user can call", usable);
+  const model = parentsModel(runtime, parent);
+  return {
+    model,
+    thinkingLevel: Value.Check(roleKeys.thinking, level) ? level : undefined,
+    note: `The user has no ${quote(alias)} model, so it uses yours, ${nameOf(model)}.`,
+  };
+}
+
+function parentsModel(modelRuntime: ModelRuntime, parent: ModelRef | undefined): Model<Api> {
+  const model =
+    parent &&
+    (modelRuntime.getModel(parent.provider, parent.id) ??
+      resolveCliModel({ cliProvider: parent.provider, cliModel: parent.id, modelRuntime }).model);
+  if (model && model.id === parent?.id) return model;
+  throw new SubagentError(
+    "PARENT_MODEL_UNAVAILABLE",
+    `Your model${parent ? ` ${nameOf(parent)}` : ""} is not available to subagents. Switch model, or use a role that names one.`,
+  );
+}
+
+export function chooseModel(
+  runtime: ModelRuntime,
+  { pattern, thinking, parentModel, parentThinking }: ModelChoice,
+): Match {
+  const chosen: Match = pattern
+    ? matchPattern(runtime, pattern, parentModel)
+    : { model: parentsModel(runtime, parentModel) };
+  return { ...chosen, thinkingLevel: thinking ?? chosen.thinkingLevel ?? parentThinking };
+}
+
+/** Throws unless each is a model that the user can call. */
+export function fallbackModels(runtime: ModelRuntime, patterns: string[], own: ModelRef | undefined): Model<Api>[] {
+  try {
+    return patterns.map((pattern) => requireKey(runtime, matchPattern(runtime, pattern, own).model));
+  } catch (error) {
+    if (!(error instanceof SubagentError)) throw error;
+    const where = "It is named in the role's fallbackModels, or the fallback_models setting.";
+    throw new SubagentError(error.code, `A fallback model cannot be used: ${error.message} ${where}`);
+  }
+}
+
+function noKeyFor(model: ModelRef): SubagentError {
+  return new SubagentError(
+    "MODEL_AUTH_UNAVAILABLE",
+    `There is no API key for ${nameOf(model)}. Ask the user to run /login ${model.provider}.`,
+  );
+}
+
+export function requireKey(runtime: ModelRuntime, model: Model<Api>): Model<Api> {
+  if (!runtime.hasConfiguredAuth(model.provider)) throw noKeyFor(model);
+  return model;
+}
+
+/** Pi restores the model of a history's last reply, which may have been a fallback. This entry names the agent's own. */
+const OWN_MODEL = "subagent-model";
+const OwnModel = Type.Object({ provider: Type.String(), id: Type.String(), thinking: roleKeys.thinking });
+
+export function recordOwnModel({ sessionManager, model, thinkingLevel }: AgentSession): void {
+  if (model)
+    sessionManager.appendCustomEntry(OWN_MODEL, { provider: model.provider, id: model.id, thinking: thinkingLevel });
+}
+
+/**
+ * Pi restores a history's model only if the history has a message, and otherwise silently uses the defaults. In that
+ * case we select the recorded model ourselves.
+ */
+export function restoreModel(runtime: ModelRuntime, history: SessionManager): Selection {
+  const { messages, model: recorded, thinkingLevel } = history.buildSessionContext();
+  const entry = history.getBranch().findLast((entry) => entry.type === "custom" && entry.customType === OWN_MODEL);
+  if (entry?.type === "custom" && Value.Check(OwnModel, entry.data)) {
+    const model = runtime.getModel(entry.data.provider, entry.data.id);
+    const isUsable = model !== undefined && runtime.hasConfiguredAuth(model.provider);
+    const own = { name: nameOf(entry.data), missing: !isUsable };
+    return isUsable ? { model, thinkingLevel: entry.data.thinking, recorded: own } : { recorded: own };
+  }
+  if (!recorded) return {};
+  const name = `${recorded.provider}/${recorded.modelId}`;
+  if (messages.length > 0) return { recorded: { name, missing: false } };
+  const model = runtime.getModel(recorded.provider, recorded.modelId);
+  return {
+    model,
+    thinkingLevel: Value.Check(roleKeys.thinking, thinkingLevel) ? thinkingLevel : undefined,
+    recorded: { name, missing: !model },
+  };
+}
+
+/** Throws unless the session could send a request. `replaced` names the model that could not be restored, if any. */
+export async function checkModel(
+  { model, thinkingLevel, modelRuntime }: AgentSession,
+  replaced?: string,
+): Promise<SessionFacts> {
+  if (!model || !modelRuntime.getProvider(model.provider)) {
+    throw new SubagentError(
+      "MODEL_UNAVAILABLE",
+      "No model is available for this subagent. Ask the user to run /login.",
+    );
+  }
+  const { provider, id } = model;
+  if (!modelRuntime.hasConfiguredAuth(provider) && !(await modelRuntime.checkAuth(provider))) throw noKeyFor(model);
+  const fallback = replaced && `Model fallback: Could not restore model ${replaced}. Using ${nameOf(model)}.`;
+  return { model: { provider, id }, thinking: thinkingLevel, ...(fallback && { fallback }) };
+}
+
+// When Pi's own retries are spent, the task goes on with another model. No tool runs again.
+
+export class Fallback {
+  /** For the report. */
+  readonly notes: string[] = [];
+  readonly #link: Link;
+  #session: AgentSession | undefined;
+  #left: Model<Api>[] = [];
+  #isOnOwnModel = true;
+
+  constructor(link: Link) {
+    this.#link = link;
+  }
+
+  prepare(session: AgentSession, models: Model<Api>[]): void {
+    this.#session = session;
+    this.#left = models;
+  }
+
+  /** Makes this the agent's own model. */
+  async change(model: Model<Api>, thinking: AgentSession["thinkingLevel"] | undefined): Promise<void> {
+    if (!this.#session) return;
+    await this.#switchTo(this.#session, model, thinking);
+    recordOwnModel(this.#session);
+    this.#isOnOwnModel = true;
+  }
+
+  listen(pi: ExtensionAPI): void {
+    pi.on("agent_before_settle", async ({ outcome, entries }) => {
+      const session = this.#session;
+      if (outcome !== "error" || !session?.model) return undefined;
+      const failed = session.sessionManager.getBranch().findLast((entry) => entry.type === "message");
+      if (failed?.message.role !== "assistant" || failed.message.stopReason !== "error") return undefined;
+      const before = nameOf(session.model);
+      const [next, ...rest] = this.#left.filter((model) => nameOf(model) !== before);
+      if (!next) return undefined;
+      this.#left = rest;
+      if (this.#isOnOwnModel) recordOwnModel(session);
+      this.#isOnOwnModel = false;
+      await this.#switchTo(session, next, undefined);
+      this.notes.push(
+        `${before} failed (${oneLine(failed.message.errorMessage ?? "")}), so it went on with ${nameOf(next)}.`,
+      );
+      // Pi cannot go on from a failed reply, so that is taken out of the context.
+      return {
+        entries: [...entries, { type: "context_edit", targetId: failed.id, replacement: null }],
+        continue: true,
+      };
+    });
+  }
+
+  async #switchTo(session: AgentSession, model: Model<Api>, thinking = session.thinkingLevel): Promise<void> {
+    await session.setModel(model);
+    session.setThinkingLevel(thinking);
+    this.#link.progress({ model: { provider: model.provider, id: model.id } });
+  }
+}

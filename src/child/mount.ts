@@ -1,0 +1,258 @@
+/** Opens a child as a Pi SDK session in this process. */
+import { setImmediate } from "node:timers/promises";
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import {
+  createAgentSessionFromServices,
+  type Extension,
+  type ExtensionAPI,
+  type ExtensionFactory,
+  SessionManager,
+  type ToolDefinition,
+} from "@earendil-works/pi-coding-agent";
+import { GIT_READ, isolates } from "../model/role.ts";
+import { wrapHooks } from "../pi-compat/hook-lists.ts";
+import { disposeGently } from "../pi-compat/late-callbacks.ts";
+import { onePerTurn, unlessAborted } from "../shared/async.ts";
+import { roomIn, toolDefinition } from "../tools/definition.ts";
+import { gitReadTool } from "../tools/git-read.ts";
+import { keepArgumentsOptional } from "../tools/specs.ts";
+import { SUBMIT_RESULT } from "../tree/checks.ts";
+import type { CheckModels, Link, Mount, MountSpec, Session, SessionFacts } from "../tree/session-port.ts";
+import type { ModelChoice, OutputSchema } from "../tree/types.ts";
+import { blamingExclusion, overruledNotes, type Wanted } from "./extensions.ts";
+import { fork, parentPrefixIn, sendUnderParentPrefix, toParentIfAsked, withAskParent } from "./fork.ts";
+import { HookDeadlines, START_EVENTS, StartNotices } from "./hooks.ts";
+import type { Inheritance } from "./inheritance.ts";
+import { failIfAny, type Loaded, ServiceLoader, type Surveyed } from "./loader.ts";
+import {
+  checkModel,
+  chooseModel,
+  Fallback,
+  fallbackModels,
+  nameOf,
+  recordOwnModel,
+  requireKey,
+  restoreModel,
+} from "./models.ts";
+import { fileChangedBy, toolUse } from "./progress.ts";
+import { strayTools } from "./resources.ts";
+import { nameRunningAfterCompaction } from "./running-note.ts";
+import { SdkSession, TerminatingCalls } from "./session.ts";
+import { leaveOutStaleThinking } from "./signed-thinking.ts";
+import { ListedTools, toolSelection, Withholding } from "./tool-policy.ts";
+import { childUi, tellingOfSilence } from "./ui.ts";
+import { guardWorktree } from "./worktree-guard.ts";
+
+interface InProcess {
+  mount: Mount;
+  checkModels: CheckModels;
+  warm(): Promise<void>;
+  survey(wanted: Wanted): Promise<Surveyed[]>;
+}
+
+export function inProcess(inheritance: Inheritance): InProcess {
+  const loader = new ServiceLoader(inheritance);
+  const takeTurn = onePerTurn(setImmediate);
+  return {
+    checkModels: loader.checkModels,
+    warm: () => loader.warm(),
+    survey: (wanted) => loader.survey(wanted, new HookDeadlines(new AbortController().signal)),
+    async mount(spec, link, signal) {
+      const deadlines = new HookDeadlines(signal);
+      const withholding = new Withholding(spec);
+      const listed = new ListedTools(spec.role);
+      const fallback = new Fallback(link);
+      const hidden: ExtensionFactory = async (pi) => {
+        // First, so that a tool which it switches on can still be withheld.
+        listed.listen(pi);
+        withholding.listen(pi);
+        if (spec.worktree) guardWorktree(pi, spec.worktree);
+        fallback.listen(pi);
+        await linkExtension(link, spec, takeTurn)(pi);
+      };
+      const loaded = await unlessAborted(loader.load(spec, hidden, deadlines), signal);
+      const parts = { ...loaded, listed, withholding, fallback };
+      return open(parts, inheritance, spec, link, deadlines, signal).catch((error: unknown) => {
+        throw blamingExclusion(error, spec, loaded.plan);
+      });
+    },
+  };
+}
+
+interface Parts extends Loaded {
+  listed: ListedTools;
+  withholding: Withholding;
+  fallback: Fallback;
+}
+
+async function open(
+  { services, borrowed, plan, modules, listed, withholding, fallback, warnings }: Parts,
+  { themes }: Inheritance,
+  spec: MountSpec,
+  link: Link,
+  deadlines: HookDeadlines,
+  signal: AbortSignal,
+): Promise<Session> {
+  const { role, choice } = spec;
+  const cwd = spec.worktree?.cwd ?? spec.cwd;
+  const sessionManager = SessionManager.open(spec.history.sessionFile, undefined, cwd);
+  if (spec.leafId) sessionManager.branch(spec.leafId);
+  const { modelRuntime } = services;
+  const before = sessionManager.buildSessionContext();
+  const restored = restoreModel(modelRuntime, sessionManager);
+  const { recorded, note, ...selection } = choice ? chooseModel(modelRuntime, choice) : restored;
+  selection.thinkingLevel ??= restored.thinkingLevel;
+  // After a crash, a history can have its copy although its record still asks for one.
+  if (spec.fork && selection.model && before.messages.length === 0)
+    await fork(spec.fork, sessionManager, selection.model, role);
+  const sharesPrefix = parentPrefixIn(spec.fork ? sessionManager.buildSessionContext().messages : before.messages);
+  const tools = sharesPrefix ? withAskParent(spec.tools) : spec.tools;
+  const notices = new StartNotices();
+  const isRoots = ({ path }: Extension): boolean => plan.extensions.some((it) => it.isRoots && it.path === path);
+  const unwrapped = wrapHooks(services.resourceLoader.getExtensions().extensions, (hook, event, extension) =>
+    deadlines.limited(START_EVENTS.includes(event) && isRoots(extension) ? notices.muted(hook) : hook, event),
+  );
+  listed.prepare(plan, services.resourceLoader.getExtensions().extensions);
+  const { session, modelFallbackMessage } = await createAgentSessionFromServices({
+    services: { ...services, cwd },
+    sessionManager,
+    ...selection,
+    ...toolSelection({ ...spec, tools }, listed),
+    customTools: [
+      ...tools.map((tool) =>
+        toolDefinition(
+          tool,
+          (call, abort) =>
+            link.call(
+              { ...(sharesPrefix ? toParentIfAsked(call) : call), switchedOff: withholding.switchedOff },
+              abort,
+            ),
+          (type, data) => sessionManager.appendCustomEntry(type, data),
+        ),
+      ),
+      ...(spec.outputSchema ? [submitTool(spec.outputSchema)] : []),
+      ...(role.tools?.some((entry) => entry === GIT_READ || entry === `+${GIT_READ}`) ? [gitReadTool(cwd)] : []),
+    ],
+  });
+
+  const faults: string[] = [];
+  const notes = [...warnings, ...unwrapped, ...overruledNotes(plan)];
+  let started = false;
+  let isReady = false;
+  let isClosing = false;
+  const dialog = tellingOfSilence(deadlines.watch(link), async (letter) => {
+    if (!isClosing) await session.sendCustomMessage(letter, { triggerTurn: false });
+  });
+  session.subscribe((event) => {
+    if (event.type === "message_end" && event.message.role === "assistant") notices.end();
+  });
+  const dispose = async (): Promise<string[]> => {
+    isClosing = true;
+    notes.push(...withholding.notes, ...fallback.notes);
+    if (started) notes.push(...listed.missing(session), ...strayTools(spec, session));
+    // Pi's `dispose()` does not tell the extensions, so without this event their MCP servers would keep running.
+    if (started) await session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" });
+    notes.push(...disposeGently(session));
+    // A hook that failed or was cut off may still be at work.
+    if (isReady && faults.length === 0) modules.passOn();
+    return [...faults, ...new Set(notes)];
+  };
+  const start = async (): Promise<void> => {
+    withholding.prepare(session);
+    started = true;
+    await session.bindExtensions({
+      ...(themes && { uiContext: childUi(link, themes, dialog), mode: "rpc" }),
+      onError: ({ extensionPath, event, error }) => {
+        const fault = `Extension ${extensionPath} failed in ${event}: ${error}`;
+        if (faults.length < 5 && !faults.includes(fault)) faults.push(fault);
+      },
+    });
+    signal.throwIfAborted();
+    failIfAny(faults);
+    isReady = true;
+  };
+  try {
+    const facts = await checkModel(session, recorded?.missing || modelFallbackMessage ? recorded?.name : undefined);
+    const spares = fallbackModels(modelRuntime, spec.fallbackModels ?? [], facts.model);
+    const factsOf = (known: SessionFacts): SessionFacts => {
+      const models = [...(session.model ? [session.model] : []), ...spares];
+      const unpriced = [...new Set(models.filter(({ cost }) => !cost.input && !cost.output).map(nameOf))];
+      const borrowsProvider = borrowed.includes(known.model.provider);
+      return { ...known, ...(borrowsProvider && { borrowsProvider }), ...(unpriced.length > 0 && { unpriced }) };
+    };
+    const changeModel = async (change: ModelChoice): Promise<SessionFacts> => {
+      const { model, thinkingLevel } = chooseModel(modelRuntime, change);
+      await fallback.change(requireKey(modelRuntime, model), thinkingLevel);
+      return factsOf(await checkModel(session));
+    };
+    if (note) facts.fallback = note;
+    if (choice && before.model) recordOwnModel(session);
+    fallback.prepare(session, spares);
+    // Its worktree is still empty, and an extension that starts may read its rules or its servers from there.
+    const startsLate = isolates(role, "worktree");
+    if (!startsLate) await start();
+    return new SdkSession(session, factsOf(facts), link, {
+      dispose,
+      changeModel,
+      start: startsLate ? start : undefined,
+    });
+  } catch (error) {
+    await dispose();
+    throw error;
+  }
+}
+
+/** The hidden extension that ties a child's session to its link. */
+function linkExtension(link: Link, spec: MountSpec, takeTurn: () => Promise<void>): ExtensionFactory {
+  return (pi) => {
+    // When many children get a reply at once, each waits for its own turn of the event loop, so the root stays usable.
+    pi.on("after_provider_response", takeTurn);
+    pi.on("tool_call", async () =>
+      (await link.mayUseTools()) ? undefined : { block: true, reason: "A cost cap has been reached, so no tool runs." },
+    );
+    // Only a call that has run has this event, whether its model made it or a script.
+    pi.on("tool_result", async ({ toolName, input, content, isError }) => {
+      const call = { tool: toolName, args: input, content, isError };
+      link.toolEnded(toolUse(call, await fileChangedBy(call, spec)));
+    });
+    carryMail(pi, link);
+    nameRunningAfterCompaction(pi, () => link.runningChildren());
+    leaveOutStaleThinking(pi, sendUnderParentPrefix(pi));
+    keepArgumentsOptional(pi);
+  };
+}
+
+/** Tells the link of each turn that a child completes, and puts the mail that comes back before its model. */
+function carryMail(pi: ExtensionAPI, link: Link): void {
+  const calls = new TerminatingCalls();
+  pi.on("tool_execution_end", (event) => calls.toolEnded(event));
+  pi.on("turn_end", async ({ outcome, message, toolResults }, ctx) => {
+    const { terminates } = calls.turnEnded(toolResults);
+    // A turn counts even if Pi's run has been aborted meanwhile: after a compaction, the task goes on.
+    if (outcome !== "completed") return;
+    const letters = await link.endTurn({
+      more: (toolResults.length > 0 && !terminates) || ctx.hasPendingMessages(),
+      room: roomIn(ctx),
+      submitted: submittedIn(message),
+    });
+    for (const letter of letters) pi.sendMessage(letter, { triggerTurn: false });
+    return letters.length > 0 ? { continue: true } : undefined;
+  });
+}
+
+/** It only ends the turn. Pi coerces its arguments, so the tree is given them as the model wrote them. */
+export function submitTool({ $schema: _, ...schema }: OutputSchema): ToolDefinition {
+  return {
+    name: SUBMIT_RESULT,
+    label: SUBMIT_RESULT,
+    description: "Give your final result, which ends your task. Call it alone, and in place of a reply in words.",
+    parameters: { properties: {}, ...schema },
+    exposure: "model-only",
+    execute: async () => ({ content: [{ type: "text", text: "Received." }], details: {}, terminate: true }),
+  };
+}
+
+function submittedIn(reply: AgentMessage): unknown {
+  const calls = reply.role === "assistant" ? reply.content.filter((part) => part.type === "toolCall") : [];
+  return calls.findLast(({ name }) => name === SUBMIT_RESULT)?.arguments;
+}

@@ -1,0 +1,166 @@
+/** What we remember about one branch and its worktree, in `<agentDir>/subagents/branches/<name>-<id>/`. */
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import { basename, join } from "node:path";
+import { type Static, Type } from "@sinclair/typebox";
+import { Value } from "@sinclair/typebox/value";
+import { ifMissing } from "../shared/fs.ts";
+import { shellWord } from "../shared/text.ts";
+import { storeError, storePath } from "../store/paths.ts";
+import type { Leftover } from "../tree/git-port.ts";
+import type { Branch } from "../tree/types.ts";
+import { type Checkout, currentBranch, type Git } from "./git.ts";
+
+const paths = Type.Array(Type.String());
+
+const Facts = Type.Partial(
+  Type.Object({
+    branch: Type.Object({ name: Type.String(), target: Type.String(), worktree: Type.String() }),
+    /** Set before the worktree is made, and until it is whole. Meanwhile nothing in it is anybody's work. */
+    isHalfMade: Type.Boolean(),
+    /** The process whose task has it open. */
+    usedBy: Type.Integer(),
+    /** The commit after which the agent's own work begins. */
+    cutFrom: Type.String(),
+    /** What `cutFrom` was before the set-up added to it. After a kill, the branch may still be there. */
+    formerBase: Type.String(),
+    /** `cutFrom` is one of ours, with the user's uncommitted work or what the set-up changed. It must not land. */
+    hasBase: Type.Boolean(),
+    /** The `worktree_setup` that has run, and whether it changed files that Git does not ignore. */
+    setUp: Type.Object({ command: Type.String(), isInBase: Type.Boolean() }),
+    /** The files and folders that copying and the set-up put there, and when they were done. */
+    provided: paths,
+    providedAt: Type.Number(),
+    /** What was moved out of the worktree: to `parked/` if it can be made again, and to `kept/` if it may be work. */
+    parked: paths,
+    kept: paths,
+    /** We merged it, and deleted it for that reason. */
+    wasMerged: Type.Boolean(),
+  }),
+);
+
+type Facts = Static<typeof Facts>;
+
+export const branchesFolder = (agentDir: string): string => storePath(agentDir, "branches");
+
+/** A branch that an earlier version made has no folder, and so no facts. */
+export class BranchState {
+  readonly folder: string;
+  #facts: Facts;
+
+  private constructor(folder: string, facts: Facts) {
+    this.folder = folder;
+    this.#facts = facts;
+  }
+
+  static async read(agentDir: string, { name }: Pick<Branch, "name">): Promise<BranchState> {
+    const folder = join(branchesFolder(agentDir), basename(name));
+    const file = join(folder, "state.json");
+    try {
+      const facts: unknown = JSON.parse((await fs.promises.readFile(file, "utf8").catch(ifMissing)) ?? "{}");
+      Value.Assert(Facts, facts);
+      return new BranchState(folder, facts);
+    } catch (error) {
+      throw storeError(error, file);
+    }
+  }
+
+  get facts(): Readonly<Facts> {
+    return this.#facts;
+  }
+
+  async update(change: Facts): Promise<void> {
+    const facts = { ...this.#facts, ...change };
+    const draft = join(this.folder, `${randomUUID()}.tmp`);
+    await fs.promises.mkdir(this.folder, { recursive: true, mode: 0o700 });
+    await fs.promises.writeFile(draft, JSON.stringify(facts), { mode: 0o600, flush: true });
+    await fs.promises.rename(draft, join(this.folder, "state.json"));
+    this.#facts = facts;
+  }
+}
+
+/** Undefined if its facts do not say, or cannot be read. */
+export async function recordedBranch(agentDir: string, name: string): Promise<Branch | undefined> {
+  return (await BranchState.read(agentDir, { name }).catch(() => undefined))?.facts.branch;
+}
+
+/** What each step on one agent's branch is given. */
+export interface Context {
+  git: Git;
+  agentDir: string;
+  branch: Branch;
+  checkout: Checkout;
+  state: BranchState;
+  /** For short work that reads or changes the list of worktrees. Git fails if it meets the half-made entry of another. */
+  inTurn<T>(work: () => Promise<T>): Promise<T>;
+}
+
+export const refOf = ({ name }: Pick<Branch, "name">): string => `refs/heads/${name}`;
+
+/** Git's own folder for the worktree, with its index and reflog. It is still there if the worktree was deleted. */
+export function gitDirOf({ checkout, branch }: Context): string {
+  return join(checkout.repository, "worktrees", basename(branch.worktree));
+}
+
+/** The start of a command that the user can paste. */
+export function gitIn(path: string): string {
+  return `git -C ${shellWord(path)}`;
+}
+
+// Which of our branches and worktrees exist. Nothing here writes, and a repository that has gone has no branches.
+
+export const PREFIX = "subagents";
+
+function ours(git: Git, directory: string, ...options: string[]): Promise<string[]> {
+  const args = ["for-each-ref", ...options, "--format=%(refname:strip=2)", `refs/heads/${PREFIX}/`];
+  return git.lines(directory, args).catch(() => []);
+}
+
+/** By name: whether it is merged into the checkout's branch, or into `orInto`. */
+async function branchesIn(git: Git, directory: string, orInto?: string): Promise<Map<string, boolean>> {
+  const [all, current] = await Promise.all([ours(git, directory), currentBranch(git, directory).catch(() => "")]);
+  const merged: string[] = [];
+  for (const into of all.length > 0 ? [current, orInto] : []) {
+    const found = into ? await ours(git, directory, `--merged=${refOf({ name: into })}`) : [];
+    merged.push(...found.filter((name) => name !== into));
+  }
+  return new Map(all.map((name) => [name, merged.includes(name)]));
+}
+
+export async function survey(git: Git, branches: Branch[], orInto?: string): Promise<[string, Leftover][]> {
+  const targets = [...new Set(branches.map(({ target }) => target))];
+  const found = await Promise.all(targets.map((target) => branchesIn(git, target, orInto)));
+  const isMerged = new Map(found.flatMap((some) => [...some]));
+  return branches.map(({ name, worktree }) => [
+    name,
+    {
+      unmerged: isMerged.get(name) === false ? name : undefined,
+      merged: isMerged.get(name) ? name : undefined,
+      worktree: fs.existsSync(worktree) ? worktree : undefined,
+    },
+  ]);
+}
+
+/** Every branch of ours in these directories' repositories, and every worktree that has lost its branch. */
+export async function findAll(git: Git, agentDir: string, directories: string[]): Promise<Branch[]> {
+  const folder = storePath(agentDir, "worktrees");
+  const worktrees = await fs.promises.readdir(folder).catch(() => []);
+  // A branch's name ends with the start of its worktree's.
+  const worktreeOf = (name: string): string | undefined => worktrees.find((id) => name.endsWith(`-${id.slice(0, 8)}`));
+  const found = new Map<string, Branch>();
+  for (const target of directories) {
+    // The user may have branches of their own in our folder.
+    for (const name of (await ours(git, target)).filter((name) => /^[^/]+\/[a-z0-9-]+-[0-9a-f]{8}$/.test(name)))
+      if (!found.has(name)) {
+        // Git still has an entry for a worktree whose folder was deleted.
+        const worktree =
+          (await recordedBranch(agentDir, name))?.worktree ?? join(folder, worktreeOf(name) ?? basename(name));
+        found.set(name, { name, target, worktree });
+      }
+  }
+  for (const name of (await fs.promises.readdir(branchesFolder(agentDir)).catch(() => [])).filter(worktreeOf)) {
+    const branch = await recordedBranch(agentDir, name);
+    if (branch && directories.includes(branch.target)) found.set(branch.name, branch);
+  }
+  return [...found.values()];
+}

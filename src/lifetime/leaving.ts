@@ -1,0 +1,176 @@
+/** What becomes of the agents when this extension instance ends: they are kept, stopped or detached. */
+import type {
+  ExtensionAPI,
+  ExtensionCommandContext,
+  ExtensionContext,
+  SessionShutdownEvent,
+} from "@earendil-works/pi-coding-agent";
+import type { Backend } from "../machine/backend.ts";
+import type { System } from "../machine/system.ts";
+import { messageOf } from "../model/errors.ts";
+import { counted, duration } from "../shared/figures.ts";
+import { inert, oneLine, textOf } from "../shared/text.ts";
+import { COMMAND_GRACE_MS } from "../tree/supervisor.ts";
+import type { SessionTree } from "./session-tree.ts";
+
+export type Reason = SessionShutdownEvent["reason"];
+
+/**
+ * Pi aborts the root's turn just before a switch or a quit. With neither by this time, the abort was Esc. Once the user
+ * has said that they are leaving, there is time to wait for other extensions that are slow to let go.
+ */
+const LEAVING_FOLLOWS_MS = { announced: 10_000, possible: 500 };
+
+const KEEP = "Keep them working";
+const STOP = "Stop them";
+const STAY = "Stay in this session";
+
+export function stoppedText(count: number): string {
+  const [agents, them] = count === 1 ? ["1 agent was", "it"] : [`${count} agents were`, "them"];
+  return `${agents} stopped. In the same session, /agents continue carries ${them} on.`;
+}
+
+/** Its name or its first prompt, and the end of its id, since two sessions can begin alike. */
+function labelOf({ sessionManager }: ExtensionContext): string {
+  const [first] = sessionManager
+    .getEntries()
+    .flatMap((entry) =>
+      entry.type === "message" && entry.message.role === "user" ? textOf(entry.message.content) : [],
+    );
+  return `"${oneLine(sessionManager.getSessionName() ?? first ?? "", 28)}" (${sessionManager.getSessionId().slice(-4)})`;
+}
+
+/** Not a method, so that a parked tree does not hold on to the instance that parked it. */
+function tellIfAbandoned({ ui }: ExtensionContext): (count: number) => void {
+  const cause = "pi-subagent-tree did not come back after the reload or the change of session.";
+  return (count) => void (count > 0 && ui.notify(`${cause} ${stoppedText(count)}`, "warning"));
+}
+
+export class Leaving {
+  readonly #ctx: ExtensionContext;
+  readonly #own: SessionTree;
+  readonly #others: SessionTree[];
+  readonly #system: System;
+  readonly #backend: Backend;
+  /** What was decided for the switch that Pi last announced. */
+  #keepsAtSwitch = false;
+  #detachesOnce = false;
+  #hasLeft = false;
+
+  constructor(ctx: ExtensionContext, own: SessionTree, others: SessionTree[], system: System, backend: Backend) {
+    this.#ctx = ctx;
+    this.#own = own;
+    this.#others = others;
+    this.#system = system;
+    this.#backend = backend;
+  }
+
+  get leavesWithinMs(): number {
+    if (this.#keepsAtSwitch || this.#detachesOnce) return LEAVING_FOLLOWS_MS.announced;
+    return this.#detaches(this.#own) ? LEAVING_FOLLOWS_MS.possible : 0;
+  }
+
+  /** Returns the functions that remove the handlers. */
+  listen(pi: ExtensionAPI): (() => void)[] {
+    return [
+      pi.on("session_before_switch", () => this.#beforeSwitch()),
+      pi.on("session_before_fork", () => this.#beforeSwitch()),
+    ];
+  }
+
+  /** `/agents detach`. Rejects with the reason if it would only stop the agents. */
+  async quitAndDetach(ctx: ExtensionCommandContext): Promise<void> {
+    const trees = [this.#own, ...this.#others].filter(({ supervisor }) => supervisor.runningChildren().length > 0);
+    if (trees.length === 0) throw new Error("No agent is running a task, so there is nothing to detach.");
+    try {
+      for (const tree of trees) tree.checkDetachable();
+    } catch (error) {
+      throw new Error(`The agents cannot be detached: ${messageOf(error)}.`);
+    }
+    this.#detachesOnce = true;
+    // Pi puts a shutdown off until the end of the root's run, and after a compaction forgets it.
+    ctx.shutdown();
+    if (ctx.isIdle()) return;
+    ctx.abort();
+    await ctx.waitForIdle();
+    if (!this.#hasLeft) ctx.shutdown();
+  }
+
+  /** Whether the session's own tree goes on in this process, with its mail. */
+  keeps(reason: Reason): boolean {
+    const { supervisor, config } = this.#own;
+    if (reason === "reload") return config.settings.on_reload === "keep" && (!supervisor.quiet || supervisor.hasMail);
+    return reason !== "quit" && this.#keepsAtSwitch && !supervisor.quiet;
+  }
+
+  /** Parks what is kept at once, before its first await, and then ends the rest. */
+  async leave(reason: Reason): Promise<void> {
+    this.#hasLeft = true;
+    const [own, others] = [this.#own, this.#others];
+    if (reason === "quit") return void (await Promise.all([own, ...others].map((tree) => this.#quit(tree))));
+    const keeps = this.keeps(reason);
+    if (keeps) own.label = labelOf(this.#ctx);
+    const parked = keeps ? [own, ...others] : others;
+    for (const tree of parked) tree.park(reason === "reload" ? reason : "switch", tellIfAbandoned(this.#ctx));
+    await Promise.all([keeps || own.supervisor.close(), parked.length > 0 && this.#backend.outlive()]);
+  }
+
+  async #beforeSwitch(): Promise<{ cancel: true } | undefined> {
+    const { supervisor, config } = this.#own;
+    const { mode, ui } = this.#ctx;
+    const policy = config.settings.on_switch === "ask" && mode !== "tui" ? "stop" : config.settings.on_switch;
+    let choice: string | undefined = policy === "stop" ? STOP : KEEP;
+    if (policy === "ask" && supervisor.liveCount > 0) {
+      const agents = supervisor.liveCount === 1 ? "1 agent is" : `${supervisor.liveCount} agents are`;
+      const title = `${agents} still at work.\nKept agents report to this session when you come back to it.`;
+      choice = await ui.select(title, [KEEP, STOP, STAY], {});
+    }
+    this.#keepsAtSwitch = choice === KEEP;
+    return choice === KEEP || choice === STOP ? undefined : { cancel: true };
+  }
+
+  #detaches({ config }: SessionTree): boolean {
+    return this.#detachesOnce || config.settings.on_quit === "detach";
+  }
+
+  async #quit(tree: SessionTree): Promise<void> {
+    const { supervisor } = tree;
+    const whose = tree === this.#own ? "" : `In the session ${tree.label}: `;
+    const say = (text: string): void => this.#system.printAtExit(inert(`${whose}${text}`));
+    const hasTasks = supervisor.runningChildren().length > 0;
+    const { liveCount } = supervisor;
+    if (hasTasks && this.#detaches(tree)) {
+      supervisor.holdTasks();
+      try {
+        return say(await this.#detach(tree));
+      } catch (error) {
+        say(`The agents could not be detached: ${messageOf(error).replace(/\.$/, "")}.`);
+      }
+    }
+    await (tree === this.#own ? supervisor.close() : tree.stop());
+    if (hasTasks) say(stoppedText(liveCount));
+  }
+
+  /** Resolves to what the user is told. */
+  async #detach(tree: SessionTree): Promise<string> {
+    const { supervisor, root } = tree;
+    const { pid, timeoutMs, absence } = await tree.startDetached(this.#backend);
+    const count = supervisor.views().filter(({ live }) => live && !live.sideChat).length;
+    if (supervisor.commandCount > 0) {
+      const commands = counted(supervisor.commandCount, "command");
+      this.#system.print(`Waiting up to ${COMMAND_GRACE_MS / 1000} s for ${commands} of the agents' to finish…`);
+    }
+    await supervisor.handOver();
+    const until = new Date(Date.now() + timeoutMs).toLocaleString(undefined, {
+      dateStyle: "medium",
+      timeStyle: "short",
+    });
+    return [
+      `${count === 1 ? "1 agent goes" : `${count} agents go`} on in a detached Pi, calling the model unattended,`,
+      `until the work is done or ${until} at the latest (${duration(timeoutMs)}).`,
+      `  To take it back, resume the session: pi --session ${root?.sessionId}`,
+      `  To stop it now: kill ${pid}`,
+      `  Its log: ${absence.log}`,
+    ].join("\n");
+  }
+}

@@ -1,0 +1,118 @@
+/** One root session's tree, with what it needs to outlive the extension instance that started it. */
+import type { Spawned } from "../bus/agents.ts";
+import type { Backend } from "../machine/backend.ts";
+import { type KeptTree, type System, TREE_VERSION } from "../machine/system.ts";
+import type { RootState } from "../model/root-state.ts";
+import type { Orders } from "../process/detach.ts";
+import type { RootConfig } from "../settings/config.ts";
+import { once } from "../shared/async.ts";
+import { endAbsence, recordAbsence, recordDueReports } from "../store/away.ts";
+import { createStore } from "../store/store.ts";
+import { wording } from "../tools/letters.ts";
+import { toolsFor } from "../tools/toolbox.ts";
+import type { CompileSchema, Config } from "../tree/ports.ts";
+import { Supervisor } from "../tree/supervisor.ts";
+import type { Identity } from "../tree/types.ts";
+
+/**
+ * Nothing tells a tree that a reload has removed this package, or that the next session does not load it. A switch
+ * can wait at Pi's own questions, such as whether to trust the other session's project.
+ */
+const ADOPTION_DEADLINE_MS = { reload: 30_000, switch: 600_000 };
+
+/** Most sessions have no typed task, and never load the validator. */
+const loadValidator = once(() => import("../tools/output-schema.ts"));
+const compileSchema: CompileSchema = async (schema) => (await loadValidator()).compileSchema(schema);
+
+export function createSupervisor(
+  { clock, fs, agentDir }: System,
+  { pid, isAlive, ownLocks, worktrees, runCommand }: Backend,
+  root: Identity | undefined,
+  config: Config,
+): Supervisor {
+  const store = createStore({ fs, agentDir, pid, isAlive, ownLocks }, root);
+  return new Supervisor({ clock, store, worktrees, wording, runCommand, compileSchema, toolsFor }, config);
+}
+
+export class SessionTree implements KeptTree {
+  readonly version: number = TREE_VERSION;
+  readonly supervisor: Supervisor;
+  /** Undefined under `--no-session`. */
+  readonly root: Identity | undefined;
+  /** That of its own session's latest life. */
+  config: RootConfig;
+  /** Names its session in another session's window. */
+  label = "";
+  /** What its root was doing at a reload. */
+  rootState: RootState | undefined;
+  readonly spawned: Spawned = new Map();
+  readonly #system: System;
+  #cancelDeadline: (() => void) | undefined;
+
+  constructor(system: System, backend: Backend, root: Identity | undefined, config: RootConfig) {
+    this.#system = system;
+    this.root = root;
+    this.config = config;
+    this.supervisor = createSupervisor(system, backend, root, config);
+  }
+
+  /** Leaves it at work for the next extension instance. If none claims it, it is stopped, and `onStopped` is told. */
+  park(during: keyof typeof ADOPTION_DEADLINE_MS, onStopped: (count: number) => void): void {
+    const { clock, lasting } = this.#system;
+    this.supervisor.detach();
+    lasting.trees.add(this);
+    this.#cancelDeadline = clock.after(ADOPTION_DEADLINE_MS[during], () => {
+      this.claim();
+      this.stop()
+        .then(onStopped)
+        .catch(() => undefined);
+    });
+  }
+
+  claim(): void {
+    this.#cancelDeadline?.();
+    this.#cancelDeadline = undefined;
+    this.#system.lasting.trees.delete(this);
+  }
+
+  /**
+   * For a tree whose session is not showing. Reports that were waiting arrive when that session is resumed. Resolves
+   * to the number of agents that were stopped.
+   */
+  async stop(): Promise<number> {
+    const { supervisor, root } = this;
+    const { fs, agentDir } = this.#system;
+    const { liveCount } = supervisor;
+    await supervisor.close();
+    // If this fails, the resume still says which reports never arrived.
+    if (supervisor.hasMail && root) await recordDueReports(fs, agentDir, root).catch(() => undefined);
+    return liveCount;
+  }
+
+  /** Throws the reason, if its tasks could not go on in another process. */
+  checkDetachable(): void {
+    const [provider] = this.supervisor.borrowedProviders();
+    if (provider)
+      throw new Error(`the provider ${provider} exists only as code in this Pi, and cannot cross to another`);
+  }
+
+  /**
+   * Starts a detached Pi, which waits for the lock. That comes before the hand-over, because a Pi whose terminal has
+   * closed may not live to the end of it. If this rejects, nothing has changed.
+   */
+  async startDetached(backend: Backend): Promise<Orders & { pid: number }> {
+    const { supervisor, root, config } = this;
+    const { fs, agentDir } = this.#system;
+    this.checkDetachable();
+    if (!root) throw new Error("the session is not stored");
+    const absence = await recordAbsence(fs, agentDir, root, supervisor.runningChildren());
+    const timeoutMs = config.settings.detached_timeout_ms;
+    const orders = { version: this.version, root, origin: config.origin, absence, timeoutMs };
+    try {
+      return { ...orders, pid: await backend.startDetached(orders) };
+    } catch (error) {
+      await endAbsence(fs, absence).catch(() => undefined);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,42 @@
+/** How the root's own limits on tools become its children's, by the `tool_limits` setting. */
+import type { Args } from "@earendil-works/pi-coding-agent";
+import type { ToolLimits } from "../tree/session-port.ts";
+import { allowedTools, askedTools, BUILTIN_TOOLS, deniedTools, listed } from "./role.ts";
+
+/** The `tool_limits` setting. */
+type Binding = "all" | "denied" | "none" | undefined;
+
+export type ToolFlags = Pick<Args, "tools" | "excludeTools" | "noBuiltinTools" | "noTools">;
+
+/** What other extensions hold the root to. */
+export interface Guards {
+  /** The tools that it would start with, and does not have now. */
+  switchedOff: string[];
+  isPlanning: boolean;
+}
+
+/** The root's only tools, if its flags give such a list. */
+const onlyIn = (flags: ToolFlags): string[] | undefined => (flags.noTools ? askedTools(flags) : allowedTools(flags));
+
+/** What `--tools -name` and `--no-builtin-tools` leave registered, but off. */
+function leftOff(flags: ToolFlags): string[] {
+  const builtins = flags.noBuiltinTools ? BUILTIN_TOOLS.filter((tool) => !listed(askedTools(flags), tool)) : [];
+  return [...deniedTools(flags), ...builtins];
+}
+
+export function toolLimitsOf(setting: Binding, flags: ToolFlags, guards: Guards): ToolLimits | undefined {
+  if (setting === "none") return undefined;
+  const denied = flags.excludeTools ?? [];
+  const switchedOff = guards.switchedOff.filter((tool) => !listed(leftOff(flags), tool));
+  if (setting === "denied") return { ...guards, switchedOff, denied };
+  return { ...guards, switchedOff, denied: [...denied, ...leftOff(flags)], only: onlyIn(flags) };
+}
+
+/** Some users limit the root to keep their files safe, and others to make it delegate. So say which of the two holds. */
+export function flagNotice(setting: Binding, flags: ToolFlags): string[] {
+  if (setting === "all" || (!onlyIn(flags) && leftOff(flags).length === 0)) return [];
+  const flag = flags.noTools ? "--no-tools" : flags.noBuiltinTools ? "--no-builtin-tools" : "--tools";
+  return setting
+    ? [`${flag} limits this session only, not its agents. Set "tool_limits": "all" to bind them too.`]
+    : [`${flag} binds subagents too. If this session only delegates, set "tool_limits": "denied".`];
+}

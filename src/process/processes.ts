@@ -1,0 +1,61 @@
+/** The processes that we start: their environment, keeping track of them, and ending them. */
+import { ChildProcess } from "node:child_process";
+
+/** Kills each process with all that it started. It uses only globals, because the watchdog runs a copy of its source. */
+export function killGroups(pids: number[]): void {
+  for (const pid of pids) {
+    // Windows has no process groups. There taskkill finds the descendants, as long as their ancestor still lives.
+    if (process.platform === "win32") {
+      const taskkill = `${process.env.SystemRoot ?? "C:\\Windows"}\\System32\\taskkill.exe`;
+      const { spawnSync } = process.getBuiltinModule("node:child_process");
+      spawnSync(taskkill, ["/F", "/T", "/PID", String(pid)], { stdio: "ignore", windowsHide: true, timeout: 5_000 });
+    }
+    // Not every process leads a group.
+    for (const target of [-pid, pid]) {
+      try {
+        process.kill(target, "SIGKILL");
+      } catch {}
+    }
+  }
+}
+
+/**
+ * From now on, tells of the processes that this one has started and that still run. Pi gives each command a process
+ * group of its own, so killing our group would miss them.
+ *
+ * Bun announces no process on `diagnostics_channel`, so this wraps the method that starts one on either runtime. Call
+ * it only in a process that we started, never in the user's Pi.
+ */
+export function trackProcesses(
+  onChange: (pids: number[]) => void,
+  except: (started: ChildProcess) => boolean = () => false,
+): void {
+  const running = new Set<number>();
+  const spawn: unknown = Reflect.get(ChildProcess.prototype, "spawn");
+  if (typeof spawn !== "function") return;
+  Object.assign(ChildProcess.prototype, {
+    spawn(this: ChildProcess, ...args: unknown[]): unknown {
+      const result: unknown = spawn.apply(this, args);
+      const { pid } = this;
+      if (pid === undefined || except(this)) return result;
+      running.add(pid);
+      this.once("exit", () => running.delete(pid) && onChange([...running]));
+      onChange([...running]);
+      return result;
+    },
+  });
+}
+
+/** Pi inherits these when it is started from a Git hook, and they would point every command at the user's checkout. */
+export const GIT_REDIRECTS = [
+  "GIT_DIR",
+  "GIT_WORK_TREE",
+  "GIT_IMPLICIT_WORK_TREE",
+  "GIT_INDEX_FILE",
+  "GIT_COMMON_DIR",
+  "GIT_PREFIX",
+];
+
+export function withoutGitRedirects(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !GIT_REDIRECTS.includes(name)));
+}

@@ -1,0 +1,186 @@
+/** One life of the root. Start-up pays for its settings and tools alone; the rest is loaded when it may be needed. */
+import type {
+  AutocompleteProviderFactory,
+  ExtensionAPI,
+  ExtensionContext,
+  SessionShutdownEvent,
+  SessionStartEvent,
+} from "@earendil-works/pi-coding-agent";
+import { isOwnerLoaded, listenOnBus } from "../bus/listening.ts";
+import { TOOLSET_FLAG } from "../flag.ts";
+import { realSystem, type System } from "../machine/system.ts";
+import { messageOf, rootClosing } from "../model/errors.ts";
+import { RootConfig } from "../settings/config.ts";
+import { SharedUi } from "../ui/dialogs.ts";
+import type { Mentions } from "../ui/mention.ts";
+import type { PiAttachment } from "./attachment.ts";
+import { Offering } from "./offering.ts";
+
+/** Long enough for the root's own request to have left. */
+const WARM_AFTER_MS = 30;
+
+export interface Root {
+  /** Resolves once a resumed session's agents can be seen. */
+  readonly ready: Promise<unknown>;
+  /** Loads the Attachment, if nothing has needed it yet. */
+  attachment(): Promise<PiAttachment>;
+  /** Idempotent. */
+  close(reason: SessionShutdownEvent["reason"]): Promise<void>;
+}
+
+export function startRoot(
+  pi: ExtensionAPI,
+  ctx: ExtensionContext,
+  { reason, previousSessionFile, earlyPings = [] }: Omit<SessionStartEvent, "type"> & { earlyPings?: unknown[] },
+  system: System = realSystem(),
+): Root {
+  const { clock, lasting } = system;
+  const ui: SharedUi = new SharedUi(ctx, clock, lasting.dialogs, () => config.settings.ui_timeout_ms);
+  const origin = {
+    cwd: ctx.cwd,
+    isTrusted: ctx.isProjectTrusted(),
+    toolsetFlag: pi.getFlag(TOOLSET_FLAG),
+    toolFlags: system.toolFlags,
+    guards: { switchedOff: [], isPlanning: false },
+    answers: [],
+  };
+  const config = new RootConfig(origin, system, ui);
+  const rival = pi.getAllTools().find(({ name }) => name === "subagent")?.sourceInfo.path;
+  // A model with some tools of each package could make sense of neither.
+  if (rival) {
+    const remedy = "Switch one of the two off with `pi config`, or remove it with `pi remove`.";
+    const clash = `${rival} already has a tool named subagent`;
+    ui.notify([], `pi-subagent-tree is inactive: ${clash}. ${remedy}`, "warning");
+    return {
+      ready: Promise.resolve(),
+      attachment: () => Promise.reject(new Error(clash)),
+      close: async () => ui.close(),
+    };
+  }
+  const tell = (error: unknown): undefined => void ui.notify([], `Subagents: ${messageOf(error)}`, "error");
+  let closed: Promise<void> | undefined;
+  let started: Promise<PiAttachment> | undefined;
+  let loaded: PiAttachment | undefined;
+  let isStarting = true;
+  const servesBus = !isOwnerLoaded(pi);
+  const load = async (atStart: boolean): Promise<PiAttachment> => {
+    const wasOpen = previousSessionFile !== undefined && previousSessionFile === ctx.sessionManager.getSessionFile();
+    if (wasOpen) await (await import("./delivery.ts")).recoverMail(pi, ctx, system.fs);
+    const backend = await system.loadBackend(pi, ctx);
+    const [{ adoptTrees }, { PiAttachment }] = [
+      await import("../lifetime/adoption.ts"),
+      await import("./attachment.ts"),
+    ];
+    const trees = await adoptTrees(ctx, config, ui, system, backend);
+    const awaitsPrompt = reason === "startup" && (system.hasOpeningPrompt || !ctx.hasUI);
+    const state = atStart ? (awaitsPrompt ? "awaitingPrompt" : "starting") : ctx.signal ? "running" : "idle";
+    loaded = new PiAttachment(pi, ctx, ui, system, backend, trees, state, servesBus);
+    return loaded;
+  };
+  const attachment = async (atStart = false): Promise<PiAttachment> => {
+    if (closed && !started) throw rootClosing();
+    started ??= load(atStart);
+    return started;
+  };
+
+  const offering = new Offering(pi, ctx, config, system.skill, async (call, signal) =>
+    (await attachment()).supervisor.tools.call(call, signal),
+  );
+  offering.register();
+  config.onChange = () => {
+    offering.register();
+    loaded?.supervisor.applyLimits();
+  };
+  // A reload ends by putting the editor back, over any dialog. With the Attachment, a dialog waits for the editor.
+  const asksLate = reason === "reload" && ctx.mode === "tui" && config.untrustedProject !== undefined;
+  const askForTrust = (): void => void config.askForTrust().catch(tell);
+  if (!asksLate) askForTrust();
+
+  pi.registerCommand("agents", {
+    description: "See, steer and stop subagents; their roles, settings and history",
+    getArgumentCompletions: async (typed) => (await attachment()).command.complete(typed),
+    handler: async (args, commandCtx) => (await attachment()).command.run(args, commandCtx),
+  });
+
+  // The root has nothing to do while its model thinks, and the reply may start a child.
+  let cancelWarming: (() => void) | undefined;
+  const warm = (): void => void attachment().then((loaded) => loaded.warm(), tell);
+  const removals = [
+    offering.offerSkill(),
+    // This follows the last extension's `session_start`.
+    pi.on("resources_discover", async () => {
+      isStarting = false;
+      (await started?.catch(() => undefined))?.sessionStarted();
+    }),
+    listenForMentions(pi, ctx, async () => (closed ? undefined : (await attachment().catch(tell))?.mentions)),
+    pi.on("before_provider_request", () => {
+      cancelWarming?.();
+      if (offering.offered && !closed) cancelWarming = clock.after(WARM_AFTER_MS, warm);
+    }),
+  ];
+
+  const close: Root["close"] = async (why) => {
+    cancelWarming?.();
+    config.onChange = undefined;
+    await started?.catch(() => undefined);
+    await loaded?.close(why);
+    // An agent's refresh goes on after it was stopped, even if that was in an earlier life of the root.
+    if (why === "quit") await system.loginsSaved();
+    if (why === "quit" && system.strict && !ctx.hasUI)
+      await (await import("./headless.ts")).setExitStatus(system, loaded?.supervisor);
+    // An agent that was opened in this life keeps Pi's objects alive, and they lead back here.
+    started = undefined;
+    loaded = undefined;
+    ui.close();
+    for (const remove of removals) remove();
+  };
+  const isNeeded = lasting.trees.size > 0 || ctx.sessionManager.getEntries().some(({ type }) => type === "message");
+  // A headless Pi must not answer its prompt and exit while the tree is still on its way back.
+  const start = async (): Promise<unknown> => {
+    const { takingBack } = await attachment(true);
+    if (asksLate) askForTrust();
+    return ctx.hasUI || takingBack;
+  };
+  const ready = isNeeded || asksLate ? start().catch(tell) : Promise.resolve();
+  if (servesBus)
+    removals.push(
+      ...listenOnBus(pi, earlyPings, async (...request) =>
+        (loaded ?? (await attachment(isStarting))).bus?.serve(...request),
+      ),
+    );
+  return {
+    ready,
+    attachment: () => attachment(),
+    close: (why) => (closed ??= close(why)),
+  };
+}
+
+// Hears an `@` at the main prompt from the start, and only then loads what answers it.
+
+/** Resolves to nothing if the session has ended, or if that could not be loaded. */
+type Load = () => Promise<Mentions | undefined>;
+
+/** Puts names ahead of Pi's own file suggestions. */
+function completion(load: Load): AutocompleteProviderFactory {
+  return (pis) => ({
+    triggerCharacters: pis.triggerCharacters,
+    applyCompletion: (...args) => pis.applyCompletion(...args),
+    shouldTriggerFileCompletion: (...args) => pis.shouldTriggerFileCompletion?.(...args) ?? true,
+    async getSuggestions(lines, row, column, options) {
+      const files = await pis.getSuggestions(lines, row, column, options);
+      const prefix = row === 0 ? (lines[0] ?? "").slice(0, column) : "";
+      const names = /^@\S*$/.test(prefix) ? (await load())?.complete(prefix) : undefined;
+      return names?.length ? { prefix, items: [...names, ...(files?.items ?? [])] } : files;
+    },
+  });
+}
+
+/** This must be our first input hook, so that input meant for an agent is not taken for a steer of the root. */
+function listenForMentions(pi: ExtensionAPI, ctx: ExtensionContext, load: Load): () => void {
+  // A headless Pi would exit on having its prompt taken.
+  if (!ctx.hasUI) return () => undefined;
+  if (ctx.mode === "tui") ctx.ui.addAutocompleteProvider(completion(load));
+  return pi.on("input", async ({ text, source, images }) =>
+    source === "extension" || !text.startsWith("@") || images?.length ? undefined : (await load())?.send(text),
+  );
+}

@@ -1,0 +1,208 @@
+import { join } from "node:path";
+import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
+import type { Static } from "@sinclair/typebox";
+import { Value } from "@sinclair/typebox/value";
+import { messageOf, SubagentError } from "../model/errors.ts";
+import { flagNotice, type Guards, type ToolFlags, toolLimitsOf } from "../model/tool-limits.ts";
+import { DelegationContext } from "../roles/delegation.ts";
+import { shown } from "../shared/checking.ts";
+import { oneLine } from "../shared/text.ts";
+import type { Answer, Dialog, NoticeLevel, ToolLimits } from "../tree/session-port.ts";
+import type { Isolation, Limits } from "../tree/types.ts";
+import { findProject, projectChain, type UserFiles } from "./files.ts";
+import { DEFAULTS, EXCLUDED_BY_DEFAULT, type Settings, ToolsetSetting } from "./settings.ts";
+import { Trust, type TrustPolicy } from "./trust.ts";
+
+/** Where and how the root was started. It is plain data, so that a detached Pi can reach the same configuration. */
+export interface Origin {
+  cwd: string;
+  /** Pi's own verdict on the project. */
+  isTrusted: boolean;
+  toolsetFlag: unknown;
+  toolFlags: ToolFlags;
+  /** As the root was last seen. */
+  guards: Guards;
+  /** The last good settings. A detached Pi carries tasks on under these if the files are faulty. */
+  settings?: Settings;
+  /** What the user said of folders, for this session only. */
+  answers: [string, boolean][];
+}
+
+/** A way to reach the user. */
+export interface Voice {
+  dialog(path: string[], dialog: Dialog): Promise<Answer>;
+  notify(path: string[], message: string, level: NoticeLevel): void;
+}
+
+const QUEUE_OF_FULL_TOOLSET = 256;
+
+type Files = UserFiles & { trustPolicy: TrustPolicy };
+
+/** The root's settings and roles, and the trust that decides whether its project's files are among them. */
+export class RootConfig {
+  mandate: DelegationContext | SubagentError;
+  /** Becomes the tree once there is one, because a lead may need to ask for trust after this window has gone. */
+  voice: Voice;
+  /** Called when the files have been read again. */
+  onChange: (() => void) | undefined;
+  readonly #system: Files;
+  readonly #trust: Trust;
+  readonly #cwd: string;
+  readonly #isTrusted: boolean;
+  readonly #toolsetFlag: unknown;
+  readonly #toolFlags: ToolFlags;
+  readonly #told = new Set<string>();
+  #guards: () => Guards;
+  #lastGood: Settings | undefined;
+
+  constructor(origin: Origin, system: Files, voice: Voice) {
+    const { cwd, isTrusted, toolsetFlag, toolFlags, guards, settings, answers } = origin;
+    const trust = new Trust(system.trustPolicy, (dialog) => this.voice.dialog([], dialog));
+    this.voice = voice;
+    this.#toolsetFlag = toolsetFlag;
+    this.#toolFlags = toolFlags;
+    this.#guards = () => guards;
+    this.#isTrusted = isTrusted;
+    this.#cwd = system.fs.realpathSync(cwd);
+    this.#system = system;
+    this.#trust = trust;
+    // Pi calls a folder trusted without asking when it has no Pi resources, so only then is its yes no consent.
+    if (!isTrusted || system.trustPolicy.hasPiResources(this.#cwd)) trust.adopt(this.#cwd, isTrusted);
+    for (const answer of answers) trust.adopt(...answer);
+    this.mandate = this.#load();
+    if (this.mandate instanceof SubagentError && settings) this.mandate = this.#load(settings);
+  }
+
+  get origin(): Origin {
+    return {
+      cwd: this.#cwd,
+      isTrusted: this.#isTrusted,
+      toolsetFlag: this.#toolsetFlag,
+      toolFlags: this.#toolFlags,
+      guards: this.#guards(),
+      settings: this.#lastGood,
+      answers: this.#trust.answers,
+    };
+  }
+
+  /** While a file is faulty no new task starts, and those under way keep the last good settings. */
+  get settings(): Settings {
+    return this.#lastGood ?? DEFAULTS;
+  }
+
+  /** Call on taking over a tree from an earlier life of the root. */
+  succeed(earlier: RootConfig): void {
+    this.#lastGood ??= earlier.origin.settings;
+  }
+
+  get toolset(): Static<typeof ToolsetSetting> {
+    return Value.Check(ToolsetSetting, this.#toolsetFlag) ? this.#toolsetFlag : (this.settings.toolset ?? "minimal");
+  }
+
+  get isolation(): Isolation | undefined {
+    return this.settings.isolation;
+  }
+
+  get roleModels(): Record<string, string> {
+    return this.settings.role_models ?? {};
+  }
+
+  get excludeExtensions(): string[] {
+    return this.settings.exclude_extensions ?? EXCLUDED_BY_DEFAULT;
+  }
+
+  get fallbackModels(): string[] {
+    return this.settings.fallback_models ?? [];
+  }
+
+  get verifyTimeoutMs(): number {
+    return this.settings.verify_timeout_ms;
+  }
+
+  get worktreeTimeoutMs(): number {
+    return this.settings.worktree_timeout_ms;
+  }
+
+  get toolLimits(): ToolLimits | undefined {
+    return toolLimitsOf(this.settings.tool_limits, this.#toolFlags, this.#guards());
+  }
+
+  /** Returns the function that stops following. What was read last then stands, for a tree that outlives its window. */
+  followGuards(read: () => Guards): () => void {
+    this.#guards = read;
+    return () => {
+      const last = read();
+      this.#guards = () => last;
+    };
+  }
+
+  tellOfToolFlags(): void {
+    this.#report(flagNotice(this.settings.tool_limits, this.#toolFlags));
+  }
+
+  get limits(): Limits {
+    const { max_depth, max_live_agents, max_children_per_agent = Number.POSITIVE_INFINITY } = this.settings;
+    const { max_queued_tasks, max_task_cost, max_session_cost } = this.settings;
+    return {
+      maxDepth: max_depth,
+      maxLiveAgents: max_live_agents,
+      maxChildrenPerAgent: max_children_per_agent,
+      maxQueuedTasks: max_queued_tasks ?? (this.toolset === "full" ? QUEUE_OF_FULL_TOOLSET : 0),
+      maxTaskCost: max_task_cost,
+      maxSessionCost: max_session_cost,
+    };
+  }
+
+  /** The project, if it has files of ours that are left out for want of trust. */
+  get untrustedProject(): string | undefined {
+    if (!(this.mandate instanceof SubagentError)) return this.mandate.untrustedProject;
+    const project = findProject(this.#system.fs, this.#cwd);
+    return project && !this.#trust.known(project) ? project : undefined;
+  }
+
+  async askForTrust(): Promise<void> {
+    const project = this.untrustedProject;
+    if (!project) return;
+    if (await this.#trust.obtain(project)) this.reread();
+    else this.#report([`${project} is not trusted, so its roles and subagent settings are not used.`]);
+  }
+
+  async folderFor(project?: string): Promise<string> {
+    const { fs } = this.#system;
+    const directory = project ?? findProject(fs, this.#cwd) ?? projectChain(fs, this.#cwd).at(-1) ?? this.#cwd;
+    if (await this.#trust.obtain(directory)) return join(directory, CONFIG_DIR_NAME);
+    throw new Error(`${directory} is not trusted, so its roles and subagent settings would not be used.`);
+  }
+
+  reread(): void {
+    this.mandate = this.#load();
+    this.onChange?.();
+  }
+
+  #load(settings?: Settings): DelegationContext | SubagentError {
+    try {
+      if (this.#toolsetFlag !== undefined && !Value.Check(ToolsetSetting, this.#toolsetFlag)) {
+        const fault = `--subagents-toolset must be minimal or full, not ${shown(this.#toolsetFlag)}`;
+        throw new SubagentError("INVALID_CONFIG", `${fault}. Start Pi again.`);
+      }
+      const report = (problems: string[]): void => this.#report(problems);
+      const context = new DelegationContext(this.#system, this.#trust, report, this.#cwd, [], settings);
+      this.#lastGood = context.settings;
+      return context;
+    } catch (error) {
+      this.#report([messageOf(error)]);
+      return error instanceof SubagentError
+        ? error
+        : new SubagentError("INVALID_CONFIG", `${messageOf(error)}. Fix it, then run /reload.`);
+    }
+  }
+
+  /** One short notice, and no problem twice. */
+  #report(problems: string[]): void {
+    const [first, ...rest] = problems.filter((problem) => !this.#told.has(problem));
+    if (!first) return;
+    for (const problem of problems) this.#told.add(problem);
+    const more = rest.length > 0 ? ` (and ${rest.length} more: see /agents roles)` : "";
+    this.voice.notify([], `Subagents: ${oneLine(first, 400)}${more}`, "warning");
+  }
+}

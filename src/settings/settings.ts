@@ -1,0 +1,207 @@
+import { isAbsolute, join, resolve } from "node:path";
+import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
+import { type Static, Type } from "@sinclair/typebox";
+import { Value } from "@sinclair/typebox/value";
+import { getNodeValue, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { messageOf, SubagentError } from "../model/errors.ts";
+import { ISOLATIONS, MAX_TIMEOUT_MS } from "../model/role.ts";
+import { expectation, likelyKey, shown } from "../shared/checking.ts";
+import { isAbsent } from "../shared/fs.ts";
+import { isRecord } from "../shared/text.ts";
+import { expandHome, readSmallFile, type UserFiles } from "./files.ts";
+
+export const ToolsetSetting = Type.Enum(["minimal", "full"], {
+  description: "Which tools a model gets.",
+  default: "minimal",
+});
+
+export const DEFAULTS = {
+  max_depth: 4,
+  max_live_agents: 8,
+  ui_timeout_ms: 120_000,
+  on_demand: false,
+  on_reload: "keep",
+  on_switch: "ask",
+  on_quit: "stop",
+  detached_timeout_ms: 3_600_000,
+  verify_timeout_ms: 600_000,
+  worktree_base: "head",
+  worktree_timeout_ms: 600_000,
+} as const;
+
+/** Each of these acts on the whole repository or terminal at a session's start or end, and would for every child. */
+export const EXCLUDED_BY_DEFAULT = ["pi-rewind", "pi-notify", "pi-powerline-footer", "pi-autoname"];
+
+const nonBlank = Type.String({ pattern: "\\S" });
+
+const count = (maximum: number, description: string, fallback?: number) =>
+  Type.Optional(Type.Integer({ minimum: 1, maximum, description, ...(fallback && { default: fallback }) }));
+
+const dollars = (description: string) =>
+  Type.Optional(Type.Number({ exclusiveMinimum: 0, description: `${description} In dollars.` }));
+
+export const SettingFile = Type.Object(
+  {
+    $schema: Type.Optional(Type.String()),
+    external_directory: Type.Optional(
+      Type.Array(Type.String(), { description: "Other directories that this project's agents may delegate into." }),
+    ),
+    max_depth: count(64, "How deep agents may nest.", DEFAULTS.max_depth),
+    max_live_agents: count(1024, "Live agents in the whole tree.", DEFAULTS.max_live_agents),
+    max_children_per_agent: count(1024, "Live direct children of one caller."),
+    max_queued_tasks: Type.Optional(
+      Type.Integer({
+        minimum: 0,
+        maximum: 4096,
+        description: "Tasks that may wait for a slot. By default 0, and 256 with the full toolset.",
+      }),
+    ),
+    max_task_cost: dollars("The most that one task, with its descendants, may cost."),
+    max_session_cost: dollars("The most that all of a session's agents may cost."),
+    fallback_models: Type.Optional(
+      Type.Array(nonBlank, { description: "Models that a task goes on with when its provider fails, in order." }),
+    ),
+    verify_timeout_ms: count(MAX_TIMEOUT_MS, "How long a role's verify command may take.", DEFAULTS.verify_timeout_ms),
+    ui_timeout_ms: count(MAX_TIMEOUT_MS, "How long an agent's dialog stays open.", DEFAULTS.ui_timeout_ms),
+    toolset: Type.Optional(ToolsetSetting),
+    isolation: Type.Optional(
+      Type.Enum(["none", ...ISOLATIONS], { description: "For new agents whose role names none.", default: "none" }),
+    ),
+    worktree_base: Type.Optional(
+      Type.Enum(["head", "working"], {
+        description: "What a new worktree starts from: the last commit, or your uncommitted files too.",
+        default: DEFAULTS.worktree_base,
+      }),
+    ),
+    worktree_setup: Type.Optional(Type.String({ description: "A shell command to run in each new worktree." })),
+    worktree_timeout_ms: count(
+      MAX_TIMEOUT_MS,
+      "How long worktree_setup, or one Git command, may take.",
+      DEFAULTS.worktree_timeout_ms,
+    ),
+    on_demand: Type.Optional(
+      Type.Boolean({
+        description: "Hide the tools until the model calls enable_subagents.",
+        default: DEFAULTS.on_demand,
+      }),
+    ),
+    on_reload: Type.Optional(
+      Type.Enum(["keep", "stop"], { description: "What /reload does to running agents.", default: DEFAULTS.on_reload }),
+    ),
+    on_switch: Type.Optional(
+      Type.Enum(["ask", "keep", "stop"], {
+        description: "What a change of session does to running agents. Outside the terminal, ask means stop.",
+        default: DEFAULTS.on_switch,
+      }),
+    ),
+    on_quit: Type.Optional(
+      Type.Enum(["stop", "detach"], {
+        description: "What a quit does to running agents. Detached ones call the model unattended.",
+        default: DEFAULTS.on_quit,
+      }),
+    ),
+    detached_timeout_ms: count(MAX_TIMEOUT_MS, "How long a detached Pi may work.", DEFAULTS.detached_timeout_ms),
+    tool_limits: Type.Optional(
+      Type.Enum(["all", "denied", "none"], {
+        description: "Which limits on the root's tools bind its agents too. With denied, --tools does not.",
+        default: "all",
+      }),
+    ),
+    exclude_extensions: Type.Optional(
+      Type.Array(nonBlank, {
+        description: "Extensions that agents do not run: package names, file names or * patterns.",
+        default: EXCLUDED_BY_DEFAULT,
+      }),
+    ),
+    role_dirs: Type.Optional(
+      Type.Array(nonBlank, {
+        description: "More folders of roles, read with their subfolders. A relative path is in the project.",
+      }),
+    ),
+    role_models: Type.Optional(
+      Type.Record(Type.String(), nonBlank, { description: "A model pattern by role id, or for * (any role)." }),
+    ),
+  },
+  { additionalProperties: false, title: "pi-subagent-tree settings" },
+);
+
+export type Settings = Static<typeof SettingFile> & Required<Pick<Static<typeof SettingFile>, keyof typeof DEFAULTS>>;
+
+/** `directory` is the agent directory, or a project's `.pi`. */
+export const settingFileIn = (directory: string): string => join(directory, "subagents", "setting.json");
+
+/**
+ * Reads the user's settings, and lets the project's override them key by key, except that its `role_dirs` are added.
+ * Throws INVALID_CONFIG for an invalid file, and adds lesser problems to `warnings`.
+ */
+export function loadSettings(files: UserFiles, project: string | undefined, warnings: string[]): Settings {
+  const read = (directory: string, isProject: boolean): Static<typeof SettingFile> => {
+    const path = settingFileIn(directory);
+    const misnamed = join(directory, "subagents", "settings.json");
+    if (files.fs.existsSync(misnamed)) warnings.push(`${misnamed} is ignored: the file must be named setting.json.`);
+    try {
+      return checkSettings(files, parseJson(readSettingText(files, path)), isProject);
+    } catch (error) {
+      throw new SubagentError("INVALID_CONFIG", `${path}: ${messageOf(error)}. Fix the file, then run /reload.`);
+    }
+  };
+  const user = read(files.agentDir, false);
+  const own = project ? read(join(project, CONFIG_DIR_NAME), true) : {};
+  const expanded = (entries: string[] = []): string[] => entries.map((entry) => expandHome(entry.trim(), files.home));
+  // The user's relative entries stay so: they mean a folder in whichever project is open.
+  const folders = [
+    ...expanded(user.role_dirs),
+    ...expanded(own.role_dirs).map((entry) => resolve(project ?? "", entry)),
+  ];
+  return { ...DEFAULTS, ...user, ...own, ...(folders.length > 0 && { role_dirs: folders }) };
+}
+
+/** Empty if there is no such file. */
+export function readSettingText({ fs }: UserFiles, path: string): string {
+  return isAbsent(fs, path) ? "" : readSmallFile(fs, path);
+}
+
+/** Throws an Error whose message is the cause. */
+export function checkSettings(files: UserFiles, json: unknown, isProject: boolean): Static<typeof SettingFile> {
+  const file = checkKeys(json);
+  if (!file.external_directory) return file;
+  if (!isProject)
+    throw new Error(`"external_directory" belongs in a project's ${CONFIG_DIR_NAME}/subagents/setting.json`);
+  return { ...file, external_directory: [...new Set(file.external_directory.map((entry) => canonical(files, entry)))] };
+}
+
+function checkKeys(file: unknown): Static<typeof SettingFile> {
+  if (Value.Check(SettingFile, file)) return file;
+  if (!isRecord(file)) throw new Error("it must hold a JSON object");
+  const schemas = new Map(Object.entries(SettingFile.properties));
+  const faults = Object.entries(file).flatMap(([key, value]) => {
+    const schema = schemas.get(key);
+    if (key === "role_models" && schema && !Value.Check(schema, value))
+      return `"role_models" must map role ids to models, as in {"explore": "haiku"}, not ${shown(value)}`;
+    if (schema) return Value.Check(schema, value) ? [] : `"${key}" must be ${expectation(schema)}, not ${shown(value)}`;
+    const known = [...schemas.keys()].filter((name) => name !== "$schema");
+    const likely = likelyKey(key, known);
+    return `unknown key ${shown(key)} (${likely ? `did you mean "${likely}"?` : `the keys are ${known.join(", ")}`})`;
+  });
+  throw new Error(faults.slice(0, 3).join("; "));
+}
+
+/** Takes comments and trailing commas too. A text with no value is an empty object. */
+export function parseJson(text: string): unknown {
+  const errors: ParseError[] = [];
+  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [fault] = errors;
+  if (!fault) return tree ? getNodeValue(tree) : {};
+  const cause = printParseErrorCode(fault.error).replace(/\B[A-Z]/g, " $&");
+  const line = text.slice(0, fault.offset).split("\n").length;
+  throw new Error(`it is not valid JSON (line ${line}: ${cause.toLowerCase()})`);
+}
+
+function canonical({ fs, home }: UserFiles, entry: string): string {
+  const path = expandHome(entry, home);
+  const fault = (cause: string): Error => new Error(`"external_directory" entry ${JSON.stringify(entry)} ${cause}`);
+  if (!isAbsolute(path)) throw fault("must be absolute, or start with ~ or $HOME");
+  if (!fs.existsSync(path)) throw fault("does not exist");
+  if (!fs.statSync(path).isDirectory()) throw fault("is not a directory");
+  return fs.realpathSync(path);
+}

@@ -1,0 +1,197 @@
+import { keyText, type Theme } from "@earendil-works/pi-coding-agent";
+import {
+  type Component,
+  type Focusable,
+  getKeybindings,
+  Input,
+  matchesKey,
+  type TUI,
+  type TuiMouseEvent,
+  type TuiMouseEventResult,
+  truncateToWidth,
+  wrapTextWithAnsi,
+} from "@earendil-works/pi-tui";
+import { messageOf } from "../../model/errors.ts";
+import { Queue } from "../../shared/async.ts";
+import { joined, money, tokens } from "../../shared/figures.ts";
+import type { Fs } from "../../shared/fs.ts";
+import { oneLine, pathLabel } from "../../shared/text.ts";
+import { NO_USAGE } from "../../tree/types.ts";
+import type { AgentView } from "../../tree/view.ts";
+import { type Controls, indexOfRow } from "../controls.ts";
+import { agentRow, hints, isQueued, rule } from "../rows.ts";
+import { type Action, actionHints, actionOf, actionsFor } from "../work-actions.ts";
+import { paste, STOP_KEY, StopKey, Viewport } from "./parts.ts";
+import { Transcript } from "./transcript.ts";
+
+const MAX_STEERS = 3;
+
+interface Page {
+  view: AgentView;
+  transcript: Transcript;
+  viewport: Viewport;
+  reads: Queue;
+  /** The answer to the last line, or why the history cannot be read. */
+  notice?: string;
+}
+
+/** How a window was left: on which agent, for what, and with what in its input. */
+export interface Exit {
+  path: string[];
+  action?: Action;
+  draft?: string;
+}
+
+interface WindowHost {
+  controls: Controls;
+  fs: Fs;
+  tui: TUI;
+  theme: Theme;
+  done(exit: Exit): void;
+}
+
+/** One agent's conversation on the whole screen, with a line to write to it. */
+export class AgentWindow implements Component, Focusable {
+  readonly #host: WindowHost;
+  readonly #input = new Input({ prompt: " > " });
+  readonly #stopKey: StopKey;
+  #page: Page;
+
+  constructor(host: WindowHost, view: AgentView, draft: string | undefined) {
+    this.#host = host;
+    this.#stopKey = new StopKey(host.controls);
+    this.#input.onSubmit = (text) => this.#send(text);
+    if (draft) paste(this.#input, draft);
+    this.#page = this.#pageOf(view);
+    this.refresh();
+  }
+
+  get focused(): boolean {
+    return this.#input.focused;
+  }
+
+  set focused(focused: boolean) {
+    this.#input.focused = focused;
+  }
+
+  /** The view is taken before the history is read, so a call never looks abandoned while its result is on its way. */
+  refresh(): void {
+    const page = this.#page;
+    void page.reads
+      .run(async () => {
+        const views = this.#host.controls.views();
+        const view = views[indexOfRow(views, page.view.path)] ?? { ...page.view, live: undefined };
+        page.view = view;
+        await page.transcript.catchUp();
+        if (view.live || view.state !== "running") page.transcript.showLive(view.live);
+      })
+      .catch((error: unknown) => {
+        page.notice = `Cannot read its history: ${messageOf(error)}`;
+      })
+      .then(() => this.#host.tui.requestRender());
+  }
+
+  render(width: number): string[] {
+    const { controls, theme, tui } = this.#host;
+    const { view, viewport } = this.#page;
+    const views = controls.views();
+    const heading = theme.bold(pathLabel(view.path)) + theme.fg("muted", ` · ${view.role}`);
+    const top = rule(width, theme, heading, `${indexOfRow(views, view.path) + 1}/${views.length}`);
+    const purpose = view.live ? "type to steer" : "type to chat privately, or /continue to report";
+    const bottom = [
+      "",
+      ...this.#remarks(width),
+      ` ${agentRow({ ...view, path: view.path.slice(-1), usage: NO_USAGE }, width - 2, theme)}`,
+      rule(width, theme, theme.fg("dim", viewport.following ? purpose : "↓ more below")),
+      ...this.#input.render(width),
+      rule(width, theme, "", this.#facts()),
+      ...hints(this.#keys(views.length > 1), width, theme),
+    ];
+    const body = viewport.render(width, Math.max(tui.terminal.rows - bottom.length - 1, 1));
+    return [top, ...body, ...bottom].map((line) => truncateToWidth(line, width, "…", true));
+  }
+
+  handleInput(data: string): void {
+    const { view, viewport, transcript } = this.#page;
+    const keys = getKeybindings();
+    const whenEmpty = (key: "left" | "right" | "home" | "end"): boolean =>
+      matchesKey(data, key) && !this.#input.getValue();
+    if (this.#stopKey.handle(data, view)) return;
+    if (viewport.handleKey(data)) return;
+    const action = actionOf(data, actionsFor(view));
+    if (action) this.#host.done({ path: view.path, action, draft: this.#input.getValue() });
+    else if (keys.matches(data, "tui.select.cancel")) this.#host.done({ path: view.path });
+    else if (keys.matches(data, "app.tools.expand")) transcript.toggleExpanded();
+    else if (whenEmpty("home")) viewport.toStart();
+    else if (whenEmpty("end")) viewport.toEnd();
+    else if (whenEmpty("left")) this.#turn(-1);
+    else if (whenEmpty("right")) this.#turn(1);
+    else this.#input.handleInput(data);
+  }
+
+  handleMouse(event: TuiMouseEvent): TuiMouseEventResult | undefined {
+    return this.#page.viewport.handleMouse(event);
+  }
+
+  invalidate(): void {
+    this.#page.transcript.invalidate();
+  }
+
+  #pageOf(view: AgentView): Page {
+    const transcript = new Transcript(this.#host.fs, view.sessionFile ?? "", this.#host.tui);
+    return { view, transcript, viewport: new Viewport(transcript), reads: new Queue() };
+  }
+
+  #turn(by: number): void {
+    const views = this.#host.controls.views().filter(({ sessionFile }) => sessionFile);
+    const view = views.at((indexOfRow(views, this.#page.view.path) + by) % views.length);
+    if (view) this.#page = this.#pageOf(view);
+    this.refresh();
+  }
+
+  #send(text: string): void {
+    if (!text.trim()) return;
+    const page = this.#page;
+    page.notice = undefined;
+    page.viewport.toEnd();
+    this.#input.setValue("");
+    void this.#host.controls
+      .say(page.view.path, text)
+      .catch((error: unknown) => {
+        if (page === this.#page && !this.#input.getValue()) paste(this.#input, text);
+        return messageOf(error);
+      })
+      .then((notice) => {
+        if (notice) page.notice = notice;
+        this.#host.tui.requestRender();
+      });
+  }
+
+  #remarks(width: number): string[] {
+    const { theme } = this.#host;
+    const { view, notice, transcript } = this.#page;
+    const warning = this.#stopKey.question ?? notice;
+    return [
+      ...(isQueued(view) ? [theme.fg("muted", `Queued: ${oneLine(transcript.task)}`)] : []),
+      ...(view.live?.steers ?? []).slice(-MAX_STEERS).map((steer) => theme.fg("dim", `Steering: ${oneLine(steer)}`)),
+      ...(warning ? wrapTextWithAnsi(theme.fg("warning", oneLine(warning, 240)), Math.max(width - 2, 1)) : []),
+    ].map((line) => ` ${line}`);
+  }
+
+  #facts(): string {
+    const { model, thinking, spent } = this.#page.transcript;
+    const used = joined([`↑${tokens(spent.input)}`, `↓${tokens(spent.output)}`, money(spent.cost)], " ");
+    return joined([used, oneLine(joined([model, thinking], " • "), 60)], "  ");
+  }
+
+  #keys(hasOthers: boolean): [string, string][] {
+    const keys: [string, string][] = [
+      ["esc", "back"],
+      ["pgup/pgdn", "scroll"],
+      [keyText("app.tools.expand"), "expand"],
+    ];
+    if (hasOthers) keys.push(["←→", "agent"]);
+    if (this.#page.view.live) keys.push([STOP_KEY, "stop"]);
+    return [...keys, ...actionHints(actionsFor(this.#page.view)), ["/model", "change"]];
+  }
+}
