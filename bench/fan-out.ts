@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { USAGE } from "../test/support/model.ts";
 import { median } from "./compare.ts";
 import { OURS } from "./contenders.ts";
-import { Rig } from "./rig.ts";
+import { Rig, until } from "./rig.ts";
 
 const TASKS = 256;
 const SLOTS = 8;
@@ -21,12 +21,15 @@ text("Sum: " + results.reduce((sum, { output }) => sum + output.n, 0));`,
   },
 });
 
-function trial(measure) {
+export function trial(measure) {
   const prepare = (sandbox) => {
     sandbox.merge("settings.json", { defaultTools: ["read", "codemode"] });
     sandbox.write(`${sandbox.agentDir}/agents/lead.md`, "---\nallowSubagents: true\n---\n");
   };
-  return Rig.with({ ...OURS, prepare, settings: { toolset: "full", max_live_agents: SLOTS } }, measure);
+  return Rig.with(
+    { ...OURS, prepare, settings: { toolset: "full", max_live_agents: SLOTS, max_queued_tasks: 300 } },
+    measure,
+  );
 }
 
 async function typedTasks(rig, count, modelMs) {
@@ -46,6 +49,22 @@ async function typedTasks(rig, count, modelMs) {
   return { ms: at - rig.calledAt, calls: rig.root.length, memory };
 }
 
+/** One reply hands out all the tasks. Resolves to the milliseconds of Pi's CPU for each, until the last has reported. */
+export async function cpuPerTask(rig, count) {
+  rig.childReply = { text: "Finished." };
+  const run = async (tasks, from) => {
+    const reports = () =>
+      rig.pi.events.filter(({ type, message }) => type === "message_end" && message.details?.outcome);
+    await rig.turn(Array.from({ length: tasks }, (_, n) => OURS.call(`agent-${from + n}`, "Go.")));
+    await until(() => reports().length >= from + tasks);
+  };
+  // The first task loads the code.
+  await run(1, 0);
+  const before = rig.cpuMs;
+  await run(count, 1);
+  return (rig.cpuMs - before) / count;
+}
+
 /** A capped lead and its children all loop on a tool, and would for ever. */
 async function overshoot(rig) {
   const [cap, workers] = [0.5, SLOTS - 1];
@@ -63,7 +82,7 @@ async function overshoot(rig) {
 }
 
 export async function fanOut(rounds) {
-  const [few, many, over] = [[], [], []];
+  const [few, many, over, cpu30, cpu300] = [[], [], [], [], []];
   // This fills Pi's cache of compiled TypeScript, and is not counted.
   await trial((rig) => typedTasks(rig, 1, 0));
   for (let n = 1; n <= rounds; n++) {
@@ -71,6 +90,8 @@ export async function fanOut(rounds) {
     few.push(await trial((rig) => typedTasks(rig, SLOTS, 3000)));
     many.push(await trial((rig) => typedTasks(rig, TASKS, MODEL_MS)));
     over.push(await trial(overshoot));
+    cpu30.push(await trial((rig) => cpuPerTask(rig, 30)));
+    cpu300.push(await trial((rig) => cpuPerTask(rig, 300)));
   }
   const middle = (results, key) => median(results.map((result) => result[key]));
   const [ms, ideal] = [middle(many, "ms"), (TASKS / SLOTS) * MODEL_MS];
@@ -92,6 +113,11 @@ export async function fanOut(rounds) {
       "A task passes its cost cap by at most two calls per live agent",
       `${extra} calls for ${SLOTS} agents`,
       extra <= 2 * SLOTS,
+    ],
+    [
+      "Each of 300 queued tasks takes at most 1.5 × the CPU of each of 30",
+      `${median(cpu300).toFixed(0)} ms against ${median(cpu30).toFixed(0)} ms, ${(median(cpu300) / median(cpu30)).toFixed(2)} ×`,
+      median(cpu300) <= 1.5 * median(cpu30),
     ],
   ];
   const judged = rows.map(([what, figure, met]) => [what, figure, met ? "met" : "MISSED"]);

@@ -110,6 +110,12 @@ export class Rig {
     return fs.existsSync("/proc/self/smaps_rollup") ? tree(this.pi.child.pid) : undefined;
   }
 
+  /** What Pi's own process has used so far. Linux counts it in hundredths of a second. */
+  get cpuMs() {
+    const [user, system] = read(`/proc/${this.pi.child.pid}/stat`).split(") ").at(-1).split(" ").slice(11, 13);
+    return 10 * (Number(user) + Number(system));
+  }
+
   /** Their proportional set size, in MB. */
   get memory() {
     const kilobytes = (pid) => Number(/^Pss:\s+(\d+)/m.exec(read(`/proc/${pid}/smaps_rollup`))?.[1] ?? 0);

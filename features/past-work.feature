@@ -120,7 +120,7 @@ Feature: Past work
       And the user starts a new session
       And the previous session's file is deleted
       When the user writes "/agents clean"
-      Then a line of what the user was told matches "^Agents whose session is gone: 1 item, [\d.]+ kB\n  /work/app: goes · "
+      Then a line of what the user was told matches "^Agents whose session file was not found.*: 1 item, [\d.]+ kB\n  /work/app: goes "
       And the store holds 2 histories
       When the user chooses "All of it"
       Then what the user was told says "Removed 1 item"

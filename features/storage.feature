@@ -301,6 +301,6 @@ Feature: Storage
     And the user starts a new session
     And the previous session's file is deleted
     When the user writes "/agents clean"
-    Then what the user was told says "Agents whose session is gone: 1 item…/work/app: lead, lead > tester"
+    Then what the user was told says "Agents whose session file was not found…: 1 item…/work/app: lead, lead > tester"
     When the user chooses "All of it"
     Then the only files under "/home/user/.pi/agent/subagents" are ["setting.json"]

@@ -48,3 +48,13 @@ test("an agent that has no history yet has no cost, and no record to change", ()
   expect(costsOf([agent])).toEqual(new Map());
   expect(() => agent.update(writer, { state: "running" })).toThrow("new has no history yet");
 });
+
+test("END02.1: of an agent at work in another window, only the tasks that have ended are over", () => {
+  const tasks = [{ number: 1, ending: { outcome: "completed" } }, { number: 2 }];
+  const root = rootOf([{ name: "a", record: { state: "running", sessionFile: "/a" }, tasks, children: [] }]);
+  expect(root.children.get("a").pastTasks).toMatchObject([{ number: 1, path: ["a"], sessionFile: "/a" }]);
+});
+
+test("END02.1: an agent that has no history yet has no past tasks", () => {
+  expect(new Agent(rootOf([]), "a", { id: "general" }).pastTasks).toEqual([]);
+});

@@ -50,7 +50,10 @@ test("SET08.1: a deleted session's tree is offered whole, with the root's file l
   const list = addRemoved(ROOT, "removed");
   deleteSession();
   const clutter = await find();
-  expect(clutter).toMatchObject({ items: [{ kind: "tree", label: "/work/app: lead, lead > tester, b" }], spared: [] });
+  expect(clutter).toMatchObject({
+    items: [{ kind: "tree", label: "/work/app: lead, lead > tester, b (its session was /sessions/root.jsonl)" }],
+    spared: [],
+  });
   const { paths } = clutter.items[0];
   const notes = [list, `${STORE}/away/${KEY}.log`, `${STORE}/windows/${KEY}.owner`];
   expect(paths.slice(0, -2).sort()).toEqual([...["lead", "tester", "b", "removed"].map(historyOf), ...notes].sort());
@@ -72,7 +75,7 @@ test("SET08.1: a tree with no agents goes by its session's file", async () => {
   const { addChildren, deleteSession, find } = setUp();
   addChildren(ROOT, {});
   deleteSession();
-  expect((await find()).items).toMatchObject([{ label: "/sessions/root.jsonl: no agents" }]);
+  expect((await find()).items).toMatchObject([{ label: "no agents (its session was /sessions/root.jsonl)" }]);
 });
 
 test("SET08.2: a history outside the store, or one that a session or another tree uses, outlives its tree", async () => {

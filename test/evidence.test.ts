@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { EvidenceLog, relativeTo } from "../src/tree/evidence.ts";
+import { EvidenceLog, relativeTo } from "../src/tree/task/watch.ts";
 
 const NONE = { filesChanged: [], commands: 0, failedCommands: [], overlaps: [] };
 

@@ -1,33 +1,17 @@
 // What a task asks of its ports, where the fakes take no notice: Git, commands, the model check and the window.
 import { expect, test } from "vitest";
 import { SubagentError } from "../src/model/errors.ts";
+import { DEFAULTS } from "../src/model/settings.ts";
+import { NO_USAGE } from "../src/model/task.ts";
 import { Supervisor } from "../src/tree/supervisor.ts";
-import { NO_USAGE } from "../src/tree/types.ts";
 import { FakeClock, settle } from "./fakes/clock.ts";
+import { emptyStore } from "./support/bare-store.ts";
 
 const NEVER = new AbortController().signal;
 const aborted = (signal) => new Promise((resolve) => signal.addEventListener("abort", resolve));
 
-function emptyStore() {
-  const done = async () => {};
-  const writer = {
-    root: {},
-    readRemovedCosts: async () => new Map(),
-    restore: async () => [],
-    createHistory: async (cwd) => ({
-      identity: { sessionId: "id", sessionFile: "/h" },
-      cwd,
-      nextTask: 1,
-      receipts: [],
-    }),
-    endTask: async () => true,
-    ...{ createParentFile: done, save: done, startTask: done, removeHistory: done, release: done },
-  };
-  return { writer, acquire: async () => writer };
-}
-
 /** A tree whose agents all have this role. Each session, command and worktree waits for the test. */
-function setUp(role = {}, settings = {}) {
+function setUp(role = {}, settings = {}, toolLimits = undefined) {
   const [clock, store] = [new FakeClock(), emptyStore()];
   const seen = { events: [], commands: [], checked: [], sessions: {}, worktrees: {} };
   const mandate = {
@@ -35,8 +19,7 @@ function setUp(role = {}, settings = {}) {
     role: () => ({ id: "r", ...role }),
     enter: async (cwd) => ({ cwd, external: cwd !== "/app", delegation: () => mandate, worktreeSettings: () => ({}) }),
   };
-  const limits = { maxLiveAgents: 9, maxChildrenPerAgent: 9, maxQueuedTasks: 9, maxDepth: 4 };
-  const config = { limits, mandate, roleModels: {}, fallbackModels: [], ...settings };
+  const config = { settings: { ...DEFAULTS, ...settings }, mandate, maxQueuedTasks: 9, toolLimits };
   const worktrees = {
     branchFor: async (name) => ({ name }),
     survey: async () => [],
@@ -45,7 +28,7 @@ function setUp(role = {}, settings = {}) {
       seen.worktrees[branch.name] = state;
       return {
         branch,
-        place: { cwd: `/worktrees/${branch.name}` },
+        paths: { cwd: `/worktrees/${branch.name}` },
         news: [],
         prepare: async (show) => show({ activity: "npm ci" }),
         close: (_summary, _siblings, stop) => Object.assign(state, { stop }).closed.promise,
@@ -53,13 +36,14 @@ function setUp(role = {}, settings = {}) {
     },
   };
   const runCommand = (command) => new Promise((end) => seen.commands.push({ ...command, end }));
-  const toolsFor = (commands) => ({ specs: () => [{ commands }] });
+  const toolsFor = (commands) => ({ specs: () => [{ commands }], call: async () => ({}) });
   const tree = new Supervisor(
     { store, clock, worktrees, runCommand, toolsFor, wording: { letters: () => [] } },
     config,
   );
   tree.attach({
     config,
+    leafId: () => "",
     announce: (event) => seen.events.push(event),
     checkModels: async (choice, fallbacks) => void seen.checked.push([choice.pattern, ...fallbacks]),
     dialog: () => new Promise((resolve) => Object.assign(seen, { confirm: () => resolve({ value: true }) })),
@@ -106,7 +90,7 @@ test("a stop hurries a Git that is already committing, and the task still counts
   expect(worktrees.a.stop.aborted).toBe(true);
   worktrees.a.closed.resolve({ notes: [] });
   await stopped;
-  expect(tree.takeMail()).toMatchObject([{ outcome: "completed" }]);
+  expect(tree.caller.ledger.take()).toMatchObject([{ outcome: "completed" }]);
 });
 
 test.each([
@@ -117,7 +101,7 @@ test.each([
   await (await start("a")).answer();
   worktrees.a.closed.resolve({ notes: [], files });
   await settle();
-  expect(tree.takeMail()).toMatchObject([{ evidence: { filesChanged } }]);
+  expect(tree.caller.ledger.take()).toMatchObject([{ evidence: { filesChanged } }]);
 });
 
 test("a new task shows what its worktree's set-up is doing, and no draft", async () => {
@@ -130,7 +114,7 @@ test.each([
   { role: {}, cwd: "/app" },
   { role: IN_WORKTREE, cwd: "/worktrees/a" },
 ])("verify runs in $cwd, under its setting's time limit", async ({ role, cwd }) => {
-  const { start, commands } = setUp({ ...role, verify: "make" }, { verifyTimeoutMs: 5 });
+  const { start, commands } = setUp({ ...role, verify: "make" }, { verify_timeout_ms: 5 });
   await (await start("a")).answer();
   expect(commands).toMatchObject([{ command: "make", cwd, timeoutMs: 5, timeoutKey: "verify_timeout_ms" }]);
 });
@@ -153,7 +137,9 @@ test("a verify that keeps failing in silence is reported in one sentence", async
     commands[round].end({ cause: "ended with status 1", output: "" });
     await settle();
   }
-  expect(tree.takeMail()).toMatchObject([{ outcome: "incomplete", error: "Its check `make` ended with status 1." }]);
+  expect(tree.caller.ledger.take()).toMatchObject([
+    { outcome: "incomplete", error: "Its check `make` ended with status 1." },
+  ]);
 });
 
 test.each([
@@ -161,8 +147,7 @@ test.each([
   { whose: "another project's providers", role: {}, cwd: "/lib", checked: [] },
   { whose: "its role's own providers", role: { extensions: ["local"] }, cwd: "/app", checked: [] },
 ])("a queued task that has $whose has these models checked at the call: $checked", async ({ role, cwd, checked }) => {
-  const limits = { maxLiveAgents: 1, maxChildrenPerAgent: 9, maxQueuedTasks: 9 };
-  const scene = setUp(role, { limits, fallbackModels: ["spare"] });
+  const scene = setUp(role, { max_live_agents: 1, fallback_models: ["spare"] });
   await scene.start("first");
   await scene.start("queued", { model: "small", cwd });
   expect(scene.checked).toEqual(checked);
@@ -170,16 +155,20 @@ test.each([
 
 test("a session gets the settings that bind it", async () => {
   const toolLimits = { denied: ["write"], switchedOff: ["edit"] };
-  const settings = { toolLimits, excludeExtensions: ["noisy"], fallbackModels: ["spare"] };
-  expect((await setUp({}, settings).start("a")).spec).toMatchObject(settings);
+  const { spec } = await setUp({}, { exclude_extensions: ["noisy"], fallback_models: ["spare"] }, toolLimits).start(
+    "a",
+  );
+  expect(spec).toMatchObject({ toolLimits, excludeExtensions: ["noisy"], fallbackModels: ["spare"] });
 });
 
 test("a lead hands down the tools that were off when it started, and those that are off in its own session", async () => {
   const toolLimits = { denied: ["write"], switchedOff: ["edit"] };
-  const { start } = setUp({ allowSubagents: true }, { toolLimits });
-  const { commands } = await start("lead");
+  const { start } = setUp({ allowSubagents: true }, {}, toolLimits);
+  const { commands, link } = await start("lead");
   toolLimits.switchedOff = [];
-  const [x, y] = [await start("x", {}, commands), await start("y", { switchedOff: ["edit", "deploy"] }, commands)];
+  const x = await start("x", {}, commands);
+  await link.call({ switchedOff: ["edit", "deploy"] }, NEVER);
+  const y = await start("y", {}, commands);
   expect(x.spec.toolLimits).toEqual({ denied: ["write"], switchedOff: ["edit"] });
   expect(y.spec.toolLimits).toEqual({ denied: ["write"], switchedOff: ["edit", "deploy"] });
 });

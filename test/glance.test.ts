@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
-import { cwdOf, glanceAt } from "../src/store/past.ts";
-import { ENTRY, NO_USAGE } from "../src/tree/types.ts";
+import { ENTRY } from "../src/model/mail.ts";
+import { NO_USAGE } from "../src/model/task.ts";
+import { glanceAt, headerOf } from "../src/store/past.ts";
 import { createDisk } from "./fakes/disk.ts";
 import { headerIn, linesOf } from "./support/stored-trees.ts";
 
@@ -98,7 +99,7 @@ test.each([
   ["has its header on the second line", `junk\n${linesOf([HEADER])}`],
 ])("SET07.6: a history that %s cannot be read", (_, text) => {
   expect(() => glanceAt(diskWith(text), FILE)).toThrow("it is empty or has no header");
-  expect(cwdOf(diskWith(text), FILE)).toBeUndefined();
+  expect(headerOf(diskWith(text), FILE)?.cwd).toBeUndefined();
 });
 
 test("SET07.6: only a file is opened", () => {
@@ -108,7 +109,7 @@ test("SET07.6: only a file is opened", () => {
 test.each([linesOf([HEADER]), "junk"])("SET07.4: a history is not left open: %j", (text) => {
   const disk = diskWith(text);
   const open = vi.spyOn(disk, "openSync");
-  cwdOf(disk, FILE);
+  headerOf(disk, FILE)?.cwd;
   expect(() => disk.fstatSync(open.mock.results[0].value)).toThrow("EBADF");
 });
 

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
+import { ENTRY } from "../src/model/mail.ts";
+import { NO_USAGE, NOTHING_USED } from "../src/model/task.ts";
 import { continuation, detailsOf, readTasks } from "../src/store/histories.ts";
 import { receiptsIn } from "../src/store/receipts.ts";
-import { ENTRY, NO_USAGE } from "../src/tree/types.ts";
 
 const custom = (customType, data) => ({ type: "custom", customType, data });
 const letter = (customType, details) => ({ type: "custom_message", customType, details });
@@ -16,7 +17,7 @@ test.each(["completed", "failed", "aborted", "incomplete"])(
   "END01.1: a task that ended as %s is read back",
   (outcome) => {
     const end = { ...END, ending: { outcome, elapsedMs: 5 } };
-    expect(readTasks([started, custom(ENTRY.taskEnded, end)])).toEqual({ tasks: [end] });
+    expect(readTasks([started, custom(ENTRY.taskEnded, end)])).toMatchObject({ tasks: [end] });
   },
 );
 
@@ -53,11 +54,13 @@ test("END09.1: a start that a suspended window adds late does not displace the t
 });
 
 const RECEIPT = { sessionFile: "/a.jsonl", task: 1 };
+const ARRIVED = ["task 1 in /a.jsonl", "report"];
+const heardIn = (entries) => [...receiptsIn(entries).current];
 
 test("END02.1: what a script was given has arrived only once its call has a result", () => {
   const returned = custom(ENTRY.returned, { toolCallId: "script", reports: [RECEIPT] });
-  expect(receiptsIn([returned, message("toolResult", { toolCallId: "other" })])).toEqual([]);
-  expect(receiptsIn([returned, message("toolResult", { toolCallId: "script" })])).toEqual([RECEIPT]);
+  expect(heardIn([returned, message("toolResult", { toolCallId: "other" })])).toEqual([]);
+  expect(heardIn([returned, message("toolResult", { toolCallId: "script" })])).toEqual([ARRIVED]);
 });
 
 test("END02.1: nothing that merely looks like a receipt is one", () => {
@@ -71,22 +74,20 @@ test("END02.1: nothing that merely looks like a receipt is one", () => {
     letter(ENTRY.report, { task: 1 }),
     letter(ENTRY.notice, {}),
   ];
-  expect(receiptsIn(entries)).toEqual([]);
+  expect(heardIn(entries)).toEqual([]);
 });
 
 test("END02.1: an earlier version's notice covers an agent only until its next task started", () => {
   const notice = letter(ENTRY.notice, { names: ["a", "b"] });
   const restart = (name) => custom("subagent-started", { name });
-  expect(receiptsIn([restart("b"), notice, restart("a"), custom("other", { name: "b" })])).toEqual([
-    { name: "b", isNotice: true },
-  ]);
+  expect(heardIn([restart("b"), notice, restart("a"), custom("other", { name: "b" })])).toEqual([["b", "notice"]]);
 });
 
 test("END02.1: what a script was given has arrived only if the script ended without an error", () => {
-  const returned = custom(ENTRY.returned, { toolCallId: "call", reports: [{ sessionFile: "/a", task: 1 }] });
+  const returned = custom(ENTRY.returned, { toolCallId: "call", reports: [RECEIPT] });
   const end = (isError) => message("toolResult", { toolCallId: "call", isError });
-  expect(receiptsIn([returned, end(false)])).toEqual([{ sessionFile: "/a", task: 1 }]);
-  expect(receiptsIn([returned, end(true)])).toEqual([]);
+  expect(heardIn([returned, end(false)])).toEqual([ARRIVED]);
+  expect(heardIn([returned, end(true)])).toEqual([]);
 });
 
 test("END01.2: a task that was cut off is not charged for a late reply to the task before it", () => {
@@ -103,7 +104,7 @@ test("END01.2: a task that was cut off is not charged for a late reply to the ta
 });
 
 test("END02.1: a report that another extension took has arrived", () => {
-  expect(receiptsIn([custom(ENTRY.consumed, { reports: [RECEIPT] })])).toEqual([RECEIPT]);
+  expect(heardIn([custom(ENTRY.consumed, { reports: [RECEIPT] })])).toEqual([ARRIVED]);
 });
 
 test("END01.3: a start without a first line starts nothing", () => {
@@ -148,9 +149,10 @@ test("END02.1: a task has only the replies between its start and the next", () =
   expect([1, 2, 3].map((task) => detailsOf(entries, task).result)).toEqual(["First.", "Second.", ""]);
 });
 
-test("END02.1: a task that has no ending has no remarks, and its prompt is unseen until it is in the history", () => {
+test("END02.1: a task that has no ending has no findings, and its prompt is unread until it is in the history", () => {
   const start = custom(ENTRY.taskStarted, { ...START, prompt: "Go. Now." });
-  const expected = { unseenPrompt: "Go. Now.", notes: [], unreadSteers: [], result: "" };
+  const expected = { order: { prompt: "Go. Now." }, unread: ["Go. Now."], used: NOTHING_USED, notes: [], result: "" };
   expect(detailsOf([start, said("toolResult", "Late.")], 1)).toEqual(expected);
-  expect(detailsOf([start, said("user", "Go. Now.")], 1).unseenPrompt).toBeUndefined();
+  expect(detailsOf([start, said("user", "Go. Now.")], 1).unread).toEqual([]);
+  expect(detailsOf([start, said("user", "The parent's."), letter(ENTRY.fork)], 1).unread).toEqual(["Go. Now."]);
 });

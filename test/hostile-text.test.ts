@@ -37,7 +37,7 @@ async function transcriptOf(...entries) {
   const conversation = new Conversation(disk, file);
   for (const entry of entries) conversation.append(entry);
   const transcript = new Transcript(disk, file, { requestRender() {} });
-  await transcript.catchUp();
+  transcript.catchUp();
   return transcript;
 }
 

@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
+import { ENTRY } from "../src/model/mail.ts";
+import { wordOf } from "../src/model/status.ts";
+import { NO_USAGE } from "../src/model/task.ts";
 import { readPast } from "../src/store/past.ts";
 import { lockPath } from "../src/store/paths.ts";
-import { ENTRY, NO_USAGE } from "../src/tree/types.ts";
 import { AGENT_DIR, diskError } from "./fakes/disk.ts";
 import { agent, emptyStore, fileOf, headerIn, linesOf, STORE, session } from "./support/stored-trees.ts";
 
@@ -22,15 +24,15 @@ test.each([
   ["idle", "free", { state: "opening" }],
   ["done", "free", { state: "running", entries: endedAs("completed") }],
   ["failed", "free", { entries: endedAs("failed") }],
-  ["interrupted", "free", { entries: endedAs("aborted") }],
-  ["stopped", "free", { stopped: true, entries: endedAs("aborted") }],
+  ["interrupted", "free", { state: "interrupted", entries: endedAs("aborted") }],
+  ["stopped", "free", { state: "interrupted", stopped: true, entries: endedAs("aborted") }],
   ["interrupted", "free", { state: "interrupted" }],
-])("SET07.1: an agent is listed as %s with the lock %s (%#)", async (standing, lock, record) => {
+])("SET07.1: an agent is listed as %s with the lock %s (%#)", async (word, lock, record) => {
   const { disk, host, addChildren } = emptyStore();
   addChildren(ROOT, { a: record, resting: {} });
   if (lock === "held") disk.mkdirSync(lockPath(AGENT_DIR, ROOT), { recursive: true });
   const { agents } = await readPast(host, "/work/app");
-  expect(Object.fromEntries(agents.map((it) => [it.path[0], it.standing]))).toEqual({ a: standing, resting: "idle" });
+  expect(Object.fromEntries(agents.map((it) => [it.path[0], wordOf(it.status)]))).toEqual({ a: word, resting: "idle" });
 });
 
 test("SET07.1: the newest agent comes first, with its role and its branch", async () => {
@@ -73,7 +75,7 @@ test("SET07.1: a removed agent is listed without a name for as long as its histo
   addChildren(ROOT, { "whose removal was cut short": { entries: endedAs("completed", "2000-01-01") } });
   expect(await readPast(host, "/work/app")).toMatchObject({
     agents: [
-      { path: [], role: undefined, standing: "idle", history: agent("removed").sessionFile },
+      { path: [], role: undefined, status: "idle", history: agent("removed").sessionFile },
       { path: ["whose removal was cut short"] },
     ],
     passedOver: [],

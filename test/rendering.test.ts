@@ -34,7 +34,7 @@ async function transcriptOf(text) {
   conversation.append({ type: "message", message: { role: "assistant", content: [{ type: "text", text }, call] } });
   conversation.say("toolResult", text, { toolCallId: "call" });
   const transcript = new Transcript(disk, file, { requestRender() {} });
-  await transcript.catchUp();
+  transcript.catchUp();
   transcript.showLive({ draft: { text, thinking: text }, outputs: {} });
   return {
     render: (width) => Array.from({ length: transcript.length }, (_, at) => transcript.lines(at, width)).flat(),

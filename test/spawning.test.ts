@@ -4,7 +4,7 @@ import { planSpawn } from "../src/tree/spawning.ts";
 /** The role that a new agent gets. Only another extension's order can have these options. */
 function roleFor(keys, order) {
   const delegation = { cwd: "/work/app", role: (id) => ({ id, ...keys }) };
-  return planSpawn({ parent: { thinking: "off" }, ...order }, delegation, { roleModels: {} }).role;
+  return planSpawn({ parent: { thinking: "off" }, ...order }, delegation, { settings: {} }).role;
 }
 
 test.each([

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { rootOf } from "../src/tree/agent.ts";
-import { statusOf } from "../src/tree/status.ts";
+import { delegationStatus } from "../src/tree/slots.ts";
 
 test("MB06.2: a status keeps the running agents and the latest 50 at rest, and counts the others", () => {
   const stored = Array.from({ length: 53 }, (_, at) => ({
@@ -9,7 +9,7 @@ test("MB06.2: a status keeps the running agents and the latest 50 at rest, and c
     tasks: [],
     children: [],
   }));
-  const { delegation } = statusOf(rootOf(stored), [], 0, { maxLiveAgents: 8 });
+  const { delegation } = delegationStatus(rootOf(stored), [], 0, 8);
   expect(delegation).toMatchObject({ directSubagentCount: 53, omittedCount: 2, directSubagents: { length: 51 } });
   expect(delegation.directSubagents.slice(0, 2).map(({ name }) => name)).toEqual(["agent-1", "agent-4"]);
 });

@@ -1,9 +1,9 @@
 import { hostname } from "node:os";
 import { afterEach, expect, test, vi } from "vitest";
+import { NO_USAGE } from "../src/model/task.ts";
 import { identifyRoot } from "../src/store/inventory.ts";
 import { parentFilePath } from "../src/store/parent-file.ts";
 import { createStore } from "../src/store/store.ts";
-import { NO_USAGE } from "../src/tree/types.ts";
 import { AGENT_DIR, createDisk, diskError, viewOf } from "./fakes/disk.ts";
 
 const ROOT = { sessionId: "root", sessionFile: "/work/app/root.jsonl" };
@@ -104,7 +104,9 @@ test("END02.2: an ending that this window wrote, after the unread mail, is known
   reads.length = 0;
   expect((await store.peek()).agents[0].tasks).toEqual([task]);
   expect(reads).not.toContain(identity.sessionFile);
-  expect((await writer.readHistory(identity)).receipts).toEqual([receipt]);
+  expect((await writer.readHistory(identity)).receipts.current).toEqual(
+    new Map([[`task ${receipt.task} in ${receipt.sessionFile}`, "report"]]),
+  );
 });
 
 test.each(["taken", "released"])("END02.1: a tree whose lock is %s while it is read counts as in use", async (what) => {
@@ -210,12 +212,13 @@ test("END09.3: a session with no file yet goes by its real path, unless a tree i
 });
 
 test("R01.1: an agent in each state is restored, and one in an unknown state is damage", async () => {
-  const writer = await setUp().store.acquire(() => {});
+  const { store, rival } = setUp();
+  const writer = await store.acquire(() => {});
   for (const state of ["opening", "running", "idle", "interrupted"]) await addAgent(writer, state, { state });
   const states = (await writer.restore()).map(({ record }) => record.state);
   expect(states).toEqual(["idle", "interrupted", "idle", "interrupted"]);
   await addAgent(writer, "odd", { state: "asleep" });
-  await expect(writer.restore()).rejects.toThrow('has a damaged entry for "odd"');
+  await expect(rival.peek()).rejects.toThrow('has a damaged entry for "odd"');
 });
 
 test.each([
@@ -224,10 +227,11 @@ test.each([
   ["half a model", { choice: { parentModel: { id: "large" } } }],
   ["a fork of no session", { choice: {}, fork: { leafId: null } }],
 ])("C02.2: a record whose first task is pending with %s is damage", async (_, pending) => {
-  const writer = await setUp().store.acquire(() => {});
+  const { store, rival } = setUp();
+  const writer = await store.acquire(() => {});
   await addAgent(writer, "fork", { pending: { choice: {}, fork: { sessionFile: ROOT.sessionFile, leafId: "leaf" } } });
   await addAgent(writer, "odd", { pending });
-  await expect(writer.restore()).rejects.toThrow('has a damaged entry for "odd"');
+  await expect(rival.peek()).rejects.toThrow('has a damaged entry for "odd"');
 });
 
 test("R01.1: an agent that was stopped before any task was recorded is restored", async () => {

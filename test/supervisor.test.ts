@@ -1,31 +1,12 @@
 import { expect, test } from "vitest";
 import { SubagentError } from "../src/model/errors.ts";
+import { taskKey } from "../src/model/task.ts";
 import { Supervisor } from "../src/tree/supervisor.ts";
 import { FakeClock, settle } from "./fakes/clock.ts";
+import { emptyStore } from "./support/bare-store.ts";
 
 const NEVER = new AbortController().signal;
 const LARGE = { provider: "scripted", id: "large" };
-const nothing = async () => {};
-
-function emptyStore() {
-  let histories = 0;
-  const writer = {
-    restore: async () => [],
-    readRemovedCosts: async () => new Map(),
-    createHistory: async () => {
-      const sessionId = `history-${++histories}`;
-      return { identity: { sessionId, sessionFile: `/${sessionId}` }, nextTask: 1, receipts: [] };
-    },
-    createParentFile: nothing,
-    save: nothing,
-    startTask: nothing,
-    addRemovedCosts: nothing,
-    removeHistory: nothing,
-    release: nothing,
-    endTask: async () => true,
-  };
-  return { writer, store: { acquire: async () => writer } };
-}
 
 /** A session whose run lasts until it is stopped, or until `answer`. */
 function sessionOn(link, more) {
@@ -47,20 +28,21 @@ function sessionOn(link, more) {
  * A Supervisor on bare ports, for what crosses them and no model or user sees on the fakes. `onMount` plays a child's
  * extensions as they start, and may return members for its session.
  */
-function setUp({ onMount = () => {}, ...settings } = {}) {
+function setUp({ onMount = () => {}, settings = {}, ...more } = {}) {
   const [clock, sessions, events] = [new FakeClock(), {}, []];
-  const { writer, store } = emptyStore();
+  const store = emptyStore();
+  const { writer } = store;
   const mandate = {
     role: (id) => ({ id, allowSubagents: id === "lead" }),
     enter: async () => ({ cwd: "/work/app", delegation: () => mandate }),
   };
-  const limits = { maxDepth: 3, maxLiveAgents: 2, maxChildrenPerAgent: 2, maxQueuedTasks: 1 };
-  const config = { limits, mandate, roleModels: {}, fallbackModels: [], ...settings };
+  const config = { settings: { max_depth: 3, max_live_agents: 2, ...settings }, mandate, maxQueuedTasks: 1, ...more };
   const toolsFor = (commands) => ({ specs: () => [], call: (use) => use(commands) });
   const compileSchema = async () => () => undefined;
   const supervisor = new Supervisor({ clock, store, wording: { letters: () => [] }, compileSchema, toolsFor }, config);
   supervisor.attach({
     config,
+    leafId: () => "",
     async mount({ path }, link) {
       const name = path.at(-1);
       sessions[name] = sessionOn(link, await onMount(link, name));
@@ -116,8 +98,7 @@ test("EXT02.5: in a detached Pi, a dialog's answer says that nobody was there", 
 });
 
 test("E02.1: a session that has ended spends nothing, raises no alarm and gives no orders", async () => {
-  const limits = { maxDepth: 3, maxLiveAgents: 2, maxChildrenPerAgent: 2, maxSessionCost: 1 };
-  const { create, finish, sessions, commandsOf, announced } = setUp({ limits });
+  const { create, finish, sessions, commandsOf, announced } = setUp({ settings: { max_session_cost: 1 } });
   await create("a", { agentType: "lead" });
   await finish("a");
   sessions.a.link.progress({ usage: { cost: 5 } });
@@ -149,7 +130,7 @@ test("FAN01.4: a queued task shows the steers that wait for it", async () => {
 
 test("FAN06.5, SET05.5: a change of model says which is in use now, or which will stand in", async () => {
   const changeModel = async ({ pattern }) => ({ model: { provider: "scripted", id: pattern } });
-  const { supervisor, create, finish } = setUp({ onMount: () => ({ changeModel }) });
+  const { supervisor, create, finish } = setUp({ onMount: () => ({ checkModel: async () => {}, changeModel }) });
   const change = (name, pattern) => supervisor.user.changeModel([name], { pattern }, NEVER);
   await create("a");
   await create("b");
@@ -169,11 +150,17 @@ test("KEEP04.1: a waiting report is dropped for its own receipt, and not for a n
   const { supervisor, create, finish } = setUp();
   await create("a");
   await finish("a");
-  const receipt = { sessionFile: "/history-1", task: 1 };
-  supervisor.dropArrived([{ ...receipt, isNotice: true }, { name: "a" }, { ...receipt, task: 2 }]);
-  expect(supervisor.hasMail).toBe(true);
-  supervisor.dropArrived([receipt]);
-  expect(supervisor.hasMail).toBe(false);
+  const { ledger } = supervisor.caller;
+  const [first, second] = [taskKey("/history-1", 1), taskKey("/history-1", 2)];
+  ledger.dropArrived({
+    current: new Map([
+      [first, "notice"],
+      [second, "report"],
+    ]),
+  });
+  expect(ledger.hasMail).toBe(true);
+  ledger.dropArrived({ current: new Map([[first, "report"]]) });
+  expect(ledger.hasMail).toBe(false);
 });
 
 test("UX06.1: an agent that does not let go is counted as stuck, and not as stopped", async () => {
@@ -211,7 +198,7 @@ test.each([
   expect(supervisor.views().map(({ path }) => path)).toEqual([["a"], ["b"]]);
 });
 
-test.each(["close", "holdTasks"])("S10.1: whoever waits on a quiet tree hears at once of %s", async (method) => {
+test.each(["close", "handOver"])("S10.1: whoever waits on a quiet tree hears at once of %s", async (method) => {
   const { supervisor } = setUp();
   const heard = [];
   supervisor.changes.subscribe(() => heard.push(supervisor.closing));

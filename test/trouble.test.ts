@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Trouble } from "../src/tree/trouble.ts";
+import { Trouble } from "../src/tree/task/watch.ts";
 import { FakeClock } from "./fakes/clock.ts";
 
 /** An agent that has made one call for each letter. */

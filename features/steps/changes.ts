@@ -1,6 +1,7 @@
 /** What can happen to a file, and to the disk. */
 import assert from "node:assert/strict";
 import { hostname } from "node:os";
+import { basename, dirname } from "node:path";
 import { defineParameterType, Given, Then, When } from "@cucumber/cucumber";
 import { defineSubject } from "../support/parameters.ts";
 import { inStore } from "./store.ts";
@@ -22,6 +23,20 @@ const CHANGES = {
     fs.symlinkSync(`${path}.moved`, path);
   },
 
+  renamed: (fs, path) => fs.renameSync(path, `${path}-renamed`),
+  "moved to another folder": (fs, path) => {
+    fs.mkdirSync(`${dirname(path)}/archive`);
+    fs.renameSync(path, `${dirname(path)}/archive/${basename(path)}`);
+  },
+  // Permissions would not stop a test that runs as root.
+  "made unwritable": (fs, path) => {
+    fs.renameSync(path, `${path}.aside`);
+    fs.mkdirSync(path);
+  },
+  "made writable again": (fs, path) => {
+    fs.rmdirSync(path);
+    fs.renameSync(`${path}.aside`, path);
+  },
   "saved unchanged": edit((text) => text),
   "saved with a BOM": edit((text) => `\ufeff${text}`),
   "saved with CRLF": edit((text) => text.replaceAll("\n", "\r\n")),
@@ -77,7 +92,7 @@ defineSubject("file", {
   NAME: (world, path) => world.machine.actual(path),
 });
 
-const contentOf = (fs, path) => fs.existsSync(path) && fs.readFileSync(path);
+const contentOf = (fs, path) => fs.existsSync(path) && fs.statSync(path).isFile() && fs.readFileSync(path);
 
 When("{file} is {change}", function (locate, { apply }) {
   const path = locate();
@@ -128,11 +143,11 @@ const DISKS = {
   "works again": () => false,
 };
 
-Given(/^the disk (is full|is read-only|is unreadable|works again)$/, function (state) {
-  this.machine.refuses = DISKS[state];
-});
-
-Given("the disk refuses to save an agent as {word}", function (state) {
-  this.machine.refuses = (operation, _path, content) =>
-    operation === "writeFile" && content.includes(`"state":"${state}"`);
-});
+Given(
+  /^the disk (is full|is read-only|is unreadable|works again|refuses to save an agent as \w+)$/,
+  function (condition) {
+    const state = `"state":"${condition.split(" ").at(-1)}"`;
+    const refusesState = (operation, _path, content) => operation === "writeFile" && content.includes(state);
+    this.machine.refuses = DISKS[condition] ?? refusesState;
+  },
+);

@@ -5,6 +5,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { Given, Then, When } from "@cucumber/cucumber";
 import { REPOSITORY } from "../../test/support/sandbox.ts";
+import { textOf } from "../../test/support/wire/common.ts";
 import { repeated } from "../support/matching.ts";
 import { HeadlessWindow } from "../support/real-machine.ts";
 
@@ -138,6 +139,12 @@ When(
     return window.switchTo(targets[what.split(" ")[0]]());
   },
 );
+
+When("the user goes back with \\/tree to just before {string}", function (text) {
+  const entries = this.entries(this.history("root"));
+  const { id } = entries.findLast(({ message }) => message?.role === "user" && textOf(message.content) === text);
+  return this.window.goBackTo(id);
+});
 
 When(/^the user (clones|forks) the session$/, async function (what) {
   const { pi } = this.window;

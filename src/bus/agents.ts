@@ -3,24 +3,24 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { type Static, type TObject, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import { quote, SubagentError } from "../model/errors.ts";
+import { ENTRY, type Report } from "../model/mail.ts";
 import { THINKING_LEVELS } from "../model/role.ts";
-import { piUsage } from "../session/usage.ts";
+import { type StopCause, wasStopped } from "../model/stop-cause.ts";
+import { piUsage } from "../model/task.ts";
 import { expectation, shown } from "../shared/checking.ts";
 import { field, isRecord, oneLine } from "../shared/text.ts";
 import { callerFacts } from "../tools/definition.ts";
 import { ARGUMENTS } from "../tools/specs.ts";
-import type { Order } from "../tree/handing-over.ts";
+import type { Order } from "../tree/commands.ts";
 import type { TreeEvent } from "../tree/ports.ts";
 import type { ToolCall } from "../tree/session-port.ts";
 import type { Spawn } from "../tree/spawning.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
-import { ENTRY, type Report, type StopCause } from "../tree/types.ts";
 import type { Method } from "./listening.ts";
 
 /** The protocol gives a client this long to consume a result. */
 const CONSUME_WITHIN_MS = 200;
 const STOPPED = "Another extension stopped it.";
-const ON_PURPOSE: (StopCause | undefined)[] = ["user", "parent", "call"];
 
 /** By name, the tasks under way that came over the bus. It lasts as long as the tree. */
 export type Spawned = Map<string, { description: string | undefined; ended: AbortController }>;
@@ -87,7 +87,7 @@ export class BusAgents {
     const spawned = this.#spawned.get(id);
     this.#spawned.delete(id);
     spawned?.ended.abort();
-    const unfinished = ON_PURPOSE.includes(stoppedBy) ? "stopped" : "aborted";
+    const unfinished = wasStopped({ ending: { outcome }, stoppedBy }) ? "stopped" : "aborted";
     const status = { completed: "completed", failed: "error", aborted: unfinished, incomplete: "aborted" }[outcome];
     const { input, output, cacheWrite } = usage;
     const tell = (): void => {
@@ -134,7 +134,7 @@ export class BusAgents {
 
   /** The report is taken before the first await, so that a call from a listener is always in time. */
   async #consume(id: string): Promise<void> {
-    const taken = this.#supervisor.takeMail(({ kind, name }) => kind === "report" && name === id);
+    const taken = this.#supervisor.caller.ledger.take(({ kind, name }) => kind === "report" && name === id);
     const reports = taken.flatMap((it) => (it.kind === "report" ? { sessionFile: it.sessionFile, task: it.task } : []));
     if (reports.length > 0) this.#pi.appendEntry(ENTRY.consumed, { reports });
     else if (await this.#hasTask(id)) throw new SubagentError("SUBAGENT_BUSY", `${quote(id)} is still running.`);

@@ -13,12 +13,12 @@ import {
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 import { quote, SubagentError } from "../model/errors.ts";
-import { isolates, matchesTool } from "../model/role.ts";
+import { isolates, type Role } from "../model/role.ts";
 import { quietPackageManager, temporaryInstall } from "../pi-compat/packages.ts";
+import { isRemote, matchesTool } from "../pi-compat/rules.ts";
 import { expandHome } from "../settings/files.ts";
 import { field } from "../shared/text.ts";
 import type { MountSpec } from "../tree/session-port.ts";
-import type { Role } from "../tree/types.ts";
 import type { Inheritance } from "./inheritance.ts";
 
 /** The built-in extensions that Pi lets us load. It keeps `llama.cpp` to itself, so a child borrows that provider. */
@@ -216,9 +216,6 @@ export function isCalled({ names, addresses }: Named, entry: string): boolean {
 }
 
 // Finds the packages that a child loads among those that are installed already.
-
-/** Pi's rule for what it must fetch. */
-export const isRemote = (source: string): boolean => /^(npm|git|github|https?|ssh):/.test(source.trim());
 
 const sourceOf = (entry: PackageSource): string => (typeof entry === "string" ? entry : entry.source);
 

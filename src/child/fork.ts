@@ -17,14 +17,15 @@ import {
   parseSessionEntries,
   type SessionManager,
 } from "@earendil-works/pi-coding-agent";
+import { type Conversation, nameOf } from "../model/agent.ts";
 import { SubagentError } from "../model/errors.ts";
-import { piUsage } from "../session/usage.ts";
+import { ENTRY } from "../model/mail.ts";
+import type { Role } from "../model/role.ts";
+import { NO_USAGE, piUsage } from "../model/task.ts";
 import { field } from "../shared/text.ts";
 import { sentWith } from "../tools/definition.ts";
 import { ARGUMENTS, MESSAGE_PARENT } from "../tools/specs.ts";
 import type { ToolCall, ToolSpec } from "../tree/session-port.ts";
-import { type Conversation, NO_USAGE, type Role } from "../tree/types.ts";
-import { nameOf } from "./models.ts";
 import { isForced, markedAsSent, type Prefix, unforcedPrefix, wholePrefix } from "./signed-thinking.ts";
 
 /** Room for the system prompt, the task and a reply. */
@@ -99,7 +100,7 @@ export async function fork(
     );
   }
   for (const message of messages) history.appendMessage(message);
-  history.appendCustomMessageEntry(FORK_NOTE, COPY_NOTE, true, prefix);
+  history.appendCustomMessageEntry(ENTRY.fork, COPY_NOTE, true, prefix);
   // A later ask restores the last model that the history names. Without this entry, that would be the parent's.
   history.appendModelChange(provider, id);
 }
@@ -107,8 +108,6 @@ export async function fork(
 // A provider caches a request from its first byte, so a fork can reuse its parent's cache only under its parent's prompt
 // and tools. Such a fork's requests carry those in place of its own, and the note after the copy says what differs.
 // Only the request changes. The session keeps its own tools, so a call to one that it lacks fails.
-
-const FORK_NOTE = "subagent-fork";
 
 /** The `details` of the note of a fork that shares its parent's prefix. */
 interface ParentPrefix {
@@ -122,7 +121,7 @@ const isParentPrefix = (details: unknown): details is ParentPrefix => Array.isAr
 
 /** Once a compaction has taken the note away, the cache is lost anyway, and the fork is sent as any agent is. */
 export function parentPrefixIn(messages: AgentMessage[]): { prefix: ParentPrefix; at: number } | undefined {
-  const at = messages.findIndex((message) => message.role === "custom" && message.customType === FORK_NOTE);
+  const at = messages.findIndex((message) => message.role === "custom" && message.customType === ENTRY.fork);
   const prefix = field(messages[at], "details");
   return isParentPrefix(prefix) ? { prefix, at } : undefined;
 }

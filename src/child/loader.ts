@@ -10,11 +10,11 @@ import {
   ModelRuntime,
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
+import type { ModelRef } from "../model/agent.ts";
 import { messageOf, SubagentError } from "../model/errors.ts";
 import { importAfresh, sharingWarning, withPaths } from "../pi-compat/fresh-modules.ts";
 import { Queue } from "../shared/async.ts";
 import type { CheckModels, MountSpec } from "../tree/session-port.ts";
-import type { ModelRef } from "../tree/types.ts";
 import { BUILTIN, type Plan, type Planned, planExtensions, type Wanted } from "./extensions.ts";
 import type { HookDeadlines } from "./hooks.ts";
 import type { Inheritance } from "./inheritance.ts";

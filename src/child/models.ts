@@ -10,11 +10,12 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
+import { type ModelChoice, type ModelRef, nameOf } from "../model/agent.ts";
 import { quote, SubagentError } from "../model/errors.ts";
-import { roleKeys } from "../model/role.ts";
+import { roleKeys, type Thinking } from "../model/role.ts";
+import { NOT_SENT } from "../pi-compat/requests.ts";
 import { oneLine } from "../shared/text.ts";
 import type { Link, SessionFacts } from "../tree/session-port.ts";
-import type { ModelChoice, ModelRef, Thinking } from "../tree/types.ts";
 import { containsCode, type Providers } from "./inheritance.ts";
 
 interface Selection {
@@ -62,8 +63,6 @@ export async function addProviders(runtime: ModelRuntime, { configs, native, key
 /** Claude Code's words for a size of model. Role files use them whoever the provider is. */
 const ALIAS = /^(sonnet|opus|haiku|fable)(?::(\w+))?$/i;
 
-export const nameOf = ({ provider, id }: ModelRef): string => `${provider}/${id}`;
-
 type Match = Selection & { model: Model<Api> };
 
 /**
@@ -97,7 +96,7 @@ function matchPattern(runtime: ModelRuntime, pattern: string, parent: ModelRef |
       "names several models",
       byId.map(({ model }) => model),
     );
-  // A whole name without a key is selected all the same, so that `checkModel` says which login is missing.
+  // A whole name without a key is selected all the same, so that `factsIfUsable` says which login is missing.
   const locked = (): Match[] =>
     matches(
       runtime,
@@ -196,7 +195,7 @@ export function restoreModel(runtime: ModelRuntime, history: SessionManager): Se
 }
 
 /** Throws unless the session could send a request. `replaced` names the model that could not be restored, if any. */
-export async function checkModel(
+export async function factsIfUsable(
   { model, thinkingLevel, modelRuntime }: AgentSession,
   replaced?: string,
 ): Promise<SessionFacts> {
@@ -245,6 +244,7 @@ export class Fallback {
       if (outcome !== "error" || !session?.model) return undefined;
       const failed = session.sessionManager.getBranch().findLast((entry) => entry.type === "message");
       if (failed?.message.role !== "assistant" || failed.message.stopReason !== "error") return undefined;
+      if (failed.message.errorMessage === NOT_SENT) return undefined;
       const before = nameOf(session.model);
       const [next, ...rest] = this.#left.filter((model) => nameOf(model) !== before);
       if (!next) return undefined;

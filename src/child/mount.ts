@@ -9,37 +9,37 @@ import {
   SessionManager,
   type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
-import { GIT_READ, isolates } from "../model/role.ts";
+import { type ModelChoice, nameOf } from "../model/agent.ts";
+import { askedTools, GIT_READ, isolates } from "../model/role.ts";
+import type { OutputSchema } from "../model/task.ts";
 import { wrapHooks } from "../pi-compat/hook-lists.ts";
 import { disposeGently } from "../pi-compat/late-callbacks.ts";
 import { onePerTurn, unlessAborted } from "../shared/async.ts";
 import { roomIn, toolDefinition } from "../tools/definition.ts";
 import { gitReadTool } from "../tools/git-read.ts";
 import { keepArgumentsOptional } from "../tools/specs.ts";
-import { SUBMIT_RESULT } from "../tree/checks.ts";
 import type { CheckModels, Link, Mount, MountSpec, Session, SessionFacts } from "../tree/session-port.ts";
-import type { ModelChoice, OutputSchema } from "../tree/types.ts";
+import { SUBMIT_RESULT } from "../tree/task/checks.ts";
 import { blamingExclusion, overruledNotes, type Wanted } from "./extensions.ts";
 import { fork, parentPrefixIn, sendUnderParentPrefix, toParentIfAsked, withAskParent } from "./fork.ts";
 import { HookDeadlines, START_EVENTS, StartNotices } from "./hooks.ts";
 import type { Inheritance } from "./inheritance.ts";
 import { failIfAny, type Loaded, ServiceLoader, type Surveyed } from "./loader.ts";
 import {
-  checkModel,
   chooseModel,
   Fallback,
+  factsIfUsable,
   fallbackModels,
-  nameOf,
   recordOwnModel,
   requireKey,
   restoreModel,
 } from "./models.ts";
-import { fileChangedBy, toolUse } from "./progress.ts";
+import { fileChangedBy, meterRequests, toolUse } from "./progress.ts";
 import { strayTools } from "./resources.ts";
 import { nameRunningAfterCompaction } from "./running-note.ts";
 import { SdkSession, TerminatingCalls } from "./session.ts";
 import { leaveOutStaleThinking } from "./signed-thinking.ts";
-import { ListedTools, toolSelection, Withholding } from "./tool-policy.ts";
+import { ToolPolicy } from "./tool-policy.ts";
 import { childUi, tellingOfSilence } from "./ui.ts";
 import { guardWorktree } from "./worktree-guard.ts";
 
@@ -59,19 +59,16 @@ export function inProcess(inheritance: Inheritance): InProcess {
     survey: (wanted) => loader.survey(wanted, new HookDeadlines(new AbortController().signal)),
     async mount(spec, link, signal) {
       const deadlines = new HookDeadlines(signal);
-      const withholding = new Withholding(spec);
-      const listed = new ListedTools(spec.role);
+      const policy = new ToolPolicy(spec);
       const fallback = new Fallback(link);
-      const hidden: ExtensionFactory = async (pi) => {
-        // First, so that a tool which it switches on can still be withheld.
-        listed.listen(pi);
-        withholding.listen(pi);
+      const hidden: ExtensionFactory = (pi) => {
+        policy.listen(pi);
         if (spec.worktree) guardWorktree(pi, spec.worktree);
         fallback.listen(pi);
-        await linkExtension(link, spec, takeTurn)(pi);
+        tieToLink(pi, link, spec, takeTurn);
       };
       const loaded = await unlessAborted(loader.load(spec, hidden, deadlines), signal);
-      const parts = { ...loaded, listed, withholding, fallback };
+      const parts = { ...loaded, policy, fallback };
       return open(parts, inheritance, spec, link, deadlines, signal).catch((error: unknown) => {
         throw blamingExclusion(error, spec, loaded.plan);
       });
@@ -80,13 +77,12 @@ export function inProcess(inheritance: Inheritance): InProcess {
 }
 
 interface Parts extends Loaded {
-  listed: ListedTools;
-  withholding: Withholding;
+  policy: ToolPolicy;
   fallback: Fallback;
 }
 
 async function open(
-  { services, borrowed, plan, modules, listed, withholding, fallback, warnings }: Parts,
+  { services, borrowed, plan, modules, policy, fallback, warnings }: Parts,
   { themes }: Inheritance,
   spec: MountSpec,
   link: Link,
@@ -109,31 +105,28 @@ async function open(
   const tools = sharesPrefix ? withAskParent(spec.tools) : spec.tools;
   const notices = new StartNotices();
   const isRoots = ({ path }: Extension): boolean => plan.extensions.some((it) => it.isRoots && it.path === path);
-  const unwrapped = wrapHooks(services.resourceLoader.getExtensions().extensions, (hook, event, extension) =>
+  const { extensions } = services.resourceLoader.getExtensions();
+  const unwrapped = wrapHooks(extensions, (hook, event, extension) =>
     deadlines.limited(START_EVENTS.includes(event) && isRoots(extension) ? notices.muted(hook) : hook, event),
   );
-  listed.prepare(plan, services.resourceLoader.getExtensions().extensions);
+  const call: Link["call"] = (made, abort) =>
+    link.call({ ...(sharesPrefix ? toParentIfAsked(made) : made), switchedOff: policy.passedOn }, abort);
+  const ours = [
+    ...tools.map((tool) => toolDefinition(tool, call, (type, data) => sessionManager.appendCustomEntry(type, data))),
+    ...(spec.outputSchema ? [submitTool(spec.outputSchema)] : []),
+  ];
   const { session, modelFallbackMessage } = await createAgentSessionFromServices({
     services: { ...services, cwd },
     sessionManager,
     ...selection,
-    ...toolSelection({ ...spec, tools }, listed),
-    customTools: [
-      ...tools.map((tool) =>
-        toolDefinition(
-          tool,
-          (call, abort) =>
-            link.call(
-              { ...(sharesPrefix ? toParentIfAsked(call) : call), switchedOff: withholding.switchedOff },
-              abort,
-            ),
-          (type, data) => sessionManager.appendCustomEntry(type, data),
-        ),
-      ),
-      ...(spec.outputSchema ? [submitTool(spec.outputSchema)] : []),
-      ...(role.tools?.some((entry) => entry === GIT_READ || entry === `+${GIT_READ}`) ? [gitReadTool(cwd)] : []),
-    ],
+    ...policy.select(
+      ours.map(({ name }) => name),
+      plan,
+      extensions,
+    ),
+    customTools: askedTools(role).includes(GIT_READ) ? [...ours, gitReadTool(cwd)] : ours,
   });
+  const reportUsage = meterRequests(session, link);
 
   const faults: string[] = [];
   const notes = [...warnings, ...unwrapped, ...overruledNotes(plan)];
@@ -148,8 +141,8 @@ async function open(
   });
   const dispose = async (): Promise<string[]> => {
     isClosing = true;
-    notes.push(...withholding.notes, ...fallback.notes);
-    if (started) notes.push(...listed.missing(session), ...strayTools(spec, session));
+    notes.push(...fallback.notes);
+    if (started) notes.push(...policy.notes(session), ...strayTools(spec, session));
     // Pi's `dispose()` does not tell the extensions, so without this event their MCP servers would keep running.
     if (started) await session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" });
     notes.push(...disposeGently(session));
@@ -158,7 +151,7 @@ async function open(
     return [...faults, ...new Set(notes)];
   };
   const start = async (): Promise<void> => {
-    withholding.prepare(session);
+    policy.prepare(session);
     started = true;
     await session.bindExtensions({
       ...(themes && { uiContext: childUi(link, themes, dialog), mode: "rpc" }),
@@ -172,7 +165,7 @@ async function open(
     isReady = true;
   };
   try {
-    const facts = await checkModel(session, recorded?.missing || modelFallbackMessage ? recorded?.name : undefined);
+    const facts = await factsIfUsable(session, recorded?.missing || modelFallbackMessage ? recorded?.name : undefined);
     const spares = fallbackModels(modelRuntime, spec.fallbackModels ?? [], facts.model);
     const factsOf = (known: SessionFacts): SessionFacts => {
       const models = [...(session.model ? [session.model] : []), ...spares];
@@ -183,7 +176,7 @@ async function open(
     const changeModel = async (change: ModelChoice): Promise<SessionFacts> => {
       const { model, thinkingLevel } = chooseModel(modelRuntime, change);
       await fallback.change(requireKey(modelRuntime, model), thinkingLevel);
-      return factsOf(await checkModel(session));
+      return factsOf(await factsIfUsable(session));
     };
     if (note) facts.fallback = note;
     if (choice && before.model) recordOwnModel(session);
@@ -193,6 +186,8 @@ async function open(
     if (!startsLate) await start();
     return new SdkSession(session, factsOf(facts), link, {
       dispose,
+      reportUsage,
+      checkModel: async (change) => void requireKey(modelRuntime, chooseModel(modelRuntime, change).model),
       changeModel,
       start: startsLate ? start : undefined,
     });
@@ -202,24 +197,21 @@ async function open(
   }
 }
 
-/** The hidden extension that ties a child's session to its link. */
-function linkExtension(link: Link, spec: MountSpec, takeTurn: () => Promise<void>): ExtensionFactory {
-  return (pi) => {
-    // When many children get a reply at once, each waits for its own turn of the event loop, so the root stays usable.
-    pi.on("after_provider_response", takeTurn);
-    pi.on("tool_call", async () =>
-      (await link.mayUseTools()) ? undefined : { block: true, reason: "A cost cap has been reached, so no tool runs." },
-    );
-    // Only a call that has run has this event, whether its model made it or a script.
-    pi.on("tool_result", async ({ toolName, input, content, isError }) => {
-      const call = { tool: toolName, args: input, content, isError };
-      link.toolEnded(toolUse(call, await fileChangedBy(call, spec)));
-    });
-    carryMail(pi, link);
-    nameRunningAfterCompaction(pi, () => link.runningChildren());
-    leaveOutStaleThinking(pi, sendUnderParentPrefix(pi));
-    keepArgumentsOptional(pi);
-  };
+function tieToLink(pi: ExtensionAPI, link: Link, spec: MountSpec, takeTurn: () => Promise<void>): void {
+  // When many children get a reply at once, each waits for its own turn of the event loop, so the root stays usable.
+  pi.on("after_provider_response", takeTurn);
+  pi.on("tool_call", async () =>
+    (await link.mayUseTools()) ? undefined : { block: true, reason: "A cost cap has been reached, so no tool runs." },
+  );
+  // Only a call that has run has this event, whether its model made it or a script.
+  pi.on("tool_result", async ({ toolName, input, content, isError }) => {
+    const call = { tool: toolName, args: input, content, isError };
+    link.toolEnded(toolUse(call, await fileChangedBy(call, spec)));
+  });
+  carryMail(pi, link);
+  nameRunningAfterCompaction(pi, () => link.runningChildren());
+  leaveOutStaleThinking(pi, sendUnderParentPrefix(pi));
+  keepArgumentsOptional(pi);
 }
 
 /** Tells the link of each turn that a child completes, and puts the mail that comes back before its model. */

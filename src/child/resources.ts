@@ -26,7 +26,7 @@ import { messageOf, quote } from "../model/errors.ts";
 import { isolates } from "../model/role.ts";
 import { importAfresh, inlineExtension, restorePaths, sharingWarning } from "../pi-compat/fresh-modules.ts";
 import { projectChain, readSmallFile } from "../settings/files.ts";
-import type { Place } from "../tree/git-port.ts";
+import type { WorktreePaths } from "../tree/git-port.ts";
 import type { MountSpec } from "../tree/session-port.ts";
 import { BUILTIN, BUILTINS, type Plan } from "./extensions.ts";
 import type { Inheritance } from "./inheritance.ts";
@@ -196,7 +196,7 @@ interface Relocation {
   skills(found: Skill[]): Skill[];
 }
 
-function pointingInto({ root, cwd, skills }: Place, target: string): Relocation {
+function pointingInto({ root, cwd, skills }: WorktreePaths, target: string): Relocation {
   /** The same file in the worktree, or undefined for a path outside the repository. */
   const counterpart = (path: string): string | undefined => {
     const moved = join(cwd, relative(target, path));

@@ -1,9 +1,9 @@
 /** A summary may leave out the subagents that are still at work, and their parent would then start them again. */
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { quote } from "../model/errors.ts";
+import { asNotice } from "../model/mail.ts";
 import { firstOf } from "../shared/figures.ts";
 import { field } from "../shared/text.ts";
-import { asNotice } from "../tree/types.ts";
 
 const ENTRY = "subagent-running";
 const MAX_NAMES = 50;

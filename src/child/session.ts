@@ -2,20 +2,12 @@
 import { setImmediate } from "node:timers/promises";
 import { type AssistantMessage, isRetryableAssistantError, type ToolResultMessage } from "@earendil-works/pi-ai";
 import type { AgentSession, AgentSessionEvent } from "@earendil-works/pi-coding-agent";
+import type { ModelChoice } from "../model/agent.ts";
 import { messageOf } from "../model/errors.ts";
+import { asNotice, type Letter } from "../model/mail.ts";
 import { field, oneLine, textOf } from "../shared/text.ts";
-import type {
-  Closed,
-  Letter,
-  Link,
-  RunInput,
-  RunResult,
-  Session,
-  SessionFacts,
-  SteerResult,
-} from "../tree/session-port.ts";
-import { asNotice, type ModelChoice } from "../tree/types.ts";
-import { reportProgress, reportStreams } from "./progress.ts";
+import type { Closed, Link, RunInput, RunResult, Session, SessionFacts, SteerResult } from "../tree/session-port.ts";
+import { reportActivity, reportStreams } from "./progress.ts";
 
 const CARRY_ON: Letter = {
   customType: "subagent-carry-on",
@@ -29,7 +21,8 @@ const CARRY_ON: Letter = {
 /** Without a limit, an extension that compacts before every turn would keep the task going round for ever. */
 const MAX_RUNS_WITHOUT_PROGRESS = 4;
 
-interface Steps extends Pick<Session, "changeModel"> {
+interface Steps extends Pick<Session, "checkModel" | "changeModel"> {
+  reportUsage(): void;
   /** Resolves to notes for the report. */
   dispose(): Promise<string[]>;
   /** Starts the extensions, if that is left to the first run. */
@@ -39,6 +32,7 @@ interface Steps extends Pick<Session, "changeModel"> {
 /** The session port over a Pi session in this process. */
 export class SdkSession implements Session {
   facts: SessionFacts;
+  readonly checkModel: Session["checkModel"];
   readonly #changeModel: Steps["changeModel"];
   readonly #pi: AgentSession;
   readonly #link: Link;
@@ -58,14 +52,21 @@ export class SdkSession implements Session {
   #unstarted: { start(): Promise<void>; steers: string[] } | undefined;
   #closed: Promise<Closed> | undefined;
 
-  constructor(pi: AgentSession, facts: SessionFacts, link: Link, { dispose, changeModel, start }: Steps) {
+  constructor(
+    pi: AgentSession,
+    facts: SessionFacts,
+    link: Link,
+    { dispose, checkModel, changeModel, reportUsage, start }: Steps,
+  ) {
     this.#pi = pi;
     this.#link = link;
     this.#unstarted = start && { start, steers: [] };
     this.facts = facts;
     this.#dispose = dispose;
     this.#changeModel = changeModel;
-    this.#reportUsage = reportProgress(pi, link);
+    this.checkModel = checkModel;
+    this.#reportUsage = reportUsage;
+    reportActivity(pi, link);
     reportStreams(pi, link);
     let queued: readonly string[] = [];
     pi.subscribe((event) => {

@@ -1,47 +1,25 @@
-/** Which tools a child has. */
-
-import type { AgentSession, Extension, ExtensionAPI, ToolInfo } from "@earendil-works/pi-coding-agent";
-import {
-  allowedTools,
-  BUILTIN_TOOLS,
-  deniedTools,
-  FILE_WRITERS,
-  listed,
-  matchesTool,
-  namesFor,
-  roleAllows,
-  SHELLS,
-} from "../model/role.ts";
-import { startingTools, switchedOffIn, USUAL_TOOLS } from "../pi-compat/rules.ts";
-import { field, listAt } from "../shared/text.ts";
-import { SUBMIT_RESULT } from "../tree/checks.ts";
-import type { MountSpec, ToolLimits } from "../tree/session-port.ts";
-import type { Role } from "../tree/types.ts";
-import { isCalled, type Plan } from "./extensions.ts";
-
 /**
- * Whether a role with a shell keeps it depends on whether the child's own extensions switch `edit` and `write` off.
- * To see that, a role that lacks them starts with them, and `Withholding` takes them away before the first request.
+ * Which tools a child has. The input is its `MountSpec`: the role, our own tools, and the limits from above. What can be
+ * said as a list is given to Pi, which then never registers the rest. What depends on the child's extensions, or on what
+ * a tool says of itself, is switched off before each request, and a call to it is blocked.
  */
-function heldBriefly({ role, toolLimits }: MountSpec): string[] {
-  if (!SHELLS.some((shell) => roleAllows(role, shell))) return [];
-  return FILE_WRITERS.filter((tool) => toolLimits?.switchedOff.includes(tool) && !roleAllows(role, tool));
-}
-
-/** Pi never registers an excluded tool, so it stays denied whoever adds or activates it later. */
-export function toolSelection(spec: MountSpec, listed: ListedTools): { tools?: string[]; excludeTools: string[] } {
-  const { role, tools: ours, toolLimits } = spec;
-  const lent = heldBriefly(spec);
-  // Pi applies a role's list to our tools too, so we add them: a role should not have to list message_parent.
-  return {
-    tools: allowedTools(role)
-      ? [...listed.names, ...ours.map(({ name }) => name), ...(spec.outputSchema ? [SUBMIT_RESULT] : []), ...lent]
-      : role.tools,
-    excludeTools: [...deniedTools(role).filter((entry) => !lent.includes(entry)), ...(toolLimits?.denied ?? [])],
-  };
-}
-
-// Makes each tool in a role's list one that the child can call, or names it in the report.
+import type { AgentSession, Extension, ExtensionAPI, ToolInfo } from "@earendil-works/pi-coding-agent";
+import { allowedTools, deniedTools, listed, namesFor, type Role, roleAllows } from "../model/role.ts";
+import type { ToolLimits } from "../model/tool-limits.ts";
+import {
+  BUILTIN_TOOLS,
+  FILE_WRITERS,
+  matchesTool,
+  SHELLS,
+  startingTools,
+  switchedOffIn,
+  USUAL_TOOLS,
+} from "../pi-compat/rules.ts";
+import { unlessAborted } from "../shared/async.ts";
+import { field, listAt } from "../shared/text.ts";
+import type { MountSpec } from "../tree/session-port.ts";
+import { SUBMIT_RESULT } from "../tree/task/checks.ts";
+import { isCalled, type Plan } from "./extensions.ts";
 
 /** As long as Pi waits for a server whose tools it declares. */
 const CONNECT_MS = 10_000;
@@ -54,82 +32,6 @@ const isIndirect = ({ exposure }: ToolInfo): boolean => exposure === "codemode" 
 /** Some providers refuse a whole request over one odd parameter name. */
 const canDeclare = ({ parameters }: ToolInfo): boolean =>
   Object.keys(field(parameters, "properties") ?? {}).every((name) => /^[\w.-]+$/.test(name));
-
-export class ListedTools {
-  readonly #role: Role;
-  /** For each entry of the list, the names and patterns that it stands for. */
-  readonly #entries = new Map<string, string[]>();
-  #canWait = false;
-
-  constructor(role: Role) {
-    this.#role = role;
-  }
-
-  /** The list to give Pi. An older Pi does not say when a server has connected, but its `tool_search` waits for that. */
-  get names(): string[] {
-    const names = [...this.#entries.values()].flat();
-    const needsSearch = !this.#canWait && !this.#hasRoute && names.some((name) => name.startsWith("mcp__"));
-    return needsSearch ? [...names, "tool_search"] : names;
-  }
-
-  get #hasRoute(): boolean {
-    return ROUTES.some((route) => roleAllows(this.#role, route));
-  }
-
-  listen(pi: ExtensionAPI): void {
-    this.#canWait = typeof pi.getPendingNamespaces === "function";
-    if (!this.#canWait || !allowedTools(this.#role) || this.#hasRoute) return;
-    pi.on("before_agent_start", async () => {
-      await this.#connected(pi);
-      const active = pi.getActiveTools();
-      const wanted = pi.getAllTools().filter((tool) => isIndirect(tool) && listed(this.names, tool.name));
-      const added = wanted.flatMap((tool) => (canDeclare(tool) && !active.includes(tool.name) ? tool.name : []));
-      if (added.length > 0) pi.setActiveTools([...active, ...added]);
-    });
-  }
-
-  /** Call once the extensions have loaded. `kit:saw` and `ext:kit/saw` are one tool of `kit`, and `ext:kit` is all. */
-  prepare(plan: Plan, loaded: Extension[]): void {
-    const ofExtension = (entry: string): string[] => {
-      const [, owner = "", tool = "*"] =
-        /^ext:((?:@[^/]+\/)?[^/]+)(?:\/(.+))?$/.exec(entry) ?? /^(.+):(.+)$/.exec(entry) ?? [];
-      const paths = plan.extensions.filter((extension) => isCalled(extension, owner)).map(({ path }) => path);
-      const tools = loaded.flatMap(({ path, tools }) => (paths.includes(path) ? [...tools.keys()] : []));
-      return tools.filter((name) => matchesTool(tool, name));
-    };
-    for (const entry of allowedTools(this.#role) ?? [])
-      this.#entries.set(entry, entry.includes(":") ? ofExtension(entry) : namesFor(entry));
-  }
-
-  /** A note for the report. Call it at the end of the task, when MCP servers have had time to connect. */
-  missing(session: AgentSession): string[] {
-    const active = session.getActiveToolNames();
-    const isReached = (tool: ToolInfo): boolean =>
-      isIndirect(tool) ? [tool.name, ...ROUTES].some((name) => active.includes(name)) : tool.exposure !== "hidden";
-    const present = session.getAllTools().filter(isReached);
-    const found = (entry: string): boolean =>
-      present.some(({ name }) => matchesTool(entry, name) || name.startsWith(`${entry}__`));
-    const missing = [...this.#entries].flatMap(([entry, names]) =>
-      roleAllows(this.#role, entry) && !names.some(found) ? entry : [],
-    );
-    return missing.length > 0 ? [`Its role lists tools that it did not have: ${missing.join(", ")}.`] : [];
-  }
-
-  async #connected(pi: ExtensionAPI): Promise<void> {
-    const isListed = (namespace: string): boolean =>
-      this.names.some((name) => listed([name.split("__", 2).join("__")], namespace));
-    const pending = pi.getPendingNamespaces().filter(({ namespace }) => isListed(namespace.name));
-    let timer: NodeJS.Timeout | undefined;
-    const late = new Promise((resolve) => {
-      timer = setTimeout(resolve, CONNECT_MS);
-    });
-    await Promise.race([Promise.allSettled(pending.map(({ ready }) => ready)), late]);
-    clearTimeout(timer);
-  }
-}
-
-// The limits that cannot be given to Pi as a list when the session is made, because they depend on what the child's
-// extensions do or on what a tool says of itself. Such a tool is switched off, and a call to it is blocked.
 
 /** Pi restores a history's last tools. This entry says which of them were missing only for that task. */
 const WITHHELD = "subagent-withheld";
@@ -150,35 +52,45 @@ function withheldLastTime({ sessionManager }: AgentSession): string[] {
   return entry?.type === "custom" ? listAt(entry.data, "tools").map(String) : [];
 }
 
-export class Withholding {
-  readonly #spec: MountSpec;
+export class ToolPolicy {
+  readonly #role: Role;
   readonly #limits: ToolLimits;
+  /** For each entry of the role's list, the names and patterns that it stands for. */
+  readonly #entries = new Map<string, string[]>();
+  /**
+   * Whether a role with a shell keeps it depends on whether the child's own extensions switch `edit` and `write` off.
+   * To see that, a role that lacks them starts with them, and loses them before the first request.
+   */
+  readonly #lent: string[];
   #pi: ExtensionAPI | undefined;
   #session: AgentSession | undefined;
   /** What the child lacks because its parent does. It is settled when the task starts. */
   #taken: string[] | undefined;
-  #note: string[] = [];
+  #lost: string[] = [];
 
-  constructor(spec: MountSpec) {
-    this.#spec = spec;
-    this.#limits = spec.toolLimits ?? { denied: [], switchedOff: [] };
+  constructor({ role, toolLimits = { denied: [], switchedOff: [] } }: MountSpec) {
+    const hasShell = SHELLS.some((shell) => roleAllows(role, shell));
+    this.#role = role;
+    this.#limits = toolLimits;
+    this.#lent = FILE_WRITERS.filter(
+      (tool) => hasShell && toolLimits.switchedOff.includes(tool) && !roleAllows(role, tool),
+    );
   }
 
-  /** For the report. */
-  get notes(): string[] {
-    return this.#note;
-  }
-
-  /** What this session's own children must lack. */
-  get switchedOff(): string[] {
-    const roleHas = (tool: string): boolean => roleAllows(this.#spec.role, tool);
-    return this.#pi ? switchedOffIn(this.#pi).filter(roleHas) : [];
+  /**
+   * Pass on the tools that were switched off above this lead, with those that are off in its own session. Its own tool
+   * list cannot show the former, because its role may never have had them.
+   */
+  get passedOn(): string[] {
+    const own = this.#pi ? switchedOffIn(this.#pi).filter((tool) => roleAllows(this.#role, tool)) : [];
+    return [...new Set([...this.#limits.switchedOff, ...own])];
   }
 
   /** Our hidden extension is the last, so its handlers see what the others have done. */
   listen(pi: ExtensionAPI): void {
     this.#pi = pi;
-    pi.on("before_agent_start", () => {
+    pi.on("before_agent_start", async () => {
+      if (this.#canWaitForServers && allowedTools(this.#role) && !this.#hasRoute) await this.#declareListed(pi);
       this.#taken ??= this.#settle(pi);
       this.#switchOff(pi);
     });
@@ -190,6 +102,28 @@ export class Withholding {
     });
   }
 
+  /**
+   * The lists for Pi, once the extensions have loaded. Pi applies a role's list to `ours` too, so we add them: a role
+   * should not have to list message_parent. In a list, `kit:saw` and `ext:kit/saw` are one tool of `kit`, and `ext:kit`
+   * is all of them.
+   */
+  select(ours: string[], plan: Plan, loaded: Extension[]): { tools?: string[]; excludeTools: string[] } {
+    const role = this.#role;
+    const ofExtension = (entry: string): string[] => {
+      const [, owner = "", tool = "*"] =
+        /^ext:((?:@[^/]+\/)?[^/]+)(?:\/(.+))?$/.exec(entry) ?? /^(.+):(.+)$/.exec(entry) ?? [];
+      const paths = plan.extensions.filter((extension) => isCalled(extension, owner)).map(({ path }) => path);
+      const tools = loaded.flatMap(({ path, tools }) => (paths.includes(path) ? [...tools.keys()] : []));
+      return tools.filter((name) => matchesTool(tool, name));
+    };
+    for (const entry of allowedTools(role) ?? [])
+      this.#entries.set(entry, entry.includes(":") ? ofExtension(entry) : namesFor(entry));
+    return {
+      tools: allowedTools(role) ? [...this.#listed, ...ours, ...this.#lent] : role.tools,
+      excludeTools: [...deniedTools(role).filter((entry) => !this.#lent.includes(entry)), ...this.#limits.denied],
+    };
+  }
+
   /** Call before the extensions start. They must find these tools on, or we could not see them switch one off. */
   prepare(session: AgentSession): void {
     this.#session = session;
@@ -198,9 +132,54 @@ export class Withholding {
     const starting = entries.length > 0 && this.#pi ? startingTools(this.#pi) : [];
     const added = [
       ...starting.filter((tool) => listed(entries, tool) && this.#isOnByDefault(tool)),
-      ...SEARCH_TOOLS.filter((tool) => listed(only, tool) && roleAllows(this.#spec.role, tool)),
+      ...SEARCH_TOOLS.filter((tool) => listed(only, tool) && roleAllows(this.#role, tool)),
     ];
     if (added.length > 0) session.setActiveToolsByName([...new Set([...session.getActiveToolNames(), ...added])]);
+  }
+
+  /** For the report. Call it at the end of the task, when MCP servers have had time to connect. */
+  notes(session: AgentSession): string[] {
+    const active = session.getActiveToolNames();
+    const isReached = (tool: ToolInfo): boolean =>
+      isIndirect(tool) ? [tool.name, ...ROUTES].some((name) => active.includes(name)) : tool.exposure !== "hidden";
+    const present = session.getAllTools().filter(isReached);
+    const found = (entry: string): boolean =>
+      present.some(({ name }) => matchesTool(entry, name) || name.startsWith(`${entry}__`));
+    const missing = [...this.#entries].flatMap(([entry, names]) =>
+      roleAllows(this.#role, entry) && !names.some(found) ? entry : [],
+    );
+    return [
+      this.#lost.length > 0 && `It did not have ${this.#lost.join(", ")}, because of the limits on its parent's tools.`,
+      missing.length > 0 && `Its role lists tools that it did not have: ${missing.join(", ")}.`,
+    ].filter((note) => note !== false);
+  }
+
+  /** An older Pi does not say when a server has connected, but its `tool_search` waits for that. */
+  get #listed(): string[] {
+    const names = [...this.#entries.values()].flat();
+    return !this.#canWaitForServers && !this.#hasRoute && names.some(isMcp) ? [...names, "tool_search"] : names;
+  }
+
+  get #canWaitForServers(): boolean {
+    return typeof this.#pi?.getPendingNamespaces === "function";
+  }
+
+  get #hasRoute(): boolean {
+    return ROUTES.some((route) => roleAllows(this.#role, route));
+  }
+
+  /** With no route to them, the listed tools that Pi keeps from the model must be declared to it. */
+  async #declareListed(pi: ExtensionAPI): Promise<void> {
+    const names = this.#listed;
+    const isListed = (namespace: string): boolean =>
+      names.some((name) => matchesTool(name.split("__", 2).join("__"), namespace));
+    const pending = pi.getPendingNamespaces().filter(({ namespace }) => isListed(namespace.name));
+    const connected = Promise.allSettled(pending.map(({ ready }) => ready));
+    await unlessAborted(connected, AbortSignal.timeout(CONNECT_MS)).catch(() => undefined);
+    const active = pi.getActiveTools();
+    const wanted = pi.getAllTools().filter((tool) => isIndirect(tool) && listed(names, tool.name));
+    const added = wanted.flatMap((tool) => (canDeclare(tool) && !active.includes(tool.name) ? tool.name : []));
+    if (added.length > 0) pi.setActiveTools([...active, ...added]);
   }
 
   #isOnByDefault(tool: string): boolean {
@@ -214,16 +193,14 @@ export class Withholding {
     const taken = switchedOff.filter((tool) => !swapped.includes(tool) && this.#isOnByDefault(tool));
     if (FILE_WRITERS.every((tool) => listed([...denied, ...taken], tool))) taken.push(...SHELLS);
 
-    const { role } = this.#spec;
+    const role = this.#role;
     const isFlagged = (tool: string): boolean => listed(denied, tool) || (only !== undefined && !listed(only, tool));
     const flagged = (allowedTools(role) ?? USUAL_TOOLS).filter(
       (tool) => BUILTIN_TOOLS.includes(tool) && isFlagged(tool),
     );
-    const lost = [...new Set([...active.filter((tool) => taken.includes(tool)), ...flagged])].filter((tool) =>
+    this.#lost = [...new Set([...active.filter((tool) => taken.includes(tool)), ...flagged])].filter((tool) =>
       roleAllows(role, tool),
     );
-    if (lost.length > 0)
-      this.#note = [`It did not have ${lost.join(", ")}, because of the limits on its parent's tools.`];
     const tools = [...new Set([...denied, ...taken, ...active.filter((tool) => only && !listed(only, tool))])];
     if (this.#session && tools.join() !== withheldLastTime(this.#session).join()) pi.appendEntry(WITHHELD, { tools });
     return taken;
@@ -232,8 +209,8 @@ export class Withholding {
   #whyWithheld(tool: ToolInfo): string | undefined {
     const { name } = tool;
     const { only } = this.#limits;
-    if (this.#spec.role.readonly && declaresWriting(tool)) return "it writes, and your role is read-only";
-    if (heldBriefly(this.#spec).includes(name)) return "your role does not have it";
+    if (this.#role.readonly && declaresWriting(tool)) return "it writes, and your role is read-only";
+    if (this.#lent.includes(name)) return "your role does not have it";
     if (this.#taken?.includes(name) && this.#isOnByDefault(name)) return "your parent's limits forbid it";
     // As in Pi, a list that names no MCP tool leaves them all to codemode.
     const isExempt =

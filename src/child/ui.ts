@@ -1,8 +1,8 @@
 /** A child's `ctx.ui`. */
 import type { ExtensionUIContext, ExtensionUIDialogOptions } from "@earendil-works/pi-coding-agent";
 import { quote } from "../model/errors.ts";
-import type { Dialog, Letter, Link } from "../tree/session-port.ts";
-import { asNotice } from "../tree/types.ts";
+import { asNotice, type Letter } from "../model/mail.ts";
+import type { Dialog, Link } from "../tree/session-port.ts";
 import type { Inheritance } from "./inheritance.ts";
 
 /**

@@ -1,20 +1,19 @@
 /** Keeps a child in a worktree from reaching the user's checkout by mistake. It is no sandbox: a shell can go anywhere. */
-
 import fs from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { createEditTool, createWriteTool, type ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Git } from "../git/git.ts";
 import { noteStash } from "../git/rescue.ts";
 import { messageOf } from "../model/errors.ts";
-import { FILE_WRITERS, SHELLS } from "../model/role.ts";
+import { FILE_WRITERS, SHELLS } from "../pi-compat/rules.ts";
 import { GIT_REDIRECTS } from "../process/processes.ts";
 import { isInside } from "../shared/fs.ts";
 import { field } from "../shared/text.ts";
-import type { Place } from "../tree/git-port.ts";
+import type { WorktreePaths } from "../tree/git-port.ts";
 
 const STASH_MS = 5_000;
 
-function whyNotThere({ root, checkouts }: Place, file: string): string | undefined {
+function whyNotThere({ root, checkouts }: WorktreePaths, file: string): string | undefined {
   // A worktree can lie inside a checkout, so the innermost counts.
   const checkout = [root, ...checkouts.toReversed()]
     .map((folder) => realPath(folder))
@@ -25,7 +24,7 @@ function whyNotThere({ root, checkouts }: Place, file: string): string | undefin
   return `${file} is in a checkout that is not yours. ${remedy}`;
 }
 
-async function whyRefused(place: Place, tool: string, typed: string): Promise<string | undefined> {
+async function whyRefused(place: WorktreePaths, tool: string, typed: string): Promise<string | undefined> {
   // An extension may have replaced the tool with one that drops a leading @, as Pi's did before 1.11.
   const spellings = new Set([typed, typed.replace(/^@/, "")]);
   try {
@@ -36,7 +35,7 @@ async function whyRefused(place: Place, tool: string, typed: string): Promise<st
   }
 }
 
-export function guardWorktree(pi: ExtensionAPI, place: Place): void {
+export function guardWorktree(pi: ExtensionAPI, place: WorktreePaths): void {
   const inherited = GIT_REDIRECTS.filter((name) => name in process.env);
   pi.on("tool_call", async ({ toolName, input }, { signal }) => {
     const [path, command] = [field(input, "path"), field(input, "command")];

@@ -1,49 +1,81 @@
 /** What we remember about one branch and its worktree, in `<agentDir>/subagents/branches/<name>-<id>/`. */
-import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { basename, join } from "node:path";
 import { type Static, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
-import { ifMissing } from "../shared/fs.ts";
-import { shellWord } from "../shared/text.ts";
+import { Branch } from "../model/agent.ts";
+import { ifMissing, replaceFile } from "../shared/fs.ts";
+import { isRecord, shellWord } from "../shared/text.ts";
 import { storeError, storePath } from "../store/paths.ts";
 import type { Leftover } from "../tree/git-port.ts";
-import type { Branch } from "../tree/types.ts";
 import { type Checkout, currentBranch, type Git } from "./git.ts";
 
 const paths = Type.Array(Type.String());
 
-const Facts = Type.Partial(
-  Type.Object({
-    branch: Type.Object({ name: Type.String(), target: Type.String(), worktree: Type.String() }),
-    /** Set before the worktree is made, and until it is whole. Meanwhile nothing in it is anybody's work. */
-    isHalfMade: Type.Boolean(),
-    /** The process whose task has it open. */
-    usedBy: Type.Integer(),
-    /** The commit after which the agent's own work begins. */
-    cutFrom: Type.String(),
-    /** What `cutFrom` was before the set-up added to it. After a kill, the branch may still be there. */
-    formerBase: Type.String(),
-    /** `cutFrom` is one of ours, with the user's uncommitted work or what the set-up changed. It must not land. */
-    hasBase: Type.Boolean(),
-    /** The `worktree_setup` that has run, and whether it changed files that Git does not ignore. */
-    setUp: Type.Object({ command: Type.String(), isInBase: Type.Boolean() }),
-    /** The files and folders that copying and the set-up put there, and when they were done. */
-    provided: paths,
-    providedAt: Type.Number(),
-    /** What was moved out of the worktree: to `parked/` if it can be made again, and to `kept/` if it may be work. */
-    parked: paths,
-    kept: paths,
-    /** We merged it, and deleted it for that reason. */
-    wasMerged: Type.Boolean(),
-  }),
-);
+/**
+ * - `half-made`: from before the worktree is made until it is whole. Nothing in it is anybody's work.
+ * - `whole`: the worktree, if it is there, may hold work.
+ * - `merged`: we merged the branch, and deleted it for that reason.
+ */
+const Stage = Type.Enum(["half-made", "whole", "merged"]);
 
+/** The commit after which the agent's own work begins. */
+const Base = Type.Object({
+  commit: Type.String(),
+  /** It has the user's uncommitted work, or what the set-up changed, and must not land. */
+  isOurs: Type.Boolean(),
+  /** What it was before the set-up added to it. After a kill, the branch may still be there. */
+  former: Type.Optional(Type.String()),
+});
+
+/** What copying and the set-up put into the worktree, and when they were done. */
+const Copies = Type.Object({
+  paths,
+  at: Type.Number(),
+  /** The `worktree_setup` that has run, and whether it changed files that Git does not ignore. */
+  setUp: Type.Optional(Type.Object({ command: Type.String(), isInBase: Type.Boolean() })),
+});
+
+const Facts = Type.Object({
+  stage: Stage,
+  /** Absent until its first task. */
+  branch: Type.Optional(Branch),
+  base: Type.Optional(Base),
+  /** The process whose task has it open. */
+  usedBy: Type.Optional(Type.Integer()),
+  copies: Copies,
+  /** What was moved out of the worktree: to `parked/` if it can be made again, and to `kept/` if it may be work. */
+  parked: paths,
+  kept: paths,
+});
 type Facts = Static<typeof Facts>;
+
+/** Reads the flat form, which had no `stage`. A missing file reads as an empty one of those. */
+function upgraded(stored: unknown): unknown {
+  if (!isRecord(stored) || "stage" in stored) return stored;
+  const {
+    isHalfMade,
+    wasMerged,
+    cutFrom,
+    hasBase = false,
+    formerBase,
+    provided = [],
+    providedAt = 0,
+    setUp,
+    ...rest
+  } = stored;
+  return {
+    stage: wasMerged ? "merged" : isHalfMade ? "half-made" : "whole",
+    base: cutFrom && { commit: cutFrom, isOurs: hasBase, former: formerBase },
+    copies: { paths: provided, at: providedAt, setUp },
+    parked: [],
+    kept: [],
+    ...rest,
+  };
+}
 
 export const branchesFolder = (agentDir: string): string => storePath(agentDir, "branches");
 
-/** A branch that an earlier version made has no folder, and so no facts. */
 export class BranchState {
   readonly folder: string;
   #facts: Facts;
@@ -57,7 +89,7 @@ export class BranchState {
     const folder = join(branchesFolder(agentDir), basename(name));
     const file = join(folder, "state.json");
     try {
-      const facts: unknown = JSON.parse((await fs.promises.readFile(file, "utf8").catch(ifMissing)) ?? "{}");
+      const facts = upgraded(JSON.parse((await fs.promises.readFile(file, "utf8").catch(ifMissing)) ?? "{}"));
       Value.Assert(Facts, facts);
       return new BranchState(folder, facts);
     } catch (error) {
@@ -69,12 +101,10 @@ export class BranchState {
     return this.#facts;
   }
 
-  async update(change: Facts): Promise<void> {
+  async update(change: Partial<Facts>): Promise<void> {
     const facts = { ...this.#facts, ...change };
-    const draft = join(this.folder, `${randomUUID()}.tmp`);
     await fs.promises.mkdir(this.folder, { recursive: true, mode: 0o700 });
-    await fs.promises.writeFile(draft, JSON.stringify(facts), { mode: 0o600, flush: true });
-    await fs.promises.rename(draft, join(this.folder, "state.json"));
+    await replaceFile(fs, join(this.folder, "state.json"), JSON.stringify(facts));
     this.#facts = facts;
   }
 }
@@ -101,6 +131,10 @@ export const refOf = ({ name }: Pick<Branch, "name">): string => `refs/heads/${n
 export function gitDirOf({ checkout, branch }: Context): string {
   return join(checkout.repository, "worktrees", basename(branch.worktree));
 }
+
+/** Whether the worktree's folder is there and may hold work. */
+export const mayHoldWork = ({ state, branch }: Context): boolean =>
+  state.facts.stage !== "half-made" && fs.existsSync(branch.worktree);
 
 /** The start of a command that the user can paste. */
 export function gitIn(path: string): string {

@@ -1,11 +1,11 @@
 /** The branches, and the files kept beside them, that can go. If Git cannot say, they hold work. */
 import fs from "node:fs";
 import { basename, join } from "node:path";
+import type { Branch } from "../model/agent.ts";
 import { type BranchSide, type Item, isAbandoned } from "../store/cleaning.ts";
 import { pathsIn } from "../store/inventory.ts";
 import { sessionKey, storePath } from "../store/paths.ts";
 import type { StoreHost } from "../store/store.ts";
-import type { Branch } from "../tree/types.ts";
 import { BranchState, branchesFolder, type Context, findAll, recordedBranch, refOf } from "./branch.ts";
 import { Git, hooksOff, inspect, pathList } from "./git.ts";
 import { folderOf } from "./ignored.ts";
@@ -44,7 +44,7 @@ async function remove(context: Context, { tip }: Work): Promise<void> {
   if ((await git.commitOf(checkout.root, refOf(branch))) !== tip) throw new Error("it has changed");
   // After a squash, no branch has its commits.
   if (!(await git.isAncestor(checkout.root, tip, "HEAD"))) await keepCommits(context, "deleted", [tip]);
-  await state.update({ wasMerged: true });
+  await state.update({ stage: "merged" });
   await deleteBranch(context);
 }
 

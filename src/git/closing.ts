@@ -4,7 +4,7 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 import { messageOf } from "../model/errors.ts";
 import { isInside } from "../shared/fs.ts";
 import type { Finished, Sibling, Summary } from "../tree/git-port.ts";
-import { type Context, PREFIX } from "./branch.ts";
+import { type Context, mayHoldWork, PREFIX } from "./branch.ts";
 import { currentBranch, overlapping, pathList } from "./git.ts";
 import { bringBack, keptNotes, removeWorktree, setAside } from "./ignored.ts";
 import { isWorktree } from "./opening.ts";
@@ -13,9 +13,8 @@ import { commitMessage, deleteBranch, followBase, identityOptions, workNotes, wo
 
 /** Adds to `notes`. Rejects with the reason if the worktree has to stay. */
 export async function saveAndRemove(context: Context, summary: Summary, notes: string[]): Promise<void> {
-  const { branch, state } = context;
   await rescue(context);
-  if (!state.facts.isHalfMade && fs.existsSync(branch.worktree)) {
+  if (mayHoldWork(context)) {
     if (!(await isWorktree(context))) throw new Error("Git no longer takes it for a worktree");
     await save(context, summary, notes).catch(async (error: unknown) => {
       await bringBack(context).catch(() => undefined);
@@ -37,7 +36,7 @@ async function settle(context: Context, siblings: Sibling[]): Promise<string[]> 
 export async function finish(context: Context, summary: Summary | undefined, siblings: Sibling[]): Promise<Finished> {
   const { branch, state } = context;
   const { name, worktree } = branch;
-  const { isHalfMade } = state.facts;
+  const isHalfMade = state.facts.stage === "half-made";
   const remarks =
     isHalfMade || fs.existsSync(worktree)
       ? []
@@ -72,7 +71,7 @@ function refuseIfAny(what: string, paths: string[]): void {
 
 /** What we put there, less whatever the checkout has since begun to track. */
 async function copiesIn({ git, checkout, state }: Context): Promise<string[]> {
-  const { provided = [] } = state.facts;
+  const provided = state.facts.copies.paths;
   if (provided.length === 0) return [];
   const isTracked = overlapping(await git.tracked(checkout.root));
   return provided.filter((entry) => !isTracked(entry));
@@ -129,7 +128,7 @@ async function checkNothingUnsaved(context: Context): Promise<boolean> {
 
 /** Once this resolves, the worktree holds nothing that would be missed. */
 async function save(context: Context, summary: Summary, notes: string[]): Promise<void> {
-  const { git, branch } = context;
+  const { git, branch, state } = context;
   await refuseConflicts(context);
   const current = await currentBranch(git, branch.worktree);
   await followBase(context);
@@ -140,7 +139,7 @@ async function save(context: Context, summary: Summary, notes: string[]): Promis
   } else if (await git.run(branch.worktree, ["status", "--porcelain", "--untracked-files=normal"]))
     throw new Error(`it left its branch for ${current || "a detached HEAD"}, and nothing was committed for it`);
   // Submodules cannot wait outside the worktree, so the next task runs the set-up again.
-  if (await checkNothingUnsaved(context)) await context.state.update({ setUp: undefined });
+  if (await checkNothingUnsaved(context)) await state.update({ copies: { ...state.facts.copies, setUp: undefined } });
 }
 
 // Merging a link such as `node_modules` would replace the user's folder with a link to itself.
@@ -163,7 +162,7 @@ async function linksSince({ git, branch }: Context, commit: string): Promise<str
 async function madeByAgent(context: Context, links: string[], head: string): Promise<string[]> {
   const { git, branch, state } = context;
   const log = ["log", "-z", "-c", "--name-only", "--no-renames", "--format=", "--ignore-missing"];
-  const users = [head, state.facts.cutFrom ?? head, `--exclude=${PREFIX}/*`, "--branches", "--remotes"];
+  const users = [head, state.facts.base?.commit ?? head, `--exclude=${PREFIX}/*`, "--branches", "--remotes"];
   const merging = await git.commitOf(branch.worktree, "MERGE_HEAD");
   const [notUsers, staged, notMerged, ...committed] = await Promise.all([
     linksSince(context, head),

@@ -166,7 +166,7 @@ async function keep(context: Context, entries: string[]): Promise<void> {
   const pathOf = (entry: string): string => join(folderOf(context, "kept"), entry);
   const moves = entries.map((entry) => ({ entry, to: isThere(pathOf(entry)) ? `${entry}.${Date.now()}` : entry }));
   if (moves.length === 0) return;
-  await state.update({ kept: [...new Set([...(state.facts.kept ?? []), ...moves.map(({ to }) => to)])] });
+  await state.update({ kept: [...new Set([...state.facts.kept, ...moves.map(({ to }) => to)])] });
   for (const { entry, to } of moves) await move(join(branch.worktree, entry), pathOf(to));
 }
 
@@ -178,14 +178,12 @@ export async function keepWhole({ branch, state }: Context): Promise<void> {
 /** Moves out what Git ignores, and `copies`, which it may not: the agent can change what is ignored. */
 export async function setAside(context: Context, copies: string[]): Promise<void> {
   const { state, branch } = context;
-  const { provided = [], providedAt = 0 } = state.facts;
+  const { paths: provided, at: providedAt } = state.facts.copies;
   const pathOf = (entry: string): string => join(branch.worktree, entry);
   const present = copies.filter((entry) => isOwn(branch.worktree, entry) && isThere(pathOf(entry)));
   const wasProvided = overlapping(provided);
   // What was kept before, and brought back, may be older than the copies that were made since.
-  const wasKept = overlapping(
-    (state.facts.kept ?? []).filter((entry) => !isThere(join(folderOf(context, "kept"), entry))),
-  );
+  const wasKept = overlapping(state.facts.kept.filter((entry) => !isThere(join(folderOf(context, "kept"), entry))));
   const isCopy = async (entry: string): Promise<boolean> =>
     wasProvided(entry) && !wasKept(entry) && !(await changedSince(pathOf(entry), providedAt));
   const parked: string[] = [];
@@ -196,7 +194,7 @@ export async function setAside(context: Context, copies: string[]): Promise<void
   }
   await keep(context, kept);
   // After a kill in mid-move, some are there already.
-  await state.update({ parked: outermost([...(state.facts.parked ?? []), ...parked]) });
+  await state.update({ parked: outermost([...state.facts.parked, ...parked]) });
   await fs.promises.mkdir(folderOf(context, "parked"), { recursive: true });
   for (const entry of parked) {
     await throwAway(context.agentDir, join(folderOf(context, "parked"), entry));
@@ -206,13 +204,13 @@ export async function setAside(context: Context, copies: string[]): Promise<void
 
 export async function dropParked(context: Context): Promise<void> {
   await throwAway(context.agentDir, folderOf(context, "parked"));
-  if (context.state.facts.parked) await context.state.update({ parked: undefined });
+  if (context.state.facts.parked.length > 0) await context.state.update({ parked: [] });
 }
 
 /** Those that would not be committed. What Git ignores may have changed since they were set aside. */
 async function stillBarred(context: Context, shelf: Shelf): Promise<string[]> {
   const { git, branch, state } = context;
-  const { provided = [], [shelf]: all = [] } = state.facts;
+  const [provided, all] = [state.facts.copies.paths, state.facts[shelf]];
   const pathOf = (entry: string): string => join(folderOf(context, shelf), entry);
   const entries = all.filter((entry) => isThere(pathOf(entry)) && isOwn(branch.worktree, entry));
   const others = entries.filter((entry) => !provided.includes(entry));
@@ -235,7 +233,7 @@ export async function bringBack(context: Context): Promise<void> {
 export function keptNotes(context: Context): string[] {
   const { state } = context;
   const folder = folderOf(context, "kept");
-  const kept = (state.facts.kept ?? []).filter((entry) => isThere(join(folder, entry)));
+  const kept = state.facts.kept.filter((entry) => isThere(join(folder, entry)));
   const whole = fs.existsSync(state.folder)
     ? fs.readdirSync(state.folder).filter((name) => name.startsWith(WHOLE))
     : [];

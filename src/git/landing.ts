@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { messageOf, SubagentError } from "../model/errors.ts";
 import { oneLine } from "../shared/text.ts";
 import type { Diff, Merge, Summary } from "../tree/git-port.ts";
-import { type Context, gitIn, refOf } from "./branch.ts";
+import { type Context, gitIn, mayHoldWork, refOf } from "./branch.ts";
 import { saveAndRemove } from "./closing.ts";
 import { GitFailure, overlapping, pathList, withoutSlash } from "./git.ts";
 import { dropParked, keptNotes } from "./ignored.ts";
@@ -31,8 +31,8 @@ function branchGone({ branch }: Context): SubagentError {
 /** While the agent has a worktree, this includes what it has not committed. */
 export async function diff(context: Context): Promise<Diff> {
   const { git, checkout, branch, state } = context;
-  const { isHalfMade, provided } = state.facts;
-  const isWhole = !isHalfMade && fs.existsSync(branch.worktree) && (await isWorktree(context));
+  const provided = state.facts.copies.paths;
+  const isWhole = mayHoldWork(context) && (await isWorktree(context));
   const head = isWhole ? await git.commitOf(branch.worktree, "HEAD") : undefined;
   const work = await workOf(context, head && (await snapshot(context, branch.worktree, head, "Uncommitted", provided)));
   if (!work) throw branchGone(context);
@@ -73,7 +73,7 @@ function conflict({ branch }: Context, { head, since, hasBase }: Work, files: st
 async function landingCommit(context: Context, work: Work, tree: string): Promise<string> {
   const { git, checkout, branch, state } = context;
   const { head, since, tip } = work;
-  const { provided = [] } = state.facts;
+  const provided = state.facts.copies.paths;
   const log = (...args: string[]): Promise<string> =>
     git.run(checkout.root, ["--literal-pathspecs", "log", "--reverse", `${since}..${tip}`, `^${head.commit}`, ...args]);
   // The agent may itself have committed a copy, such as `.env`, which its history would carry along.
@@ -144,7 +144,7 @@ export async function merge(context: Context, summary: Summary): Promise<Merge> 
     text = `Merged ${branch.name} into ${into}: ${totals.trim()}.`;
   }
   try {
-    await state.update({ wasMerged: true });
+    await state.update({ stage: "merged" });
     notes.push(...(await cleanUp(context, work.tip, await git.isAncestor(checkout.root, work.tip, "HEAD"))));
   } catch (error) {
     notes.push(`The branch could not be deleted: ${messageOf(error)}.`);

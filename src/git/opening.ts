@@ -1,12 +1,12 @@
 /** Opens a worktree for a task. */
 import fs from "node:fs";
 import { join, relative } from "node:path";
-import { runCommand } from "../process/command.ts";
+import type { Progress } from "../model/task.ts";
+import { runCommand } from "../process/processes.ts";
 import { isSamePath } from "../shared/fs.ts";
 import { oneLine } from "../shared/text.ts";
 import type { WorktreeRequest, WorktreeSettings } from "../tree/git-port.ts";
-import type { Progress } from "../tree/types.ts";
-import { type Context, gitDirOf, refOf } from "./branch.ts";
+import { type Context, gitDirOf, mayHoldWork, refOf } from "./branch.ts";
 import { currentBranch, headOf, ifFailed, outermost, overlapping, pathList } from "./git.ts";
 import {
   bringBack,
@@ -49,9 +49,8 @@ export async function removeStaleLocks(context: Context): Promise<void> {
 
 /** Clears away whatever is in the worktree's place. What may hold work is kept. */
 export async function clearAway(context: Context): Promise<void> {
-  const { branch, state } = context;
   await rescue(context);
-  if (!state.facts.isHalfMade && fs.existsSync(branch.worktree)) await keepWhole(context);
+  if (mayHoldWork(context)) await keepWhole(context);
   await removeWorktree(context);
 }
 
@@ -60,7 +59,7 @@ export async function start(context: Context, { hadBranch, settings }: WorktreeR
   const { git, checkout, branch, state } = context;
   const inUse = { branch, usedBy: process.pid };
   await removeStaleLocks(context);
-  if (!state.facts.isHalfMade && fs.existsSync(branch.worktree) && (await isWorktree(context))) {
+  if (mayHoldWork(context) && (await isWorktree(context))) {
     await state.update(inUse);
     const current = await currentBranch(git, branch.worktree);
     if (current === branch.name) return undefined;
@@ -72,29 +71,24 @@ export async function start(context: Context, { hadBranch, settings }: WorktreeR
   const add = (...args: string[]): Promise<string> =>
     context.inTurn(() => git.run(checkout.root, ["worktree", "add", "--quiet", "--no-checkout", ...args]));
   if (work && !(await isMerged(context, work))) {
-    await state.update({ ...inUse, isHalfMade: true, wasMerged: undefined });
+    await state.update({ ...inUse, stage: "half-made" });
     await add(branch.worktree, branch.name);
     return undefined;
   }
 
-  const { wasMerged, setUp } = state.facts;
+  const { stage, copies } = state.facts;
   const { commit } = work?.head ?? (await headOf(git, checkout.root));
   const isWorking = settings.base === "working";
   const cutFrom = isWorking ? await snapshot(context, checkout.root, commit, BASE_SUBJECTS.working) : commit;
   if (work && !work.isHeld) await keepCommits(context, "deleted", [work.tip]);
   // Deleting it fails if the user has it checked out, where moving it would change their files.
   if (work) await deleteBranch(context);
-  const afresh = {
-    cutFrom,
-    formerBase: undefined,
-    hasBase: cutFrom !== commit,
-    setUp: setUp?.isInBase ? undefined : setUp,
-    wasMerged: undefined,
-  };
-  await state.update({ ...inUse, ...afresh, isHalfMade: true });
+  const base = { commit: cutFrom, isOurs: cutFrom !== commit };
+  const setUp = copies.setUp?.isInBase ? undefined : copies.setUp;
+  await state.update({ ...inUse, stage: "half-made", base, copies: { ...copies, setUp } });
   await add("--no-track", "-b", branch.name, branch.worktree, cutFrom);
   if (!hadBranch) return undefined;
-  const fate = work ? "had been merged, or held no work" : `had been ${wasMerged ? "merged" : "deleted"}`;
+  const fate = work ? "had been merged, or held no work" : `had been ${stage === "merged" ? stage : "deleted"}`;
   return `The branch ${fate}, so this task began from the checkout's latest commit.`;
 }
 
@@ -123,14 +117,14 @@ async function addToBase(context: Context, notes: string[]): Promise<boolean> {
   const { git, branch, state } = context;
   const tip = await git.commitOf(branch.worktree, "HEAD");
   if (!tip) return false;
-  const base = await snapshot(context, branch.worktree, tip, BASE_SUBJECTS.setUp, state.facts.provided);
+  const base = await snapshot(context, branch.worktree, tip, BASE_SUBJECTS.setUp, state.facts.copies.paths);
   if (base === tip) return false;
-  if (tip !== state.facts.cutFrom) {
+  if (tip !== state.facts.base?.commit) {
     const changed = await git.differing(branch.worktree, tip, base);
     notes.push(`worktree_setup ran again, and what it changed counts as the agent's work: ${pathList(changed)}`);
     return false;
   }
-  await state.update({ cutFrom: base, formerBase: tip, hasBase: true });
+  await state.update({ base: { commit: base, isOurs: true, former: tip } });
   await git.run(branch.worktree, ["reset", "--quiet", base]);
   return true;
 }
@@ -158,28 +152,32 @@ async function setUp(
     throw new Error(`worktree_setup (${oneLine(command)}) ${cause}${output && `:\n${output}`}`);
   }
   const isInBase = await addToBase(context, notes);
-  const provided = outermost([...(state.facts.provided ?? []), ...(await ignoredIn(context))]);
-  await state.update({ provided, setUp: { command, isInBase } });
+  const { copies } = state.facts;
+  const paths = outermost([...copies.paths, ...(await ignoredIn(context))]);
+  await state.update({ copies: { ...copies, paths, setUp: { command, isInBase } } });
 }
 
 async function fill(context: Context, preparation: Preparation): Promise<void> {
   const { git, branch, state } = context;
   const { settings, usersRoot, tracked, signal, notes } = preparation;
   const checkOut = (): Promise<string> => git.run(branch.worktree, ["reset", "--hard", "--quiet"]);
-  if (fs.existsSync(folderOf(context, "parked")) && state.facts.setUp?.command === settings.setup) {
+  if (fs.existsSync(folderOf(context, "parked")) && state.facts.copies.setUp?.command === settings.setup) {
     await checkOut();
-    return state.update({ isHalfMade: undefined });
+    return state.update({ stage: "whole" });
   }
   const copy = async (): Promise<void> => {
     await dropParked(context);
     const isTracked = overlapping(tracked);
     const included = await findIncluded(context, includeOptions(usersRoot, settings.isTrusted, notes));
     const provided = included.filter((entry) => !isTracked(entry));
-    await together([copyIn(context, provided, signal), state.update({ provided, setUp: undefined })]);
+    await together([
+      copyIn(context, provided, signal),
+      state.update({ copies: { paths: provided, at: state.facts.copies.at } }),
+    ]);
   };
   await together([checkOut(), copy()]);
   if (settings.setup) await setUp(context, settings.setup, preparation);
-  await state.update({ isHalfMade: undefined, providedAt: Date.now() });
+  await state.update({ stage: "whole", copies: { ...state.facts.copies, at: Date.now() } });
 }
 
 export async function prepare(context: Context, preparation: Preparation): Promise<void> {
@@ -191,7 +189,7 @@ export async function prepare(context: Context, preparation: Preparation): Promi
       notes.push(`${checkout.root} had uncommitted changes, which it could not see.`);
   };
   show({ activity: "preparing its worktree" });
-  await together([...(state.facts.isHalfMade ? [fill(context, preparation)] : []), warnOfUnseen()]);
+  await together([...(state.facts.stage === "half-made" ? [fill(context, preparation)] : []), warnOfUnseen()]);
   await bringBack(context);
   await noteStash(git, branch.worktree, gitDirOf(context));
   show({ activity: "", userCommand: undefined });

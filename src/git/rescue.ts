@@ -73,7 +73,7 @@ async function leftBehind(context: Context): Promise<string[]> {
     tipsOf(context, [...moves.filter((move) => !isLook(move)).map(commitIn), ...shelved], merged),
     tipsOf(context, moves.filter(isLook).map(commitIn), ["--branches", "--tags", "--remotes"]),
   ]);
-  return tips.flat().filter((commit) => commit !== state.facts.cutFrom);
+  return tips.flat().filter((commit) => commit !== state.facts.base?.commit);
 }
 
 /** Of the stash entries that were noted, keeps those that have left the stash, and lets go of the rest. */
@@ -90,9 +90,9 @@ async function keepTaken(context: Context): Promise<void> {
 
 /** Call before Git's folder for the worktree is removed, since the reflog goes with it. */
 export async function rescue(context: Context): Promise<void> {
-  const { branch, isHalfMade } = context.state.facts;
+  const { branch, stage } = context.state.facts;
   const isListed = fs.existsSync(join(gitDirOf(context), "gitdir"));
-  if (isListed && !isHalfMade) await keepCommits(context, "commits", await leftBehind(context));
+  if (isListed && stage !== "half-made") await keepCommits(context, "commits", await leftBehind(context));
   // Without facts it has had no task, and so nothing was noted.
   if (branch) await keepTaken(context);
 }

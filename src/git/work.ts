@@ -31,7 +31,7 @@ interface MergeTrial {
 export async function workOf(context: Context, tip?: string): Promise<Work | undefined> {
   const { git, checkout, branch, state } = context;
   const { root } = checkout;
-  const { cutFrom, formerBase, hasBase } = state.facts;
+  const { commit: cutFrom, former: formerBase, isOurs: hasBase } = state.facts.base ?? {};
   tip ??= await git.commitOf(root, refOf(branch));
   if (!tip) return undefined;
   const head = await headOf(git, root);
@@ -152,7 +152,7 @@ export async function snapshot(
 /** Takes for the base the branch's first commits, as far as they are ours and bring only what the old base had. */
 export async function followBase(context: Context): Promise<void> {
   const { git, checkout, state } = context;
-  const { cutFrom, hasBase } = state.facts;
+  const { commit: cutFrom, isOurs: hasBase, former } = state.facts.base ?? {};
   const work = cutFrom && hasBase ? await workOf(context) : undefined;
   if (!cutFrom || !work || work.hasBase || !(await git.commitOf(checkout.root, cutFrom))) return;
   const log = ["log", "--reverse", "--first-parent", "--format=%H %s", `${work.head.commit}..${work.tip}`, "--"];
@@ -164,7 +164,7 @@ export async function followBase(context: Context): Promise<void> {
     if ((await git.differing(checkout.root, commit)).some((path) => differing.has(path))) break;
     base = commit;
   }
-  if (base) await state.update({ cutFrom: base });
+  if (base) await state.update({ base: { commit: base, isOurs: true, former } });
 }
 
 // Which files one task changed, whatever tool it used.

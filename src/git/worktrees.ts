@@ -1,11 +1,11 @@
 /** The worktree port on real Git. */
 import fs from "node:fs";
 import { join } from "node:path";
+import type { Branch } from "../model/agent.ts";
 import { messageOf, SubagentError } from "../model/errors.ts";
 import { Queue, unlessAborted } from "../shared/async.ts";
 import { privateDirectory, sessionKey, storeError, storePath } from "../store/paths.ts";
 import type { LandingRequest, Worktree, WorktreeRequest, Worktrees } from "../tree/git-port.ts";
-import type { Branch } from "../tree/types.ts";
 import { BranchState, type Context, findAll, gitDirOf, PREFIX, refOf, survey } from "./branch.ts";
 import { finish } from "./closing.ts";
 import { Git, type GitLimits, hooksOff, inspect, refuseOldGit } from "./git.ts";
@@ -37,7 +37,7 @@ function briefingFor({ name }: Branch): string {
 }
 
 function unprepared(error: unknown): never {
-  const remedy = "It never saw the task, so an ask must give all of it again.";
+  const remedy = "It never saw the task, which is kept for its next ask.";
   throw new Error(`Its worktree could not be prepared. ${remedy} The cause: ${messageOf(error)}`);
 }
 
@@ -113,7 +113,7 @@ export class GitWorktrees implements Worktrees {
       const skills = tracked.filter((path) => /skill.*\.md$/i.test(path));
       return {
         branch,
-        place: {
+        paths: {
           root: branch.worktree,
           cwd,
           gitDir: gitDirOf(context),

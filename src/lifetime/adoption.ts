@@ -1,36 +1,28 @@
 /** What a new extension instance finds: the trees that the last one kept, and work from while the session was closed. */
 import { resolve } from "node:path";
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Backend } from "../machine/backend.ts";
 import { type KeptTree, type System, TREE_VERSION } from "../machine/system.ts";
+import type { Identity } from "../model/agent.ts";
 import { messageOf, SubagentError } from "../model/errors.ts";
 import type { RootConfig } from "../settings/config.ts";
 import { joined } from "../shared/figures.ts";
-import { isSamePath } from "../shared/fs.ts";
-import { type Absence, endAbsence, findAbsence } from "../store/away.ts";
-import { realPathOf } from "../store/inventory.ts";
-import { receiptsIn } from "../store/receipts.ts";
+import { isSamePath, realPathOf } from "../shared/fs.ts";
+import { endAbsence, findAbsence } from "../store/away.ts";
+import { receiptsOf } from "../store/receipts.ts";
 import { sleep } from "../tree/changes.ts";
-import type { Continued, ContinueOrder } from "../tree/continuing.ts";
+import type { Continued, ContinueOrder } from "../tree/continue.ts";
 import type { Clock } from "../tree/ports.ts";
+import type { NoticeLevel } from "../tree/session-port.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
-import type { Receipt } from "../tree/types.ts";
-import type { SharedUi } from "../ui/dialogs.ts";
 import { continuedText } from "../ui/rows.ts";
 import { stoppedText } from "./leaving.ts";
-import { SessionTree } from "./session-tree.ts";
-
-export interface Trees {
-  own: SessionTree;
-  /** Those that were kept for other sessions. */
-  others: SessionTree[];
-  /** Set if this window is the one to take the tree back. `wasAtWork` says that a detached Pi had the lock. */
-  absence?: Absence & { wasAtWork: boolean };
-}
+import { type RootScope, SessionTree } from "./session-tree.ts";
 
 const isAdoptable = (tree: KeptTree): tree is SessionTree => tree.version === TREE_VERSION;
 
-async function claimAbsence({ supervisor, root }: SessionTree, { fs, agentDir }: System): Promise<Trees["absence"]> {
+async function claimAbsence(
+  { supervisor, root }: SessionTree,
+  { fs, agentDir }: System,
+): Promise<RootScope["absence"]> {
   const absence = root && (await findAbsence(fs, agentDir, root));
   if (!absence) return undefined;
   await supervisor.refresh();
@@ -38,13 +30,8 @@ async function claimAbsence({ supervisor, root }: SessionTree, { fs, agentDir }:
   return (await endAbsence(fs, absence)) ? { ...absence, wasAtWork } : undefined;
 }
 
-export async function adoptTrees(
-  { sessionManager }: ExtensionContext,
-  config: RootConfig,
-  ui: SharedUi,
-  system: System,
-  backend: Backend,
-): Promise<Trees> {
+export async function adoptTrees(scope: Omit<RootScope, "own" | "others">, config: RootConfig): Promise<RootScope> {
+  const { ctx, ui, system, backend } = scope;
   const found = [...system.lasting.trees];
   for (const tree of found) tree.claim();
   for (const tree of found.filter((tree) => !isAdoptable(tree))) {
@@ -53,26 +40,28 @@ export async function adoptTrees(
     if (count > 0) ui.notify([], `${cause} ${stoppedText(count)}`, "warning");
   }
 
+  const { sessionManager } = ctx;
   const file = sessionManager.getSessionFile();
   const root = file ? { sessionId: sessionManager.getSessionId(), sessionFile: resolve(file) } : undefined;
   const kept = found.filter(isAdoptable);
+  const real = (identity: Identity | undefined): string => realPathOf(system.fs, identity?.sessionFile ?? "");
   const isOwn = ({ root: other }: SessionTree): boolean =>
-    other?.sessionId === root?.sessionId &&
-    isSamePath(
-      system.fs,
-      realPathOf(system.fs, other?.sessionFile ?? ""),
-      realPathOf(system.fs, root?.sessionFile ?? ""),
-    );
+    other?.sessionId === root?.sessionId && isSamePath(system.fs, real(other), real(root));
   const own = kept.find(isOwn) ?? new SessionTree(system, backend, root, config);
   config.succeed(own.config);
   own.config = config;
-  config.voice = own.supervisor;
-  if (own.supervisor.hasMail) own.supervisor.dropArrived(receiptsIn(sessionManager.getEntries()));
+  const { attached, lifetime, caller } = own.supervisor;
+  config.voice = {
+    dialog: (path, dialog) => attached.dialog(path, dialog, lifetime.signal),
+    notify: (...notice) => attached.notify(...notice),
+  };
+  if (caller.ledger.hasMail) caller.ledger.dropArrived(receiptsOf(ctx));
+  caller.ledger.settle(() => receiptsOf(ctx));
   const absence = await claimAbsence(own, system).catch((error: unknown) => {
     ui.notify([], `Subagents: ${messageOf(error)}`, "warning");
     return undefined;
   });
-  return { own, others: kept.filter((tree) => tree !== own), absence };
+  return { ...scope, own, others: kept.filter((tree) => tree !== own), absence };
 }
 
 // Brings home what went on while a session was closed: the reports that are due, and the tasks that are not done.
@@ -85,13 +74,13 @@ const RETRY_MS = { first: 25, longest: 500 };
 export async function continueWhenFree(
   supervisor: Supervisor,
   clock: Clock,
-  order: () => Omit<ContinueOrder, "by">,
+  order: Omit<ContinueOrder, "by">,
   signal: AbortSignal = new AbortController().signal,
 ): Promise<Continued[]> {
   const deadline = clock.now() + PATIENCE_MS;
   for (let ms = RETRY_MS.first; ; ms = Math.min(2 * ms, RETRY_MS.longest)) {
     try {
-      return await supervisor.user.continue({ ...order(), by: "handover" }, signal);
+      return await supervisor.user.continue({ ...order, by: "handover" }, signal);
     } catch (error) {
       if (!(error instanceof SubagentError && error.code === "ROOT_SCOPE_IN_USE") || clock.now() > deadline)
         throw error;
@@ -102,14 +91,13 @@ export async function continueWhenFree(
 
 /** Tells the user how it went. Never rejects. */
 export async function takeBack(
-  supervisor: Supervisor,
-  clock: Clock,
-  { detached, log, wasAtWork }: NonNullable<Trees["absence"]>,
-  receipts: () => Receipt[],
+  { ctx, system, own: { supervisor } }: RootScope,
+  { detached, log, wasAtWork }: NonNullable<RootScope["absence"]>,
 ): Promise<void> {
-  if (wasAtWork) supervisor.notify([], "Taking the agents back from the detached Pi…", "info");
+  const tell = (text: string, level: NoticeLevel): void => supervisor.attached.notify([], text, level);
+  if (wasAtWork) tell("Taking the agents back from the detached Pi…", "info");
   try {
-    const done = await continueWhenFree(supervisor, clock, () => ({ receipts: receipts() }));
+    const done = await continueWhenFree(supervisor, system.clock, { receipts: () => receiptsOf(ctx) });
     if (detached.length === 0) return;
     const cutOff = supervisor
       .views()
@@ -119,9 +107,9 @@ export async function takeBack(
       ...(!wasAtWork && done.some(({ is }) => is === "continued") ? ["It had not taken the work over."] : []),
     ]);
     const text = joined(["Back from the detached Pi.", continuedText(done), ...faults], " ");
-    supervisor.notify([], faults.size > 0 ? `${text} Its log: ${log}` : text, faults.size > 0 ? "warning" : "info");
+    tell(faults.size > 0 ? `${text} Its log: ${log}` : text, faults.size > 0 ? "warning" : "info");
   } catch (error) {
     const text = `The agents could not be taken back. ${messageOf(error)} Then run /agents continue.`;
-    supervisor.notify([], text, "warning");
+    tell(text, "warning");
   }
 }

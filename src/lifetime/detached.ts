@@ -41,6 +41,7 @@ function unattended({ root, origin }: Orders, system: System, backend: Backend, 
     checkModels: async () => undefined,
     dialog: voice.dialog,
     announce: (event) => record(log, event),
+    leafId: () => "",
     hasQueuedSteer: () => false,
     leavesWithinMs: () => 0,
   });
@@ -67,7 +68,7 @@ async function work(orders: Orders, system: System, backend: Backend, log: Log, 
       end("The session was resumed.", () => supervisor.handOver()),
     );
     const paths = absence.detached.map((name) => [name]);
-    log.add([], continuedText(await continueWhenFree(supervisor, clock, () => ({ paths }), ended.signal)));
+    log.add([], continuedText(await continueWhenFree(supervisor, clock, { paths }, ended.signal)));
     await supervisor.changes.until(() => supervisor.quiet, { signal: ended.signal });
     end("The work is done.");
   } catch (error) {

@@ -11,7 +11,7 @@ import { messageOf } from "../model/errors.ts";
 import { counted, duration } from "../shared/figures.ts";
 import { inert, oneLine, textOf } from "../shared/text.ts";
 import { COMMAND_GRACE_MS } from "../tree/supervisor.ts";
-import type { SessionTree } from "./session-tree.ts";
+import type { RootScope, SessionTree } from "./session-tree.ts";
 
 export type Reason = SessionShutdownEvent["reason"];
 
@@ -20,6 +20,11 @@ export type Reason = SessionShutdownEvent["reason"];
  * has said that they are leaving, there is time to wait for other extensions that are slow to let go.
  */
 const LEAVING_FOLLOWS_MS = { announced: 10_000, possible: 500 };
+
+type Fate = "keep" | "stop" | "detach";
+
+/** What the user has said of the ending that is to come: to keep the agents at a switch, or to detach them. */
+type Intent = "none" | "keep" | "detach" | "left";
 
 const KEEP = "Keep them working";
 const STOP = "Stop them";
@@ -52,12 +57,9 @@ export class Leaving {
   readonly #others: SessionTree[];
   readonly #system: System;
   readonly #backend: Backend;
-  /** What was decided for the switch that Pi last announced. */
-  #keepsAtSwitch = false;
-  #detachesOnce = false;
-  #hasLeft = false;
+  #intent: Intent = "none";
 
-  constructor(ctx: ExtensionContext, own: SessionTree, others: SessionTree[], system: System, backend: Backend) {
+  constructor({ ctx, own, others, system, backend }: RootScope) {
     this.#ctx = ctx;
     this.#own = own;
     this.#others = others;
@@ -66,8 +68,8 @@ export class Leaving {
   }
 
   get leavesWithinMs(): number {
-    if (this.#keepsAtSwitch || this.#detachesOnce) return LEAVING_FOLLOWS_MS.announced;
-    return this.#detaches(this.#own) ? LEAVING_FOLLOWS_MS.possible : 0;
+    if (this.#intent === "keep" || this.#intent === "detach") return LEAVING_FOLLOWS_MS.announced;
+    return this.#own.config.settings.on_quit === "detach" ? LEAVING_FOLLOWS_MS.possible : 0;
   }
 
   /** Returns the functions that remove the handlers. */
@@ -80,39 +82,42 @@ export class Leaving {
 
   /** `/agents detach`. Rejects with the reason if it would only stop the agents. */
   async quitAndDetach(ctx: ExtensionCommandContext): Promise<void> {
-    const trees = [this.#own, ...this.#others].filter(({ supervisor }) => supervisor.runningChildren().length > 0);
+    const trees = [this.#own, ...this.#others].filter(({ supervisor }) => supervisor.caller.runningChildren.length > 0);
     if (trees.length === 0) throw new Error("No agent is running a task, so there is nothing to detach.");
     try {
       for (const tree of trees) tree.checkDetachable();
     } catch (error) {
       throw new Error(`The agents cannot be detached: ${messageOf(error)}.`);
     }
-    this.#detachesOnce = true;
+    this.#intent = "detach";
     // Pi puts a shutdown off until the end of the root's run, and after a compaction forgets it.
     ctx.shutdown();
     if (ctx.isIdle()) return;
     ctx.abort();
     await ctx.waitForIdle();
-    if (!this.#hasLeft) ctx.shutdown();
+    if (this.#intent === "detach") ctx.shutdown();
   }
 
-  /** Whether the session's own tree goes on in this process, with its mail. */
-  keeps(reason: Reason): boolean {
-    const { supervisor, config } = this.#own;
-    if (reason === "reload") return config.settings.on_reload === "keep" && (!supervisor.quiet || supervisor.hasMail);
-    return reason !== "quit" && this.#keepsAtSwitch && !supervisor.quiet;
+  /** A tree that is kept goes on in this process, with its mail. */
+  fateOf(tree: SessionTree, reason: Reason): Fate {
+    const { quiet, caller } = tree.supervisor;
+    const { on_quit, on_reload } = tree.config.settings;
+    if (reason === "quit") return caller.owned.size === 0 ? "stop" : this.#intent === "detach" ? "detach" : on_quit;
+    if (tree !== this.#own) return "keep";
+    if (reason === "reload") return quiet && !caller.ledger.hasMail ? "stop" : on_reload;
+    return this.#intent === "keep" && !quiet ? "keep" : "stop";
   }
 
   /** Parks what is kept at once, before its first await, and then ends the rest. */
   async leave(reason: Reason): Promise<void> {
-    this.#hasLeft = true;
-    const [own, others] = [this.#own, this.#others];
-    if (reason === "quit") return void (await Promise.all([own, ...others].map((tree) => this.#quit(tree))));
-    const keeps = this.keeps(reason);
-    if (keeps) own.label = labelOf(this.#ctx);
-    const parked = keeps ? [own, ...others] : others;
-    for (const tree of parked) tree.park(reason === "reload" ? reason : "switch", tellIfAbandoned(this.#ctx));
-    await Promise.all([keeps || own.supervisor.close(), parked.length > 0 && this.#backend.outlive()]);
+    const fates = new Map([this.#own, ...this.#others].map((tree) => [tree, this.fateOf(tree, reason)]));
+    this.#intent = "left";
+    if (fates.get(this.#own) === "keep") this.#own.label = labelOf(this.#ctx);
+    const endings = [...fates].map(([tree, fate]) => {
+      if (fate === "keep") return tree.park(reason === "reload" ? reason : "switch", tellIfAbandoned(this.#ctx));
+      return reason === "quit" ? this.#quit(tree, fate) : tree.supervisor.close();
+    });
+    await Promise.all([...endings, [...fates.values()].includes("keep") && this.#backend.outlive()]);
   }
 
   async #beforeSwitch(): Promise<{ cancel: true } | undefined> {
@@ -120,27 +125,23 @@ export class Leaving {
     const { mode, ui } = this.#ctx;
     const policy = config.settings.on_switch === "ask" && mode !== "tui" ? "stop" : config.settings.on_switch;
     let choice: string | undefined = policy === "stop" ? STOP : KEEP;
-    if (policy === "ask" && supervisor.liveCount > 0) {
-      const agents = supervisor.liveCount === 1 ? "1 agent is" : `${supervisor.liveCount} agents are`;
+    if (policy === "ask" && supervisor.slots.count > 0) {
+      const agents = supervisor.slots.count === 1 ? "1 agent is" : `${supervisor.slots.count} agents are`;
       const title = `${agents} still at work.\nKept agents report to this session when you come back to it.`;
       choice = await ui.select(title, [KEEP, STOP, STAY], {});
     }
-    this.#keepsAtSwitch = choice === KEEP;
+    this.#intent = choice === KEEP ? "keep" : "none";
     return choice === KEEP || choice === STOP ? undefined : { cancel: true };
   }
 
-  #detaches({ config }: SessionTree): boolean {
-    return this.#detachesOnce || config.settings.on_quit === "detach";
-  }
-
-  async #quit(tree: SessionTree): Promise<void> {
+  async #quit(tree: SessionTree, fate: Fate): Promise<void> {
     const { supervisor } = tree;
     const whose = tree === this.#own ? "" : `In the session ${tree.label}: `;
     const say = (text: string): void => this.#system.printAtExit(inert(`${whose}${text}`));
-    const hasTasks = supervisor.runningChildren().length > 0;
-    const { liveCount } = supervisor;
-    if (hasTasks && this.#detaches(tree)) {
-      supervisor.holdTasks();
+    const hasTasks = supervisor.caller.runningChildren.length > 0;
+    const liveCount = supervisor.slots.count;
+    if (fate === "detach") {
+      supervisor.lifetime.enter("holding");
       try {
         return say(await this.#detach(tree));
       } catch (error) {

@@ -1,18 +1,21 @@
 /** One root session's tree, with what it needs to outlive the extension instance that started it. */
+
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Spawned } from "../bus/agents.ts";
 import type { Backend } from "../machine/backend.ts";
 import { type KeptTree, type System, TREE_VERSION } from "../machine/system.ts";
+import type { Identity } from "../model/agent.ts";
 import type { RootState } from "../model/root-state.ts";
 import type { Orders } from "../process/detach.ts";
 import type { RootConfig } from "../settings/config.ts";
 import { once } from "../shared/async.ts";
-import { endAbsence, recordAbsence, recordDueReports } from "../store/away.ts";
+import { type Absence, endAbsence, recordAbsence, recordDueReports } from "../store/away.ts";
 import { createStore } from "../store/store.ts";
 import { wording } from "../tools/letters.ts";
 import { toolsFor } from "../tools/toolbox.ts";
 import type { CompileSchema, Config } from "../tree/ports.ts";
 import { Supervisor } from "../tree/supervisor.ts";
-import type { Identity } from "../tree/types.ts";
+import type { SharedUi } from "../ui/dialogs.ts";
 
 /**
  * Nothing tells a tree that a reload has removed this package, or that the next session does not load it. A switch
@@ -23,6 +26,20 @@ const ADOPTION_DEADLINE_MS = { reload: 30_000, switch: 600_000 };
 /** Most sessions have no typed task, and never load the validator. */
 const loadValidator = once(() => import("../tools/output-schema.ts"));
 const compileSchema: CompileSchema = async (schema) => (await loadValidator()).compileSchema(schema);
+
+/** One life of the root: Pi's side of it, the machine, and the trees that it shows. */
+export interface RootScope {
+  pi: ExtensionAPI;
+  ctx: ExtensionContext;
+  ui: SharedUi;
+  system: System;
+  backend: Backend;
+  own: SessionTree;
+  /** Those that were kept for other sessions. */
+  others: SessionTree[];
+  /** Set if this window is the one to take the tree back. `wasAtWork` says that a detached Pi had the lock. */
+  absence?: Absence & { wasAtWork: boolean };
+}
 
 export function createSupervisor(
   { clock, fs, agentDir }: System,
@@ -59,7 +76,7 @@ export class SessionTree implements KeptTree {
   /** Leaves it at work for the next extension instance. If none claims it, it is stopped, and `onStopped` is told. */
   park(during: keyof typeof ADOPTION_DEADLINE_MS, onStopped: (count: number) => void): void {
     const { clock, lasting } = this.#system;
-    this.supervisor.detach();
+    this.supervisor.attached.detach();
     lasting.trees.add(this);
     this.#cancelDeadline = clock.after(ADOPTION_DEADLINE_MS[during], () => {
       this.claim();
@@ -82,10 +99,10 @@ export class SessionTree implements KeptTree {
   async stop(): Promise<number> {
     const { supervisor, root } = this;
     const { fs, agentDir } = this.#system;
-    const { liveCount } = supervisor;
+    const liveCount = supervisor.slots.count;
     await supervisor.close();
     // If this fails, the resume still says which reports never arrived.
-    if (supervisor.hasMail && root) await recordDueReports(fs, agentDir, root).catch(() => undefined);
+    if (supervisor.caller.ledger.hasMail && root) await recordDueReports(fs, agentDir, root).catch(() => undefined);
     return liveCount;
   }
 
@@ -105,7 +122,7 @@ export class SessionTree implements KeptTree {
     const { fs, agentDir } = this.#system;
     this.checkDetachable();
     if (!root) throw new Error("the session is not stored");
-    const absence = await recordAbsence(fs, agentDir, root, supervisor.runningChildren());
+    const absence = await recordAbsence(fs, agentDir, root, supervisor.caller.runningChildren);
     const timeoutMs = config.settings.detached_timeout_ms;
     const orders = { version: this.version, root, origin: config.origin, absence, timeoutMs };
     try {

@@ -2,15 +2,16 @@
 import fs from "node:fs";
 import { resolve } from "node:path";
 import type { Args, EventBus, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { isRemote, RolePackages, type Wanted } from "../child/extensions.ts";
+import { RolePackages, type Wanted } from "../child/extensions.ts";
 import { HookDeadlines } from "../child/hooks.ts";
 import type { Inheritance } from "../child/inheritance.ts";
 import type { Surveyed } from "../child/loader.ts";
 import { providersOf } from "../child/models.ts";
 import { inProcess } from "../child/mount.ts";
 import { isolates } from "../model/role.ts";
-import { runCommand } from "../process/command.ts";
+import { hasScheme, isRemote, promptText } from "../pi-compat/rules.ts";
 import type { Orders } from "../process/detach.ts";
+import { runCommand } from "../process/processes.ts";
 import { once } from "../shared/async.ts";
 import { hasCode } from "../shared/fs.ts";
 import type { LockHost } from "../store/lock.ts";
@@ -115,20 +116,8 @@ export function backendFor(
 
 // The flags of the root that carry over to children, made independent of the directory that a child works in.
 
-/** Pi itself reads `~` and whatever has a scheme. */
-const absolute = (source: string): string => (/^(~|[a-z]{3,}:)/.test(source) ? source : resolve(source));
-
-/** As in Pi, the value is text unless it names a file. A pipe has been emptied by Pi, and reading it could block. */
-function promptText(value: string): string {
-  if (!fs.existsSync(value)) return value;
-  try {
-    return fs.statSync(value).isFile() ? fs.readFileSync(value, "utf8").replace(/^\uFEFF/, "") : "";
-  } catch {
-    return value;
-  }
-}
-
 function commandLineOf(args: Args): Inheritance["commandLine"] {
+  const absolute = (source: string): string => (hasScheme(source) || source.startsWith("~") ? source : resolve(source));
   return {
     extensions: (args.extensions ?? []).map(absolute),
     noExtensions: args.noExtensions === true,

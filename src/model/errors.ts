@@ -1,4 +1,4 @@
-import type { Status } from "../tree/types.ts";
+import type { Status } from "./status.ts";
 
 export type ErrorCode =
   | "INVALID_ARGUMENT"

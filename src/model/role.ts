@@ -1,6 +1,6 @@
 /** A role as an agent keeps it, and what it allows. */
-import { Type } from "@sinclair/typebox";
-import type { Role } from "../tree/types.ts";
+import { type Static, Type } from "@sinclair/typebox";
+import { FILE_WRITERS, matchesTool, mcpToolName, SHELLS } from "../pi-compat/rules.ts";
 
 /** A longer delay overflows Node's timers, which then fire at once. */
 export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
@@ -34,37 +34,20 @@ export const roleKeys = {
   verify: Type.Optional(Type.String({ minLength: 1 })),
 };
 
-export const RoleSnapshot = Type.Object({
+/** A whole role. An agent keeps the one that it was created with. */
+export const Role = Type.Object({
   id: Type.String(),
   source: Type.String(),
   contentHash: Type.String(),
   prompt: Type.String(),
   ...roleKeys,
 });
-
-// What a role snapshot allows and asks for.
-
-/** Pi's rule for an entry of a tool list: the exact name, with `*` for any run of characters. */
-export function matchesTool(entry: string, tool: string): boolean {
-  const [first = "", ...rest] = entry.split("*");
-  const last = rest.pop();
-  if (last === undefined) return entry === tool;
-  if (!tool.startsWith(first)) return false;
-  let at = first.length;
-  for (const part of rest) {
-    at = tool.indexOf(part, at);
-    if (at < 0) return false;
-    at += part.length;
-  }
-  return tool.length - last.length >= at && tool.endsWith(last);
-}
+export type Role = Static<typeof Role>;
+export type Thinking = NonNullable<Role["thinking"]>;
+export type Isolation = NonNullable<Role["isolation"]>;
 
 /** Only a role that lists this tool has it. */
 export const GIT_READ = "git_read";
-export const FILE_WRITERS = ["edit", "write"];
-export const SHELLS = ["bash", "powershell"];
-export const BUILTIN_TOOLS = ["read", "grep", "find", "ls", ...FILE_WRITERS, ...SHELLS];
-
 const DENIED_WHEN_READONLY = [...FILE_WRITERS, ...SHELLS];
 
 export function listed(entries: string[], tool: string): boolean {
@@ -77,9 +60,9 @@ const WEB_TOOLS = new Map([
   ["WebSearch", ["websearch", "web_search"]],
 ]);
 
-/** The names that a listed tool may have in a session. In an MCP name, Pi writes a hyphen or a dot as `_`. */
+/** The names that a listed tool may have in a session. */
 export function namesFor(entry: string): string[] {
-  const others = entry.startsWith("mcp__") ? [entry.replace(/[.-]/g, "_")] : (WEB_TOOLS.get(entry) ?? []);
+  const others = entry.startsWith("mcp__") ? [mcpToolName(entry)] : (WEB_TOOLS.get(entry) ?? []);
   return [...new Set([entry, ...others])];
 }
 

@@ -1,18 +1,24 @@
 /** How the root's own limits on tools become its children's, by the `tool_limits` setting. */
 import type { Args } from "@earendil-works/pi-coding-agent";
-import type { ToolLimits } from "../tree/session-port.ts";
-import { allowedTools, askedTools, BUILTIN_TOOLS, deniedTools, listed } from "./role.ts";
+import { BUILTIN_TOOLS, FILE_WRITERS } from "../pi-compat/rules.ts";
+import { allowedTools, askedTools, deniedTools, listed, type Role, roleAllows } from "./role.ts";
+import type { Settings } from "./settings.ts";
 
-/** The `tool_limits` setting. */
-type Binding = "all" | "denied" | "none" | undefined;
+/** What the user has taken from a caller, as far as it binds that caller's children. Entries may be patterns. */
+export interface ToolLimits extends Guards {
+  denied: string[];
+  /** No tool but these. */
+  only?: string[];
+}
 
 export type ToolFlags = Pick<Args, "tools" | "excludeTools" | "noBuiltinTools" | "noTools">;
 
-/** What other extensions hold the root to. */
+/** What other extensions hold a session to. */
 export interface Guards {
-  /** The tools that it would start with, and does not have now. */
+  /** The tools that a session would start with, and does not have now. */
   switchedOff: string[];
-  isPlanning: boolean;
+  /** While the user is planning, only read-only agents get work. */
+  isPlanning?: boolean;
 }
 
 /** The root's only tools, if its flags give such a list. */
@@ -24,7 +30,11 @@ function leftOff(flags: ToolFlags): string[] {
   return [...deniedTools(flags), ...builtins];
 }
 
-export function toolLimitsOf(setting: Binding, flags: ToolFlags, guards: Guards): ToolLimits | undefined {
+export function toolLimitsOf(
+  setting: Settings["tool_limits"],
+  flags: ToolFlags,
+  guards: Guards,
+): ToolLimits | undefined {
   if (setting === "none") return undefined;
   const denied = flags.excludeTools ?? [];
   const switchedOff = guards.switchedOff.filter((tool) => !listed(leftOff(flags), tool));
@@ -33,10 +43,17 @@ export function toolLimitsOf(setting: Binding, flags: ToolFlags, guards: Guards)
 }
 
 /** Some users limit the root to keep their files safe, and others to make it delegate. So say which of the two holds. */
-export function flagNotice(setting: Binding, flags: ToolFlags): string[] {
+export function flagNotice(setting: Settings["tool_limits"], flags: ToolFlags): string[] {
   if (setting === "all" || (!onlyIn(flags) && leftOff(flags).length === 0)) return [];
   const flag = flags.noTools ? "--no-tools" : flags.noBuiltinTools ? "--no-builtin-tools" : "--tools";
   return setting
     ? [`${flag} limits this session only, not its agents. Set "tool_limits": "all" to bind them too.`]
     : [`${flag} binds subagents too. If this session only delegates, set "tool_limits": "denied".`];
+}
+
+/** Whether a caller under these limits has `edit` or `write`. The root has no role. */
+export function mayEdit(role: Role | undefined, limits: ToolLimits | undefined): boolean {
+  const { denied = [], only = ["*"], switchedOff = [], isPlanning } = limits ?? {};
+  const has = (tool: string): boolean => listed(only, tool) && !listed([...denied, ...switchedOff], tool);
+  return !isPlanning && FILE_WRITERS.some((tool) => has(tool) && (!role || roleAllows(role, tool)));
 }

@@ -1,5 +1,13 @@
+/**
+ * Rules that Pi follows and does not export, so we keep copies. Pinned by test/integration/pi-compat.test.ts, unless a
+ * comment names scenarios.
+ */
+import fs from "node:fs";
 import { type ExtensionAPI, SettingsManager, type ToolInfo } from "@earendil-works/pi-coding-agent";
-import { BUILTIN_TOOLS } from "../model/role.ts";
+
+export const FILE_WRITERS = ["edit", "write"];
+export const SHELLS = ["bash", "powershell"];
+export const BUILTIN_TOOLS = ["read", "grep", "find", "ls", ...FILE_WRITERS, ...SHELLS];
 
 /** What Pi switches on when `defaultTools` is not set. */
 export const USUAL_TOOLS = ["read", "bash", "edit", "write"];
@@ -20,3 +28,46 @@ export function switchedOffIn(pi: ExtensionAPI): string[] {
   const active = pi.getActiveTools();
   return startingTools(pi).filter((name) => !active.includes(name));
 }
+
+/** An entry of a tool list is the exact name, with `*` for any run of characters. */
+export function matchesTool(entry: string, tool: string): boolean {
+  const [first = "", ...rest] = entry.split("*");
+  const last = rest.pop();
+  if (last === undefined) return entry === tool;
+  if (!tool.startsWith(first)) return false;
+  let at = first.length;
+  for (const part of rest) {
+    at = tool.indexOf(part, at);
+    if (at < 0) return false;
+    at += part.length;
+  }
+  return tool.length - last.length >= at && tool.endsWith(last);
+}
+
+/** Pi writes a hyphen or a dot in an MCP tool's name as `_`. Pinned by the SET03 scenarios. */
+export const mcpToolName = (name: string): string => name.replace(/[.-]/g, "_");
+
+/** Pi names a call that another tool makes `<that call's id>/<n>`. Pinned by the codemode scenarios of END02. */
+export const outerCallOf = (callId: string): string | undefined => /^(.+?)(?:\/\d+)+$/.exec(callId)?.[1];
+
+/** Whether Pi takes an extension's source for something other than a path. A Windows drive is no scheme. */
+export const hasScheme = (source: string): boolean => /^[a-z]{3,}:/.test(source);
+
+/** Whether Pi must fetch it. */
+export const isRemote = (source: string): boolean => /^(npm|git|github|https?|ssh):/.test(source.trim());
+
+/** The value of `--append-system-prompt` is text unless it names a file. A pipe has been emptied by Pi, and reading it could block. Pinned by the LIM02 scenarios. */
+export function promptText(value: string): string {
+  if (!fs.existsSync(value)) return value;
+  try {
+    return fs.statSync(value).isFile() ? fs.readFileSync(value, "utf8").replace(/^\uFEFF/, "") : "";
+  } catch {
+    return value;
+  }
+}
+
+/** What a `SettingsList` shows for a search that finds nothing. It takes no other text. */
+export const NO_MATCHING_SETTINGS = "No matching settings";
+
+/** What a message's component sends the terminal, to mark a prompt. */
+export const PROMPT_MARKS = ["A", "B", "C"].map((mark) => `\x1b]133;${mark}\x07`);

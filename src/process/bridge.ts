@@ -20,6 +20,7 @@ function serve({ ui }: ExtensionContext, watchdog: Watchdog): () => Promise<void
   const link: Link = {
     endTurn: (turn) => root.call("endTurn", turn),
     runningChildren: () => root.call("runningChildren", null),
+    mayRequest: (isTurn) => root.call("mayRequest", isTurn),
     mayUseTools: () => root.call("mayUseTools", null),
     toolEnded: (use) => root.tell("toolEnded", use),
     call: (call, signal) => root.call("call", call, signal),
@@ -37,6 +38,7 @@ function serve({ ui }: ExtensionContext, watchdog: Watchdog): () => Promise<void
     },
     run: (input, signal) => mounted().run(input, signal),
     steer: (text) => mounted().steer(text),
+    checkModel: (choice) => mounted().checkModel(choice),
     changeModel: (choice) => mounted().changeModel(choice),
     async close() {
       const result = await mounted().close();

@@ -4,9 +4,9 @@ import { once } from "node:events";
 import { Writable } from "node:stream";
 import type { EventBus } from "@earendil-works/pi-coding-agent";
 import type { Inheritance } from "../child/inheritance.ts";
+import type { Identity } from "../model/agent.ts";
 import type { Origin } from "../settings/config.ts";
 import type { Absence } from "../store/away.ts";
-import type { Identity } from "../tree/types.ts";
 import {
   type Additions,
   announceLaunch,

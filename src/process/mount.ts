@@ -1,10 +1,10 @@
 /** The session port over a Pi process of the child's own. */
-
 import { type ChildProcess, spawn } from "node:child_process";
 import { Duplex } from "node:stream";
 import type { EventBus } from "@earendil-works/pi-coding-agent";
 import { HookDeadlines } from "../child/hooks.ts";
 import type { Inheritance } from "../child/inheritance.ts";
+import type { ModelChoice } from "../model/agent.ts";
 import { messageOf } from "../model/errors.ts";
 import { whenLoginsSaved } from "../pi-compat/logins.ts";
 import { inert, oneLine } from "../shared/text.ts";
@@ -18,7 +18,6 @@ import type {
   SessionFacts,
   SteerResult,
 } from "../tree/session-port.ts";
-import type { ModelChoice } from "../tree/types.ts";
 import { Channel } from "./channel.ts";
 import { killGroups } from "./processes.ts";
 import {
@@ -36,10 +35,9 @@ const MOUNT_MS = 60_000;
 const CLOSE_MS = 7_000;
 const STOP_MS = 5_000;
 
-/** The child's latest reply and queued steers, kept in the root so that a report can give them if the process dies. */
+/** The child's latest reply, kept in the root so that a report can give it if the process dies. */
 interface LastHeard {
   text: string;
-  steers: string[];
 }
 
 function methodsOf(link: Link, heard: LastHeard, dialog: Link["dialog"]): LinkMethods {
@@ -47,6 +45,7 @@ function methodsOf(link: Link, heard: LastHeard, dialog: Link["dialog"]): LinkMe
     dialog,
     endTurn: (turn) => link.endTurn(turn),
     runningChildren: () => link.runningChildren(),
+    mayRequest: (isTurn) => link.mayRequest(isTurn),
     mayUseTools: () => link.mayUseTools(),
     toolEnded: (use) => link.toolEnded(use),
     call: (call, signal) => link.call(call, signal),
@@ -54,7 +53,6 @@ function methodsOf(link: Link, heard: LastHeard, dialog: Link["dialog"]): LinkMe
     setStatus: ({ key, text }) => link.setStatus(key, text),
     progress(change) {
       heard.text = change.draft?.text || heard.text;
-      heard.steers = change.steers ?? heard.steers;
       link.progress(change);
     },
   };
@@ -72,7 +70,7 @@ export function inOwnProcess(inheritance: Inheritance, events: Pick<EventBus, "e
       inheritance: await portable({ ...inheritance, commandLine: { ...commandLine, extensions } }),
     };
 
-    const heard: LastHeard = { text: "", steers: [] };
+    const heard: LastHeard = { text: "" };
     const deadlines = new HookDeadlines(signal);
     const methods = methodsOf(link, heard, deadlines.watch(link));
     const child = new PiProcess(spec.worktree?.cwd ?? spec.cwd, agentDir, added.env, methods);
@@ -126,6 +124,10 @@ class ProcessSession implements Session {
     return this.#child.channel.call("steer", text).catch(() => ({ is: "not-streaming" }));
   }
 
+  checkModel(choice: ModelChoice): Promise<void> {
+    return this.#child.channel.call("checkModel", choice);
+  }
+
   async changeModel(choice: ModelChoice): Promise<SessionFacts> {
     this.facts = await this.#child.channel.call("changeModel", choice);
     return this.facts;
@@ -140,7 +142,7 @@ class ProcessSession implements Session {
     try {
       return await this.#child.channel.call("close", null);
     } catch (error) {
-      return { unreadSteers: this.#heard.steers, notes: this.#crashed ? [] : [messageOf(error)] };
+      return { notes: this.#crashed ? [] : [messageOf(error)] };
     } finally {
       await this.#child.quit();
     }

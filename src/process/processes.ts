@@ -1,5 +1,11 @@
 /** The processes that we start: their environment, keeping track of them, and ending them. */
 import { ChildProcess } from "node:child_process";
+import { StringDecoder } from "node:string_decoder";
+import { createLocalBashOperations, getAgentDir, SettingsManager } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../model/errors.ts";
+import { joined } from "../shared/figures.ts";
+import { inert } from "../shared/text.ts";
+import type { RunCommand } from "../tree/ports.ts";
 
 /** Kills each process with all that it started. It uses only globals, because the watchdog runs a copy of its source. */
 export function killGroups(pids: number[]): void {
@@ -59,3 +65,32 @@ export const GIT_REDIRECTS = [
 export function withoutGitRedirects(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !GIT_REDIRECTS.includes(name)));
 }
+
+const MAX_SHOWN = 8_000;
+const MAX_REPORTED = 4_000;
+
+/** Runs a shell command of the user's own, `worktree_setup` or `verify`, as Pi runs a model's. */
+export const runCommand: RunCommand = async ({ command, cwd, target, timeoutMs, timeoutKey, signal, show }) => {
+  const settings = SettingsManager.create(target.cwd, getAgentDir(), { projectTrusted: target.trusted });
+  const script = joined([settings.getShellCommandPrefix(), command], "\n");
+  const decoder = new StringDecoder();
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), timeoutMs);
+  let output = "";
+  const onData = (data: Buffer): void => {
+    output = (output + decoder.write(data)).slice(-MAX_SHOWN);
+    show(output);
+  };
+  const env = { ...withoutGitRedirects(process.env), GIT_TERMINAL_PROMPT: "0" };
+  show("");
+  const cause = await createLocalBashOperations({ shellPath: settings.getShellPath() })
+    .exec(script, cwd, { onData, env, signal: AbortSignal.any([signal, timeout.signal]) })
+    .then(
+      ({ exitCode }) => (exitCode === 0 ? undefined : `ended with status ${exitCode}`),
+      (error: unknown) =>
+        timeout.signal.aborted ? `took over ${timeoutMs} ms (${timeoutKey})` : `failed: ${messageOf(error)}`,
+    );
+  clearTimeout(timer);
+  signal.throwIfAborted();
+  return cause === undefined ? undefined : { cause, output: inert(output.slice(-MAX_REPORTED)).trim() };
+};

@@ -59,12 +59,12 @@ interface Mounting {
   inheritance: PortableInheritance;
 }
 
-export type ChildMethods = Pick<Session, "run" | "steer" | "changeModel"> & {
+export type ChildMethods = Pick<Session, "run" | "steer" | "checkModel" | "changeModel"> & {
   mount(mounting: Mounting, signal: AbortSignal): Promise<SessionFacts>;
   close(nothing: null): Promise<Closed>;
 };
 
-export type LinkMethods = Pick<Link, "endTurn" | "call" | "dialog" | "progress" | "toolEnded"> & {
+export type LinkMethods = Pick<Link, "endTurn" | "mayRequest" | "call" | "dialog" | "progress" | "toolEnded"> & {
   mayUseTools(nothing: null): Promise<boolean>;
   runningChildren(nothing: null): Promise<string[]>;
   notify(notice: { message: string; level: NoticeLevel }): void;

@@ -1,14 +1,14 @@
 import { isAbsolute } from "node:path";
 import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
 import { quote, SubagentError } from "../model/errors.ts";
-import { isolates } from "../model/role.ts";
+import { isolates, type Role } from "../model/role.ts";
+import type { Settings } from "../model/settings.ts";
 import { findProject, type UserFiles } from "../settings/files.ts";
-import { loadSettings, type Settings } from "../settings/settings.ts";
+import { loadSettings } from "../settings/settings.ts";
 import type { Trust } from "../settings/trust.ts";
 import { isSamePath } from "../shared/fs.ts";
 import type { WorktreeSettings } from "../tree/git-port.ts";
 import type { Delegation, Target } from "../tree/ports.ts";
-import type { Role } from "../tree/types.ts";
 import { findRoleFolders, type UnlistedRoleDir } from "./folders.ts";
 import { Registry, roleList } from "./registry.ts";
 import { narrowed } from "./tool-lists.ts";
@@ -69,16 +69,16 @@ export class DelegationContext implements Delegation {
     return narrowed(this.registry.role(id), tools);
   }
 
-  async enter(requested: string, signal: AbortSignal): Promise<Target> {
+  async enter(requested: string, signal: AbortSignal, remedy?: string): Promise<Target> {
     const [files, trust] = [this.#files, this.#trust];
-    const cwd = this.#authorise(requested);
+    const cwd = this.#authorise(requested, remedy);
     const external = cwd !== this.cwd;
     const hasPiResources = trust.policy.hasPiResources(cwd);
     for (const directory of external ? [findProject(files.fs, cwd), hasPiResources && cwd] : []) {
       if (directory && !(await trust.obtain(directory, signal))) {
-        const remedy =
+        const how =
           "Ask the user to trust it (run pi there and /reload here, or start with --approve), or use another directory.";
-        throw new SubagentError("PROJECT_NOT_TRUSTED", `${directory} is not trusted. ${remedy}`);
+        throw new SubagentError("PROJECT_NOT_TRUSTED", `${directory} is not trusted. ${how}`);
       }
     }
     // In this directory the settings stay as they were read, since the file may have become faulty since.
@@ -106,10 +106,10 @@ export class DelegationContext implements Delegation {
     };
   }
 
-  #authorise(requested: string): string {
+  #authorise(requested: string, remedy: string | undefined): string {
     const { fs } = this.#files;
     const allowed = [...new Set([this.cwd, ...this.externalDirectories])];
-    const choices = `Use one of: ${allowed.join(", ")}.`;
+    const choices = remedy ?? `Use one of: ${allowed.join(", ")}.`;
     if (!isAbsolute(requested)) {
       throw new SubagentError(
         "INVALID_ARGUMENT",
@@ -124,12 +124,12 @@ export class DelegationContext implements Delegation {
       throw new SubagentError("CWD_NOT_DIRECTORY", `${cwd} is not a directory. ${choices}`);
     if (cwd === this.cwd) return cwd;
     if (!allowed.includes(cwd)) {
-      const remedy = `The user can add it to external_directory in ${CONFIG_DIR_NAME}/subagents/setting.json.`;
-      const hasImplement = this.roles.some((role) => role.id === "implement" && isolates(role, "worktree"));
+      const grant = `The user can add it to external_directory in ${CONFIG_DIR_NAME}/subagents/setting.json.`;
+      const hasImplement = !remedy && this.roles.some((role) => role.id === "implement" && isolates(role, "worktree"));
       const instead = hasImplement
         ? ' For a Git worktree, leave out cwd and use agent_type "implement", which makes its own.'
         : "";
-      throw new SubagentError("CWD_NOT_ALLOWED", `${cwd} is not an allowed directory. ${choices} ${remedy}${instead}`);
+      throw new SubagentError("CWD_NOT_ALLOWED", `${cwd} is not an allowed directory. ${choices} ${grant}${instead}`);
     }
     if (this.#ancestors.some((directory) => isSamePath(fs, directory, cwd))) {
       const message = `An agent above you already works in ${cwd}. Say in your reply what needs doing there.`;

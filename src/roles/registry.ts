@@ -1,11 +1,10 @@
 /** One caller's roles: which file has which id, what each inherits, and the list that a model is shown. */
 import { dirname } from "node:path";
 import { messageOf, quote, SubagentError } from "../model/errors.ts";
-import { allowedTools, askedTools, canWrite, roleDenies } from "../model/role.ts";
+import { allowedTools, askedTools, canWrite, type Role, roleDenies } from "../model/role.ts";
 import type { UserFiles } from "../settings/files.ts";
 import { largest } from "../shared/figures.ts";
 import { oneLine } from "../shared/text.ts";
-import type { Role } from "../tree/types.ts";
 import { type Found, type RoleEntry, type RoleFolders, readRoleFolders, refused } from "./folders.ts";
 
 const MAX_ANCESTORS = 32;

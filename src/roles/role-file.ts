@@ -8,11 +8,11 @@ import { type Static, Type } from "@sinclair/typebox";
 import { Compile } from "@sinclair/typebox/compile";
 import { Value } from "@sinclair/typebox/value";
 import { messageOf } from "../model/errors.ts";
-import { roleAllows, roleKeys } from "../model/role.ts";
+import { type Role, roleAllows, roleKeys } from "../model/role.ts";
+import { hasScheme } from "../pi-compat/rules.ts";
 import { expandHome } from "../settings/files.ts";
 import { expectation, fold, likelyKey, shown } from "../shared/checking.ts";
 import { commaSeparated, isRecord, parsedIfJson } from "../shared/text.ts";
-import type { Role } from "../tree/types.ts";
 import {
   confines,
   LIMITING_KEYS,
@@ -86,8 +86,7 @@ function extensions(value: unknown, { source, home }: Origin): unknown {
   if (allOrNone(value) === true) return undefined;
   if (allOrNone(value) === false) return [];
   const list = items(value);
-  const locate = (item: string): string =>
-    /^[a-z]{3,}:/.test(item) ? item : resolve(dirname(source), expandHome(item, home));
+  const locate = (item: string): string => (hasScheme(item) ? item : resolve(dirname(source), expandHome(item, home)));
   return Value.Check(roleKeys.extensions, list) ? [...new Set(list.map(locate))] : value;
 }
 

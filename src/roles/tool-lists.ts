@@ -1,11 +1,9 @@
 /**
  * Translates `tools` and `disallowedTools` into Pi's tool names. An error's message is worded to follow the key's name.
  */
-
 import { messageOf, quote, SubagentError } from "../model/errors.ts";
-import { allowedTools, deniedTools, namesFor, roleAllows, roleDenies } from "../model/role.ts";
+import { allowedTools, deniedTools, namesFor, type Role, roleAllows, roleDenies } from "../model/role.ts";
 import { shown } from "../shared/checking.ts";
-import type { Role } from "../tree/types.ts";
 import { TOOL_NAMES } from "./foreign.ts";
 
 const NAME = /^[\w*][\w.*-]*$/;

@@ -1,25 +1,25 @@
 /** One life of Pi's extension instance: it shows a Supervisor's tree and delivers its mail, and holds none of it. */
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { BusAgents } from "../bus/agents.ts";
 import { nameRunningAfterCompaction } from "../child/running-note.ts";
-import { type Trees, takeBack } from "../lifetime/adoption.ts";
+import { takeBack } from "../lifetime/adoption.ts";
 import { Leaving, type Reason } from "../lifetime/leaving.ts";
-import type { SessionTree } from "../lifetime/session-tree.ts";
+import type { RootScope } from "../lifetime/session-tree.ts";
 import type { Backend } from "../machine/backend.ts";
-import type { System } from "../machine/system.ts";
+import { messageOf } from "../model/errors.ts";
+import { ENTRY } from "../model/mail.ts";
 import { type RootState, stateAfterReload } from "../model/root-state.ts";
 import { switchedOffIn } from "../pi-compat/rules.ts";
+import { saveIfUnsaved } from "../pi-compat/session-file.ts";
 import type { RootConfig } from "../settings/config.ts";
 import type { Fs } from "../shared/fs.ts";
 import { field, pathLabel } from "../shared/text.ts";
-import { receiptsIn } from "../store/receipts.ts";
+import { receiptsOf } from "../store/receipts.ts";
 import type { Attachment, SessionEvent, TreeEvent, Viewer } from "../tree/ports.ts";
 import type { Answer, Dialog, Mount } from "../tree/session-port.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
-import type { Receipt } from "../tree/types.ts";
 import { type AgentsCommand, agentsCommand } from "../ui/command.ts";
 import { Controls } from "../ui/controls.ts";
-import type { SharedUi } from "../ui/dialogs.ts";
 import { type Mentions, mentions } from "../ui/mention.ts";
 import { Terminal } from "../ui/terminal.ts";
 import { showPlainWidget } from "../ui/widget.ts";
@@ -41,43 +41,28 @@ export class PiAttachment implements Attachment {
   readonly warm: Backend["warm"];
   /** Set if the session was left with work to come back. Never rejects. */
   readonly takingBack: Promise<void> | undefined;
-  readonly #pi: ExtensionAPI;
-  readonly #tree: SessionTree;
-  readonly #ui: SharedUi;
+  readonly #scope: RootScope;
   readonly #delivery: Delivery;
   readonly #steers: QueuedSteers;
   readonly #notices: Notices;
   readonly #costs: Costs;
   readonly #leaving: Leaving;
-  readonly #tellOfSession: TellOfSession;
   readonly #removals: (() => void)[];
 
   /** `state` is what the root is doing, which may be a run. */
-  constructor(
-    pi: ExtensionAPI,
-    ctx: ExtensionContext,
-    ui: SharedUi,
-    system: System,
-    backend: Backend,
-    { own, others, absence }: Trees,
-    state: RootState,
-    servesBus: boolean,
-  ) {
+  constructor(scope: RootScope, state: RootState, servesBus: boolean) {
+    const { pi, ctx, ui, system, backend, own, others, absence } = scope;
     const { clock, fs } = system;
     const { supervisor, config } = own;
-    const receipts = (): Receipt[] => receiptsIn(ctx.sessionManager.getEntries());
     const controls = new Controls(supervisor, others, clock, {
-      receipts,
+      receipts: () => receiptsOf(ctx),
       model: () => ctx.model && { provider: ctx.model.provider, id: ctx.model.id },
       thinking: () => ctx.thinkingLevel ?? "off",
       onReportDue: () => this.#delivery.userWrote(),
       onLanded: (name, how) => this.#delivery.inform(landedNotice(name, how)),
     });
     const terminal = ctx.mode === "tui" ? new Terminal(ctx.ui, ui, controls, fs) : undefined;
-    this.#pi = pi;
-    this.#tree = own;
-    this.#ui = ui;
-    this.#tellOfSession = childEvents(pi, ctx);
+    this.#scope = scope;
     this.config = config;
     this.supervisor = supervisor;
     this.controls = controls;
@@ -85,11 +70,11 @@ export class PiAttachment implements Attachment {
     this.checkModels = backend.checkModels;
     this.warm = backend.warm;
     this.#costs = new Costs(pi, fs, ctx.sessionManager.getSessionFile());
-    this.#notices = new Notices(ctx, supervisor, ui, this.#costs);
-    this.#steers = new QueuedSteers(ctx, supervisor, clock);
-    this.#leaving = new Leaving(ctx, own, others, system, backend);
+    this.#notices = new Notices(scope, this.#costs);
+    this.#steers = new QueuedSteers(scope);
+    this.#leaving = new Leaving(scope);
     const first = state === "starting" ? stateAfterReload(own.rootState) : state;
-    this.#delivery = new Delivery(pi, ctx, supervisor, clock, config, () => this.#notices.afterEsc(), first);
+    this.#delivery = new Delivery(scope, this.#notices, first);
     const isStarting = state === "starting" || state === "awaitingPrompt";
     this.bus = servesBus ? new BusAgents(pi, ctx, own, (ms) => this.#delivery.delay(ms), isStarting) : undefined;
     this.command = agentsCommand({
@@ -101,7 +86,7 @@ export class PiAttachment implements Attachment {
       own: own.root,
       kept: others.flatMap(({ root }) => root ?? []),
       config,
-      survey: (wanted) => backend.surveyExtensions({ ...wanted, excludeExtensions: config.excludeExtensions }),
+      survey: backend.surveyExtensions,
       detach: (commandCtx) => this.#leaving.quitAndDetach(commandCtx),
       hold: (commandCtx) => this.#delivery.holdCommand(commandCtx),
     });
@@ -114,12 +99,12 @@ export class PiAttachment implements Attachment {
       isPlanning: isPlanning(),
     }));
     supervisor.attach(this);
-    for (const other of others) other.supervisor.lend(viewerFor(other.label, ui, backend, this.#tellOfSession));
-    this.takingBack = absence && takeBack(supervisor, clock, absence, receipts);
+    for (const other of others) other.supervisor.attached.lend(viewerFor(scope, other.label));
+    this.takingBack = absence && takeBack(scope, absence);
     this.#removals = [
       terminal ? () => terminal.close() : showPlainWidget(ctx.ui, controls),
-      nameRunningAfterCompaction(pi, async () => supervisor.runningChildren()),
-      this.#notices.listen(pi, this.takingBack),
+      nameRunningAfterCompaction(pi, async () => supervisor.caller.runningChildren),
+      ...this.#notices.listen(pi, this.takingBack),
       tellCopyOfForeignAgents(pi),
       stopFollowingGuards,
       ...this.#steers.listen(pi),
@@ -137,27 +122,32 @@ export class PiAttachment implements Attachment {
     return this.#leaving.leavesWithinMs;
   }
 
+  leafId(): string {
+    return this.#scope.ctx.sessionManager.getLeafId() ?? "";
+  }
+
   hasQueuedSteer(): boolean {
     return this.#steers.isQueued();
   }
 
   dialog(path: string[], dialog: Dialog, signal: AbortSignal): Promise<Answer> {
-    return this.#ui.dialog(path, dialog, signal);
+    return this.#scope.ui.dialog(path, dialog, signal);
   }
 
   announce(event: TreeEvent): void {
-    if (event.is === "notice") this.#ui.notify(event.path, event.message, event.level);
-    else if (event.is === "status") this.#ui.setStatus(event.path, event.key, event.text);
-    else if (event.is === "session") this.#tellOfSession(event);
+    if (event.is === "notice") this.#scope.ui.notify(event.path, event.message, event.level);
+    else if (event.is === "status") this.#scope.ui.setStatus(event.path, event.key, event.text);
+    else if (event.is === "session") tellOfSession(this.#scope, event);
     else if (event.is === "unreported") this.#notices.tellUser(event.tasks);
     else if (event.is === "recovered") this.bus?.ended(event.report, event.stoppedBy);
     else if (event.is === "spent") this.#costs.add([event.task]);
     else if (event.is === "lock-lost") {
       this.#delivery.lockLost();
-      this.#ui.notify([], `Subagents: this window's agents were stopped. ${event.message}`, "warning");
+      this.#scope.ui.notify([], `Subagents: this window's agents were stopped. ${event.message}`, "warning");
     } else if (event.is === "started") {
       this.config.tellOfToolFlags();
       this.#emit("subagents:started", event.path, { role: event.role, ...this.bus?.factsOf(event) });
+      this.#saveSession();
     } else {
       const { path, ending, usage } = event.task;
       if (event.isOurs) this.#costs.add([event.task]);
@@ -171,44 +161,50 @@ export class PiAttachment implements Attachment {
     this.#delivery.stop();
     // Half-way back, the tasks are in no process, and nothing would say that they are owed.
     if (this.takingBack) await this.takingBack;
-    const isKept = this.#leaving.keeps(reason);
-    this.#tree.rootState = reason === "reload" ? this.#delivery.state : undefined;
+    const isKept = this.#leaving.fateOf(this.#scope.own, reason) === "keep";
+    this.#scope.own.rootState = reason === "reload" ? this.#delivery.state : undefined;
     const left = this.#leaving.leave(reason);
     if (!isKept) await left;
-    this.supervisor.detach();
+    this.supervisor.attached.detach();
     for (const remove of this.#removals) remove();
     if (!isKept) this.#delivery.recordLateMail();
     await left;
   }
 
+  /** A session whose only input went to an agent has no file yet, and so could not be resumed. */
+  #saveSession(): void {
+    const { pi, ctx, ui, system } = this.#scope;
+    try {
+      saveIfUnsaved(system.fs, ctx.sessionManager, () => pi.appendEntry(ENTRY.firstTask));
+    } catch (error) {
+      ui.notify([], `This session cannot be resumed until you write to its model: ${messageOf(error)}`, "warning");
+    }
+  }
+
   #emit(channel: string, path: string[], facts: object): void {
-    this.#pi.events.emit(channel, { name: path.at(-1), path: [...path], ...facts });
+    this.#scope.pi.events.emit(channel, { name: path.at(-1), path: [...path], ...facts });
   }
 }
 
-// Tells the root's other extensions of children's sessions, under the names that permission extensions listen for.
-
-type TellOfSession = (event: SessionEvent) => void;
-
-function childEvents(pi: ExtensionAPI, { hasUI, sessionManager }: ExtensionContext): TellOfSession {
+/** Tells the root's other extensions of children's sessions, under the names that permission extensions listen for. */
+function tellOfSession({ pi, ctx }: RootScope, { isOpen, sessionId, path }: SessionEvent): void {
   // Listeners forward a child's questions to this session. Without a UI nobody would answer, and the child would wait.
-  const parent = hasUI ? { parentSessionId: sessionManager.getSessionId() } : {};
-  return ({ isOpen, sessionId, path }) => {
-    const child = { sessionId, name: path.at(-1), path: [...path] };
-    if (isOpen) pi.events.emit("subagents:child:session-created", { ...child, ...parent });
-    else pi.events.emit("subagents:child:disposed", child);
-  };
+  const parent = ctx.hasUI ? { parentSessionId: ctx.sessionManager.getSessionId() } : {};
+  const child = { sessionId, name: path.at(-1), path: [...path] };
+  if (isOpen) pi.events.emit("subagents:child:session-created", { ...child, ...parent });
+  else pi.events.emit("subagents:child:disposed", child);
 }
 
 /** Shows the user a tree that was kept for another session. Nothing of it reaches this conversation or its model. */
-function viewerFor(label: string, ui: SharedUi, { mount, checkModels }: Backend, tellOfSession: TellOfSession): Viewer {
+function viewerFor(scope: RootScope, label: string): Viewer {
+  const { ui, backend } = scope;
   return {
-    mount,
-    checkModels,
+    mount: backend.mount,
+    checkModels: backend.checkModels,
     dialog: (path, dialog, signal) => ui.dialog([label, ...path], dialog, signal),
     announce(event) {
       if (event.is === "notice") ui.notify([label, ...event.path], event.message, event.level);
-      else if (event.is === "session") tellOfSession(event);
+      else if (event.is === "session") tellOfSession(scope, event);
       else if (event.is === "status") ui.setStatus([label, ...event.path], event.key, event.text);
       else if (event.is === "lock-lost") ui.notify([label], `Its agents were stopped. ${event.message}`, "warning");
       else if (event.is === "finished" && event.task.path.length === 1 && !event.task.isSideChat) {
@@ -226,15 +222,15 @@ const IN_PROMPT = "[PLAN MODE ACTIVE - DO NOT EXECUTE]";
 
 /** Returns the function that says how it stands now. */
 function followPlanning(pi: ExtensionAPI, ctx: ExtensionContext, fs: Fs): () => boolean {
-  const lastEntry = (): unknown =>
+  const lastEntry = (): SessionEntry | undefined =>
     ctx.sessionManager.getEntries().findLast((entry) => entry.type === "custom" && entry.customType === "plan-mode");
-  const atStart = lastEntry();
+  const atStart = lastEntry()?.id;
   return () => {
     const entry = lastEntry();
     if (!entry || !pi.getCommands().some(({ name }) => name === "plan:approve")) return false;
     const state = field(entry, "data");
     const isOn = field(state, "active") === true;
-    if (entry !== atStart) return isOn;
+    if (entry.id !== atStart) return isOn;
     // When a session starts, it plans again if the plan's file is still there, even after an entry that ended the plan.
     return (isOn && fs.existsSync(String(field(state, "planPath")))) || ctx.getSystemPrompt().includes(IN_PROMPT);
   };

@@ -9,16 +9,18 @@ import {
   type ExtensionContext,
   parseSessionEntries,
 } from "@earendil-works/pi-coding-agent";
+import type { RootScope } from "../lifetime/session-tree.ts";
+import { asNotice, ENTRY, type Letter } from "../model/mail.ts";
 import { nextState, type RootEvent, type RootState } from "../model/root-state.ts";
 import { type Fs, ifMissing } from "../shared/fs.ts";
 import { roomIn } from "../tools/definition.ts";
 import { wording } from "../tools/letters.ts";
 import { sleep } from "../tree/changes.ts";
+import type { Ledger } from "../tree/ledger.ts";
 import type { Clock, Config } from "../tree/ports.ts";
-import type { Letter } from "../tree/session-port.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
-import { asNotice, ENTRY } from "../tree/types.ts";
 import { holdOpen, isHeadless } from "./headless.ts";
+import type { Notices } from "./notices.ts";
 
 /** Pi says that a compaction has ended a moment before it is idle, and says nothing if a branch summary fails. */
 const RECHECK_MS = 50;
@@ -39,7 +41,8 @@ export class Delivery {
   readonly #supervisor: Supervisor;
   readonly #clock: Clock;
   readonly #config: Pick<Config, "toolset">;
-  readonly #onEsc: () => void;
+  readonly #notices: Notices;
+  readonly #ledger: Ledger;
   /** Letters that need no answer, and wait for a moment at which they can be recorded. */
   readonly #news: Letter[] = [];
   #state: RootState;
@@ -52,12 +55,8 @@ export class Delivery {
   #abortTimers: (() => void)[] = [];
 
   constructor(
-    pi: ExtensionAPI,
-    ctx: ExtensionContext,
-    supervisor: Supervisor,
-    clock: Clock,
-    config: Pick<Config, "toolset">,
-    onEsc: () => void,
+    { pi, ctx, system: { clock }, own: { supervisor, config } }: RootScope,
+    notices: Notices,
     state: RootState,
   ) {
     this.#pi = pi;
@@ -65,7 +64,8 @@ export class Delivery {
     this.#supervisor = supervisor;
     this.#clock = clock;
     this.#config = config;
-    this.#onEsc = onEsc;
+    this.#notices = notices;
+    this.#ledger = supervisor.caller.ledger;
     this.#state = state;
   }
 
@@ -90,7 +90,10 @@ export class Delivery {
         await holdOpen(ctx, this.#supervisor, () => false);
         return undefined;
       }),
-      pi.on("agent_settled", ({ aborted }) => (aborted ? this.#onAbort() : this.#on("settled"))),
+      pi.on("agent_settled", ({ aborted }) => {
+        this.#notices.checkArrivals();
+        return aborted ? this.#onAbort() : this.#on("settled");
+      }),
       pi.on("session_before_compact", () => this.#on("compactionStarted")),
       pi.on("session_compact", () => this.#onCompactionEnd()),
       pi.on("session_compact_failed", () => this.#onCompactionEnd()),
@@ -153,7 +156,7 @@ export class Delivery {
   #onAbort(): void {
     this.#cancelAbortTimers();
     this.#abortTimers = [
-      this.#clock.after(RECHECK_MS, () => this.#state === "aborted" && this.#onEsc()),
+      this.#clock.after(RECHECK_MS, () => this.#state === "aborted" && this.#notices.afterEsc()),
       this.#clock.after(COMPACTION_FOLLOWS_MS, () => this.#on("abortWasEsc")),
     ];
     this.#on("settledByAbort");
@@ -172,11 +175,11 @@ export class Delivery {
   async #atBoundary(ctx: ExtensionContext, wouldStop: boolean): Promise<BoundaryResult | undefined> {
     const supervisor = this.#supervisor;
     if (wouldStop && !this.#unanswered && !ctx.hasPendingMessages())
-      await holdOpen(ctx, supervisor, () => supervisor.hasMail);
-    if (supervisor.hasMail) {
+      await holdOpen(ctx, supervisor, () => this.#ledger.hasMail);
+    if (this.#ledger.hasMail) {
       await this.#gather(ctx.signal);
       // Another extension has taken it, and a headless Pi must still wait for the rest.
-      if (!supervisor.hasMail) return this.#atBoundary(ctx, wouldStop);
+      if (!this.#ledger.hasMail) return this.#atBoundary(ctx, wouldStop);
     }
     if (supervisor.closing || this.#isStopped || ctx.signal?.aborted) return undefined;
     this.#send(this.#letters(), false);
@@ -184,8 +187,8 @@ export class Delivery {
   }
 
   async #gather(signal?: AbortSignal): Promise<void> {
-    await this.#supervisor.gatherMail(signal);
-    while (this.#delay && this.#supervisor.hasMail) await this.#delay;
+    await this.#supervisor.caller.gatherMail(signal);
+    while (this.#delay && this.#ledger.hasMail) await this.#delay;
   }
 
   /** Delivers between runs. With `remind`, it starts a turn even if there is no mail. */
@@ -197,7 +200,7 @@ export class Delivery {
     const newsTakers: RootState[] = isHeadless(this.#ctx) ? ["awaitingPrompt"] : [...takers, "running"];
     if (newsTakers.includes(this.#state)) this.#recordNews();
     const isOpen = (): boolean => !supervisor.closing && !this.#isStopped;
-    const due = (): boolean => (supervisor.hasMail || remind) && takers.includes(this.#state) && isOpen();
+    const due = (): boolean => (this.#ledger.hasMail || remind) && takers.includes(this.#state) && isOpen();
     if (this.#waking || !due()) return;
     const deliver = async (): Promise<void> => {
       await this.#gather();
@@ -205,7 +208,10 @@ export class Delivery {
       if (this.#state === "aborted") await sleep(this.#clock, 0);
       while (due() && !this.#ctx.isIdle()) await sleep(this.#clock, RECHECK_MS);
       this.#waking = undefined;
-      if (due()) this.#send(supervisor.hasMail ? this.#letters() : [REMINDER], this.#state === "idle");
+      if (!due()) return;
+      const startsTurn = this.#state === "idle";
+      this.#send(this.#ledger.hasMail ? this.#letters() : [REMINDER], startsTurn);
+      if (!startsTurn) this.#notices.checkArrivals();
     };
     // Only a session that Pi has already torn down can throw here, and it has nobody left to tell.
     this.#waking = deliver().catch(() => undefined);
@@ -216,7 +222,7 @@ export class Delivery {
   }
 
   #letters(): Letter[] {
-    const mail = this.#supervisor.takeMail();
+    const mail = this.#ledger.take();
     if (mail.length === 0) return [];
     const now = roomIn(this.#ctx);
     const before = this.#unanswered ? this.#roomBeforeLetters : now;

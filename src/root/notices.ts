@@ -1,14 +1,15 @@
 /** What the user and the root's model could otherwise miss: missing reports, agents that Esc left at work, and merges. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { RootScope } from "../lifetime/session-tree.ts";
 import { messageOf, quote } from "../model/errors.ts";
+import { asNotice, ENTRY, type Letter } from "../model/mail.ts";
+import { wasCutOff } from "../model/stop-cause.ts";
+import { keyOf, type PastTask } from "../model/task.ts";
 import { joined } from "../shared/figures.ts";
 import { field } from "../shared/text.ts";
-import { receiptsIn } from "../store/receipts.ts";
-import { wasInterrupted, wording } from "../tools/letters.ts";
-import type { Letter } from "../tree/session-port.ts";
+import { receiptsOf } from "../store/receipts.ts";
+import { wording } from "../tools/letters.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
-import { asNotice, ENTRY, type PastTask } from "../tree/types.ts";
-import { keyOf, unreported } from "../tree/unreported.ts";
 import type { SharedUi } from "../ui/dialogs.ts";
 import { agentList, isQueued } from "../ui/rows.ts";
 import type { Costs } from "./costs.ts";
@@ -32,9 +33,11 @@ export class Notices {
   readonly #costs: Costs;
   /** The tasks and the problems that the user has been told of. */
   readonly #told = new Set<string>();
+  /** What the latest review found, until the model is told. Undefined while the tree is being taken back. */
+  #missed: Promise<PastTask[]> | undefined;
   #isClosed = false;
 
-  constructor(ctx: ExtensionContext, supervisor: Supervisor, ui: SharedUi, costs: Costs) {
+  constructor({ ctx, ui, own: { supervisor } }: RootScope, costs: Costs) {
     this.#ctx = ctx;
     this.#supervisor = supervisor;
     this.#ui = ui;
@@ -43,31 +46,43 @@ export class Notices {
 
   /**
    * The user is told at once, and the model with its next request. While the tree is being taken back, its tasks only
-   * look cut off, so both wait for that. Returns the function that removes the handler.
+   * look cut off, so both wait for that. Returns the functions that remove the handlers.
    */
-  listen(pi: ExtensionAPI, takingBack: Promise<void> | undefined): () => void {
-    let latest = takingBack ? undefined : this.#review();
-    void takingBack?.then(() => {
-      latest = this.#review();
-    });
-    const remove = pi.on("before_agent_start", async ({ messageType }) => {
-      if (!latest) return undefined;
-      // Another window on this session may have been killed since. A run that mail starts does not wait to find out,
-      // unless there is something to tell, which the user may have continued since.
-      const missed = messageType === "user" || (await latest).length > 0 ? await this.#review() : [];
-      latest = Promise.resolve([]);
-      return missed.length > 0 ? { message: wording.notice(missed) } : undefined;
-    });
-    return () => {
-      this.#isClosed = true;
-      remove();
+  listen(pi: ExtensionAPI, takingBack: Promise<void> | undefined): (() => void)[] {
+    const begin = (): void => {
+      this.#missed = this.#review();
     };
+    if (takingBack) void takingBack.then(begin);
+    else begin();
+    return [
+      pi.on("before_agent_start", async ({ messageType }) => {
+        if (!this.#missed) return undefined;
+        // Another window on this session may have been killed since. A run that mail starts does not wait to find out,
+        // unless there is something to tell, which the user may have continued since.
+        const missed = messageType === "user" || (await this.#missed).length > 0 ? await this.#review() : [];
+        this.#missed = Promise.resolve([]);
+        return missed.length > 0 ? { message: wording.notice(missed) } : undefined;
+      }),
+      pi.on("session_tree", () => {
+        this.#told.clear();
+        this.#supervisor.caller.ledger.settle(() => receiptsOf(this.#ctx));
+        this.#missed &&= this.#review();
+      }),
+      () => {
+        this.#isClosed = true;
+      },
+    ];
+  }
+
+  /** Call when Pi has recorded all that it was given. A report that it could not write is missing from then on. */
+  checkArrivals(): void {
+    if (this.#supervisor.caller.ledger.settle(() => receiptsOf(this.#ctx))) this.#missed &&= this.#review();
   }
 
   tellUser(tasks: PastTask[]): void {
     const news = tasks.filter((task) => !this.#told.has(keyOf(task)));
     for (const task of news) this.#told.add(keyOf(task));
-    const [cutOff, ended] = [news.filter(wasInterrupted), news.filter((task) => !wasInterrupted(task))];
+    const [cutOff, ended] = [news.filter(wasCutOff), news.filter((task) => !wasCutOff(task))];
     const sentences = [
       cutOff.length > 0 && `Interrupted, with no report: ${agentList(cutOff)}.`,
       ended.length > 0 && `Ended, but the report never arrived: ${agentList(ended)}.`,
@@ -88,12 +103,12 @@ export class Notices {
   /** Compares the histories with the root's conversation. Resolves to the tasks that it has heard nothing of. */
   async #review(): Promise<PastTask[]> {
     try {
-      const { tasks: past, onTheirWay, isElsewhere } = await this.#supervisor.pastTasks();
+      const { tasks: past, isElsewhere } = await this.#supervisor.pastTasks();
       if (this.#supervisor.closing || this.#isClosed) return [];
       if (isElsewhere) this.#tellOnce(ELSEWHERE);
       if (past.length === 0) return [];
-      const own = past.filter((task) => task.path.length === 1 && !onTheirWay.has(task));
-      const missed = own.length > 0 ? unreported(own, receiptsIn(this.#ctx.sessionManager.getEntries())) : [];
+      const own = past.filter((task) => task.path.length === 1);
+      const missed = own.length > 0 ? this.#supervisor.caller.ledger.due(own, receiptsOf(this.#ctx)) : [];
       this.tellUser([...missed, ...this.#interruptedBelow(missed, past)]);
       this.#costs.add(past);
       return missed;
@@ -110,7 +125,7 @@ export class Notices {
 
   /** The last tasks of the agents that were cut off together with these. Their own parents are told when next asked. */
   #interruptedBelow(missed: PastTask[], past: PastTask[]): PastTask[] {
-    const tops = new Set(missed.filter(wasInterrupted).map(({ path }) => path[0]));
+    const tops = new Set(missed.filter(wasCutOff).map(({ path }) => path[0]));
     return this.#supervisor
       .views()
       .filter(({ path, status }) => path.length > 1 && tops.has(path[0]) && status === "interrupted")

@@ -55,13 +55,10 @@ export class Offering {
 
   /** Call again when the settings have changed. Pi cannot unregister a tool, so one that has gone is switched off. */
   register(): void {
-    const { mandate, limits, toolset } = this.#config;
     const appendEntry = (customType: string, data: object): void => this.#pi.appendEntry(customType, data);
     const tools = this.#dormant
       ? [toolDefinition(ENABLE, async () => this.#enable(), appendEntry)]
-      : delegatorSpecs(mandate, limits, toolset === "full").map((spec) =>
-          toolDefinition(spec, this.#call, appendEntry),
-        );
+      : delegatorSpecs(this.#config.mandate, this.#config).map((spec) => toolDefinition(spec, this.#call, appendEntry));
     const before = this.#registered;
     const now = tools.map(({ name }) => name);
     // One that stays keeps its state, since the user or another extension may have switched it off.

@@ -3,6 +3,7 @@ import type {
   AutocompleteProviderFactory,
   ExtensionAPI,
   ExtensionContext,
+  SessionEntry,
   SessionShutdownEvent,
   SessionStartEvent,
 } from "@earendil-works/pi-coding-agent";
@@ -10,6 +11,7 @@ import { isOwnerLoaded, listenOnBus } from "../bus/listening.ts";
 import { TOOLSET_FLAG } from "../flag.ts";
 import { realSystem, type System } from "../machine/system.ts";
 import { messageOf, rootClosing } from "../model/errors.ts";
+import { ENTRY } from "../model/mail.ts";
 import { RootConfig } from "../settings/config.ts";
 import { SharedUi } from "../ui/dialogs.ts";
 import type { Mentions } from "../ui/mention.ts";
@@ -27,6 +29,9 @@ export interface Root {
   /** Idempotent. */
   close(reason: SessionShutdownEvent["reason"]): Promise<void>;
 }
+
+const isSignOfUse = (entry: SessionEntry): boolean =>
+  entry.type === "message" || (entry.type === "custom" && entry.customType === ENTRY.firstTask);
 
 export function startRoot(
   pi: ExtensionAPI,
@@ -67,14 +72,12 @@ export function startRoot(
     const wasOpen = previousSessionFile !== undefined && previousSessionFile === ctx.sessionManager.getSessionFile();
     if (wasOpen) await (await import("./delivery.ts")).recoverMail(pi, ctx, system.fs);
     const backend = await system.loadBackend(pi, ctx);
-    const [{ adoptTrees }, { PiAttachment }] = [
-      await import("../lifetime/adoption.ts"),
-      await import("./attachment.ts"),
-    ];
-    const trees = await adoptTrees(ctx, config, ui, system, backend);
+    const { adoptTrees } = await import("../lifetime/adoption.ts");
+    const { PiAttachment } = await import("./attachment.ts");
+    const scope = await adoptTrees({ pi, ctx, ui, system, backend }, config);
     const awaitsPrompt = reason === "startup" && (system.hasOpeningPrompt || !ctx.hasUI);
     const state = atStart ? (awaitsPrompt ? "awaitingPrompt" : "starting") : ctx.signal ? "running" : "idle";
-    loaded = new PiAttachment(pi, ctx, ui, system, backend, trees, state, servesBus);
+    loaded = new PiAttachment(scope, state, servesBus);
     return loaded;
   };
   const attachment = async (atStart = false): Promise<PiAttachment> => {
@@ -89,7 +92,7 @@ export function startRoot(
   offering.register();
   config.onChange = () => {
     offering.register();
-    loaded?.supervisor.applyLimits();
+    loaded?.supervisor.slots.advance();
   };
   // A reload ends by putting the editor back, over any dialog. With the Attachment, a dialog waits for the editor.
   const asksLate = reason === "reload" && ctx.mode === "tui" && config.untrustedProject !== undefined;
@@ -134,7 +137,7 @@ export function startRoot(
     ui.close();
     for (const remove of removals) remove();
   };
-  const isNeeded = lasting.trees.size > 0 || ctx.sessionManager.getEntries().some(({ type }) => type === "message");
+  const isNeeded = lasting.trees.size > 0 || ctx.sessionManager.getEntries().some(isSignOfUse);
   // A headless Pi must not answer its prompt and exit while the tree is still on its way back.
   const start = async (): Promise<unknown> => {
     const { takingBack } = await attachment(true);

@@ -3,6 +3,7 @@
  * follow-ups too, and `input` announces a steer that a later hook may yet delay or consume. So both are needed.
  */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { RootScope } from "../lifetime/session-tree.ts";
 import type { Clock } from "../tree/ports.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
 
@@ -18,7 +19,7 @@ export class QueuedSteers {
   #unread = 0;
   #cancelTimer: (() => void) | undefined;
 
-  constructor(ctx: ExtensionContext, supervisor: Supervisor, clock: Clock) {
+  constructor({ ctx, system: { clock }, own: { supervisor } }: RootScope) {
     this.#ctx = ctx;
     this.#supervisor = supervisor;
     this.#clock = clock;

@@ -1,16 +1,14 @@
 import { join } from "node:path";
 import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
-import type { Static } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import { messageOf, SubagentError } from "../model/errors.ts";
-import { flagNotice, type Guards, type ToolFlags, toolLimitsOf } from "../model/tool-limits.ts";
+import { DEFAULTS, type Settings, Toolset } from "../model/settings.ts";
+import { flagNotice, type Guards, type ToolFlags, type ToolLimits, toolLimitsOf } from "../model/tool-limits.ts";
 import { DelegationContext } from "../roles/delegation.ts";
 import { shown } from "../shared/checking.ts";
 import { oneLine } from "../shared/text.ts";
-import type { Answer, Dialog, NoticeLevel, ToolLimits } from "../tree/session-port.ts";
-import type { Isolation, Limits } from "../tree/types.ts";
+import type { Answer, Dialog, NoticeLevel } from "../tree/session-port.ts";
 import { findProject, projectChain, type UserFiles } from "./files.ts";
-import { DEFAULTS, EXCLUDED_BY_DEFAULT, type Settings, ToolsetSetting } from "./settings.ts";
 import { Trust, type TrustPolicy } from "./trust.ts";
 
 /** Where and how the root was started. It is plain data, so that a detached Pi can reach the same configuration. */
@@ -41,29 +39,25 @@ type Files = UserFiles & { trustPolicy: TrustPolicy };
 /** The root's settings and roles, and the trust that decides whether its project's files are among them. */
 export class RootConfig {
   mandate: DelegationContext | SubagentError;
-  /** Becomes the tree once there is one, because a lead may need to ask for trust after this window has gone. */
+  /** Becomes the tree's window once there is a tree, because a lead may need to ask for trust after this window has gone. */
   voice: Voice;
   /** Called when the files have been read again. */
   onChange: (() => void) | undefined;
   readonly #system: Files;
   readonly #trust: Trust;
+  readonly #origin: Origin;
   readonly #cwd: string;
-  readonly #isTrusted: boolean;
-  readonly #toolsetFlag: unknown;
-  readonly #toolFlags: ToolFlags;
   readonly #told = new Set<string>();
   #guards: () => Guards;
   #lastGood: Settings | undefined;
 
   constructor(origin: Origin, system: Files, voice: Voice) {
-    const { cwd, isTrusted, toolsetFlag, toolFlags, guards, settings, answers } = origin;
+    const { cwd, isTrusted, guards, settings, answers } = origin;
     const trust = new Trust(system.trustPolicy, (dialog) => this.voice.dialog([], dialog));
     this.voice = voice;
-    this.#toolsetFlag = toolsetFlag;
-    this.#toolFlags = toolFlags;
     this.#guards = () => guards;
-    this.#isTrusted = isTrusted;
     this.#cwd = system.fs.realpathSync(cwd);
+    this.#origin = { ...origin, cwd: this.#cwd };
     this.#system = system;
     this.#trust = trust;
     // Pi calls a folder trusted without asking when it has no Pi resources, so only then is its yes no consent.
@@ -74,15 +68,13 @@ export class RootConfig {
   }
 
   get origin(): Origin {
-    return {
-      cwd: this.#cwd,
-      isTrusted: this.#isTrusted,
-      toolsetFlag: this.#toolsetFlag,
-      toolFlags: this.#toolFlags,
-      guards: this.#guards(),
-      settings: this.#lastGood,
-      answers: this.#trust.answers,
-    };
+    return { ...this.#origin, guards: this.#guards(), settings: this.#lastGood, answers: this.#trust.answers };
+  }
+
+  /** Throws the fault in the settings, if there is one. */
+  get delegation(): DelegationContext {
+    if (this.mandate instanceof SubagentError) throw this.mandate;
+    return this.mandate;
   }
 
   /** While a file is faulty no new task starts, and those under way keep the last good settings. */
@@ -95,36 +87,17 @@ export class RootConfig {
     this.#lastGood ??= earlier.origin.settings;
   }
 
-  get toolset(): Static<typeof ToolsetSetting> {
-    return Value.Check(ToolsetSetting, this.#toolsetFlag) ? this.#toolsetFlag : (this.settings.toolset ?? "minimal");
+  get toolset(): Toolset {
+    const { toolsetFlag } = this.#origin;
+    return Value.Check(Toolset, toolsetFlag) ? toolsetFlag : (this.settings.toolset ?? "minimal");
   }
 
-  get isolation(): Isolation | undefined {
-    return this.settings.isolation;
-  }
-
-  get roleModels(): Record<string, string> {
-    return this.settings.role_models ?? {};
-  }
-
-  get excludeExtensions(): string[] {
-    return this.settings.exclude_extensions ?? EXCLUDED_BY_DEFAULT;
-  }
-
-  get fallbackModels(): string[] {
-    return this.settings.fallback_models ?? [];
-  }
-
-  get verifyTimeoutMs(): number {
-    return this.settings.verify_timeout_ms;
-  }
-
-  get worktreeTimeoutMs(): number {
-    return this.settings.worktree_timeout_ms;
+  get maxQueuedTasks(): number {
+    return this.settings.max_queued_tasks ?? (this.toolset === "full" ? QUEUE_OF_FULL_TOOLSET : 0);
   }
 
   get toolLimits(): ToolLimits | undefined {
-    return toolLimitsOf(this.settings.tool_limits, this.#toolFlags, this.#guards());
+    return toolLimitsOf(this.settings.tool_limits, this.#origin.toolFlags, this.#guards());
   }
 
   /** Returns the function that stops following. What was read last then stands, for a tree that outlives its window. */
@@ -137,20 +110,7 @@ export class RootConfig {
   }
 
   tellOfToolFlags(): void {
-    this.#report(flagNotice(this.settings.tool_limits, this.#toolFlags));
-  }
-
-  get limits(): Limits {
-    const { max_depth, max_live_agents, max_children_per_agent = Number.POSITIVE_INFINITY } = this.settings;
-    const { max_queued_tasks, max_task_cost, max_session_cost } = this.settings;
-    return {
-      maxDepth: max_depth,
-      maxLiveAgents: max_live_agents,
-      maxChildrenPerAgent: max_children_per_agent,
-      maxQueuedTasks: max_queued_tasks ?? (this.toolset === "full" ? QUEUE_OF_FULL_TOOLSET : 0),
-      maxTaskCost: max_task_cost,
-      maxSessionCost: max_session_cost,
-    };
+    this.#report(flagNotice(this.settings.tool_limits, this.#origin.toolFlags));
   }
 
   /** The project, if it has files of ours that are left out for want of trust. */
@@ -167,11 +127,18 @@ export class RootConfig {
     else this.#report([`${project} is not trusted, so its roles and subagent settings are not used.`]);
   }
 
+  /** The `.pi` folder of a project, by default the root's. Asks for trust if need be, and rejects without it. */
   async folderFor(project?: string): Promise<string> {
     const { fs } = this.#system;
     const directory = project ?? findProject(fs, this.#cwd) ?? projectChain(fs, this.#cwd).at(-1) ?? this.#cwd;
     if (await this.#trust.obtain(directory)) return join(directory, CONFIG_DIR_NAME);
     throw new Error(`${directory} is not trusted, so its roles and subagent settings would not be used.`);
+  }
+
+  /** The folder that a command means, which is the user's unless its first word is `project`, and its other words. */
+  async scopeOf(typed: string): Promise<[folder: string, rest: string]> {
+    const [isProject, rest = ""] = /^project(?:\s+(.*))?$/s.exec(typed) ?? [];
+    return isProject ? [await this.folderFor(), rest] : [this.#system.agentDir, typed];
   }
 
   reread(): void {
@@ -180,9 +147,10 @@ export class RootConfig {
   }
 
   #load(settings?: Settings): DelegationContext | SubagentError {
+    const { toolsetFlag } = this.#origin;
     try {
-      if (this.#toolsetFlag !== undefined && !Value.Check(ToolsetSetting, this.#toolsetFlag)) {
-        const fault = `--subagents-toolset must be minimal or full, not ${shown(this.#toolsetFlag)}`;
+      if (toolsetFlag !== undefined && !Value.Check(Toolset, toolsetFlag)) {
+        const fault = `--subagents-toolset must be minimal or full, not ${shown(toolsetFlag)}`;
         throw new SubagentError("INVALID_CONFIG", `${fault}. Start Pi again.`);
       }
       const report = (problems: string[]): void => this.#report(problems);

@@ -1,8 +1,9 @@
 /** Changes one key of a setting file, and leaves the rest as its author laid it out. */
 import { createScanner, type Node, parseTree } from "jsonc-parser";
 import { messageOf } from "../model/errors.ts";
+import { Queue } from "../shared/async.ts";
 import { isRecord } from "../shared/text.ts";
-import { replaceFile, type UserFiles } from "./files.ts";
+import { saveUserFile, type UserFiles } from "./files.ts";
 import { checkSettings, parseJson, readSettingText, settingFileIn } from "./settings.ts";
 
 const endOf = ({ offset, length }: Node): number => offset + length;
@@ -72,14 +73,19 @@ export function writtenSettings(files: UserFiles, folder: string): Record<string
   }
 }
 
+/** Each change must read what the one before it wrote. */
+const changes = new Queue();
+
 /** Undefined removes the key. The file's other keys may be wrong, so that several can be put right in turn. */
-export function changeSetting(files: UserFiles, folder: string, key: string, value: unknown): void {
+export function changeSetting(files: UserFiles, folder: string, key: string, value: unknown): Promise<void> {
   const path = settingFileIn(folder);
-  const isWritten = Object.hasOwn(writtenSettings(files, folder), key);
-  try {
-    if (value !== undefined || !isWritten) checkSettings(files, { [key]: value }, folder !== files.agentDir);
-    replaceFile(files.fs, path, withKey(readSettingText(files, path), key, JSON.stringify(value)));
-  } catch (error) {
-    throw new Error(`Nothing was changed: ${messageOf(error)}.`);
-  }
+  return changes.run(async () => {
+    const isWritten = Object.hasOwn(writtenSettings(files, folder), key);
+    try {
+      if (value !== undefined || !isWritten) checkSettings(files, { [key]: value }, folder !== files.agentDir);
+      await saveUserFile(files.fs, path, withKey(readSettingText(files, path), key, JSON.stringify(value)));
+    } catch (error) {
+      throw new Error(`Nothing was changed: ${messageOf(error)}.`);
+    }
+  });
 }

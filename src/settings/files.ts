@@ -1,9 +1,8 @@
 /** Finding and reading the files that people write: the user's, and a project's. */
 import { isUtf8 } from "node:buffer";
-import { randomUUID } from "node:crypto";
 import { dirname, join } from "node:path";
 import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
-import { type Fs, isAbsent } from "../shared/fs.ts";
+import { type Fs, isAbsent, realPathOf, replaceFile } from "../shared/fs.ts";
 
 /** Where one user's files are. */
 export interface UserFiles {
@@ -28,18 +27,11 @@ export function readSmallFile(fs: Fs, path: string): string {
   return new TextDecoder().decode(bytes);
 }
 
-/** All or nothing. A link, as dotfile managers make, stays a link, and the file keeps its mode. */
-export function replaceFile(fs: Fs, path: string, text: string): void {
+/** A link, as dotfile managers make, stays a link, and the file keeps its mode. */
+export function saveUserFile(fs: Fs, path: string, text: string): Promise<void> {
   const mode = fs.statSync(path, { throwIfNoEntry: false })?.mode;
-  const real = mode === undefined ? path : fs.realpathSync(path);
-  const draft = `${real}.${randomUUID()}.tmp`;
-  fs.mkdirSync(dirname(real), { recursive: true });
-  try {
-    fs.writeFileSync(draft, text, { mode: mode ?? 0o666, flush: true });
-    fs.renameSync(draft, real);
-  } finally {
-    fs.rmSync(draft, { force: true });
-  }
+  fs.mkdirSync(dirname(path), { recursive: true });
+  return replaceFile(fs, realPathOf(fs, path), text, { mode: mode ?? 0o666 });
 }
 
 /** Expands a leading `~`, `$HOME` or `${HOME}`, and nothing else. */

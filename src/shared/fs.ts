@@ -1,5 +1,6 @@
+import { randomUUID } from "node:crypto";
 import type nodeFs from "node:fs";
-import { dirname, isAbsolute, relative, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 
 /** The file system is passed in, so that the scenarios can run on one in memory. */
 export type Fs = typeof nodeFs;
@@ -38,4 +39,38 @@ export function isSamePath(fs: Fs, a: string, b: string): boolean {
 export function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+/** The path with its links followed, even if the file itself is not there. */
+export function realPathOf(fs: Fs, file: string): string {
+  if (fs.existsSync(file)) return fs.realpathSync(file);
+  return fs.existsSync(dirname(file)) ? join(fs.realpathSync(dirname(file)), basename(file)) : file;
+}
+
+/** Windows refuses a rename over a file that is open, as it is for a moment in another window or a virus scanner. */
+const RENAME_WAITS_MS = [10, 20, 40, 80, 160, 320, 640, 1280];
+
+/** Replaces a file whole or not at all. `mayCommit` has the last word, and throws to say no. */
+export async function replaceFile(
+  { promises }: Fs,
+  path: string,
+  text: string,
+  { mode = 0o600, mayCommit }: { mode?: number; mayCommit?: () => Promise<void> } = {},
+): Promise<void> {
+  const draft = `${path}.${randomUUID()}.tmp`;
+  const commit = async ([wait, ...later]: number[]): Promise<void> => {
+    await mayCommit?.();
+    await promises.rename(draft, path).catch(async (error: unknown) => {
+      if (wait === undefined || !(hasCode(error, "EPERM") || hasCode(error, "EBUSY"))) throw error;
+      await new Promise((resolve) => setTimeout(resolve, wait));
+      await commit(later);
+    });
+  };
+  try {
+    await promises.writeFile(draft, text, { mode, flag: "wx", flush: true });
+    await commit(RENAME_WAITS_MS);
+  } catch (error) {
+    await promises.unlink(draft).catch(() => undefined);
+    throw error;
+  }
 }

@@ -7,8 +7,8 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { type Static, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
+import type { Identity } from "../model/agent.ts";
 import { type Fs, ifMissing } from "../shared/fs.ts";
-import type { Identity } from "../tree/types.ts";
 import { identifyRoot } from "./inventory.ts";
 import { privateDirectory, sessionKey, storeError, storePath } from "./paths.ts";
 

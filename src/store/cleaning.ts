@@ -1,18 +1,13 @@
 /** What can go from the store. Whatever is in doubt is not offered. */
 import { basename, dirname, join } from "node:path";
+import type { AgentRecord, Identity } from "../model/agent.ts";
 import { messageOf } from "../model/errors.ts";
-import { type Fs, ifMissing } from "../shared/fs.ts";
-import type { AgentRecord, Identity } from "../tree/types.ts";
-import {
-  pathsIn,
-  readRemovedCosts,
-  realPathOf,
-  removedCostsPath,
-  type StoredTree,
-  takeInventory,
-} from "./inventory.ts";
+import { joined } from "../shared/figures.ts";
+import { type Fs, ifMissing, realPathOf } from "../shared/fs.ts";
+import { checkpointPath } from "./histories.ts";
+import { pathsIn, readRemovedCosts, removedCostsPath, type StoredTree, takeInventory } from "./inventory.ts";
 import { acquireLock, isHeld, isOpenElsewhere, type Lock } from "./lock.ts";
-import { directoryOf } from "./past.ts";
+import { directoryOf, headerOf } from "./past.ts";
 import { lockPath, privateDirectory, sessionKey, storePath, windowPath } from "./paths.ts";
 import type { StoreHost } from "./store.ts";
 
@@ -88,6 +83,20 @@ function wasDeleted(fs: Fs, { root, files }: StoredTree): boolean {
   }
 }
 
+/** By session id, the session files in and just below the folders that a session is likely to be moved to. */
+function sessionsIn(fs: Fs, folders: string[]): Map<string | undefined, string> {
+  const inside = (folder: string): string[] => {
+    try {
+      return pathsIn(fs, realPathOf(fs, folder));
+    } catch {
+      return [];
+    }
+  };
+  const near = [...new Set(folders)].flatMap(inside);
+  const files = [...near, ...near.flatMap(inside)].filter((path) => path.includes(".jsonl"));
+  return new Map(files.map((file) => [headerOf(fs, file)?.id, file]));
+}
+
 const identityOf = (history: string): Identity => ({ sessionId: basename(history, ".jsonl"), sessionFile: history });
 
 /** `locked` has the keys of the trees whose locks the caller holds. */
@@ -110,6 +119,11 @@ export async function findClutter({ store, branches, own, kept }: Scope, locked:
     for (const { sessionFile } of [tree.root, ...tree.agents.map(({ record }) => record)])
       users.set(real(sessionFile), (users.get(real(sessionFile)) ?? new Set()).add(tree));
   if (own) stored.delete(real(own.sessionFile));
+  const lost = trees.filter(({ root }) => root.sessionId !== own?.sessionId && isMissing(fs, root.sessionFile));
+  const folders = [...lost.map(({ root }) => root), ...(own ? [own] : [])].map(({ sessionFile }) =>
+    dirname(sessionFile),
+  );
+  const found = sessionsIn(fs, lost.length > 0 ? [join(agentDir, "sessions"), ...folders] : []);
 
   for (const tree of trees) {
     const { key, root, files, agents, isPartial } = tree;
@@ -124,9 +138,10 @@ export async function findClutter({ store, branches, own, kept }: Scope, locked:
     const ownDrafts = [...drafts].filter((draft) => files.has(draftFor(draft)));
     for (const draft of ownDrafts) drafts.delete(draft);
 
-    const isGone = root.sessionId !== own?.sessionId && isMissing(fs, root.sessionFile);
+    const isLost = lost.includes(tree);
+    const movedTo = isLost ? found.get(root.sessionId) : undefined;
     const spare = (why: string): void =>
-      void (isGone && spared.push(`The agents of ${root.sessionFile} stay: ${why}.`));
+      void (isLost && spared.push(`The agents of ${root.sessionFile} stay: ${why}.`));
     if (isInUse || isPartial) {
       spare(isInUse ? "they are in use" : "one of their parent files is damaged or missing");
       continue;
@@ -134,14 +149,17 @@ export async function findClutter({ store, branches, own, kept }: Scope, locked:
     items.push(...ownDrafts.map((draft): Item => ({ kind: "temporary", label: draft, paths: [draft], root })));
     const ours = (history: string): string[] => {
       const isShared = [...(users.get(real(history)) ?? [])].some((user) => user !== tree);
-      return isShared ? [] : [stored.get(real(history)) ?? []].flat();
+      const path = isShared ? undefined : stored.get(real(history));
+      const checkpoints = checkpointPath(agentDir, identityOf(history));
+      return path ? [...(fs.existsSync(checkpoints) ? [checkpoints] : []), path] : [];
     };
     const finished: string[] = [];
     for (const history of removed)
       if (ours(history).length > 0 && !(await branches.holdsWork(identityOf(history), undefined)))
         finished.push(history);
 
-    if (isGone && wasDeleted(fs, tree)) {
+    if (movedTo) spare(`it was moved to ${movedTo}. Move it back to use them`);
+    else if (isLost && wasDeleted(fs, tree)) {
       let holdsWork = removed.some((history) => ours(history).length > 0 && !finished.includes(history));
       for (const record of records) holdsWork ||= await branches.holdsWork(record, record.branch);
       if (!holdsWork) {
@@ -151,7 +169,8 @@ export async function findClutter({ store, branches, own, kept }: Scope, locked:
         const parents = [...files].sort(([, a], [, b]) => Number(!a.parent) - Number(!b.parent)).map(([path]) => path);
         const paths = [...new Set([...histories, removedCostsPath(agentDir, root), ...notes, ...parents])];
         const names = agents.map(({ path }) => path.join(" > ")).join(", ") || "no agents";
-        items.push({ kind: "tree", label: `${directoryOf(fs, tree) ?? root.sessionFile}: ${names}`, paths, root });
+        const label = `${joined([directoryOf(fs, tree), names], ": ")} (its session was ${root.sessionFile})`;
+        items.push({ kind: "tree", label, paths, root });
         continue;
       }
       spare("one has work that is not merged, or whose repository cannot be read");
@@ -159,7 +178,12 @@ export async function findClutter({ store, branches, own, kept }: Scope, locked:
 
     for (const history of finished) {
       const parentFile = [...files].filter(([, { owner }]) => owner.sessionFile === history).map(([path]) => path);
-      items.push({ kind: "history", label: history, paths: [...parentFile, ...ours(history)], root });
+      items.push({
+        kind: "history",
+        label: history,
+        paths: [...parentFile, ...ours(history)],
+        root,
+      });
     }
   }
 

@@ -1,7 +1,7 @@
 /** Every root's tree, as the parent files have it. Nothing here writes or locks. */
-import { basename, dirname, join } from "node:path";
-import { type Fs, ifMissing, isSamePath } from "../shared/fs.ts";
-import type { AgentRecord, Identity } from "../tree/types.ts";
+import { basename, join } from "node:path";
+import type { AgentRecord, Identity } from "../model/agent.ts";
+import { type Fs, ifMissing, isSamePath, realPathOf } from "../shared/fs.ts";
 import { contentOf, type ParentContent, parentFilePath, rootNamedIn } from "./parent-file.ts";
 import { privateDirectory, sessionKey, storePath } from "./paths.ts";
 
@@ -31,7 +31,7 @@ export function pathsIn(fs: Fs, folder: string): string[] {
 function readParent(fs: Fs, path: string): ParentContent | undefined {
   try {
     const content = fs.lstatSync(path).isFile() ? contentOf(fs.readFileSync(path, "utf8")) : undefined;
-    return content && basename(path) === `${sessionKey(content.owner)}.json` ? content : undefined;
+    return typeof content === "object" && basename(path) === `${sessionKey(content.owner)}.json` ? content : undefined;
   } catch {
     return undefined;
   }
@@ -73,11 +73,6 @@ export function takeInventory(fs: Fs, agentDir: string): Inventory {
 
 /** A session with neither has never delegated, which spares it the search. */
 const SIGNS_OF_AGENTS = ['"customType":"subagent-', '"toolName":"subagent"'];
-
-export function realPathOf(fs: Fs, file: string): string {
-  if (fs.existsSync(file)) return fs.realpathSync(file);
-  return fs.existsSync(dirname(file)) ? join(fs.realpathSync(dirname(file)), basename(file)) : file;
-}
 
 /**
  * Looks through the whole store for a tree under another path: one in another case, or one with a symlink in it, which

@@ -1,22 +1,25 @@
 /** One project's agents, from every session. */
 import { dirname, join } from "node:path";
-import { type FileEntry, parseSessionEntries } from "@earendil-works/pi-coding-agent";
+import type { FileEntry, SessionHeader } from "@earendil-works/pi-coding-agent";
+import type { AgentRecord, Identity } from "../model/agent.ts";
 import { messageOf } from "../model/errors.ts";
-import { type Fs, isInside } from "../shared/fs.ts";
+import { ENTRY } from "../model/mail.ts";
+import { type AgentStatus, stateAfter, stateAfterKill, statusAtRest } from "../model/status.ts";
+import type { Outcome } from "../model/task.ts";
+import { type Fs, isInside, realPathOf } from "../shared/fs.ts";
 import { field, textOf } from "../shared/text.ts";
-import { type AgentRecord, ENTRY, type Identity, type Outcome } from "../tree/types.ts";
-import { endIn, usageIn } from "./histories.ts";
-import { readRemovedCosts, realPathOf, type StoredTree, takeInventory } from "./inventory.ts";
+import { endIn, startIn, usageIn } from "./histories.ts";
+import { readRemovedCosts, type StoredTree, takeInventory } from "./inventory.ts";
 import { isHeld } from "./lock.ts";
 import { lockPath } from "./paths.ts";
 import type { StoreHost } from "./store.ts";
+import { entriesIn, readPart } from "./tail.ts";
 
 export interface PastAgent extends Glance {
   /** Empty for an agent that was removed, whose name and role went with its record. */
   path: string[];
   role?: string;
-  /** One word, as in `/agents`. */
-  standing: string;
+  status: AgentStatus;
   branch?: string;
   history: string;
   root: Identity;
@@ -38,17 +41,9 @@ function checkoutOf(fs: Fs, cwd: string): string {
 
 /** Where its session was started, or if that is gone, where its first agent worked. */
 export function directoryOf(fs: Fs, { root, agents }: StoredTree): string | undefined {
-  let cwd = cwdOf(fs, root.sessionFile);
-  for (const { record } of agents) cwd ??= cwdOf(fs, record.sessionFile);
+  let cwd = headerOf(fs, root.sessionFile)?.cwd;
+  for (const { record } of agents) cwd ??= headerOf(fs, record.sessionFile)?.cwd;
   return cwd;
-}
-
-function standingOf(record: AgentRecord | undefined, { outcome }: Glance, isLocked: boolean): string {
-  const { state, stopped } = record ?? {};
-  if (isLocked && (state === "running" || state === "opening")) return "running";
-  if (outcome && outcome !== "aborted") return outcome === "completed" ? "done" : outcome;
-  if (stopped) return "stopped";
-  return outcome || state === "running" || state === "interrupted" ? "interrupted" : "idle";
 }
 
 export async function readPast(host: StoreHost, cwd: string): Promise<Past> {
@@ -63,11 +58,16 @@ export async function readPast(host: StoreHost, cwd: string): Promise<Past> {
     if (!directory || !isInside(project, realPathOf(fs, directory))) continue;
     const isAtWork = tree.agents.some(({ record }) => record.state === "running" || record.state === "opening");
     const isLocked = isAtWork && (await isHeld(host, lockPath(agentDir, root)));
+    const statuses = new Map<string, AgentStatus>();
     const add = (history: string, path: string[], record?: AgentRecord): void => {
       try {
         const glance = glanceAt(fs, history);
         const known = { role: record?.roleSnapshot.id, branch: record?.branch?.name };
-        agents.push({ ...glance, ...known, path, history, root, standing: standingOf(record, glance, isLocked) });
+        const stored = record ?? stateAfter(glance.outcome === "aborted" ? "parent" : undefined);
+        const state = isLocked ? stored : stateAfterKill(stored, glance.outcome);
+        const status = statusAtRest(state, glance.outcome, statuses.get(JSON.stringify(path.slice(0, -1))));
+        if (record) statuses.set(JSON.stringify(path), status);
+        agents.push({ ...glance, ...known, path, history, root, status });
       } catch (error) {
         passedOver.push(`${history}: ${fs.existsSync(history) ? messageOf(error) : "it is missing"}`);
       }
@@ -82,7 +82,7 @@ export async function readPast(host: StoreHost, cwd: string): Promise<Past> {
   return { agents: agents.sort((a, b) => b.at - a.at), passedOver };
 }
 
-// What the two ends of a session file say. The rest is never read, since it can be many megabytes.
+// What the two ends of a history say. The rest is never read.
 
 /** Enough for a header and the start of a first task, or for most tasks' endings. */
 const NEAR = 4096;
@@ -101,37 +101,16 @@ interface Glance {
   isCostPartial: boolean;
 }
 
-type Slice = (from: number, length: number) => string;
-
-function withFile<T>(fs: Fs, file: string, use: (slice: Slice, size: number, modified: number) => T): T {
-  // Opening a pipe would never return.
-  const stats = fs.statSync(file);
-  if (!stats.isFile()) throw new Error("it is not a file");
-  const handle = fs.openSync(file, "r");
-  const slice: Slice = (from, length) => {
-    const bytes = Buffer.allocUnsafe(length);
-    return bytes.toString("utf8", 0, fs.readSync(handle, bytes, 0, length, Math.max(from, 0)));
-  };
-  try {
-    return use(slice, stats.size, stats.mtimeMs);
-  } finally {
-    fs.closeSync(handle);
-  }
-}
-
-/** Pi's parser skips a line that was cut, but not one such as `null`. */
-const entriesIn = (text: string): FileEntry[] => parseSessionEntries(text).filter((entry) => entry?.type);
-
-function cwdIn(head: string): string {
+function headerIn(head: string): SessionHeader {
   const [header] = entriesIn(head.slice(0, head.indexOf("\n") + 1));
   if (header?.type !== "session" || typeof header.cwd !== "string") throw new Error("it is empty or has no header");
-  return header.cwd;
+  return header;
 }
 
 /** Undefined if the file cannot be read. */
-export function cwdOf(fs: Fs, file: string): string | undefined {
+export function headerOf(fs: Fs, file: string): SessionHeader | undefined {
   try {
-    return withFile(fs, file, (slice) => cwdIn(slice(0, NEAR)));
+    return headerIn(readPart(fs, file, 0, NEAR).toString());
   } catch {
     return undefined;
   }
@@ -172,13 +151,12 @@ function fromEntries(entries: FileEntry[], isWhole: boolean): Omit<Glance, "at" 
   let since = 0;
   let open: { latestTask?: string } | undefined;
   for (const entry of entries) {
-    const ended = fromEnding(entry);
+    const [started, ended] = [startIn(entry), fromEnding(entry)];
     if (ended) {
       const before = ended.isCostPartial ? past : undefined;
       past = before ? { ...ended, cost: ended.cost + before.cost, isCostPartial: before.isCostPartial } : ended;
       [since, open] = [0, undefined];
-    } else if (entry.type === "custom" && entry.customType === ENTRY.taskStarted)
-      open = { latestTask: field(entry.data, "number") === 1 ? undefined : String(field(entry.data, "firstLine")) };
+    } else if (started) open = { latestTask: started.number === 1 ? undefined : started.firstLine };
     else if (field(endIn(entry), "refused")) open = undefined;
     else since += usageIn(entry).cost;
   }
@@ -191,14 +169,14 @@ function fromEntries(entries: FileEntry[], isWhole: boolean): Omit<Glance, "at" 
 
 /** Throws the cause if the history cannot be read. */
 export function glanceAt(fs: Fs, file: string): Glance {
-  return withFile(fs, file, (slice, size, modified) => {
-    const head = slice(0, NEAR);
-    cwdIn(head);
-    const tail = slice(size - NEAR, NEAR).trimEnd();
-    const [last] = entriesIn(tail.slice(tail.lastIndexOf("\n") + 1));
-    const ended = fromEnding(last);
-    const summary = ended && !ended.isCostPartial ? ended : fromEntries(entriesIn(slice(size - FAR, FAR)), size <= FAR);
-    const task = firstTaskIn(head) ?? firstPromptIn(slice(0, FAR)) ?? summary.latestTask ?? "";
-    return { ...summary, task, at: Date.parse(last?.timestamp ?? "") || modified };
-  });
+  const part = (from: number, length?: number): string => readPart(fs, file, from, length).toString();
+  const { size, mtimeMs } = fs.statSync(file);
+  const head = part(0, NEAR);
+  headerIn(head);
+  const tail = part(-NEAR).trimEnd();
+  const [last] = entriesIn(tail.slice(tail.lastIndexOf("\n") + 1));
+  const ended = fromEnding(last);
+  const summary = ended && !ended.isCostPartial ? ended : fromEntries(entriesIn(part(-FAR)), size <= FAR);
+  const task = firstTaskIn(head) ?? firstPromptIn(part(0, FAR)) ?? summary.latestTask ?? "";
+  return { ...summary, task, at: Date.parse(last?.timestamp ?? "") || mtimeMs };
 }

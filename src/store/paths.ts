@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { join, resolve } from "node:path";
+import type { Identity } from "../model/agent.ts";
 import { messageOf, SubagentError } from "../model/errors.ts";
 import { type Fs, ifMissing } from "../shared/fs.ts";
-import type { Identity } from "../tree/types.ts";
 
 export function storeError(error: unknown, path: string): SubagentError {
   if (error instanceof SubagentError) return error;

@@ -1,42 +1,54 @@
-/** Whether a report arrived is not stored anywhere. It is read off the parent's conversation. */
-import type { FileEntry } from "@earendil-works/pi-coding-agent";
+/** Whether a report has arrived is not stored anywhere. It is read off the parent's conversation. */
+
+import type { ExtensionContext, FileEntry, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { ENTRY, type Receipts } from "../model/mail.ts";
+import { taskKey } from "../model/task.ts";
 import { field, listAt } from "../shared/text.ts";
-import { ENTRY, type Receipt } from "../tree/types.ts";
 
-function receiptOf(report: unknown): Receipt[] {
+function keyIn(report: unknown): string[] {
   const [sessionFile, task] = [field(report, "sessionFile"), field(report, "task")];
-  return typeof sessionFile === "string" && typeof task === "number" ? [{ sessionFile, task }] : [];
+  return typeof sessionFile === "string" && typeof task === "number" ? [taskKey(sessionFile, task)] : [];
 }
 
-function noticed(details: unknown): Receipt[] {
-  if (field(details, "tasks")) return listAt(details, "tasks").flatMap(receiptOf);
-  return listAt(details, "names").map((name) => ({ name: String(name) }));
+/** Format 1's first notices have only names. Such a name is about an older task if a start marker follows it. */
+function noticed(details: unknown, later: () => SessionEntry[]): string[] {
+  if (field(details, "tasks")) return listAt(details, "tasks").flatMap(keyIn);
+  const restarted = later().map((entry) => field(dataOf(entry, "subagent-started"), "name"));
+  return listAt(details, "names").flatMap((name) => (restarted.includes(name) ? [] : String(name)));
 }
 
-/** Earlier versions marked each task's start in the root's session. A notice from before that is about an older task. */
-function isCurrent(receipt: Receipt, entries: FileEntry[], at: number): boolean {
-  if (!("name" in receipt)) return true;
-  const restarts = (entry: FileEntry): boolean =>
-    entry.type === "custom" && entry.customType === "subagent-started" && field(entry.data, "name") === receipt.name;
-  return !entries.slice(at).some(restarts);
-}
+/** The data of one of our entries of this type. */
+export const dataOf = (entry: FileEntry | undefined, type: string): unknown =>
+  entry?.type === "custom" && entry.customType === type ? entry.data : undefined;
 
-export function receiptsIn(entries: FileEntry[]): Receipt[] {
+function heardIn(entries: SessionEntry[]): Receipts["current"] {
   const results = entries.flatMap((entry) =>
     entry.type === "message" && entry.message.role === "toolResult" ? [entry.message] : [],
   );
   const finishedCalls = new Set<unknown>(results.filter(({ isError }) => !isError).map(({ toolCallId }) => toolCallId));
-  const reportsIn = (details: unknown): Receipt[] => listAt(details, "reports").flatMap(receiptOf);
-  return [
-    ...results.flatMap(({ details }) => reportsIn(details)),
-    ...entries.flatMap((entry, at) => {
-      if (entry.type === "custom_message" && entry.customType === ENTRY.report) return receiptOf(entry.details);
-      if (entry.type === "custom_message" && entry.customType === ENTRY.notice)
-        return noticed(entry.details).flatMap((it) => (isCurrent(it, entries, at) ? { ...it, isNotice: true } : []));
-      if (entry.type === "custom" && entry.customType === ENTRY.consumed) return reportsIn(entry.data);
-      if (entry.type !== "custom" || entry.customType !== ENTRY.returned) return [];
-      // What a script was given has arrived only if the script came to its end.
-      return finishedCalls.has(field(entry.data, "toolCallId")) ? reportsIn(entry.data) : [];
-    }),
-  ];
+  const reports = results.flatMap(({ details }) => listAt(details, "reports"));
+  const notices: string[] = [];
+  for (const [at, entry] of entries.entries()) {
+    const letter = entry.type === "custom_message" ? entry : undefined;
+    if (letter?.customType === ENTRY.report) reports.push(letter.details);
+    if (letter?.customType === ENTRY.notice) notices.push(...noticed(letter.details, () => entries.slice(at)));
+    reports.push(...listAt(dataOf(entry, ENTRY.consumed), "reports"));
+    // What a script was given has arrived only if the script came to its end.
+    const returned = dataOf(entry, ENTRY.returned);
+    if (returned && finishedCalls.has(field(returned, "toolCallId"))) reports.push(...listAt(returned, "reports"));
+  }
+  const heard: Receipts["current"] = new Map(notices.map((key) => [key, "notice"]));
+  for (const key of reports.flatMap(keyIn)) heard.set(key, "report");
+  return heard;
+}
+
+/** `all` has the entries of every branch. An agent has only its one branch, since nobody goes back in its history. */
+export function receiptsIn(branch: SessionEntry[], all = branch): Receipts {
+  const current = heardIn(branch);
+  const ever = new Set((all.length > branch.length ? heardIn(all) : current).keys());
+  return { current, ever, inView: new Set(branch.map(({ id }) => id)) };
+}
+
+export function receiptsOf({ sessionManager }: ExtensionContext): Receipts {
+  return receiptsIn(sessionManager.getBranch(), sessionManager.getEntries());
 }

@@ -1,12 +1,13 @@
 /** One root's part of the store: its parent files and histories, read at any time and written under the lock. */
-
+import type { AgentRecord, Identity } from "../model/agent.ts";
 import { quote, SubagentError } from "../model/errors.ts";
+import type { Letter } from "../model/mail.ts";
+import { stateAfterKill } from "../model/status.ts";
+import type { Checkpoint, TaskStart } from "../model/task.ts";
 import { Queue } from "../shared/async.ts";
 import { type Fs, ifMissing } from "../shared/fs.ts";
-import type { Letter } from "../tree/session-port.ts";
-import type { History, Lineage, NoOutcome, Store, StoredAgent, TaskDetails, Writer } from "../tree/store-port.ts";
-import { type AgentRecord, type Identity, NO_USAGE, type TaskRecord, type TaskStart } from "../tree/types.ts";
-import { createHistory, detailsOf, Histories, type TaskLog } from "./histories.ts";
+import type { History, Lineage, Store, StoredAgent, TaskEnd, Writer } from "../tree/store-port.ts";
+import { checkpointPath, createHistory, Histories } from "./histories.ts";
 import { addRemovedCosts, identifyRoot, readRemovedCosts, removedCostsPath } from "./inventory.ts";
 import { acquireLock, isHeld, type Lock, type LockHost, noteWindow } from "./lock.ts";
 import { type Children, ParentFile } from "./parent-file.ts";
@@ -16,27 +17,61 @@ export interface StoreHost extends LockHost {
   agentDir: string;
 }
 
-type Change = (children: Children) => void;
+const topOf = (root: Identity): Lineage => ({ owner: root, parent: null });
 
-/** One root's part of `<agentDir>/subagents`. Without a root identity, as under `--no-session`, it refuses. */
+function below({ owner }: Lineage, { sessionId, sessionFile }: Identity): Lineage {
+  return { owner: { sessionId, sessionFile }, parent: owner };
+}
+
+async function readTree(
+  fileOf: (lineage: Lineage) => ParentFile,
+  histories: Histories,
+  lineage: Lineage,
+  ids = new Set([lineage.owner.sessionId]),
+): Promise<StoredAgent[]> {
+  const file = fileOf(lineage);
+  const agents: Omit<StoredAgent, "tasks">[] = [];
+  for (const [name, record] of await file.read(lineage.parent !== null)) {
+    if (ids.has(record.sessionId)) throw file.damaged(`repeats the session id of ${quote(name)}, or forms a cycle`);
+    ids.add(record.sessionId);
+    const children = record.hasChildren ? await readTree(fileOf, histories, below(lineage, record), ids) : [];
+    agents.push({ name, record, children });
+  }
+  return Promise.all(agents.map(async (agent) => ({ ...agent, tasks: await histories.tasksOf(agent.record) })));
+}
+
+/** Puts to rest, in memory, the agents that a window left in mid-task. Returns those it changed. */
+function settle(lineage: Lineage, agents: StoredAgent[]): [Lineage, StoredAgent][] {
+  return agents.flatMap((agent) => {
+    const { record, tasks, children } = agent;
+    const changed = settle(below(lineage, record), children);
+    agent.record = { ...record, ...stateAfterKill(record, tasks.at(-1)?.ending?.outcome, tasks.at(-1)?.isSideChat) };
+    return agent.record.state === record.state ? changed : [...changed, [lineage, agent]];
+  });
+}
+
+/** Without a root identity, as under `--no-session`, it refuses. */
 export function createStore(host: StoreHost, given: Identity | undefined): Store {
   const { fs, agentDir } = host;
-  const histories = new Histories(fs);
-  // Outlives the lock, so that a file deleted between two periods is not taken for an empty tree.
-  const seen = new Set<string>();
-  let root: Identity | undefined;
-  const lockOf = (identity: Identity): string => lockPath(agentDir, identity);
+  const histories = new Histories(fs, agentDir);
+  // These outlive the lock, so that a file deleted between two periods is not taken for an empty tree.
+  const files = new Map<string, ParentFile>();
+  let identified: Identity | undefined;
+  const identify = async (session: Identity): Promise<Identity> =>
+    (identified ??= await identifyRoot(fs, agentDir, session));
+
   return {
     async peek() {
       if (!given) return { agents: [], inUse: false };
-      root ??= await identifyRoot(fs, agentDir, given);
+      const root = await identify(given);
+      const lock = lockPath(agentDir, root);
       // A window may take or release the lock while we read.
-      const wasHeld = await isHeld(host, lockOf(root));
-      const agents = await new TreeFiles(fs, agentDir, root, histories, new Set()).tree();
-      const isLocked = wasHeld || (await isHeld(host, lockOf(root)));
-      if (!isLocked) settle({ owner: root, parent: null }, agents);
+      const wasHeld = await isHeld(host, lock);
+      const agents = await readTree((lineage) => new ParentFile(fs, agentDir, root, lineage), histories, topOf(root));
+      const isLocked = wasHeld || (await isHeld(host, lock));
+      if (!isLocked) settle(topOf(root), agents);
       // An agent that was stuck at this window's reload keeps the lock, but nobody else is delivering reports.
-      return { agents, inUse: isLocked && host.ownLocks.get(lockOf(root)) !== "held" };
+      return { agents, inUse: isLocked && host.ownLocks.get(lock) !== "held" };
     },
 
     async acquire(onLost) {
@@ -45,17 +80,18 @@ export function createStore(host: StoreHost, given: Identity | undefined): Store
         throw new SubagentError("ROOT_SESSION_NOT_PERSISTENT", message);
       }
       try {
-        const directory = (name: string): Promise<string> => privateDirectory(fs, agentDir, name);
-        const [folder] = await Promise.all([directory("histories"), directory("locks"), directory("sessions")]);
-        root ??= await identifyRoot(fs, agentDir, given);
-        const lock = await acquireLock(host, lockOf(root), onLost);
+        await Promise.all(
+          ["histories", "locks", "sessions", "checkpoints"].map((name) => privateDirectory(fs, agentDir, name)),
+        );
+        const root = await identify(given);
+        const lock = await acquireLock(host, lockPath(agentDir, root), onLost);
         try {
           noteWindow(host, windowPath(agentDir, root));
         } catch (error) {
           await lock.release();
           throw error;
         }
-        return new LockedStore(host, new TreeFiles(fs, agentDir, root, histories, seen), lock, histories, folder);
+        return new LockedStore(host, root, lock, histories, files);
       } catch (error) {
         throw storeError(error, storePath(agentDir));
       }
@@ -67,23 +103,26 @@ class LockedStore implements Writer {
   readonly root: Identity;
   readonly #fs: Fs;
   readonly #agentDir: string;
-  readonly #files: TreeFiles;
   readonly #lock: Lock;
   readonly #histories: Histories;
-  /** Where new histories go. */
-  readonly #folder: string;
-  /** By file, the changes that will share its next write. */
-  readonly #batches = new Map<string, { changes: Change[]; written: Promise<void> }>();
+  readonly #files: Map<string, ParentFile>;
+  /** The changes that will share a file's next write. */
+  readonly #batches = new Map<ParentFile, { changes: ((children: Children) => void)[]; written: Promise<void> }>();
   readonly #queue = new Queue();
 
-  constructor({ fs, agentDir }: StoreHost, files: TreeFiles, lock: Lock, histories: Histories, folder: string) {
-    this.root = files.root;
+  constructor(
+    { fs, agentDir }: StoreHost,
+    root: Identity,
+    lock: Lock,
+    histories: Histories,
+    files: Map<string, ParentFile>,
+  ) {
+    this.root = root;
     this.#fs = fs;
     this.#agentDir = agentDir;
-    this.#files = files;
     this.#lock = lock;
     this.#histories = histories;
-    this.#folder = folder;
+    this.#files = files;
   }
 
   get lost(): SubagentError | undefined {
@@ -92,9 +131,10 @@ class LockedStore implements Writer {
 
   /** The whole tree is checked before any of it is rewritten. */
   async restore(): Promise<StoredAgent[]> {
-    const tree = await this.#files.tree();
-    const changed = settle({ owner: this.root, parent: null }, tree);
-    await Promise.all(changed.map(([lineage, { name, record }]) => this.save(lineage, name, record)));
+    const tree = await readTree((lineage) => this.#fileOf(lineage), this.#histories, topOf(this.root));
+    await Promise.all(
+      settle(topOf(this.root), tree).map(([lineage, { name, record }]) => this.save(lineage, name, record)),
+    );
     return tree;
   }
 
@@ -107,28 +147,27 @@ class LockedStore implements Writer {
   }
 
   createHistory(cwd: string): Promise<History> {
-    return this.#underLock(this.#folder, () => createHistory(this.#fs, this.#folder, cwd));
+    const folder = storePath(this.#agentDir, "histories");
+    return this.#underLock(folder, () => createHistory(this.#fs, folder, cwd));
   }
 
-  async readHistory(identity: Identity): Promise<History> {
-    // The entries would stay in memory for as long as the task opens.
-    const { entries: _, ...history } = await this.#histories.read(identity);
-    return history;
-  }
-
-  async readTask(identity: Identity, number: number): Promise<TaskDetails> {
-    const { entries, cwd, receipts } = await this.#histories.read(identity);
-    return { ...detailsOf(entries, number), cwd, receipts };
+  readHistory(agent: AgentRecord, task?: number): Promise<History> {
+    return this.#histories.read(agent, task);
   }
 
   startTask(history: History, start: TaskStart, letters: Letter[]): Promise<string> {
     return this.#underLock(history.identity.sessionFile, () => this.#histories.start(history, start, letters));
   }
 
-  async endTask(identity: Identity, end: TaskRecord | NoOutcome, letters: Letter[]): Promise<boolean> {
-    if (!(await this.#fs.promises.lstat(identity.sessionFile).catch(ifMissing))) return false;
-    await this.#histories.end(identity, end, letters, this.#lock.verify).catch((error: unknown) => {
-      throw storeError(error, identity.sessionFile);
+  saveCheckpoint(history: Identity, task: number, checkpoint: Checkpoint): Promise<void> {
+    const path = checkpointPath(this.#agentDir, history);
+    return this.#underLock(path, () => this.#histories.addCheckpoint(history, task, checkpoint));
+  }
+
+  async endTask(history: Identity, end: TaskEnd, letters: Letter[]): Promise<boolean> {
+    if (!(await this.#fs.promises.lstat(history.sessionFile).catch(ifMissing))) return false;
+    await this.#histories.end(history, end, letters, this.#lock.verify).catch((error: unknown) => {
+      throw storeError(error, history.sessionFile);
     });
     return true;
   }
@@ -161,102 +200,28 @@ class LockedStore implements Writer {
     }
   }
 
+  #fileOf(lineage: Lineage): ParentFile {
+    const key = JSON.stringify(lineage);
+    const file = this.#files.get(key) ?? new ParentFile(this.#fs, this.#agentDir, this.root, lineage);
+    this.#files.set(key, file);
+    return file;
+  }
+
   /** Writes go one at a time, and each reads its file first, so a damaged or foreign file is never overwritten. */
-  #update(lineage: Lineage, change: Change): Promise<void> {
-    const file = this.#files.of(lineage);
-    let batch = this.#batches.get(file.path);
+  #update(lineage: Lineage, change: (children: Children) => void): Promise<void> {
+    const file = this.#fileOf(lineage);
+    let batch = this.#batches.get(file);
     if (!batch) {
-      const changes: Change[] = [];
+      const changes: (typeof change)[] = [];
       const written = this.#queue.run(async () => {
-        const children = await this.#files.read(file).finally(() => this.#batches.delete(file.path));
+        const children = await file.read().finally(() => this.#batches.delete(file));
         for (const apply of changes) apply(children);
-        await this.#files.write(file, children, this.#lock.verify);
+        await file.write(children, this.#lock.verify);
       });
       batch = { changes, written };
-      this.#batches.set(file.path, batch);
+      this.#batches.set(file, batch);
     }
     batch.changes.push(change);
     return batch.written;
   }
-}
-
-// From a root's files to its tree.
-
-/** Stands for an interrupted task that its history does not record, as those of earlier versions do not. */
-const UNNUMBERED: TaskRecord = { number: 0, firstLine: "", usage: NO_USAGE };
-
-function below({ owner }: Lineage, { sessionId, sessionFile }: Identity): Lineage {
-  return { owner: { sessionId, sessionFile }, parent: owner };
-}
-
-function tasksOf({ state, stopped }: AgentRecord, { tasks, unsure }: TaskLog): TaskRecord[] {
-  if (state !== "running" && state !== "interrupted") return tasks;
-  if (unsure) return [...tasks, unsure];
-  return tasks.length > 0 || stopped ? tasks : [UNNUMBERED];
-}
-
-/** One root's parent files. */
-class TreeFiles {
-  readonly root: Identity;
-  readonly #fs: Fs;
-  readonly #agentDir: string;
-  readonly #histories: Histories;
-  readonly #seen: Set<string>;
-
-  /** `seen` collects the files that have existed, so that one that has gone is not taken for an empty one. */
-  constructor(fs: Fs, agentDir: string, root: Identity, histories: Histories, seen: Set<string>) {
-    this.#fs = fs;
-    this.#agentDir = agentDir;
-    this.root = root;
-    this.#histories = histories;
-    this.#seen = seen;
-  }
-
-  of(lineage: Lineage): ParentFile {
-    return new ParentFile(this.#fs, this.#agentDir, this.root, lineage);
-  }
-
-  async read(file: ParentFile, required = false): Promise<Children> {
-    const children = await file.read();
-    if (children) this.#seen.add(file.path);
-    else if (required || this.#seen.has(file.path)) throw file.damaged("is missing");
-    return children ?? new Map();
-  }
-
-  async write(file: ParentFile, children: Children, mayCommit: () => Promise<void>): Promise<void> {
-    await file.write(children, mayCommit);
-    this.#seen.add(file.path);
-  }
-
-  async tree(
-    lineage: Lineage = { owner: this.root, parent: null },
-    ids = new Set([this.root.sessionId]),
-  ): Promise<StoredAgent[]> {
-    const file = this.of(lineage);
-    const agents: Omit<StoredAgent, "tasks">[] = [];
-    for (const [name, record] of await this.read(file, lineage.parent !== null)) {
-      if (ids.has(record.sessionId)) throw file.damaged(`repeats the session id of ${quote(name)}, or forms a cycle`);
-      ids.add(record.sessionId);
-      agents.push({ name, record, children: record.hasChildren ? await this.tree(below(lineage, record), ids) : [] });
-    }
-    const withTasks = async (agent: Omit<StoredAgent, "tasks">): Promise<StoredAgent> => ({
-      ...agent,
-      tasks: tasksOf(agent.record, await this.#histories.tasksOf(agent.record)),
-    });
-    return Promise.all(agents.map(withTasks));
-  }
-}
-
-/** Puts to rest, in memory, the agents that a window left in mid-task. Returns those it changed. */
-export function settle(lineage: Lineage, agents: StoredAgent[]): [Lineage, StoredAgent][] {
-  return agents.flatMap((agent) => {
-    const { record, tasks, children } = agent;
-    const changed = settle(below(lineage, record), children);
-    if (record.state !== "running" && record.state !== "opening") return changed;
-    // The history may have an ending that the parent's file was not given in time.
-    const { outcome = "aborted" } = tasks.at(-1)?.ending ?? {};
-    record.state = record.state === "running" && outcome === "aborted" ? "interrupted" : "idle";
-    if (record.state === "interrupted" && tasks.at(-1)?.isSideChat) record.stopped = true;
-    return [...changed, [lineage, agent]];
-  });
 }

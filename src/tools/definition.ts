@@ -1,13 +1,14 @@
 /** Our tools as Pi takes them, and the check of a model's arguments. */
-
 import { validateToolArguments } from "@earendil-works/pi-ai";
 import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { Value } from "@sinclair/typebox/value";
+import type { ModelRef } from "../model/agent.ts";
 import { messageOf, SubagentError } from "../model/errors.ts";
+import { ENTRY } from "../model/mail.ts";
+import { outerCallOf } from "../pi-compat/rules.ts";
 import { expectation, shown } from "../shared/checking.ts";
 import { digestOf, field, listAt, parsedIfJson, sortedLines } from "../shared/text.ts";
 import type { ToolCall, ToolResult, ToolSpec } from "../tree/session-port.ts";
-import { ENTRY, type ModelRef } from "../tree/types.ts";
 import { failure } from "./results.ts";
 
 const REFUSAL = "invalid_arguments";
@@ -39,8 +40,7 @@ export function toolDefinition(
 
     async execute(id, args, signal, _onUpdate, ctx) {
       const refusal = typeof args === "object" && args !== null && REFUSAL in args ? String(args[REFUSAL]) : undefined;
-      // Pi names a call that another tool makes `<that call's id>/<n>`.
-      const scriptCall = /^(.+?)(?:\/\d+)+$/.exec(id)?.[1];
+      const scriptCall = outerCallOf(id);
       const facts = { ...callerFacts(ctx), byScript: scriptCall !== undefined };
       if (facts.conversation && field(args, "context") === "fork")
         facts.conversation.sentWith = sentWith(ctx.model, ctx.cwd, ctx.getSystemPrompt());

@@ -1,14 +1,14 @@
 /** The wording of mail, as letters or inside a tool result. */
-
 import { DEFAULT_MAX_BYTES, DEFAULT_MAX_LINES, formatSize } from "@earendil-works/pi-coding-agent";
 import { quote } from "../model/errors.ts";
+import { asNotice, ENTRY, evidenceText, type Letter, type Mail, type Question, type Report } from "../model/mail.ts";
+import type { Toolset } from "../model/settings.ts";
+import { wasCutOff, wasStopped } from "../model/stop-cause.ts";
+import type { PastTask } from "../model/task.ts";
 import { joined, largest } from "../shared/figures.ts";
-import type { Claimed, Stopped } from "../tree/commands.ts";
+import type { Claimed, Stopped, WaitEnd } from "../tree/commands.ts";
 import type { Wording } from "../tree/ports.ts";
-import type { Letter, ToolCall, ToolResult } from "../tree/session-port.ts";
-import { asNotice, ENTRY, type Mail, type PastTask, type Question, type Report, type Toolset } from "../tree/types.ts";
-import type { WaitEnd } from "../tree/waiting.ts";
-import { evidenceText } from "./evidence.ts";
+import type { ToolCall, ToolResult } from "../tree/session-port.ts";
 import { statusText, success } from "./results.ts";
 
 /** Who reads a tool's result, and how much room they have for it. */
@@ -77,15 +77,10 @@ function letters(mail: Mail[], room: number | undefined, toolset: Toolset): Lett
   }));
 }
 
-/** A task that was cut off, as opposed to one that came to its own end. */
-export function wasInterrupted({ ending }: PastTask): boolean {
-  return ending === undefined || ending.outcome === "aborted";
-}
-
 function notice(tasks: PastTask[]): Letter {
   const lines = tasks.map((task) => {
     const { path, firstLine, ending, sessionFile } = task;
-    const how = wasInterrupted(task) ? "was interrupted" : `ended as ${ending?.outcome}`;
+    const how = wasCutOff(task) ? "was interrupted" : wasStopped(task) ? "was stopped" : `ended as ${ending?.outcome}`;
     const which = firstLine ? `its task ${quote(firstLine)}` : "its task";
     const why = ending?.error ? ` (${quote(ending.error.slice(0, 200))})` : "";
     return `- ${quote(path.at(-1) ?? "")}: ${which} ${how}${why}. Its conversation: \`${sessionFile}\``;

@@ -2,8 +2,8 @@
 import { Ajv, type ErrorObject, type Options } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { messageOf, SubagentError } from "../model/errors.ts";
+import type { OutputSchema } from "../model/task.ts";
 import { oneLine } from "../shared/text.ts";
-import type { OutputSchema } from "../tree/types.ts";
 
 const MAX_BYTES = 64 * 1024;
 const MAX_FAULTS = 5;

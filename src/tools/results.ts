@@ -1,11 +1,12 @@
 /** The wording of tool results. */
-
 import { quote, SubagentError } from "../model/errors.ts";
+import type { Mail } from "../model/mail.ts";
+import type { Status } from "../model/status.ts";
+import { NO_USAGE } from "../model/task.ts";
 import { duration, joined, money, tokens } from "../shared/figures.ts";
+import type { HandOver } from "../tree/commands.ts";
 import type { Merge } from "../tree/git-port.ts";
-import type { HandOver } from "../tree/handing-over.ts";
 import type { ToolResult } from "../tree/session-port.ts";
-import { type Mail, NO_USAGE, type Status } from "../tree/types.ts";
 import type { AgentView } from "../tree/view.ts";
 
 /** A whole name that stays on its line. */

@@ -1,15 +1,14 @@
 /** What a model is told about our tools. Every character here is paid for in each request. */
-
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { type TSchema, Type } from "@sinclair/typebox";
 import { SubagentError } from "../model/errors.ts";
 import { GIT_READ, ISOLATIONS, MAX_TIMEOUT_MS } from "../model/role.ts";
+import { OUTCOMES } from "../model/task.ts";
 import { roleList } from "../roles/registry.ts";
 import { field, listAt } from "../shared/text.ts";
-import { SUBMIT_RESULT } from "../tree/checks.ts";
-import type { Mandate } from "../tree/ports.ts";
+import type { Config, Mandate } from "../tree/ports.ts";
 import type { ToolSpec } from "../tree/session-port.ts";
-import { type Limits, OUTCOMES } from "../tree/types.ts";
+import { SUBMIT_RESULT } from "../tree/task/checks.ts";
 
 const MAX_NAME = 1_000;
 const MAX_PROMPT = 1_000_000;
@@ -107,7 +106,7 @@ const FOR_SCRIPTS = Type.Union([
   }),
 ]);
 
-function describeSubagent(mandate: Mandate, { maxLiveAgents, maxQueuedTasks }: Limits): string {
+function describeSubagent(mandate: Mandate, { settings, maxQueuedTasks }: Config): string {
   if (mandate instanceof SubagentError) return GUIDANCE;
   return [
     GUIDANCE,
@@ -115,16 +114,16 @@ function describeSubagent(mandate: Mandate, { maxLiveAgents, maxQueuedTasks }: L
     roleList(mandate.roles).text,
     `Your cwd: ${mandate.cwd}`,
     `External directories: ${mandate.externalDirectories.join(", ") || "none"}`,
-    `At most ${maxLiveAgents} agents in the whole tree can be live at once.${maxQueuedTasks > 0 ? " Further tasks are queued." : ""}`,
+    `At most ${settings.max_live_agents} agents in the whole tree can be live at once.${maxQueuedTasks > 0 ? " Further tasks are queued." : ""}`,
   ].join("\n");
 }
 
 /** Nothing here depends on live state, for the prompt cache's sake. */
-export function delegatorSpecs(mandate: Mandate, limits: Limits, full: boolean, isReadOnly = false): ToolSpec[] {
+export function delegatorSpecs(mandate: Mandate, config: Config, isReadOnly = false): ToolSpec[] {
   const limit = isReadOnly ? "\nYour subagents are read-only, as you are." : "";
-  const subagent = spec("subagent", describeSubagent(mandate, limits) + limit);
+  const subagent = spec("subagent", describeSubagent(mandate, config) + limit);
   const askSubagent = spec("ask_subagent", ASK);
-  if (!full)
+  if (config.toolset !== "full")
     return [
       { ...subagent, parameters: MINIMAL.subagent },
       { ...askSubagent, parameters: MINIMAL.ask_subagent },

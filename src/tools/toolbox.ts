@@ -2,9 +2,9 @@
 import type { Static, TObject } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import { asRefusal, SubagentError } from "../model/errors.ts";
-import { FILE_WRITERS, listed, roleAllows, roleDenies } from "../model/role.ts";
-import type { Commands } from "../tree/commands.ts";
-import type { HandOver, Order } from "../tree/handing-over.ts";
+import { type Role, roleAllows, roleDenies } from "../model/role.ts";
+import { mayEdit } from "../model/tool-limits.ts";
+import type { Commands, HandOver, Order } from "../tree/commands.ts";
 import type { Tools } from "../tree/ports.ts";
 import type { ToolCall, ToolResult, ToolSpec } from "../tree/session-port.ts";
 import { patternOf } from "../tree/spawning.ts";
@@ -41,33 +41,24 @@ async function submitted(command: Promise<HandOver>, wait: boolean | undefined, 
 }
 
 /** The arguments that both tools take for one task. */
-function orderOf(
-  { prompt, wait, timeout_ms, max_cost, output_schema }: Static<typeof ARGUMENTS.ask_subagent>,
-  { switchedOff }: Call,
-): Order {
+function orderOf({ prompt, wait, timeout_ms, max_cost, output_schema }: Static<typeof ARGUMENTS.ask_subagent>): Order {
   return {
     prompt,
     wait,
     timeoutMs: timeout_ms,
     maxCost: max_cost,
     outputSchema: output_schema && { ...output_schema },
-    switchedOff,
   };
 }
 
-/** `offNow` is what the caller's own extensions have switched off. */
-function mayMerge({ config: { toolLimits }, role, switchedOff }: Commands["powers"], offNow: string[] = []): boolean {
-  if (toolLimits?.isPlanning) return false;
-  const { denied = [], only = ["*"], switchedOff: offInRoot = [] } = toolLimits ?? {};
-  const taken = [...denied, ...(role ? switchedOff : offInRoot), ...(toolLimits ? offNow : [])];
-  return FILE_WRITERS.some((tool) => (!role || roleAllows(role, tool)) && listed(only, tool) && !listed(taken, tool));
-}
+/** The root has no role. */
+const roleOf = ({ caller }: Commands): Role | undefined => caller.execution?.agent.role;
 
 const HANDLERS: Record<keyof typeof ARGUMENTS, (call: Call) => Promise<ToolResult>> = {
   subagent: handler(ARGUMENTS.subagent, (args, call) => {
     const { name, agent_type, model, context, cwd, thinking, tools, isolation } = args;
     const order = {
-      ...orderOf(args, call),
+      ...orderOf(args),
       ...{ cwd, thinking, tools, isolation },
       agentType: agent_type?.trim() || undefined,
       model: model?.trim() || undefined,
@@ -82,7 +73,7 @@ const HANDLERS: Record<keyof typeof ARGUMENTS, (call: Call) => Promise<ToolResul
     const { name, prompt, isSteer, model, wait, timeout_ms, max_cost, output_schema } = args;
     const path = [name.trim()];
     const choice = model === undefined ? undefined : { pattern: patternOf(model), parentModel: call.model };
-    if (!isSteer) return submitted(commands.ask(path, { ...orderOf(args, call), choice }, signal), wait, call);
+    if (!isSteer) return submitted(commands.ask(path, { ...orderOf(args), choice }, signal), wait, call);
     if (wait || timeout_ms || max_cost || output_schema) {
       const remedy = `Leave out "wait" and "timeout_ms", "max_cost" and "output_schema".`;
       throw new SubagentError("INVALID_ARGUMENT", `A steer has no report or time limit of its own. ${remedy}`);
@@ -105,8 +96,8 @@ const HANDLERS: Record<keyof typeof ARGUMENTS, (call: Call) => Promise<ToolResul
     listing(await commands.list(name === undefined ? [] : [name.trim()])),
   ),
 
-  merge_subagent: handler(ARGUMENTS.merge_subagent, async (args, { commands, signal, switchedOff }) => {
-    if (!mayMerge(commands.powers, switchedOff))
+  merge_subagent: handler(ARGUMENTS.merge_subagent, async (args, { commands, signal }) => {
+    if (!mayEdit(roleOf(commands), commands.caller.toolLimits))
       throw new SubagentError("DELEGATION_DISABLED", "A merge changes files, and you may not. Leave it to the user.");
     const name = args.name.trim();
     return merged(name, await commands.merge([name], signal));
@@ -119,13 +110,16 @@ const HANDLERS: Record<keyof typeof ARGUMENTS, (call: Call) => Promise<ToolResul
 };
 
 /** A root whose settings are broken keeps its tools, so that using one says what is wrong. */
-function offeredSpecs({ config: { limits, toolset }, mandate, role }: Commands["powers"]): ToolSpec[] {
-  const all = (): ToolSpec[] => delegatorSpecs(mandate, limits, toolset === "full", role?.readonly);
+function offeredSpecs(commands: Commands): ToolSpec[] {
+  const [{ config }, { mandate }, role] = [commands, commands.caller, roleOf(commands)];
+  const all = (): ToolSpec[] => delegatorSpecs(mandate, config, role?.readonly);
   if (!role) return all();
-  const writes = FILE_WRITERS.some((tool) => roleAllows(role, tool));
+  const writes = mayEdit(role, undefined);
   const isAllowed = ({ name }: ToolSpec): boolean => roleAllows(role, name) && (writes || name !== "merge_subagent");
   const delegating = mandate instanceof SubagentError ? [] : all().filter(isAllowed);
-  return toolset === "full" && !roleDenies(role, MESSAGE_PARENT.name) ? [...delegating, MESSAGE_PARENT] : delegating;
+  return config.toolset === "full" && !roleDenies(role, MESSAGE_PARENT.name)
+    ? [...delegating, MESSAGE_PARENT]
+    : delegating;
 }
 
 export function toolsFor(commands: Commands): Tools {
@@ -141,8 +135,8 @@ export function toolsFor(commands: Commands): Tools {
   };
 
   // A child keeps the tools that its task began with, whatever a reload does to the settings.
-  const fixed = commands.powers.role ? offeredSpecs(commands.powers) : undefined;
-  const specs = (): ToolSpec[] => fixed ?? offeredSpecs(commands.powers);
+  const fixed = roleOf(commands) ? offeredSpecs(commands) : undefined;
+  const specs = (): ToolSpec[] => fixed ?? offeredSpecs(commands);
 
   return {
     specs,
@@ -150,8 +144,8 @@ export function toolsFor(commands: Commands): Tools {
     /** Checks again what the session was offered, since a call may come by another route than its model. */
     async call(call, signal) {
       try {
-        const { powers } = commands;
-        if (call.tool !== MESSAGE_PARENT.name && powers.mandate instanceof SubagentError) throw powers.mandate;
+        const { mandate } = commands.caller;
+        if (call.tool !== MESSAGE_PARENT.name && mandate instanceof SubagentError) throw mandate;
         const spec = specs().find(({ name }) => name === call.tool);
         const run = Object.entries(HANDLERS).find(([name]) => name === call.tool)?.[1];
         if (!spec || !run)

@@ -1,6 +1,9 @@
+import type { AgentRecord, ModelChoice } from "../model/agent.ts";
 import { quote, SubagentError } from "../model/errors.ts";
+import type { Role } from "../model/role.ts";
+import { type AgentState, type AgentStatus, type Phase, stateOf, statusAtRest } from "../model/status.ts";
+import type { PastTask, TaskRecord } from "../model/task.ts";
 import type { Lineage, StoredAgent, Writer } from "./store-port.ts";
-import type { AgentRecord, AgentState, AgentStatus, ModelChoice, Phase, Role, TaskRecord } from "./types.ts";
 
 /** The root or an agent, as the holder of named children. */
 export interface Parent {
@@ -22,6 +25,7 @@ export class Agent implements Parent {
   #record: AgentRecord | undefined;
   /** What this window is doing with it. At rest its status is read off its record and its last task. */
   #doing: Phase | "removing" | undefined;
+  /** The number of the task that its Execution carries on, if it does. */
   #continuing: number | undefined;
   #lineage: Promise<Lineage> | undefined;
 
@@ -42,20 +46,22 @@ export class Agent implements Parent {
   }
 
   get status(): AgentStatus {
-    if (this.#doing) return this.#doing;
-    const { state, stopped } = this.#record ?? {};
-    if (state === "running") return "elsewhere";
-    if (state === "interrupted") return stopped ? "stopped" : "interrupted";
-    const outcome = this.tasks.at(-1)?.ending?.outcome;
-    return outcome === undefined || outcome === "aborted" ? "idle" : outcome;
+    if (this.#doing || !this.#record) return this.#doing ?? "idle";
+    const lead = this.parent instanceof Agent ? this.parent.status : undefined;
+    return statusAtRest(this.#record, this.tasks.at(-1)?.ending?.outcome, lead);
   }
 
-  /** The status in the four words that a model is given. */
   get state(): AgentState {
-    const { status } = this;
-    if (status === "queued") return status;
-    if (this.isLive || status === "elsewhere") return "running";
-    return status === "interrupted" || status === "stopped" ? "interrupted" : "done";
+    return stateOf(this.status);
+  }
+
+  /** Without a task that another window is still at. */
+  get pastTasks(): PastTask[] {
+    const { path, tasks } = this;
+    const sessionFile = this.#record?.sessionFile ?? "";
+    const over = this.status === "elsewhere" ? tasks.filter(({ ending }) => ending) : tasks;
+    const continued = new Set([this.#continuing, ...tasks.map(({ continues }) => continues)]);
+    return over.map((task) => ({ ...task, path, sessionFile, isContinued: continued.has(task.number) }));
   }
 
   /** Whether it has an Execution in this window. */
@@ -66,11 +72,6 @@ export class Agent implements Parent {
   /** Whether it, or an agent above it, is being removed. */
   get isLeaving(): boolean {
     return this.#doing === "removing" || (this.parent instanceof Agent && this.parent.isLeaving);
-  }
-
-  /** The number of the task that its Execution carries on, if it does. */
-  get continuing(): number | undefined {
-    return this.#continuing;
   }
 
   /** What its next session starts with, after this change of model. */

@@ -1,6 +1,44 @@
+/** A tree outlives the windows that show it: how far it is from its end, and which window has it now. */
 import type { Changes } from "./changes.ts";
 import type { Attachment, Config, TreeEvent, Viewer } from "./ports.ts";
-import type { Answer, CheckModels, Dialog, Mount } from "./session-port.ts";
+import type { Answer, CheckModels, Dialog, Mount, NoticeLevel } from "./session-port.ts";
+
+/** `holding` is the time before a hand-over to another process, in which running commands may finish. */
+const STAGES = {
+  open: { takesCommands: true, startsTurns: true },
+  holding: { takesCommands: true, startsTurns: false },
+  closing: { takesCommands: false, startsTurns: false },
+};
+
+/** How far a tree is from its end. The stages only ever follow one another in the order above. */
+export class Lifetime {
+  readonly #changes: Changes;
+  readonly #closing = new AbortController();
+  #stage: keyof typeof STAGES = "open";
+
+  constructor(changes: Changes) {
+    this.#changes = changes;
+  }
+
+  get takesCommands(): boolean {
+    return STAGES[this.#stage].takesCommands;
+  }
+
+  get startsTurns(): boolean {
+    return STAGES[this.#stage].startsTurns;
+  }
+
+  /** Aborted at `closing`. */
+  get signal(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  enter(stage: "holding" | "closing"): void {
+    if (this.#stage !== "closing") this.#stage = stage;
+    if (stage === "closing") this.#closing.abort();
+    this.#changes.emit();
+  }
+}
 
 /** These change a session's record, or reach its other extensions. */
 const FOR_OWN_SESSION: TreeEvent["is"][] = ["started", "finished", "recovered", "lock-lost"];
@@ -47,15 +85,18 @@ export class Attached {
       ? this.#viewer?.checkModels(choice, fallbackModels, afresh)
       : undefined;
 
+  /** Takes the place of the earlier Attachment, and is told all that happened while there was none. */
   attach(attachment: Attachment): void {
     this.#config = attachment.config;
     this.#show(attachment, attachment, this.#forOwnSession.splice(0));
   }
 
+  /** Lets another session's window show the tree. Its mail, and the events that its own session needs, still wait. */
   lend(viewer: Viewer): void {
     this.#show(viewer, undefined, []);
   }
 
+  /** The agents work on. Their mail, events and dialogs wait for the next window. */
   detach(): void {
     this.#own = undefined;
     this.#viewer = undefined;
@@ -76,6 +117,10 @@ export class Attached {
     } catch {
       // A fault in a window, or in another extension's listener, must not cost an agent its task.
     }
+  }
+
+  notify(path: string[], message: string, level: NoticeLevel): void {
+    this.announce({ is: "notice", path, message, level });
   }
 
   /** True only the first time that a child's extension says this while it starts. */

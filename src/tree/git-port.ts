@@ -1,8 +1,9 @@
 /** What the tree needs of Git. */
-import type { Branch, Identity, Progress } from "./types.ts";
+import type { Branch, Identity } from "../model/agent.ts";
+import type { Progress } from "../model/task.ts";
 
 /** A worktree, as those who work in it know it. It is plain JSON. */
-export interface Place {
+export interface WorktreePaths {
   root: string;
   /** The authorised directory's counterpart. */
   cwd: string;
@@ -33,7 +34,7 @@ export interface WorktreeSettings {
 export interface WorktreeRequest {
   branch: Branch;
   /** The worktree to cut it from, if that is not the user's checkout. */
-  parent?: Place;
+  parent?: WorktreePaths;
   hadBranch: boolean;
   settings: WorktreeSettings;
 }
@@ -67,7 +68,7 @@ export interface Finished extends Leftover {
 
 export interface Worktree {
   readonly branch: Branch;
-  readonly place: Place;
+  readonly paths: WorktreePaths;
   /** What became of its branch since its last task. This goes in the task. */
   readonly news: string[];
   /** Checks its files out, copies and sets up. Nobody may work there before. It heeds the signal given to `open`. */

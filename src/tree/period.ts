@@ -1,10 +1,9 @@
 /** An activity period lasts from the first command until the tree is quiet. It holds the lock and the restored tree. */
-
 import type { SubagentError } from "../model/errors.ts";
 import { costsOf, descendants, type Parent, rootOf } from "./agent.ts";
-import type { Budget } from "./budget.ts";
 import type { Changes } from "./changes.ts";
 import type { Store, Writer } from "./store-port.ts";
+import type { Budget } from "./task/limits.ts";
 
 export class Periods {
   readonly #store: Store;

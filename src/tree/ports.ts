@@ -1,19 +1,22 @@
 /** What the tree needs from the outside, apart from sessions, the store and worktrees, which have a file each. */
 import type { SubagentError } from "../model/errors.ts";
+import type { Letter, Mail, Report } from "../model/mail.ts";
+import type { Role } from "../model/role.ts";
+import type { Settings, Toolset } from "../model/settings.ts";
+import type { StopCause } from "../model/stop-cause.ts";
+import type { OutputSchema, PastTask } from "../model/task.ts";
+import type { ToolLimits } from "../model/tool-limits.ts";
 import type { WorktreeSettings } from "./git-port.ts";
 import type {
   Answer,
   CheckModels,
   Dialog,
-  Letter,
   Mount,
   NoticeLevel,
   ToolCall,
-  ToolLimits,
   ToolResult,
   ToolSpec,
 } from "./session-port.ts";
-import type { Isolation, Limits, Mail, OutputSchema, PastTask, Report, Role, StopCause, Toolset } from "./types.ts";
 
 export interface Clock {
   now(): number;
@@ -50,8 +53,11 @@ export interface Delegation {
   readonly externalDirectories: string[];
   /** With `tools`, the role is narrowed to those. */
   role(id: string, tools?: string[]): Role;
-  /** Authorises a directory, then settles its trust. Reads nothing inside it. */
-  enter(cwd: string, signal: AbortSignal): Promise<Target>;
+  /**
+   * Authorises a directory, then settles its trust. Reads nothing inside it. A refusal lists the directories that
+   * would do, unless it is given another `remedy`.
+   */
+  enter(cwd: string, signal: AbortSignal, remedy?: string): Promise<Target>;
 }
 
 export interface Target {
@@ -86,17 +92,12 @@ export interface Wording {
 
 /** The root's settings and roles. */
 export interface Config {
-  limits: Limits;
+  settings: Settings;
   mandate: Mandate;
+  /** A flag can overrule the setting. */
   toolset: Toolset;
-  isolation?: Isolation;
-  /** Model patterns, by role id or `*`. */
-  roleModels: Record<string, string>;
-  excludeExtensions: string[];
-  /** For each Git command of a diff, a merge or a discard. */
-  worktreeTimeoutMs: number;
-  verifyTimeoutMs: number;
-  fallbackModels: string[];
+  /** Its default depends on the toolset. */
+  maxQueuedTasks: number;
   /** As they stand at this instant. */
   toolLimits: ToolLimits | undefined;
   /** In a detached Pi, neither the user nor the root's model is there to answer. */
@@ -140,6 +141,8 @@ export interface Viewer {
 export interface Attachment extends Viewer {
   /** Its values can change, because a yes to the trust question can come late. */
   readonly config: Config;
+  /** The id of the last entry of the root's conversation, or "". */
+  leafId(): string;
   /** Whether the user has written to the root, and its model has not read that yet. */
   hasQueuedSteer(): boolean;
   /** For how long an abort of the root's turn may yet prove the start of a switch or a quit that agents outlive. */

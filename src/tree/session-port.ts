@@ -1,17 +1,11 @@
 /** What the tree needs of a child's session. Apart from abort signals, only JSON crosses this port. */
 
-import type { Place } from "./git-port.ts";
-import type {
-  Conversation,
-  Identity,
-  ModelChoice,
-  ModelRef,
-  OutputSchema,
-  Progress,
-  Role,
-  Thinking,
-  ToolUse,
-} from "./types.ts";
+import type { Conversation, Identity, ModelChoice, ModelRef } from "../model/agent.ts";
+import type { Letter } from "../model/mail.ts";
+import type { Role, Thinking } from "../model/role.ts";
+import type { OutputSchema, Progress, ToolUse } from "../model/task.ts";
+import type { ToolLimits } from "../model/tool-limits.ts";
+import type { WorktreePaths } from "./git-port.ts";
 
 export interface ToolSpec {
   name: string;
@@ -32,7 +26,7 @@ export interface ToolCall {
   conversation?: Conversation;
   /** The tokens left in the caller's context window. */
   room?: number;
-  /** The tools that an extension has switched off in the caller's session. The root's are in its `Config`. */
+  /** From a child: the tools that extensions have switched off in its session or above it. */
   switchedOff?: string[];
   /** Another tool made this call, so a script gets the result and not the model. */
   byScript?: boolean;
@@ -46,25 +40,6 @@ export interface ToolResult {
   value?: object;
 }
 
-/** Mail as a custom message in a conversation. */
-export interface Letter {
-  customType: string;
-  content: string;
-  display: boolean;
-  details: object;
-}
-
-/** What the user has taken from the root, as far as it binds a child. Entries may be patterns. */
-export interface ToolLimits {
-  denied: string[];
-  /** No tool but these. */
-  only?: string[];
-  /** Switched off by an extension, in the child's parent or further up. */
-  switchedOff: string[];
-  /** While the user is planning, only read-only agents get work. */
-  isPlanning?: boolean;
-}
-
 export interface MountSpec {
   /** The names from the root down to this agent. */
   path: string[];
@@ -73,7 +48,7 @@ export interface MountSpec {
   leafId?: string;
   /** The authorised directory, whose settings and resources it gets. It works there too, unless it has a worktree. */
   cwd: string;
-  worktree?: Place;
+  worktree?: WorktreePaths;
   trusted: boolean;
   role: Role;
   tools: ToolSpec[];
@@ -124,6 +99,8 @@ export interface Link {
   endTurn(turn: TurnEnd): Promise<Letter[]>;
   /** The names of this agent's direct children that are at work. */
   runningChildren(): Promise<string[]>;
+  /** Ask before each paid request, and send it only on a yes. Summaries and cache refreshes are not turns. */
+  mayRequest(isTurn: boolean): Promise<boolean>;
   /** Ask before each tool call. At a cost cap the answer is no. */
   mayUseTools(): Promise<boolean>;
   toolEnded(use: ToolUse): void;
@@ -163,7 +140,8 @@ export interface SessionFacts {
 }
 
 export interface Closed {
-  unreadSteers: string[];
+  /** Those that its model never replied to. Absent if the session died, and its last progress must tell. */
+  unreadSteers?: string[];
   notes: string[];
 }
 
@@ -175,7 +153,9 @@ export interface Session {
    */
   run(input: RunInput, signal: AbortSignal): Promise<RunResult>;
   steer(text: string): Promise<SteerResult>;
-  /** From the next request on, and for later tasks too. Rejects if there is no such model. */
+  /** Rejects if `changeModel` would, and changes nothing. */
+  checkModel(choice: ModelChoice): Promise<void>;
+  /** From the next request on, and for later tasks too. */
   changeModel(choice: ModelChoice): Promise<SessionFacts>;
   /** Aborts, joins, shuts extensions down and disposes. Idempotent. */
   close(): Promise<Closed>;

@@ -1,22 +1,32 @@
-import { quote, SubagentError } from "../model/errors.ts";
-import type { Agent, Parent } from "./agent.ts";
-import type { Caller } from "./caller.ts";
-import { Execution } from "./execution.ts";
-import type { Task } from "./opening.ts";
-import type { Services } from "./services.ts";
-import { statusOf } from "./status.ts";
+import { quote, rootClosing, SubagentError } from "../model/errors.ts";
+import type { Settings } from "../model/settings.ts";
+import type { Status } from "../model/status.ts";
+import { Agent, type Parent } from "./agent.ts";
+import type { Periods } from "./period.ts";
 import type { Writer } from "./store-port.ts";
-import type { Limits, Status } from "./types.ts";
+import { type Caller, Execution, type Services, type Task } from "./task/execution.ts";
+import { live } from "./task/lifecycle.ts";
+
+/** What the commands act on. */
+export interface Tree {
+  services: Services;
+  periods: Periods;
+  slots: Slots;
+  root: Caller;
+}
+
+/** A status is stored with every result and report, so it must not grow with the number of finished or queued agents. */
+const MAX_LISTED_AT_REST = 50;
 
 export const IN_SIDE_CHAT = "in a side chat with the user, which sends you no report. Ask it again later.";
 
 /** What a busy agent is doing, to follow "is". */
-export function doing({ agent: { status }, caller, signal, observer }: Execution): string {
+export function doing({ agent: { status }, caller, signal, progress, openDialogs, isOpen }: Execution): string {
   if (signal.aborted) return "closing";
-  if (observer.needsUser) return "waiting for the user to answer a dialog";
-  if (!caller) return status === "queued" ? status : "opening";
-  if (status === "working") return observer.progress.activity ? `working (${observer.progress.activity})` : "working";
-  if (!caller.hasMail) return "waiting for its children";
+  if (openDialogs > 0) return "waiting for the user to answer a dialog";
+  if (!isOpen) return status === "queued" ? status : "opening";
+  if (status === "working") return progress.activity ? `working (${progress.activity})` : "working";
+  if (!caller.ledger.hasMail) return "waiting for its children";
   return `waiting ${caller.owned.size > 0 ? "for its children and for their" : "for"} reports to be read`;
 }
 
@@ -25,15 +35,47 @@ const rankOf = ({ agent, isSideChat }: Execution): number => (isSideChat ? Numbe
 
 const isTopLead = ({ path, role }: Agent): boolean => path.length === 1 && role.allowSubagents === true;
 
+/** One parent's direct children and the tree's live agents, at one instant. A name that is only reserved is left out. */
+export function delegationStatus(parent: Parent, live: Agent[], queued: number, maxLiveAgents: number): Status {
+  const all = [...parent.children.values()].filter(({ status }) => status !== "reserved");
+  const omitted = new Set(all.filter((agent) => agent.state !== "running").slice(0, -MAX_LISTED_AT_REST));
+  const listed = all
+    .filter((agent) => !omitted.has(agent))
+    .map(({ name, role, state }) => ({ name, agentType: role.id, state }));
+  const active = listed.filter(({ state }) => state === "running").map(({ name, agentType }) => ({ name, agentType }));
+  return {
+    delegation: {
+      activeDirectSubagents: active,
+      activeDirectSubagentCount: active.length,
+      directSubagents: listed,
+      directSubagentCount: all.length,
+      omittedCount: omitted.size,
+      liveAgents: live.length,
+      maxLiveAgents,
+      ...(queued > 0 && { queuedTasks: queued }),
+    },
+    opening: live.filter(({ status }) => status === "reserved" || status === "queued" || status === "opening").length,
+  };
+}
+
 /** The Executions of a tree: which are live, which are queued, and the limits on both. */
 export class Slots {
   readonly #services: Services;
+  readonly #periods: Periods;
+  readonly #root: Caller;
   /** In the order in which they came. */
   readonly #all = new Map<Agent, Execution>();
   readonly #live = new Set<Agent>();
 
-  constructor(services: Services) {
+  constructor(services: Services, periods: Periods, root: Caller) {
     this.#services = services;
+    this.#periods = periods;
+    this.#root = root;
+  }
+
+  /** How many agents have a task, queued ones included. */
+  get count(): number {
+    return this.#all.size;
   }
 
   get executions(): Execution[] {
@@ -44,29 +86,41 @@ export class Slots {
     return this.#all.get(agent);
   }
 
-  statusOf(parent: Parent): Status {
-    return statusOf(parent, [...this.#live], this.#all.size - this.#live.size, this.#limits);
+  /** Who will read an agent's report: its parent, whoever gives the order. */
+  readerOf({ parent }: Agent): Caller {
+    if (!(parent instanceof Agent)) return this.#root;
+    const execution = this.of(parent);
+    if (execution?.isOpen) return execution.caller;
+    const name = parent.path.join(" > ");
+    const message = `${name} is not running, so nobody would read the report. Chat privately, or continue ${name}.`;
+    throw new SubagentError("ABORTED", message);
   }
 
-  /** Checks and reserves in one synchronous step. */
+  statusOf(parent: Parent): Status {
+    return delegationStatus(parent, [...this.#live], this.#all.size - this.#live.size, this.#settings.max_live_agents);
+  }
+
+  /** Checks and reserves in one synchronous step, and keeps the period open until the task has ended. */
   admit(writer: Writer, owner: Caller, agent: Agent, task: Task): Execution {
+    if (!this.#services.lifetime.takesCommands) throw rootClosing();
+    if (writer.lost) throw writer.lost;
     this.#checkFree(agent);
-    const cap = (owner.standing.budget ?? this.#services.budget).reached;
+    const cap = owner.budget.reached;
     if (cap) {
       const remedy = "Do the work yourself, or ask the user to raise it.";
       throw new SubagentError("COST_LIMIT", `No task can start: ${cap} has been reached. ${remedy}`);
     }
     const obstacle = this.#obstacleTo(agent);
     if (obstacle) this.#checkQueue(owner, agent, obstacle);
-    else this.#live.add(agent);
-    const slot = {
-      writer,
+
+    const execution = new Execution(this.#services, writer, owner, agent, task);
+    this.#all.set(agent, execution);
+    if (!obstacle) this.#give(execution);
+    void live(execution, {
       isQueued: () => !this.#live.has(agent),
       status: () => this.statusOf(agent.parent),
       release: () => this.#release(agent),
-    };
-    const execution = new Execution(this.#services, slot, owner, agent, task);
-    this.#all.set(agent, execution);
+    }).then(this.#periods.hold());
     this.#services.changes.emit();
     return execution;
   }
@@ -77,13 +131,18 @@ export class Slots {
     this.#services.changes.emit();
   }
 
-  /** Gives the free slots to queued tasks. They find out at the next change. */
+  #give({ agent, slot }: Execution): void {
+    this.#live.add(agent);
+    slot.resolve();
+  }
+
+  /** Gives the free slots to queued tasks. */
   #fill(): void {
-    if (this.#services.handover.aborted || this.#all.size === this.#live.size) return;
+    if (!this.#services.lifetime.startsTurns || this.#all.size === this.#live.size) return;
     const queued = this.#queued.sort((a, b) => rankOf(b) - rankOf(a));
-    for (const { agent } of queued) if (!this.#obstacleTo(agent)) this.#live.add(agent);
+    for (const execution of queued) if (!this.#obstacleTo(execution.agent)) this.#give(execution);
     // Only a reload that lowers a limit can lead to this.
-    if (queued[0] && this.#wouldDeadlock()) this.#live.add(queued[0].agent);
+    if (queued[0] && this.#wouldDeadlock()) this.#give(queued[0]);
   }
 
   /** Without those that were cancelled. */
@@ -91,8 +150,8 @@ export class Slots {
     return this.executions.filter(({ agent, signal }) => !this.#live.has(agent) && !signal.aborted);
   }
 
-  get #limits(): Limits {
-    return this.#services.attached.config.limits;
+  get #settings(): Settings {
+    return this.#services.attached.config.settings;
   }
 
   #release(agent: Agent): void {
@@ -103,11 +162,12 @@ export class Slots {
 
   /** Why it cannot be live now, if it cannot. */
   #obstacleTo(agent: Agent): string | undefined {
-    const { maxLiveAgents, maxChildrenPerAgent, maxQueuedTasks } = this.#limits;
+    const { max_live_agents: maxLiveAgents, max_children_per_agent: maxChildren = maxLiveAgents } = this.#settings;
+    const { maxQueuedTasks } = this.#services.attached.config;
     if (this.#live.size >= maxLiveAgents) return `All ${maxLiveAgents} slots of the tree are in use (max_live_agents).`;
     const live = [...this.#live];
     const siblings = live.filter(({ parent }) => parent === agent.parent).length;
-    if (siblings >= maxChildrenPerAgent) return `You already have ${siblings} live subagents (max_children_per_agent).`;
+    if (siblings >= maxChildren) return `You already have ${siblings} live subagents (max_children_per_agent).`;
     // If leads took every slot, there would be none for the children that they wait for.
     const forLeads = Math.max(Math.floor(maxLiveAgents * 0.75), 1);
     const isCrowded = maxQueuedTasks > 0 && isTopLead(agent) && live.filter(isTopLead).length >= forLeads;
@@ -125,7 +185,7 @@ export class Slots {
   }
 
   #checkQueue(owner: Caller, agent: Agent, obstacle: string): void {
-    const { maxQueuedTasks } = this.#limits;
+    const { maxQueuedTasks } = this.#services.attached.config;
     const refuse = (...sentences: string[]): SubagentError =>
       new SubagentError("LIVE_AGENT_LIMIT", [obstacle, ...sentences].join(" "), this.statusOf(agent.parent));
     const remedy = "Wait for a report, or do the work yourself.";
@@ -141,14 +201,8 @@ export class Slots {
   /** The queue moves as long as one live agent has no queued task below it, since that one will end by itself. */
   #wouldDeadlock(nextOwner?: Caller): boolean {
     const waiting = new Set<Agent>();
-    const markAbove = ({ standing: { agent } }: Caller): void => {
-      const execution = agent && !waiting.has(agent) && this.of(agent);
-      if (!execution) return;
-      waiting.add(agent);
-      markAbove(execution.owner);
-    };
-    if (nextOwner) markAbove(nextOwner);
-    for (const { owner } of this.#queued) markAbove(owner);
+    for (const owner of new Set([nextOwner, ...this.#queued.map(({ owner }) => owner)]))
+      for (const { agent } of owner?.execution?.chain ?? []) waiting.add(agent);
     return [...this.#live].every((agent) => waiting.has(agent));
   }
 }

@@ -1,7 +1,12 @@
-/** How a new agent's role, model, directory and isolation follow from the order, the role's file and the settings. */
-import type { Task } from "./opening.ts";
-import type { Config, Delegation } from "./ports.ts";
-import type { Conversation, Isolation, ModelRef, Role, Thinking } from "./types.ts";
+/** What an agent is given and allowed: role, model, directory and isolation, and whether it may delegate in turn. */
+
+import type { Conversation, ModelRef } from "../model/agent.ts";
+import { quote, SubagentError } from "../model/errors.ts";
+import { canWrite, type Isolation, type Role, roleAllows, type Thinking } from "../model/role.ts";
+import type { Settings } from "../model/settings.ts";
+import type { Agent } from "./agent.ts";
+import type { Config, Delegation, Mandate, Target } from "./ports.ts";
+import type { Task } from "./task/execution.ts";
 
 export interface Spawn {
   agentType?: string;
@@ -24,7 +29,7 @@ function combined(usual: Isolation | undefined, asked: Isolation | undefined): I
   return !usual || usual === "none" || usual === asked ? asked : "both";
 }
 
-export function modelFor(role: Role, roleModels: Config["roleModels"]): string | undefined {
+export function modelFor(role: Role, { role_models: roleModels = {} }: Settings): string | undefined {
   const entry = (id: string): string | undefined =>
     Object.entries(roleModels).find(([key]) => key.trim().toLowerCase() === id)?.[1];
   return entry(role.id) ?? role.model ?? entry("*");
@@ -38,10 +43,10 @@ export function patternOf(typed: string | undefined): string | undefined {
 /** The order comes before the role, and the role before the parent or the settings. */
 export function planSpawn(spawn: Spawn, delegation: Delegation, config: Config): { role: Role } & Pick<Task, "birth"> {
   const chosen = delegation.role(spawn.agentType ?? "general", spawn.tools);
-  const isolation = combined(chosen.isolation ?? config.isolation, spawn.isolation);
+  const isolation = combined(chosen.isolation ?? config.settings.isolation, spawn.isolation);
   const maxTurns = spawn.maxTurns && Math.min(spawn.maxTurns, chosen.maxTurns ?? spawn.maxTurns);
   const choice = {
-    pattern: patternOf(spawn.model ?? modelFor(chosen, config.roleModels)),
+    pattern: patternOf(spawn.model ?? modelFor(chosen, config.settings)),
     thinking: spawn.thinking ?? chosen.thinking,
     parentModel: spawn.parent.model,
     parentThinking: spawn.parent.thinking,
@@ -49,5 +54,40 @@ export function planSpawn(spawn: Spawn, delegation: Delegation, config: Config):
   return {
     role: { ...chosen, ...(isolation && { isolation }), ...(maxTurns && { maxTurns }) },
     birth: { cwd: spawn.cwd ?? delegation.cwd, choice, fork: spawn.fork },
+  };
+}
+
+/** Decides whether a child may delegate. Only if so are its project's roles and settings read. */
+export function mandateOf({ role, path }: Agent, target: Target, { settings }: Config): Mandate {
+  if (!(role.allowSubagents ?? target.external) || !roleAllows(role, "subagent")) {
+    return new SubagentError(
+      "DELEGATION_DISABLED",
+      `Role ${quote(role.id)} may not delegate here. Do the work yourself.`,
+    );
+  }
+  if (path.length < settings.max_depth) return target.delegation();
+  const message = `Agents nest at most ${settings.max_depth} deep (max_depth). Do the work yourself.`;
+  return new SubagentError("DEPTH_LIMIT", message);
+}
+
+/** Throws if the user is planning, and this agent could change files. */
+export function refuseWhilePlanning({ role }: Agent, { toolLimits, mandate }: Config): void {
+  if (!toolLimits?.isPlanning || !canWrite(role)) return;
+  const readOnly = mandate instanceof SubagentError ? [] : mandate.roles.filter((other) => !canWrite(other));
+  const ids = readOnly.slice(0, 10).map(({ id }) => id);
+  const choices = ids.length > 0 ? ` These roles cannot: ${ids.join(", ")}.` : "";
+  const cause = `The user is planning, and the role ${quote(role.id)} can change files`;
+  throw new SubagentError("DELEGATION_DISABLED", `${cause}, so it gets no work until /plan:approve.${choices}`);
+}
+
+/** The same mandate for an agent in a worktree, which knows its directory by the worktree's path. */
+export function seenFrom(cwd: string, mandate: Mandate): Mandate {
+  if (mandate instanceof SubagentError) return mandate;
+  return {
+    cwd,
+    roles: mandate.roles,
+    externalDirectories: mandate.externalDirectories,
+    role: (id, tools) => mandate.role(id, tools),
+    enter: (requested, ...rest) => mandate.enter(requested === cwd ? mandate.cwd : requested, ...rest),
   };
 }

@@ -1,7 +1,9 @@
 /** What the tree needs of the disk: parent files and histories, under one lock. */
+
+import type { AgentRecord, Identity } from "../model/agent.ts";
 import type { SubagentError } from "../model/errors.ts";
-import type { Letter } from "./session-port.ts";
-import type { AgentRecord, Evidence, Identity, OutputSchema, Receipt, TaskRecord, TaskStart } from "./types.ts";
+import type { Letter, Receipts } from "../model/mail.ts";
+import type { Checkpoint, Findings, StoredOrder, TaskRecord, TaskStart } from "../model/task.ts";
 
 /** Says whose file is meant: `parent` is null for the root's. */
 export interface Lineage {
@@ -16,6 +18,13 @@ export interface StoredAgent {
   children: StoredAgent[];
 }
 
+/** The parts of a past task that are too large to keep in memory. */
+export interface TaskDetails extends Findings, Checkpoint {
+  /** Absent for a task of format 1 without task entries. */
+  order?: StoredOrder;
+  result: string;
+}
+
 /** What a new task needs to know of its agent's history. */
 export interface History {
   identity: Identity;
@@ -26,42 +35,17 @@ export interface History {
   leafId: string | null;
   nextTask: number;
   /** What the agent has heard of its own children's tasks. */
-  receipts: Receipt[];
+  receipts: Receipts;
+  last?: TaskRecord;
+  /** Of the task that was asked about, and by default of the last. */
+  task: TaskDetails;
 }
 
-/** Ends a task that has no outcome. One that was refused counts as none. */
-export interface NoOutcome {
-  number: number;
-  /** False for a task that was accepted, and cut off before its model replied. */
-  refused: boolean;
-}
-
-/** What a history keeps of a task's order, so that the task can be continued. */
-export interface StoredOrder {
-  prompt: string;
-  timeoutMs?: number;
-  outputSchema?: OutputSchema;
-  maxCost?: number;
-  /** What the tasks that this one carries on have cost. */
-  spentBefore?: number;
-}
-
-/** What a history keeps beside a task's ending, for its report or its continuation. */
-export interface Remarks {
-  notes: string[];
-  unreadSteers: string[];
-  output?: object;
-  evidence?: Evidence;
-  /** With its descendants, and the tasks that it carried on. */
-  spent?: number;
-}
-
-/** The parts of a past task that are too large to keep in memory, and how its history stands. */
-export interface TaskDetails extends Remarks, Omit<StoredOrder, "prompt">, Pick<History, "cwd" | "receipts"> {
-  /** The task's text, if it was cut off before that reached its conversation. */
-  unseenPrompt?: string;
-  result: string;
-}
+/** The last entry of a task: its ending, or that it was cut off, or that it was refused and so counts as no task. */
+export type TaskEnd =
+  | (TaskRecord & Findings & Checkpoint)
+  | ({ number: number; refused: false } & Checkpoint)
+  | { number: number; refused: true };
 
 /** The store under its lock. Every write first checks that the lock is still ours. */
 export interface Writer {
@@ -75,12 +59,16 @@ export interface Writer {
   save(lineage: Lineage, name: string, record: AgentRecord | undefined): Promise<void>;
   createHistory(cwd: string): Promise<History>;
   /** Rejects unless the history is whole. */
-  readHistory(history: Identity): Promise<History>;
-  readTask(history: Identity, number: number): Promise<TaskDetails>;
+  readHistory(agent: AgentRecord, task?: number): Promise<History>;
   /** Appends the start of a task, and then the letters. Resolves to the id of the last entry. */
   startTask(history: History, start: TaskStart & StoredOrder, letters: Letter[]): Promise<string>;
-  /** Appends the letters, and then the end of the task. Resolves false if the history is no longer there. */
-  endTask(history: Identity, end: (TaskRecord & Remarks) | NoOutcome, letters: Letter[]): Promise<boolean>;
+  /** For a task under way, whose history belongs to its session. */
+  saveCheckpoint(history: Identity, task: number, checkpoint: Checkpoint): Promise<void>;
+  /**
+   * Appends the letters, and then the end of the task. The conversation goes on without any part of a task that was
+   * refused. Resolves false if the history is no longer there.
+   */
+  endTask(history: Identity, end: TaskEnd, letters: Letter[]): Promise<boolean>;
   /** By history, what agents had cost when they were removed. */
   readRemovedCosts(): Promise<Map<string, number>>;
   addRemovedCosts(costs: Map<string, number>): Promise<void>;

@@ -1,33 +1,24 @@
 import { SubagentError } from "../model/errors.ts";
+import { RULES } from "../model/stop-cause.ts";
+import type { PastTask } from "../model/task.ts";
 import { onePerTurn } from "../shared/async.ts";
 import { descendants } from "./agent.ts";
-import { Attached } from "./attached.ts";
-import { Budget } from "./budget.ts";
-import { Caller } from "./caller.ts";
+import { Attached, Lifetime } from "./attached.ts";
+import { Branches } from "./branches.ts";
 import { Changes, sleep } from "./changes.ts";
 import { Commands } from "./commands.ts";
-import type { Cancellation } from "./ending.ts";
-import type { Leftover } from "./git-port.ts";
-import { Leftovers } from "./leftovers.ts";
 import { Periods } from "./period.ts";
-import type { Attachment, Config, Tools, Viewer } from "./ports.ts";
-import type { Services } from "./services.ts";
-import type { Answer, Dialog, NoticeLevel } from "./session-port.ts";
-import { Slots } from "./slots.ts";
+import type { Attachment, Config, Tools } from "./ports.ts";
+import { Slots, type Tree } from "./slots.ts";
 import type { Store } from "./store-port.ts";
-import type { Tree } from "./tree.ts";
-import type { Mail, PastTask, Receipt } from "./types.ts";
-import { keyOf, pastTasksOf, taskKey } from "./unreported.ts";
+import { Caller, type Cancellation, type Services } from "./task/execution.ts";
+import { Budget } from "./task/limits.ts";
 import { type AgentView, viewOf } from "./view.ts";
 
 /** How long quitting waits for agents whose extensions do not let go. */
 const SHUTDOWN_DEADLINE_MS = 8_000;
 /** How long a hand-over waits for commands that are running. */
 export const COMMAND_GRACE_MS = 10_000;
-
-function reportKey(mail: Mail): string[] {
-  return mail.kind === "report" && mail.sessionFile ? [taskKey(mail.sessionFile, mail.task)] : [];
-}
 
 interface Ports extends Pick<Services, "clock" | "worktrees" | "wording" | "runCommand" | "compileSchema"> {
   store: Store;
@@ -44,161 +35,93 @@ export class Supervisor {
   readonly tools: Tools;
   readonly root: Commands;
   readonly user: Commands;
+  /** The root, as the owner of its children's tasks and the recipient of their mail. */
+  readonly caller: Caller;
   readonly changes: Changes;
-  readonly #tree: Tree;
-  readonly #closing = new AbortController();
-  readonly #handover = new AbortController();
-  /** The reports that were taken for delivery. Pi may not have put the latest into the conversation yet. */
-  readonly #delivered = new Set<string>();
+  readonly attached: Attached;
+  readonly lifetime: Lifetime;
+  readonly slots: Slots;
+  readonly branches: Branches;
+  readonly #periods: Periods;
   #closed: Promise<void> | undefined;
 
   constructor({ store, toolsFor, ...ports }: Ports, config: Config) {
-    const { clock, worktrees } = ports;
-    const changes = new Changes(clock);
+    const changes = new Changes(ports.clock);
     const attached = new Attached(changes, config);
     const services: Services = {
       ...ports,
       changes,
       attached,
-      budget: new Budget(() => attached.config.limits.maxSessionCost, "the session's cost cap (max_session_cost)"),
-      leftovers: new Leftovers(worktrees),
-      handover: this.#handover.signal,
-      takeTurn: onePerTurn(() => sleep(clock, 0)),
-      toolsOf: (caller) => toolsFor(new Commands(this.#tree, caller)),
+      lifetime: new Lifetime(changes),
+      branches: new Branches(ports.worktrees),
+      budget: new Budget(() => attached.config.settings.max_session_cost, "the session's cost cap (max_session_cost)"),
+      takeTurn: onePerTurn(() => sleep(ports.clock, 0)),
+      toolsOf: (caller) => toolsFor(new Commands(tree, caller)),
     };
-    const slots = new Slots(services);
-    const periods = new Periods(store, services, (loss) => {
-      attached.announce({ is: "lock-lost", message: loss.message });
-      for (const execution of slots.executions) execution.cancel({ by: "lock", loss });
+    const periods = new Periods(store, services, (refusal) => {
+      attached.announce({ is: "lock-lost", message: refusal.message });
+      const reason = `${RULES.lock.words} ${refusal.message}`;
+      for (const execution of tree.slots.executions) execution.cancel({ by: "lock", reason, refusal });
     });
-    const standing = { mandate: () => attached.config.mandate, hasQueuedSteer: () => !!attached.own?.hasQueuedSteer() };
-    const isLeaving = (): Promise<boolean> | undefined => {
-      const timeoutMs = attached.own?.leavesWithinMs();
-      return timeoutMs ? changes.until(() => this.closing || !attached.own, { timeoutMs }) : undefined;
-    };
-    const root = new Caller(changes, { ...standing, isLeaving });
-    this.#tree = { services, periods, slots, root, closing: this.#closing.signal };
-    this.changes = changes;
-    this.root = new Commands(this.#tree, root);
+    const root = new Caller(services, "root");
+    const tree: Tree = { services, periods, slots: new Slots(services, periods, root), root };
+    this.root = new Commands(tree, root);
     this.tools = toolsFor(this.root);
-    this.user = new Commands(this.#tree, new Caller(changes, { ...standing, isUser: true }));
+    this.user = new Commands(tree, new Caller(services, "user"));
+    this.caller = root;
+    this.changes = changes;
+    this.attached = attached;
+    this.lifetime = services.lifetime;
+    this.slots = tree.slots;
+    this.branches = services.branches;
+    this.#periods = periods;
   }
 
+  /** Whether it is on its way to a hand-over or to its end. */
   get closing(): boolean {
-    return this.#closing.signal.aborted || this.#handover.signal.aborted;
+    return !this.lifetime.startsTurns;
   }
 
   /** Whether no command and no task is under way. */
   get quiet(): boolean {
-    return this.#tree.periods.quiet;
+    return this.#periods.quiet;
   }
 
-  /** The agents that have a task, queued ones included. */
-  get liveCount(): number {
-    return this.#tree.slots.executions.length;
-  }
-
+  /** How many agents are in the middle of a shell command. */
   get commandCount(): number {
-    return this.#tree.slots.executions.filter(({ observer }) => observer.progress.runsCommand).length;
+    return this.slots.executions.filter(({ progress }) => progress.runsCommand).length;
   }
 
   /** The providers that live agents use, and that no other process could. */
   borrowedProviders(): string[] {
-    return this.#tree.slots.executions.flatMap(({ facts }) => (facts?.borrowsProvider ? facts.model.provider : []));
+    return this.slots.executions.flatMap(({ facts }) => (facts?.borrowsProvider ? facts.model.provider : []));
   }
 
-  /** Whether mail is waiting for the root. */
-  get hasMail(): boolean {
-    return this.#tree.root.hasMail;
-  }
-
-  /** The names of the root's direct children that owe it a report. */
-  runningChildren(): string[] {
-    return this.#tree.root.runningChildren;
-  }
-
-  /** Waits briefly for the root's children that are closing. */
-  gatherMail(signal?: AbortSignal): Promise<void> {
-    return this.#tree.root.gatherMail(signal);
-  }
-
-  takeMail(wanted?: (mail: Mail) => boolean): Mail[] {
-    const mail = this.#tree.root.mailbox.take(wanted);
-    for (const key of mail.flatMap(reportKey)) this.#delivered.add(key);
-    return mail;
-  }
-
-  /** While the session was not showing here, another window may have given it these reports from the histories. */
-  dropArrived(receipts: Receipt[]): void {
-    const arrived = receipts.flatMap((it) => ("name" in it || it.isNotice ? [] : taskKey(it.sessionFile, it.task)));
-    this.#tree.root.mailbox.take((mail) => reportKey(mail).some((key) => arrived.includes(key)));
-  }
-
-  /** Takes the place of the earlier Attachment, and is told all that happened while there was none. */
+  /** Also starts the queued tasks that the new window's limits have room for. */
   attach(attachment: Attachment): void {
-    this.#tree.services.attached.attach(attachment);
-    this.applyLimits();
-  }
-
-  /** Starts the queued tasks that a raised limit has room for. */
-  applyLimits(): void {
-    this.#tree.slots.advance();
-  }
-
-  /** Lets another session's window show it. Its mail, and the events that its own session needs, still wait. */
-  lend(viewer: Viewer): void {
-    this.#tree.services.attached.lend(viewer);
-  }
-
-  /** Reaches the user in whichever window shows the tree, now or later. */
-  dialog(path: string[], dialog: Dialog): Promise<Answer> {
-    return this.#tree.services.attached.dialog(path, dialog, this.#closing.signal);
-  }
-
-  notify(path: string[], message: string, level: NoticeLevel): void {
-    this.#tree.services.attached.announce({ is: "notice", path, message, level });
-  }
-
-  /** The agents work on. Their mail, events and dialogs wait for the next Attachment. */
-  detach(): void {
-    this.#tree.services.attached.detach();
+    this.attached.attach(attachment);
+    this.slots.advance();
   }
 
   /** Parents before their children. */
   views(): AgentView[] {
-    const { periods, slots, services } = this.#tree;
-    return descendants(periods.tree).map((agent) => viewOf(agent, slots.of(agent), services));
+    return descendants(this.#periods.tree).map((agent) => viewOf(agent, this.slots.of(agent), this.branches));
   }
 
   /** Brings a quiet tree up to date with the disk, and its branches with what the user has merged. */
   async refresh(): Promise<void> {
-    const { periods, services } = this.#tree;
-    await periods.peek();
-    const { mandate } = services.attached.config;
+    await this.#periods.peek();
+    const { mandate } = this.attached.config;
     const directories = mandate instanceof SubagentError ? [] : [mandate.cwd, ...mandate.externalDirectories];
-    await services.leftovers.refreshAll(descendants(periods.tree), directories);
+    await this.branches.refreshAll(descendants(this.#periods.tree), directories);
   }
 
-  /** The branches and worktrees of agents that were removed, or that belong to other sessions. */
-  strays(): (Leftover & { branch: string })[] {
-    return this.#tree.services.leftovers.strays.map(({ branch, leftover }) => ({ ...leftover, branch: branch.name }));
-  }
-
-  /**
-   * Every task that is over, at any depth, and those of the root's children whose reports are on their way to it.
-   * There are none while another window is at work, since its tasks would look cut off.
-   */
-  async pastTasks(): Promise<{ tasks: PastTask[]; onTheirWay: Set<PastTask>; isElsewhere: boolean }> {
-    const { periods, root } = this.#tree;
-    const isFree = await periods.peek();
-    const tasks = isFree ? descendants(periods.tree).flatMap(pastTasksOf) : [];
-    const posted = new Set([...this.#delivered, ...root.mailbox.waiting.flatMap(reportKey)]);
-    return {
-      tasks,
-      onTheirWay: new Set(tasks.filter((task) => posted.has(keyOf(task)))),
-      // A lock that was taken while we looked may be our own.
-      isElsewhere: !isFree && periods.quiet,
-    };
+  /** Every task that is over, at any depth. There are none while another window is at work: its would look cut off. */
+  async pastTasks(): Promise<{ tasks: PastTask[]; isElsewhere: boolean }> {
+    const isFree = await this.#periods.peek();
+    const tasks = isFree ? descendants(this.#periods.tree).flatMap(({ pastTasks }) => pastTasks) : [];
+    // A lock that was taken while we looked may be our own.
+    return { tasks, isElsewhere: !isFree && this.quiet };
   }
 
   /** Refuses new work, aborts every Execution, and waits for the lock to go last. Idempotent. */
@@ -207,28 +130,20 @@ export class Supervisor {
     return this.#closed;
   }
 
-  /** From now on no task starts another turn. Follow it with `handOver` or `close`. */
-  holdTasks(): void {
-    this.#handover.abort();
-    this.changes.emit();
-  }
-
   /** Closes so that another process can continue the tasks. Commands that are running first get time to finish. */
   handOver(): Promise<void> {
     if (this.#closed) return this.#closed;
-    this.holdTasks();
+    this.lifetime.enter("holding");
     const atRest = this.changes.until(() => this.commandCount === 0, { timeoutMs: COMMAND_GRACE_MS });
     this.#closed = atRest.then(() => this.#drain({ by: "handover" }));
     return this.#closed;
   }
 
   async #drain(cancellation: Cancellation): Promise<void> {
-    const { periods, slots } = this.#tree;
-    this.#closing.abort();
-    this.changes.emit();
+    this.lifetime.enter("closing");
     // Children first. One that its parent waits for inside a call would otherwise count as stopped by that call.
-    for (const execution of slots.executions.reverse()) execution.cancel(cancellation);
+    for (const execution of this.slots.executions.reverse()) execution.cancel(cancellation);
     // Past the deadline the lock stays: an agent that has not stopped may still write its history.
-    if (await this.changes.until(() => periods.quiet, { timeoutMs: SHUTDOWN_DEADLINE_MS })) await periods.released;
+    if (await this.changes.until(() => this.quiet, { timeoutMs: SHUTDOWN_DEADLINE_MS })) await this.#periods.released;
   }
 }

@@ -1,16 +1,9 @@
+import type { AgentState, AgentStatus } from "../model/status.ts";
+import { type Ending, NO_USAGE, type Progress, sum, type Usage } from "../model/task.ts";
 import type { Agent } from "./agent.ts";
-import type { Execution } from "./execution.ts";
+import type { Branches } from "./branches.ts";
 import type { Leftover } from "./git-port.ts";
-import type { Services } from "./services.ts";
-import {
-  type AgentState,
-  type AgentStatus,
-  NO_USAGE,
-  type Progress,
-  sum,
-  type TaskEnding,
-  type Usage,
-} from "./types.ts";
+import type { Execution } from "./task/execution.ts";
 
 interface LiveView extends Progress {
   turns: number;
@@ -31,7 +24,7 @@ export interface AgentView {
   sessionFile?: string;
   /** Over all the tasks that its history records. */
   usage: Usage;
-  last?: TaskEnding;
+  last?: Ending;
   live?: LiveView;
   leftover?: Leftover;
 }
@@ -42,25 +35,21 @@ function activityOf(status: AgentStatus, activity: string): string {
   return status === "closing" || status === "queued" ? status : "opening";
 }
 
-function liveView({ agent: { status }, observer, limits, work, elapsedMs, isSideChat }: Execution): LiveView {
-  const { progress, needsUser, trouble } = observer;
+function liveView(execution: Execution): LiveView {
+  const { agent, progress, limits, unread, trouble, elapsedMs, isSideChat } = execution;
   return {
     ...progress,
-    steers: [...progress.steers, ...work.texts],
-    needsUser,
+    steers: [...progress.steers, ...unread.waiting],
+    needsUser: execution.openDialogs > 0,
     trouble: trouble.mark,
-    activity: activityOf(status, progress.activity),
-    turns: limits.finishedTurns + (status === "working" ? 1 : 0),
+    activity: activityOf(agent.status, progress.activity),
+    turns: limits.used.turns + (agent.status === "working" ? 1 : 0),
     elapsedMs,
     sideChat: isSideChat,
   };
 }
 
-export function viewOf(
-  agent: Agent,
-  execution: Execution | undefined,
-  { leftovers }: Pick<Services, "leftovers">,
-): AgentView {
+export function viewOf(agent: Agent, execution: Execution | undefined, branches: Branches): AgentView {
   const { path, role, status, state, record, tasks } = agent;
   const live = execution && liveView(execution);
   return {
@@ -72,6 +61,6 @@ export function viewOf(
     usage: tasks.map(({ usage }) => usage).reduce(sum, live?.usage ?? NO_USAGE),
     last: tasks.at(-1)?.ending,
     live,
-    leftover: leftovers.of(agent),
+    leftover: branches.of(agent),
   };
 }

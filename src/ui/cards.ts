@@ -8,10 +8,10 @@ import {
   type ToolRenderers,
 } from "@earendil-works/pi-coding-agent";
 import { Box, type Component, Container, Markdown, Spacer, Text, TruncatedText } from "@earendil-works/pi-tui";
+import { evidenceText, type Question, type Report } from "../model/mail.ts";
+import type { Evidence } from "../model/task.ts";
 import { duration, joined, money } from "../shared/figures.ts";
 import { field, inert, oneLine, textOf } from "../shared/text.ts";
-import { evidenceText } from "../tools/evidence.ts";
-import type { Evidence, Question, Report } from "../tree/types.ts";
 import { bounded, CUT_NOTE, FEW_CHARACTERS, MAX_CHARACTERS } from "./bounded.ts";
 import { OUTCOME_MARKS } from "./rows.ts";
 

@@ -4,22 +4,23 @@ import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import type { Wanted } from "../child/extensions.ts";
 import type { Surveyed } from "../child/loader.ts";
 import { messageOf, quote } from "../model/errors.ts";
+import { EXCLUDED_BY_DEFAULT } from "../model/settings.ts";
 import { counted, joined } from "../shared/figures.ts";
 import { oneLine, pathLabel } from "../shared/text.ts";
 import type { Scope } from "../store/cleaning.ts";
-import type { Whose } from "../tree/landing.ts";
+import { lastReply } from "../store/tail.ts";
+import type { Whose } from "../tree/commands.ts";
 import type { AgentView } from "../tree/view.ts";
 import { branchOf, type Controls, isStray, type Row, whoseOf } from "./controls.ts";
 import type { SharedUi } from "./dialogs.ts";
-import { lastReply } from "./history.ts";
 import { activity, continuedText, STRAYS_HEADING, strayState, tally, textRow, withHeadings } from "./rows.ts";
 import { extensionsText } from "./screens/extensions.ts";
-import { contextOf, type SetUpHost } from "./set-up.ts";
+import type { SetUpHost } from "./terminal.ts";
 import { ACTIONS, type Action, actionsFor, Landing, textStage } from "./work-actions.ts";
 
 interface CommandHost extends Omit<Scope, "branches">, SetUpHost {
   controls: Controls;
-  survey(wanted: Omit<Wanted, "excludeExtensions">): Promise<Surveyed[]>;
+  survey(wanted: Wanted): Promise<Surveyed[]>;
   ui: SharedUi;
   /** Quits Pi. Rejects with the reason if the agents could not go on. */
   detach(ctx: ExtensionCommandContext): Promise<void>;
@@ -76,14 +77,18 @@ function findWork(controls: Controls, typed: string): Whose {
 }
 
 async function extensionsOf(host: CommandHost, id: string): Promise<string> {
-  const context = contextOf(host.config);
+  const context = host.config.delegation;
   const role = id ? context.role(id) : undefined;
   const { cwd, trusted } = await context.enter(context.cwd, new AbortController().signal);
-  return extensionsText(await host.survey({ cwd, trusted, role: role ?? { id: "general" } }), role?.id);
+  const excludeExtensions = host.config.settings.exclude_extensions ?? EXCLUDED_BY_DEFAULT;
+  return extensionsText(
+    await host.survey({ cwd, trusted, excludeExtensions, role: role ?? { id: "general" } }),
+    role?.id,
+  );
 }
 
-async function agentText({ files }: CommandHost, view: AgentView): Promise<string> {
-  const last = view.sessionFile && (await lastReply(files.fs, view.sessionFile));
+function agentText({ files }: CommandHost, view: AgentView): string {
+  const last = view.sessionFile && lastReply(files.fs, view.sessionFile);
   return joined([textRow(view).trim(), view.sessionFile, last], "\n");
 }
 

@@ -1,14 +1,15 @@
 /** What the person can see of the tree and do with any agent, at any depth. It is all that the UI knows of it. */
 
+import type { ModelRef } from "../model/agent.ts";
 import { quote } from "../model/errors.ts";
-import type { Continued } from "../tree/continuing.ts";
+import type { Receipts } from "../model/mail.ts";
+import type { Thinking } from "../model/role.ts";
+import type { HandOver, Whose } from "../tree/commands.ts";
+import type { Continued } from "../tree/continue.ts";
 import type { Diff, Leftover, Merge } from "../tree/git-port.ts";
-import type { HandOver } from "../tree/handing-over.ts";
-import type { Whose } from "../tree/landing.ts";
 import type { Clock } from "../tree/ports.ts";
 import { patternOf } from "../tree/spawning.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
-import type { ModelRef, Receipt, Thinking } from "../tree/types.ts";
 import type { AgentView } from "../tree/view.ts";
 
 const NEVER = new AbortController().signal;
@@ -34,7 +35,7 @@ export type Row = ShownView | Stray;
 
 /** The root's conversation, as far as the user's acts concern it. */
 interface RootSide {
-  receipts(): Receipt[];
+  receipts(): Receipts;
   model(): ModelRef | undefined;
   thinking(): Thinking;
   /** The user has set one of the root's children to work, other than in private. */
@@ -59,7 +60,7 @@ export class Controls {
   }
 
   get liveCount(): number {
-    return this.#all.reduce((sum, { liveCount }) => sum + liveCount, 0);
+    return this.#all.reduce((sum, { slots }) => sum + slots.count, 0);
   }
 
   subscribe(listener: () => void): () => void {
@@ -86,9 +87,9 @@ export class Controls {
   /** As of the last `refresh`. A kept agent's branch is a stray to this session's tree, but has a row already. */
   strays(): Stray[] {
     const shown = new Set(this.#others.flatMap(({ supervisor }) => supervisor.views().map(branchOf)));
-    return this.#own
-      .strays()
-      .flatMap(({ branch, ...leftover }) => (shown.has(branch) ? [] : { stray: branch, leftover }));
+    return this.#own.branches.strays.flatMap(({ branch: { name }, leftover }) =>
+      shown.has(name) ? [] : { stray: name, leftover },
+    );
   }
 
   rows(): Row[] {
@@ -115,7 +116,7 @@ export class Controls {
     if (supervisor !== this.#own) return supervisor.user.continue({ by: "user", paths }, NEVER);
     // First, or the reports that it hands over would be recorded as during a pause, with no answer.
     this.#root.onReportDue();
-    return supervisor.user.continue({ by: "user", paths, receipts: this.#root.receipts() }, NEVER);
+    return supervisor.user.continue({ by: "user", paths, receipts: this.#root.receipts }, NEVER);
   }
 
   /**

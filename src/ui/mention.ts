@@ -6,7 +6,7 @@ import { messageOf, SubagentError } from "../model/errors.ts";
 import type { DelegationContext } from "../roles/delegation.ts";
 import type { Fs } from "../shared/fs.ts";
 import { oneLine } from "../shared/text.ts";
-import type { HandOver } from "../tree/handing-over.ts";
+import type { HandOver } from "../tree/commands.ts";
 import type { Controls } from "./controls.ts";
 import type { SharedUi } from "./dialogs.ts";
 import { activity } from "./rows.ts";

@@ -1,11 +1,12 @@
 /** One agent on one line: in the widget, the list and the window, and as plain text. */
 import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
+import { type AgentStatus, wordOf } from "../model/status.ts";
+import type { Outcome } from "../model/task.ts";
 import { duration, firstOf, joined, money } from "../shared/figures.ts";
 import { oneLine, pathLabel } from "../shared/text.ts";
-import type { Continued } from "../tree/continuing.ts";
+import type { Continued } from "../tree/continue.ts";
 import type { Leftover } from "../tree/git-port.ts";
-import type { AgentStatus, Outcome } from "../tree/types.ts";
 import type { AgentView } from "../tree/view.ts";
 import type { ShownView, Stray } from "./controls.ts";
 
@@ -36,12 +37,6 @@ export function title(view: AgentView): string {
   return `${oneLine(path.at(-1) ?? "", 40)}${live && !isQueued(view) ? `[${live.turns}]` : ""}`;
 }
 
-/** One word for how an agent stands. */
-function word({ status, state }: AgentView): string {
-  if (state === "running") return state;
-  return status === "completed" ? "done" : status;
-}
-
 /** Empty if nothing is left. */
 function leftText({ unmerged, merged, worktree }: Leftover): string {
   const branch = unmerged ? `unmerged ${oneLine(unmerged)}` : merged && `nothing to merge on ${oneLine(merged)}`;
@@ -54,7 +49,7 @@ export function activity(view: AgentView): string {
   if (live) return joined([live.trouble, live.sideChat && "side chat", oneLine(live.activity)], ": ");
   if (status === "elsewhere") return "running in another window";
   const why = (status === "failed" || status === "incomplete") && last?.error;
-  return `${joined([word(view), leftText(leftover)], ", ")}${why ? `: ${oneLine(why)}` : ""}`;
+  return `${joined([wordOf(view.status), leftText(leftover)], ", ")}${why ? `: ${oneLine(why)}` : ""}`;
 }
 
 export function figures(view: AgentView): string[] {
@@ -115,7 +110,7 @@ export function withHeadings(views: ShownView[]): (ShownView | string)[] {
 export function tally(all: ShownView[]): [string, string] {
   const views = all.filter(({ keptFor }) => !keptFor);
   const counts = TALLIED.map((state) => {
-    const { length } = views.filter((view) => word(view) === state);
+    const { length } = views.filter((view) => wordOf(view.status) === state);
     return length > 0 && `${length} ${state}`;
   });
   return [joined(counts) || "none in this session", money(views.reduce((sum, { usage }) => sum + usage.cost, 0))];

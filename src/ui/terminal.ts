@@ -3,10 +3,12 @@ import { BorderedLoader, type ExtensionUIContext, type Theme } from "@earendil-w
 import { type Component, isKeyRelease, matchesKey, type OverlayHandle, type TUI } from "@earendil-works/pi-tui";
 import { messageOf } from "../model/errors.ts";
 import { type Focus, focusIn, isEditor } from "../pi-compat/focus.ts";
+import type { RootConfig } from "../settings/config.ts";
+import type { UserFiles } from "../settings/files.ts";
 import { unlessAborted } from "../shared/async.ts";
 import type { Fs } from "../shared/fs.ts";
+import type { Whose } from "../tree/commands.ts";
 import type { Diff } from "../tree/git-port.ts";
-import type { Whose } from "../tree/landing.ts";
 import type { AgentView } from "../tree/view.ts";
 import { type Controls, indexOfRow } from "./controls.ts";
 import type { Keyboard, SharedUi } from "./dialogs.ts";
@@ -29,6 +31,14 @@ export interface Screens {
   /** Puts a component in the editor's place. */
   inline<T>(build: Build<T>): Promise<T | undefined>;
   cover<T>(build: Build<T>): Promise<T | undefined>;
+}
+
+/** What the commands that change the user's settings and roles are given. */
+export interface SetUpHost {
+  config: RootConfig;
+  files: UserFiles;
+  /** Absent outside the TUI. */
+  terminal: Terminal | undefined;
 }
 
 export class Terminal implements Keyboard {

@@ -1,11 +1,10 @@
 /** The person's diff, merge and discard: what they are asked and told, in the terminal or in text. */
-
 import { type KeyId, matchesKey } from "@earendil-works/pi-tui";
 import { messageOf } from "../model/errors.ts";
 import { joined } from "../shared/figures.ts";
 import { oneLine, pathLabel } from "../shared/text.ts";
+import type { Whose } from "../tree/commands.ts";
 import type { Diff } from "../tree/git-port.ts";
-import type { Whose } from "../tree/landing.ts";
 import type { NoticeLevel } from "../tree/session-port.ts";
 import { type Controls, holdsWork, isStray, type Row } from "./controls.ts";
 import type { SharedUi } from "./dialogs.ts";

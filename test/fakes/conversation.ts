@@ -28,8 +28,8 @@ export class Conversation {
       timestamp: new Date().toISOString(),
       ...fields,
     };
-    this.entries.push(entry);
     if (this.disk.existsSync(this.file)) this.disk.appendFileSync(this.file, `${JSON.stringify(entry)}\n`);
+    this.entries.push(entry);
   }
 
   say(role, text, fields = {}) {
@@ -69,7 +69,7 @@ export class Conversation {
     const fields = { system, messages: this.messages, tools, model: facts.model.id, thinking: facts.thinking };
     const reply = signal.aborted ? undefined : await model.ask(fields, signal);
     const stopReason = !reply ? "aborted" : reply.error ? "error" : reply.calls ? "toolUse" : "stop";
-    const usage = reply && !reply.error ? { ...USED, cost: { total: USAGE.cost } } : undefined;
+    const usage = reply && (!reply.error || reply.isBilled) ? { ...USED, cost: { total: USAGE.cost } } : undefined;
     this.say("assistant", reply?.text ?? "", { stopReason, usage, provider: "scripted", model: facts.model.id });
     onReply(reply);
 

@@ -23,6 +23,8 @@ export class FakePi {
   /** While `agent_settled` is handled: what would start a run, and is put off until afterwards. */
   #deferred;
   #inactive = new Set();
+  /** The entries of the branches that `/tree` has left. */
+  #abandoned = [];
 
   constructor({ disk, model, screen, session, cwd, mode = "rpc", trusted = true, flags = {} }) {
     this.model = model;
@@ -83,7 +85,7 @@ export class FakePi {
         getHeader: () => ({}),
         getSessionName: () => undefined,
         getBranch: () => this.conversation.entries,
-        getEntries: () => this.conversation.entries,
+        getEntries: () => [...this.#abandoned, ...this.conversation.entries],
         getLeafId: () => this.conversation.entries.at(-1)?.id ?? null,
       },
     };
@@ -129,6 +131,13 @@ export class FakePi {
   escape() {
     this.#queues = { steer: [], followUp: [] };
     return this.abort();
+  }
+
+  /** As `/tree` on a message of the user's: the conversation goes on from just before it. */
+  async goBackTo(entryId) {
+    const { entries } = this.conversation;
+    this.#abandoned.push(...entries.splice(entries.findIndex(({ id }) => id === entryId)));
+    await this.emit("session_tree");
   }
 
   /** A manual compaction. Pi keeps the latest messages beside the summary; this keeps none. */
@@ -185,7 +194,12 @@ export class FakePi {
     this.#record(this.#held.splice(0));
     const opening = message ? [first, { letter: message }] : [first];
     for (let more = true; more; ) {
-      const outcome = await this.#turns(opening.splice(0), signal);
+      // A run whose session cannot be written fails, and still settles.
+      const outcome = await this.#turns(opening.splice(0), signal).catch((error) => {
+        if (!error.code) throw error;
+        this.ctx.signal = undefined;
+        return "error";
+      });
       if (signal.aborted) break;
       if (this.#queued.length > 0) continue;
       const boundary = await this.emit("agent_before_settle", { outcome, continue: false });

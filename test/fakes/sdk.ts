@@ -3,7 +3,9 @@ import { resolve } from "node:path";
 import { submitTool } from "../../src/child/mount.ts";
 import { toolActivity, toolUse } from "../../src/child/progress.ts";
 import { childUi } from "../../src/child/ui.ts";
-import { FILE_WRITERS } from "../../src/model/role.ts";
+import { SubagentError } from "../../src/model/errors.ts";
+import { NOT_SENT } from "../../src/pi-compat/requests.ts";
+import { FILE_WRITERS } from "../../src/pi-compat/rules.ts";
 import { unlessAborted } from "../../src/shared/async.ts";
 import { roomIn, toolDefinition } from "../../src/tools/definition.ts";
 import { USAGE } from "../support/model.ts";
@@ -128,11 +130,12 @@ class FakeSession {
     const system = `You are the subagent ${JSON.stringify(this.agent)}\n${this.spec.role.prompt}${this.spec.worktree?.briefing ?? ""}`;
     const onCall = (name, args) => link.progress({ activity: toolActivity(name, args), runsCommand: name === "work" });
     const ctx = { getContextUsage: () => ({ contextWindow: sdk.contextWindow, tokens: conversation.tokens }) };
-    const onReply = (reply) => reply && !reply.error && this.#charge();
+    const onReply = (reply) => reply && (!reply.error || reply.isBilled) && this.#charge();
     let text = "";
     for (;;) {
       for (const letter of letters) conversation.record(letter);
       link.progress({ activity: "thinking" });
+      if (!(await link.mayRequest(true)) && !signal.aborted) return { end: "failed", text, error: NOT_SENT };
       const reply = await conversation.turn({
         model: sdk.model,
         facts: this.facts,
@@ -175,6 +178,11 @@ class FakeSession {
     const file = FILE_WRITERS.includes(tool.name) && !isError ? resolve(this.spec.cwd, args.path) : undefined;
     this.link.toolEnded(copy(toolUse({ tool: tool.name, args, content: result.content, isError }, file)));
     return result;
+  }
+
+  /** The user can call any model but "gigantic". */
+  async checkModel({ pattern }) {
+    if (pattern === "gigantic") throw new SubagentError("MODEL_UNAVAILABLE", '"gigantic" matches no model.');
   }
 
   async changeModel({ pattern, parentModel }) {

@@ -63,6 +63,7 @@ export class FakeWindow extends FakeProcess {
   }
 
   prompt = (text) => (text === "/reload" ? void this.reload() : this.pi.prompt(text));
+  goBackTo = (entryId) => this.pi.goBackTo(entryId);
   escape = () => this.pi.escape();
   compact = () => this.pi.compact();
   isIdle = () => this.pi.ctx.isIdle();

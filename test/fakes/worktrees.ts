@@ -43,7 +43,7 @@ export function fakeWorktrees(disk, pauses) {
       disk.mkdirSync(branch.worktree, { recursive: true });
       return {
         branch,
-        place: { root: branch.worktree, cwd: branch.worktree, briefing },
+        paths: { root: branch.worktree, cwd: branch.worktree, briefing },
         news,
         prepare: () => pauses.reach("preparing"),
         close: (summary, siblings) => close(branch, summary, siblings),

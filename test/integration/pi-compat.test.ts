@@ -1,5 +1,6 @@
-/** What a user is told when a newer Pi has changed something that src/pi-compat depends on. */
+/** That our copies of Pi's rules are right, and what a user is told when a newer Pi has changed something else. */
 import fs from "node:fs";
+import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
@@ -55,7 +56,7 @@ test("a package that names no script refuses a process", async () => {
 });
 
 test("SAFE02.1: on Windows, a path in Git Bash's spelling is read as Pi's tools read it", async () => {
-  const { fileMeant } = await onNewerPi("../session/file-meant.ts");
+  const { fileMeant } = await onNewerPi("../child/worktree-guard.ts");
   vi.spyOn(process, "platform", "get").mockReturnValue("win32");
   onTestFinished(() => vi.restoreAllMocks());
   for (const tool of ["write", "edit"])
@@ -73,4 +74,91 @@ test("an install for a child cannot write to Pi's terminal", async () => {
   await quietPackageManager({ cwd: folder, agentDir: folder, settingsManager }).install("npm:tools");
   const outputs = JSON.parse(fs.readFileSync(seen, "utf8"));
   for (const fd of [1, 2]) expect(outputs).not.toContain(fs.fstatSync(fd).ino);
+});
+
+test("a session that cannot be saved early is left alone, with an error", async () => {
+  const { saveIfUnsaved } = await onNewerPi("session-file.ts");
+  const file = join(folder, "session.jsonl");
+  const manager = { getSessionFile: () => file, getEntries: () => [] };
+  expect(() => saveIfUnsaved(fs, manager, () => {})).toThrow(/^Pi 9\.0\.0 has changed/);
+  expect(fs.existsSync(file)).toBe(false);
+});
+
+async function sessionWith(options) {
+  const settingsManager = pi.SettingsManager.inMemory({}, { projectTrusted: false });
+  const modelRuntime = await pi.ModelRuntime.create({
+    authPath: join(folder, "auth.json"),
+    modelsPath: join(folder, "models.json"),
+  });
+  const resourceLoaderOptions = { noExtensions: true, noSkills: true, noContextFiles: true };
+  const services = await pi.createAgentSessionServices({
+    cwd: folder,
+    agentDir: folder,
+    settingsManager,
+    modelRuntime,
+    resourceLoaderOptions,
+  });
+  const { session } = await pi.createAgentSessionFromServices({
+    services,
+    sessionManager: pi.SessionManager.inMemory(folder),
+    ...options,
+  });
+  onTestFinished(() => session.dispose());
+  return session;
+}
+
+test("Pi has the built-in tools that we name, and starts with the usual ones", async () => {
+  const { BUILTIN_TOOLS, USUAL_TOOLS } = await onNewerPi("rules.ts");
+  const session = await sessionWith({});
+  expect(
+    session
+      .getAllTools()
+      .map(({ name }) => name)
+      .sort(),
+  ).toEqual(BUILTIN_TOOLS.toSorted());
+  expect(session.getActiveToolNames()).toEqual(USUAL_TOOLS);
+});
+
+test.each(["read", "Read", "*e*d", "*sh", "r.ad", "l?"])("Pi takes %s in a tool list as we do", async (entry) => {
+  const { BUILTIN_TOOLS, matchesTool } = await onNewerPi("rules.ts");
+  const active = (await sessionWith({ tools: [entry] })).getActiveToolNames();
+  expect(active.toSorted()).toEqual(BUILTIN_TOOLS.filter((tool) => matchesTool(entry, tool)).sort());
+});
+
+test.each([
+  "npm:a",
+  "git:example.invalid/a/b",
+  "https://example.invalid/a/b",
+  "ssh://git@example.invalid/a/b",
+  "./a",
+  "/a",
+])("Pi takes %s for a remote source if we do", async (source) => {
+  const { hasScheme, isRemote } = await onNewerPi("rules.ts");
+  const manager = new pi.DefaultPackageManager({
+    cwd: folder,
+    agentDir: folder,
+    settingsManager: pi.SettingsManager.inMemory(),
+  });
+  const isFetched = manager.parseSource(source).type !== "local";
+  expect([isRemote(source), hasScheme(source)]).toEqual([isFetched, isFetched]);
+});
+
+test("Pi's components draw the words and the marks that we replace", async () => {
+  const { NO_MATCHING_SETTINGS, PROMPT_MARKS } = await onNewerPi("rules.ts");
+  const { SettingsList } = await import(
+    createRequire(join(PI_PACKAGE, "package.json")).resolve("@earendil-works/pi-tui")
+  );
+  pi.initTheme("dark");
+  const list = new SettingsList(
+    [{ id: "a", label: "a", currentValue: "" }],
+    5,
+    pi.getSettingsListTheme(),
+    () => {},
+    () => {},
+    { enableSearch: true },
+  );
+  list.handleInput("z");
+  expect(list.render(80).join("\n")).toContain(NO_MATCHING_SETTINGS);
+  const message = new pi.UserMessageComponent("Hello").render(80).join("\n");
+  expect(PROMPT_MARKS.filter((mark) => message.includes(mark))).toEqual(PROMPT_MARKS);
 });

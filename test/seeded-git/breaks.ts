@@ -9,8 +9,8 @@ export const BREAKS = {
   "detached-holds": ["work.ts", "head.branch !== undefined && ", ""],
   "half-made": [
     "opening.ts",
-    "!state.facts.isHalfMade && fs.existsSync(branch.worktree) && (",
-    "fs.existsSync(branch.worktree) && (await state.update({ isHalfMade: undefined }), ",
+    "mayHoldWork(context) && (",
+    "fs.existsSync(branch.worktree) && (await state.update({ stage: 'whole' }), ",
   ],
   "drop-ignored": ["ignored.ts", "await keep(context, kept);", ""],
   "commit-links": ["closing.ts", "if (outward.length === 0) return [];", "return [];"],

@@ -1,11 +1,16 @@
-/** What can happen next. Each action lists its `targets`; the seed picks an action by weight, then a target. */
+/** What can happen next. Each action lists its `targets`; the seed picks an action by weight, then a target. One with
+ * a `trouble` happens only in the seeds that have that. */
 
+import { settle } from "../fakes/clock.ts";
 import { queuedIn } from "./queue.ts";
 import { SIDE_CHAT } from "./tasks.ts";
 import { OTHER_SESSION, SESSION } from "./world.ts";
 
 const NAMES = ["a", "b", "c"];
 const CAPS = [undefined, undefined, undefined, undefined, 0.01, 0.03];
+
+/** Checking any value against it overflows the stack. */
+const ENDLESS_SCHEMA = { type: "object", allOf: [{ $ref: "#" }] };
 
 const awake = (world) => world.open.filter(({ stalled }) => !stalled);
 /** Between two lives of the extension the user cannot act. */
@@ -25,17 +30,23 @@ const agents = (world) =>
   attended(world).flatMap((window) =>
     (window.attachment?.controls.views() ?? []).map(({ path, keptFor, status }) => ({ window, path, keptFor, status })),
   );
+const userMessagesIn = ({ pi }) => pi.conversation.entries.filter(({ message }) => message?.role === "user");
+const childrenOf = ({ agent }, world) =>
+  agents(world).flatMap(({ path, status }) =>
+    (path.slice(0, -1).join(" > ") || "root") === agent && /working|queued/.test(status) ? path.at(-1) : [],
+  );
 const parked = (world) => world.parked.filter(({ window }) => !window.stalled);
 
 /** Tool calls that a model may make, from `pick`, which chooses one of a list. */
 const CALLS = {
-  create: (pick, prompt) => ({
+  create: (pick, prompt, trouble) => ({
     name: "subagent",
     args: {
       name: pick(NAMES),
       prompt,
       wait: pick([false, false, false, true]),
       max_cost: pick(CAPS),
+      output_schema: trouble === "checks" ? pick([undefined, ENDLESS_SCHEMA]) : undefined,
       agent_type: pick(["lead", "lead", "general", "hasty"]),
       cwd: pick(["", "", "", "", "/work/lib", "/work/app", "/work/stranger"]),
     },
@@ -49,13 +60,18 @@ const CALLS = {
     name: "wait_subagents",
     args: { until: pick(["any", "all"]), timeout_ms: pick([null, 100, 1000]) },
   }),
-  steer: (pick) => ({ name: "ask_subagent", args: { name: pick(NAMES), prompt: "Turn.", isSteer: true } }),
+  steer: (pick, prompt) => ({
+    name: "ask_subagent",
+    args: { name: pick(NAMES), prompt: `Turn: ${prompt}`, isSteer: true },
+  }),
 };
 
 function callTools(request, world, pick) {
   const kinds = ["create", "create", "create", "create", "ask", ...Object.keys(CALLS)];
   request.reply({
-    calls: Array.from({ length: pick([1, 1, 2, 3]) }, () => CALLS[pick(kinds)](pick, world.uniqueText())),
+    calls: Array.from({ length: pick([1, 1, 2, 3]) }, () =>
+      CALLS[pick(kinds)](pick, world.uniqueText(), world.trouble),
+    ),
   });
 }
 
@@ -93,7 +109,10 @@ function noteQueue(what, window, world) {
 function replace(window, world, what, how, stops) {
   if (world.log.openSessions(window).length > 0) world.log.reached.add(`${what} in mid-task`);
   noteQueue(what, window, world);
+  window.isMisconfigured = false;
+  const wasMisconfigured = world.isMisconfigured;
   window.replacing = how().then(() => {
+    window.isMisconfigured = wasMisconfigured && world.isMisconfigured;
     window.replacing = undefined;
   });
   if (stops) void window.root.close().then(() => world.log.beginLife(window));
@@ -119,6 +138,11 @@ function kill(window, world) {
   window.stalled = false;
   window.kill();
   for (const operation of world.parked.filter((it) => it.window === window)) world.release(operation);
+}
+
+function continueAll(window, world) {
+  world.log.hasContinued = true;
+  void window.prompt("/agents continue");
 }
 
 const reload = (window, world) =>
@@ -150,6 +174,69 @@ export const ACTIONS = {
   "a model fans out": { weight: 25, targets: (world) => (world.fansOut ? callers(world) : []), act: fanOut },
   "a model answers": { weight: 25, targets: requests, act: (request) => request.reply({ text: "Done." }) },
   "a provider fails": { weight: 2, targets: requests, act: (request) => request.reply({ error: "Overloaded" }) },
+  "a reply is billed and fails": {
+    weight: 2,
+    targets: children,
+    act: (request) => request.reply({ error: "Overloaded", isBilled: true }),
+  },
+  "a check throws": {
+    weight: 15,
+    targets: (world) => children(world).filter(({ tools }) => tools.some(({ name }) => name === "submit_result")),
+    act(request, world) {
+      world.log.reached.add("a check throws");
+      request.reply({ calls: ["submit_result", "bash"].map((name) => ({ name, args: {} })) });
+    },
+  },
+  "a model steers": {
+    weight: 4,
+    targets: (world) => callers(world).filter((request) => childrenOf(request, world).length > 0),
+    act(request, world, pick) {
+      const { name, args } = CALLS.steer(pick, world.uniqueText());
+      request.reply({ calls: [{ name, args: { ...args, name: pick(childrenOf(request, world)) } }] });
+    },
+  },
+  "the store fills up": {
+    weight: 2,
+    trouble: "disks",
+    targets: (world) => [world],
+    act: (world) => Object.assign(world, { isFull: true }),
+  },
+  "the store has room again": {
+    weight: 20,
+    targets: (world) => (world.isFull ? [world] : []),
+    act: (world) => Object.assign(world, { isFull: false }),
+  },
+  "the root's session fills up": {
+    weight: 4,
+    trouble: "disks",
+    targets: atHome,
+    act: (window) => Object.assign(window, { losesReport: true }),
+  },
+  "the user makes a typo in the settings, and reloads": {
+    weight: 60,
+    trouble: "settings",
+    targets: (world) => writable(world).filter((window) => queuedIn(window).length > 0),
+    async act(window, world) {
+      world.misconfigure();
+      void window.escape();
+      await settle();
+      if (window.isIdle()) reload(window, world);
+    },
+  },
+  "the user mends the settings": {
+    weight: 3,
+    targets: (world) => (world.isMisconfigured && !world.open.some(({ replacing }) => replacing) ? [world] : []),
+    act: (world) => world.configure(world.settings),
+  },
+  "the user goes back with /tree": {
+    weight: 10,
+    trouble: "going back",
+    targets: (world) => writable(world).filter((window) => window.isIdle() && userMessagesIn(window).length > 0),
+    act(window, world, pick) {
+      world.log.hasGoneBack = true;
+      void window.goBackTo(pick(userMessagesIn(window).slice(-3)).id);
+    },
+  },
   "a child works": {
     weight: 3,
     targets: children,
@@ -200,7 +287,7 @@ export const ACTIONS = {
   },
   "the user switches session": {
     weight: 2,
-    targets: (world) => writable(world).filter((window) => window.attachment?.supervisor.liveCount > 0),
+    targets: (world) => writable(world).filter((window) => window.attachment?.supervisor.slots.count > 0),
     act: switchSession,
   },
   "the user returns": {
@@ -211,10 +298,7 @@ export const ACTIONS = {
   "the user continues": {
     weight: 2,
     targets: (world) => (world.userContinues ? writable(world) : []),
-    act(window, world) {
-      world.log.hasContinued = true;
-      void window.prompt("/agents continue");
-    },
+    act: continueAll,
   },
   "a detached Pi boots": {
     weight: 30,
@@ -254,6 +338,28 @@ export const ACTIONS = {
     weight: 1.5,
     targets: (world) => writable(world).filter((window) => queuedIn(window).length > 0),
     act: (window, world, pick) => pick([quit, quit, kill])(window, world),
+  },
+  "a window is killed while a lead's child is spending": {
+    weight: 40,
+    trouble: "kills",
+    targets: (world) =>
+      writable(world).filter((it) =>
+        world.log.openSessions(it).some(({ path, paidAndStored }) => path[1] && paidAndStored),
+      ),
+    act: kill,
+  },
+  "a lead's child works": {
+    weight: 40,
+    trouble: "kills",
+    targets: (world) => children(world).filter(({ agent }) => agent.includes(" > ")),
+    act: (request) => request.reply({ calls: [{ name: "bash", args: {} }] }),
+  },
+  "the user continues what was killed": {
+    weight: 40,
+    trouble: "kills",
+    targets: (world) =>
+      agents(world).filter(({ status, window }) => status === "interrupted" && writable(world).includes(window)),
+    act: ({ window }, world) => continueAll(window, world),
   },
   "a window is killed": {
     weight: 0.6,

@@ -5,7 +5,7 @@
 import { readEntries } from "../support/entries.ts";
 import { hadSession } from "./queue.ts";
 
-function heardIn(entries, { id, prompt }, tasks) {
+function heardIn(entries, { id, prompt, isContinuation }, tasks) {
   const letters = (kind) => entries.filter(({ type, customType }) => type === "custom_message" && customType === kind);
   const reports = [
     ...letters("subagent-report").map(({ details }) => details),
@@ -13,8 +13,9 @@ function heardIn(entries, { id, prompt }, tasks) {
   ];
   const unstarted = reports.flatMap((it) => (hadSession(it) ? [] : tasks.startOf(it)));
   const ofTask = unstarted.filter(({ firstLine }) => firstLine === prompt);
+  const own = ofTask.filter(({ continues }) => !continues && !isContinuation);
   return {
-    reports: reports.filter(({ notes }) => notes.includes(id)).length + ofTask.filter((it) => !it.continues).length,
+    reports: reports.filter(({ notes }) => notes.includes(id)).length + own.length,
     isSuperseded: ofTask.some(({ continues }) => continues),
     notices: letters("subagent-interrupted").filter(({ content }) => content.includes(`"${prompt}"`)).length,
   };
@@ -43,8 +44,15 @@ export function checkEndings({ log, processes }, heir) {
       log.expect(!task.isSideChat || reports + notices === 0, `the side chat ${label(task)} reached its parent`);
     }
     if (task.isSideChat || task.isContinued || !kept.has(task.history.sessionFile)) continue;
-    const { reports, notices, isSuperseded } = heardIn(conversationsIn(heir).at(-1) ?? [], task, log.tasks);
-    log.expect(reports + notices > 0 || isSuperseded, `${label(task)} was neither reported nor named`);
+    const entries = conversationsIn(heir).at(-1) ?? [];
+    const { reports, notices, isSuperseded } = heardIn(entries, task, log.tasks);
+    // On a branch that does not have the task's call, the root is owed nothing.
+    const isOutOfView = !parent && !entries.some(({ id }) => id === task.acceptedAt);
+    if (notices > 0 && task.outcome && log.hasGoneBack && !parent) log.reached.add("notice of a report left behind");
+    log.expect(
+      reports + notices > 0 || isSuperseded || (log.hasGoneBack && isOutOfView),
+      `${label(task)} was neither reported nor named`,
+    );
     if (notices > 0) log.reached.add(parent ? "notice to a lead" : "notice to the root");
     if (notices > 0 && !task.id) log.reached.add("notice of a queued task");
     if (reports > 0 && task.owner.unreported.includes(task)) log.reached.add("report kept by a closing lead");

@@ -5,6 +5,7 @@
 
 import { AGENT_DIR } from "../fakes/disk.ts";
 import { readParentFiles } from "../support/entries.ts";
+import { Reading } from "./reading.ts";
 import { Spending } from "./spending.ts";
 import { Tasks } from "./tasks.ts";
 
@@ -29,6 +30,8 @@ export class Log {
   /** A window has quit while its tree was kept for another session, so a resume may hand reports over. */
   hasLeft = false;
   hasSwitched = false;
+  /** The root's conversation has been taken back with /tree. */
+  hasGoneBack = false;
   #world;
   #mounts = 0;
 
@@ -36,6 +39,7 @@ export class Log {
     this.#world = world;
     this.spending = new Spending(world);
     this.tasks = new Tasks(world);
+    this.reading = new Reading(world);
   }
 
   /** Not thrown, because the product would catch it. */
@@ -67,7 +71,14 @@ export class Log {
   }
 
   watchRoot(window, isOwnSession) {
-    const { api, events } = window.pi;
+    const { api, events, conversation } = window.pi;
+    const record = conversation.record.bind(conversation);
+    conversation.record = (letter) => {
+      const isLost = window.losesReport && letter.customType === "subagent-report" && !this.#world.calm;
+      if (!isLost) return record(letter);
+      window.losesReport = false;
+      this.reached.add("report lost by a failed write");
+    };
     for (const event of ["started", "finished"])
       events.on(`subagents:${event}`, ({ path }) => {
         this.expect(isOwnSession, `${key(path)} was announced to another session`);
@@ -103,7 +114,16 @@ export class Log {
     const party = { id: `session ${++this.#mounts}`, window, path, history, cwd, unreported: [], unread: new Set() };
     const session = await mount({
       call: (call, signal) => this.#call(party, call, link.call(call, signal)),
-      endTurn: async (turn) => this.tasks.receive(party, await link.endTurn(turn)),
+      endTurn: async (turn) => {
+        party.hasFailedCheck ||= turn.submitted !== undefined;
+        return this.tasks.receive(party, await link.endTurn(turn));
+      },
+      mayRequest: async (isTurn) => {
+        const may = await link.mayRequest(isTurn);
+        if (may) this.spending.requested(party);
+        else if (!party.signal.aborted) this.reached.add("request refused");
+        return may;
+      },
       dialog: async (dialog, signal) => {
         const answer = await link.dialog(dialog, signal);
         this.expect(!answer.value || window.approved === dialog.title, "a dialog was approved by nobody");
@@ -163,6 +183,7 @@ export class Log {
       `${key(path)} forms a cycle`,
     );
     this.sessions.push(party);
+    if (window.isMisconfigured) this.reached.add("start under faulty settings");
     this.expect(this.openSessions(window).length <= max_live_agents, "the live limit is passed");
     const siblings = this.openSessions(window).filter((it) => key(it.path.slice(0, -1)) === key(path.slice(0, -1)));
     this.expect(siblings.length <= max_children_per_agent, "the limit on children is passed");
@@ -195,6 +216,8 @@ export class Log {
       rivals().some(({ open }) => open);
     const wasCapped = this.spending.isCapped(party);
     const life = window.party;
+    const history = this.agents.get(path);
+    const isMisconfigured = party === life && window.isMisconfigured;
     this.calls.push(call);
     if (isTask({ tool, args })) this.spending.ordered(args);
     // The parent may be given a question before the call that asked it returns.
@@ -213,9 +236,14 @@ export class Log {
     if (/The queue is full/.test(error?.message)) this.reached.add("full queue");
     if (/would never start/.test(error?.message)) this.reached.add("refused a deadlock");
     if (isTask({ tool, args })) {
-      this.expect(error || !wasCapped || window.dead, `${path} was accepted past a cap`);
+      this.expect(error || !isMisconfigured, `${path} was accepted under faulty settings`);
+      this.expect(
+        error || !wasCapped || !this.spending.isCapped(party) || window.dead,
+        `${path} was accepted past a cap`,
+      );
       this.tasks.answered(party, life, { ...args, isNew: tool === "subagent" }, result.details);
     }
+    if (status === "steered") this.reading.accepted(window, history, args.prompt);
     if (tool === "message_parent" && error) party.owner?.unread.delete(args.message);
     this.tasks.receive(
       party,

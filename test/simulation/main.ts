@@ -2,7 +2,8 @@
 //
 // A seed drives the real tree, store and delivery over the fakes, in up to two windows on one session. Disk operations
 // and port calls are parked, and the seed chooses what completes or fails, and what each model and the user do. log.ts,
-// tasks.ts, queue.ts and spending.ts judge each step. Then the faults stop, and endings.ts judges the conversations.
+// tasks.ts, queue.ts and spending.ts judge each step. Then the faults stop, and endings.ts and reading.ts judge the
+// conversations.
 //
 // It does not stall a window between the lock check and the write that follows, since no lease can guard that instant.
 // Nor does it kill a window in mid-reload or mid-switch, or change the limits at a reload.
@@ -25,6 +26,13 @@ const MUST_REACH = [
   ...["refused a deadlock", "reload with a queue", "quit with a queue", "detach with a queue", "crash with a queue"],
   ...["notice of a queued task", "continued from the queue", "capped in the queue"],
   ...["COST_LIMIT", "last call", "last call for a cap further up", "two calls past a cap"],
+  ...["request refused", "a check throws", "descendants' cost carried on", "start under faulty settings"],
+  ...[
+    "prompt kept for an ask",
+    "steer kept for an ask",
+    "notice of a report left behind",
+    "report lost by a failed write",
+  ],
 ];
 
 const options = { seed: { type: "string" }, from: { type: "string", default: "1" } };

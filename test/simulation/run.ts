@@ -21,6 +21,8 @@ const plans = fc.noBias(
     }),
     userContinues: fc.boolean(),
     fansOut: fc.boolean(),
+    // Each of these ends much work early, so a seed has at most one.
+    trouble: fc.constantFrom("none", "none", "checks", "disks", "settings", "going back", "kills"),
     parkEvery: fc.constantFrom(1, 3, 7, 17, 17),
     steps: fc.array(fc.nat(), { maxLength: 200, size: "max" }),
   }),
@@ -55,6 +57,7 @@ async function step(world, choice) {
   };
   const pick = (list) => list[Math.floor(fraction() * list.length)];
   const possible = Object.entries(ACTIONS)
+    .filter(([, { trouble }]) => !trouble || trouble === world.trouble)
     .map(([name, action]) => ({ name, ...action, targets: action.targets(world) }))
     .filter(({ targets }) => targets.length > 0);
   let rest = fraction() * possible.reduce((sum, { weight }) => sum + weight, 0);
@@ -125,8 +128,11 @@ async function finish(world) {
   // An agent that was stored just before a crash is known to the log only by its children.
   const withAncestors = (path) => path.split(" > ").map((_, at, names) => names.slice(0, at + 1).join(" > "));
   const paths = [...new Set([...log.agents.keys()].flatMap(withAncestors))];
-  const isLead = (path) => paths.some((other) => other.startsWith(`${path} > `));
-  for (const path of paths.filter((it) => !it.includes(" > ") || isLead(it))) await ask(world, heir, path.split(" > "));
+  // Asking an agent takes a slot for it and for each one above it.
+  for (const path of paths.filter((it) => it.split(" > ").length <= world.settings.max_live_agents)) {
+    await ask(world, heir, path.split(" > "));
+    log.reading.check(path, log.agents.get(path), heir.model.of(path).at(-1));
+  }
   checkEndings(world, heir);
   checkCosts(world, SESSION.sessionFile);
   quit(heir, world);

@@ -8,6 +8,8 @@ const chainOf = (party) => (party?.path.length > 0 ? [party, ...chainOf(party.ow
 export class Spending {
   /** A new tree cannot count a history that the disk does not let it read. */
   mayBeUnread = false;
+  /** The disk has refused a checkpoint or an ending. */
+  mayBeUnwritten = false;
   #world;
   #total = 0;
   /** By a task's text, the `max_cost` that it was given. */
@@ -21,11 +23,26 @@ export class Spending {
     this.#given.set(prompt, max_cost);
   }
 
-  /** `earlier` is the task that it carries on. A crash keeps only what that one spent itself. */
+  /** `earlier` is the task that it carries on. A kill keeps what that one spent itself, and what was sure to be stored. */
   begin(task, earlier) {
     const cap = Math.min(cents(this.#given.get(task.prompt)), cents(this.#world.settings.max_task_cost));
-    const own = this.#world.log.lockWasTaken ? 0 : (earlier?.own ?? 0);
-    Object.assign(task, { cap, own, spent: own, paid: 0, overCap: 0 });
+    const { own = 0, stored = 0 } = (!this.#world.log.lockWasTaken && earlier) || {};
+    const spent = this.mayBeUnwritten ? own : Math.max(own, stored);
+    if (spent > own) this.#world.log.reached.add("descendants' cost carried on");
+    Object.assign(task, { cap, own, spent, stored: spent, paid: 0, paidAndStored: 0, overCap: 0 });
+  }
+
+  /** A request is sent only once all that its session has spent is stored. */
+  requested(party) {
+    const { log } = this.#world;
+    log.expect(!party.hasFailedCheck, `${key(party.path)} went on after its check had thrown`);
+    // Past a cap, only the last call is sent.
+    log.expect(
+      party.isLastCall || party.window.dead || !this.isCapped(party),
+      `${key(party.path)} sent a request past a cap`,
+    );
+    for (const above of chainOf(party)) above.stored += party.paid - party.paidAndStored;
+    party.paidAndStored = party.paid;
   }
 
   /** After a lock was taken, two windows have spent without seeing each other. */

@@ -55,7 +55,7 @@ export class Tasks {
     if (hasRun || (wait && this.hasQueue && reports.length === 0)) return;
     log.expect(this.hasQueue && (wait || status === "queued"), `${key(path)} was accepted, and did not run`);
     const files = [...log.storedRecords().keys(), ...this.#removed.keys()];
-    const sessionFile = files.find((file) => this.#startsIn(file).some((start) => start.prompt === prompt));
+    const sessionFile = files.find((file) => this.#startsIn(file).some((start) => start.firstLine === prompt));
     log.expect(sessionFile || owner.window.dead || log.lockWasTaken, `${key(path)} is queued, and not on disk`);
     const task = { window: owner.window, path, prompt, owner, history: { sessionFile } };
     this.#queued.set(prompt, task);
@@ -68,7 +68,7 @@ export class Tasks {
     const { window, history } = task;
     const path = key(task.path);
     const start = this.#startsIn(history.sessionFile).findLast((it) => text.startsWith(it.prompt)) ?? {};
-    const prompt = start.continues ? start.firstLine : text.split("\n")[0];
+    const prompt = start.firstLine ?? text.split("\n")[0];
     const earlier = start.continues ? this.#carriesOn(task, prompt) : undefined;
     const queued = !start.continues && this.#queued.get(prompt);
     if (!window.dead && !log.lockWasTaken) {
@@ -78,17 +78,24 @@ export class Tasks {
     log.expect(start.continues || !this.#prompted.has(prompt), `${path} was given one task twice`);
     log.expect(!this.#refused.has(prompt) || start.continues, `${path} was refused, and ran`);
     this.#prompted.add(prompt);
-    Object.assign(task, { prompt, isSideChat: prompt.startsWith(SIDE_CHAT) });
+    Object.assign(task, { prompt, isContinuation: Boolean(start.continues), isSideChat: prompt.startsWith(SIDE_CHAT) });
     log.spending.begin(task, earlier);
     if (task.isSideChat) log.reached.add("side chat");
     else
       task.owner = [window.party, ...log.openSessions(window)].find(
         (party) => key(party.path) === key(task.path.slice(0, -1)),
       );
-    if (!queued) return this.#accept(task, window.party, isNew);
+    if (!queued) {
+      this.#accept(task, window.party, isNew);
+      // The model waits for the task that it gave, wherever the user continued it.
+      if (start.continues)
+        task.acceptedAt = this.accepted.find((first) => first.prompt === prompt && first !== task)?.acceptedAt;
+      return;
+    }
     log.reached.add("started from the queue");
     log.expect(remove(task.owner.unreported, queued), `${path} left the queue after its end`);
     task.owner.unreported.push(task);
+    task.acceptedAt = queued.acceptedAt;
     if (remove(this.accepted, queued)) this.accepted.push(task);
     this.#queued.delete(prompt);
   }
@@ -100,7 +107,7 @@ export class Tasks {
     const before = earlier ?? this.#queued.get(prompt) ?? {};
     log.expect(log.hasContinued, `${key(task.path)} was continued unasked`);
     // If the disk refused its ending, a second window has nothing to tell it from a task that was cut off.
-    const isUnknown = before.lacksEnding && before.window !== task.window && !task.window.isDetached;
+    const isUnknown = before.lacksEnding && before.window !== task.window;
     log.expect(
       log.lockWasTaken || isUnknown || before.outcome !== "completed",
       `${key(task.path)} completed and was run again`,
@@ -116,6 +123,8 @@ export class Tasks {
     const { window, history, owner } = task;
     const path = key(task.path);
     if (!window.dead) this.accepted.push(task);
+    log.reading.accepted(window, history.sessionFile, task.prompt);
+    task.acceptedAt = window.pi?.conversation.entries.at(-1)?.id;
     life.due.push(`started ${path}`, `finished ${path}`);
     if (task.isSideChat) return;
     owner.unreported.push(task);

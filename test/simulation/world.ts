@@ -23,11 +23,13 @@ export class World {
   parked = [];
   /** Once calm, nothing is parked and nothing fails. */
   calm = false;
+  /** The store refuses every write. */
+  isFull = false;
   #operations = 0;
   #texts = 0;
 
-  constructor({ settings, parkEvery, userContinues, fansOut }) {
-    Object.assign(this, { parkEvery, userContinues, fansOut });
+  constructor({ settings, parkEvery, userContinues, fansOut, trouble }) {
+    Object.assign(this, { parkEvery, userContinues, fansOut, trouble });
     this.log = new Log(this);
     const allowing = (...external_directory) => JSON.stringify({ external_directory });
     const files = {
@@ -49,8 +51,15 @@ export class World {
 
   configure(settings) {
     this.settings = settings;
+    this.isMisconfigured = false;
     this.disk.mkdirSync(`${AGENT_DIR}/subagents`, { recursive: true });
     this.disk.writeFileSync(`${AGENT_DIR}/subagents/setting.json`, JSON.stringify({ ...settings, toolset: "full" }));
+  }
+
+  /** A typo in the one key, so that a reader that fell back on the defaults would lift every limit. */
+  misconfigure() {
+    this.isMisconfigured = true;
+    this.disk.writeFileSync(`${AGENT_DIR}/subagents/setting.json`, '{"max_live_agent": 1}');
   }
 
   /** The windows that the user can still turn to. */
@@ -92,12 +101,14 @@ export class World {
       pauses: { reach: async (name, _spec, process) => name.includes(" ") || this.#park(process, name) },
       beforeDisk: async (operation, path, _content, process) => {
         await this.#park(process, operation, path);
+        if (this.isFull && !this.calm && /^(write|append)File$/.test(operation)) throw this.#refusal(operation, path);
         this.log.diskOperation(process, operation, path);
       },
       watchProcess: (process) => this.log.watchProcess(process),
       watchRoot: (window) => this.log.watchRoot(window, window.session === SESSION),
     };
     const window = new FakeWindow(machine, SESSION, []);
+    window.isMisconfigured = this.isMisconfigured;
     this.windows.push(window);
     return window;
   }
@@ -105,10 +116,15 @@ export class World {
   /** Lets a parked operation go on, or fail. */
   release(operation, fault = false) {
     this.parked.splice(this.parked.indexOf(operation), 1);
-    if (fault && /^(lstat|readFile)$/.test(operation.name) && operation.path.includes("/histories/"))
-      this.log.spending.mayBeUnread = true;
-    if (fault) operation.reject(diskError("ENOSPC"));
+    if (fault) operation.reject(this.#refusal(operation.name, operation.path));
     else operation.resolve();
+  }
+
+  #refusal(name, path = "") {
+    const { spending } = this.log;
+    spending.mayBeUnread ||= /^(lstat|readFile)$/.test(name) && path.includes("/histories/");
+    spending.mayBeUnwritten ||= /\/(checkpoints|histories|locks)\//.test(path);
+    return diskError("ENOSPC");
   }
 
   #park(window, name, path?) {

@@ -3,7 +3,7 @@
  *
  * request: { agent, model, thinking, apiKey, system, tools, messages: [{ role, text, calls }], open, reply() }
  *          and over HTTP { api, body, session }
- * reply:   { text, thinking, calls: [{ name, args }], cutOff, error, status }
+ * reply:   { text, thinking, calls: [{ name, args }], cutOff, error, status, isBilled }
  */
 export class ScriptedModel {
   requests = [];

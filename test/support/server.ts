@@ -33,14 +33,14 @@ async function complete(model, request, response) {
     writer.text(text);
   });
   if (!reply) return;
-  if (reply.error && !reply.text && !response.headersSent) {
+  if (reply.error && !reply.text && !reply.isBilled && !response.headersSent) {
     response.writeHead(reply.status ?? 400, { "content-type": "application/json" });
     return response.end(JSON.stringify({ error: { message: reply.error } }));
   }
   think(reply.thinking);
   if (reply.text) writer.text(reply.text);
   for (const call of reply.calls ?? []) writer.call(call);
-  if (reply.error) writer.fail(reply.error);
+  if (reply.error) writer.fail(reply.error, reply.isBilled);
   else writer.end(reply);
   response.end();
 }

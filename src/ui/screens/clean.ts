@@ -8,7 +8,7 @@ import { findClutter, type Kind, type Measured, measure, removeShown, type Scope
 import type { SharedUi } from "../dialogs.ts";
 
 const KINDS: [Kind, string][] = [
-  ["tree", "Agents whose session is gone"],
+  ["tree", "Agents whose session file was not found, so was deleted or moved away"],
   ["history", "Histories of removed agents"],
   ["branch", "Merged branches"],
   ["kept", "Kept-aside files, which are not in Git"],

@@ -3,7 +3,6 @@ import { renderDiff, type Theme } from "@earendil-works/pi-coding-agent";
 import {
   type Component,
   getKeybindings,
-  matchesKey,
   type TuiMouseEvent,
   type TuiMouseEventResult,
   truncateToWidth,
@@ -82,8 +81,6 @@ export class DiffView implements Component {
   handleInput(data: string): void {
     const action = actionOf(data, this.#host.actions());
     if (action || getKeybindings().matches(data, "tui.select.cancel")) this.#host.done(action);
-    else if (matchesKey(data, "home")) this.#viewport.toStart();
-    else if (matchesKey(data, "end")) this.#viewport.toEnd();
     else this.#viewport.handleKey(data);
   }
 

@@ -1,8 +1,7 @@
 /** The text of `/agents extensions`. */
-
 import type { Surveyed } from "../../child/loader.ts";
 import { quote } from "../../model/errors.ts";
-import { EXCLUDED_BY_DEFAULT } from "../../settings/settings.ts";
+import { EXCLUDED_BY_DEFAULT } from "../../model/settings.ts";
 import { oneLine } from "../../shared/text.ts";
 
 const REMEDY =

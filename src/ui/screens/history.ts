@@ -13,34 +13,33 @@ import {
   wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
 import { quote } from "../../model/errors.ts";
+import { wordOf } from "../../model/status.ts";
 import { counted, joined, money } from "../../shared/figures.ts";
 import type { Fs } from "../../shared/fs.ts";
 import { inert, oneLine, pathLabel, shellWord } from "../../shared/text.ts";
 import { type PastAgent, readPast } from "../../store/past.ts";
 import type { StoreHost } from "../../store/store.ts";
+import { lastReply } from "../../store/tail.ts";
 import type { SharedUi } from "../dialogs.ts";
-import { lastReply } from "../history.ts";
 import { hints, LIST_HINTS, rule } from "../rows.ts";
 import type { Screens, Terminal } from "../terminal.ts";
 import { paste, Viewport } from "./parts.ts";
 import { Transcript } from "./transcript.ts";
 
-// `/agents history`, and its text form.
-
 const MAX_TEXT_ROWS = 50;
 const MAX_PASSED_OVER = 3;
 
 function pastRow(agent: PastAgent): string {
-  const { role, standing, branch, task, history } = agent;
-  const facts = joined([standing, costText(agent), branch && oneLine(branch)], ", ");
+  const { role, status, branch, task, history } = agent;
+  const facts = joined([wordOf(status), costText(agent), branch && oneLine(branch)], ", ");
   const id = basename(history, ".jsonl").slice(-8);
   return `${dateText(agent)} ${pastName(agent)}${role ? ` (${oneLine(role)})` : ""}: ${facts} · ${oneLine(task, 100)} [${id}]`;
 }
 
-async function pastText(fs: Fs, agents: PastAgent[]): Promise<string> {
+function pastText(fs: Fs, agents: PastAgent[]): string {
   const [only] = agents;
   if (only && agents.length === 1)
-    return joined([pastRow(only), only.history, resumeText(fs, only), await lastReply(fs, only.history)], "\n");
+    return joined([pastRow(only), only.history, resumeText(fs, only), lastReply(fs, only.history)], "\n");
   return joined(
     [
       `${counted(agents.length, "agent")}, newest first. For one's reply and session: /agents history ID`,
@@ -95,8 +94,16 @@ export function matching(agents: PastAgent[], search: string): PastAgent[] {
   const words = search.toLowerCase().match(/\S+/g);
   if (!words) return agents;
   return agents.filter((agent) => {
-    const { role, standing, branch, task, latestTask, history } = agent;
-    const text = joined([dateText(agent), pastName(agent), role, standing, branch, task, latestTask]).toLowerCase();
+    const { role, status, branch, task, latestTask, history } = agent;
+    const text = joined([
+      dateText(agent),
+      pastName(agent),
+      role,
+      wordOf(status),
+      branch,
+      task,
+      latestTask,
+    ]).toLowerCase();
     return words.every((word) => text.includes(word) || (word.length >= 8 && history.endsWith(`${word}.jsonl`)));
   });
 }
@@ -114,7 +121,12 @@ interface Selection {
 const column = (text: string, width: number): string => truncateToWidth(text, width, "…", true);
 
 const factsOf = (agent: PastAgent): string =>
-  joined([agent.role && oneLine(agent.role), agent.standing, costText(agent), agent.branch && oneLine(agent.branch)]);
+  joined([
+    agent.role && oneLine(agent.role),
+    wordOf(agent.status),
+    costText(agent),
+    agent.branch && oneLine(agent.branch),
+  ]);
 
 class PastList implements Component, Focusable {
   readonly #all: PastAgent[];
@@ -176,7 +188,7 @@ class PastList implements Component, Focusable {
       truncatePrimary: ({ item, maxWidth }) => {
         const agent = this.#found[Number(item.value)];
         if (!agent) return "";
-        const start = [dateText(agent).slice(0, 10), column(pastName(agent), 16), column(agent.standing, 11)];
+        const start = [dateText(agent).slice(0, 10), column(pastName(agent), 16), column(wordOf(agent.status), 11)];
         const row = [...start, costText(agent).padStart(6), ` ${oneLine(agent.task)}`].join(" ");
         // A cut ends with a reset, which would take the selected row's colour away.
         return truncateToWidth(row, maxWidth, "…").replaceAll("\x1b[0m", "");
@@ -192,11 +204,12 @@ function pastWindow(fs: Fs, agent: PastAgent, tui: TUI, theme: Theme, done: () =
   const transcript = new Transcript(fs, agent.history, tui);
   const viewport = new Viewport(transcript);
   const notes = [theme.fg("muted", resumeText(fs, agent))];
-  transcript
-    .catchUp()
-    .then(() => agent.standing === "running" || transcript.showLive(undefined))
-    .catch(() => notes.unshift(theme.fg("warning", "Part of its history cannot be read.")))
-    .finally(() => tui.requestRender());
+  try {
+    transcript.catchUp();
+    if (agent.status !== "elsewhere") transcript.showLive(undefined);
+  } catch {
+    notes.unshift(theme.fg("warning", "Part of its history cannot be read."));
+  }
   const keys: [string, string][] = [
     ["esc", "back"],
     ["↑↓ pgup/pgdn", "scroll"],
@@ -217,8 +230,6 @@ function pastWindow(fs: Fs, agent: PastAgent, tui: TUI, theme: Theme, done: () =
     handleInput(data) {
       if (getKeybindings().matches(data, "tui.select.cancel")) done();
       else if (getKeybindings().matches(data, "app.tools.expand")) transcript.toggleExpanded();
-      else if (matchesKey(data, "home")) viewport.toStart();
-      else if (matchesKey(data, "end")) viewport.toEnd();
       else viewport.handleKey(data);
     },
     handleMouse: (event) => viewport.handleMouse(event),

@@ -6,7 +6,7 @@ import {
   type TuiMouseEventResult,
   truncateToWidth,
 } from "@earendil-works/pi-tui";
-import type { Whose } from "../../tree/landing.ts";
+import type { Whose } from "../../tree/commands.ts";
 import { type Controls, indexOfRow, isStray, type Row, type ShownView, whoseOf } from "../controls.ts";
 import { agentRow, hints, LIST_HINTS, rule, STRAYS_HEADING, strayRow, tally, withHeadings } from "../rows.ts";
 import { actionHints, actionOf, actionsFor, type Choice } from "../work-actions.ts";

@@ -1,5 +1,4 @@
 /** The parts that several screens are made of. */
-
 import { getSettingsListTheme, type Theme } from "@earendil-works/pi-coding-agent";
 import {
   type Component,
@@ -56,18 +55,17 @@ export class Viewport {
     this.#settle(this.#moved(this.#top ?? this.#lastPage(), lines));
   }
 
-  /** Says whether it was a key that scrolls. */
-  handleKey(data: string): boolean {
+  /** Says whether it was a key that scrolls. Home and End do only if no text input needs them. */
+  handleKey(data: string, takesHomeAndEnd = true): boolean {
     const page = Math.max(this.#height - 2, 1);
-    const moves = [
-      ["pageUp", -page],
-      ["pageDown", page],
-      ["up", -1],
-      ["down", 1],
-    ] as const;
-    const move = moves.find(([key]) => matchesKey(data, key));
-    if (move) this.scroll(move[1]);
-    return move !== undefined;
+    if (matchesKey(data, "pageUp")) this.scroll(-page);
+    else if (matchesKey(data, "pageDown")) this.scroll(page);
+    else if (matchesKey(data, "up")) this.scroll(-1);
+    else if (matchesKey(data, "down")) this.scroll(1);
+    else if (takesHomeAndEnd && matchesKey(data, "home")) this.toStart();
+    else if (takesHomeAndEnd && matchesKey(data, "end")) this.toEnd();
+    else return false;
+    return true;
   }
 
   handleMouse({ type, wheelDelta = 0 }: TuiMouseEvent): TuiMouseEventResult | undefined {

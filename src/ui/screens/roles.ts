@@ -1,19 +1,18 @@
 /** `/agents roles`, and its text form. */
-
 import { dirname, join } from "node:path";
 import type { ExtensionContext, Theme } from "@earendil-works/pi-coding-agent";
 import type { Component } from "@earendil-works/pi-tui";
-import { allowedTools, deniedTools, roleDenies } from "../../model/role.ts";
+import { allowedTools, deniedTools, type Role, roleDenies } from "../../model/role.ts";
+import { NO_MATCHING_SETTINGS } from "../../pi-compat/rules.ts";
 import { checkRoleName, type RoleEntry, type UnlistedRoleDir } from "../../roles/folders.ts";
 import { changeSetting, writtenSettings } from "../../settings/edit.ts";
-import { replaceFile } from "../../settings/files.ts";
+import { saveUserFile } from "../../settings/files.ts";
 import { counted, joined } from "../../shared/figures.ts";
 import { oneLine } from "../../shared/text.ts";
 import { modelFor, patternOf } from "../../tree/spawning.ts";
-import type { Role } from "../../tree/types.ts";
 import type { SharedUi } from "../dialogs.ts";
 import { hints } from "../rows.ts";
-import { contextOf, type SetUpHost, scopeOf } from "../set-up.ts";
+import type { SetUpHost } from "../terminal.ts";
 import { framedList } from "./parts.ts";
 
 interface Facts {
@@ -34,7 +33,7 @@ function toolsText(role: Role): string {
 
 function factsOf({ config, files }: SetUpHost, [id, entry]: [string, RoleEntry]): Facts {
   const { source, role, fault, warnings, ignored } = entry;
-  const model = (role && patternOf(modelFor(role, config.settings.role_models ?? {}))) ?? "its parent's";
+  const model = (role && patternOf(modelFor(role, config.settings))) ?? "its parent's";
   const lines = [
     fault ? `refused: ${fault}` : role ? role.description : "disabled",
     role && `Model: ${model} · Tools: ${toolsText(role)}`,
@@ -51,13 +50,16 @@ function factsOf({ config, files }: SetUpHost, [id, entry]: [string, RoleEntry])
 
 async function addFolders({ config, files }: SetUpHost, folders: UnlistedRoleDir[]): Promise<string> {
   if (folders.length === 0) return "There is no folder to add. List others with /agents settings role_dirs.";
-  const before = contextOf(config).roles.length;
+  const before = config.delegation.roles.length;
   for (const { entry, project } of folders) {
     const folder = project ? await config.folderFor(project) : files.agentDir;
-    changeSetting(files, folder, "role_dirs", [...[writtenSettings(files, folder).role_dirs ?? []].flat(), entry]);
+    await changeSetting(files, folder, "role_dirs", [
+      ...[writtenSettings(files, folder).role_dirs ?? []].flat(),
+      entry,
+    ]);
     config.reread();
   }
-  const added = counted(contextOf(config).roles.length - before, "role");
+  const added = counted(config.delegation.roles.length - before, "role");
   return `Added ${folders.map(({ entry }) => entry).join(" and ")}, with ${added}.`;
 }
 
@@ -83,8 +85,7 @@ function screen(roles: Facts[], unlisted: UnlistedRoleDir[], theme: Theme, done:
     onChange: done,
     done: () => done(),
     finish: (lines, width) => [
-      // Pi's list takes no text for a search that finds nothing.
-      ...lines.slice(0, -1).map((line) => line.replace("No matching settings", "No matching roles")),
+      ...lines.slice(0, -1).map((line) => line.replace(NO_MATCHING_SETTINGS, "No matching roles")),
       ...hints([["type", "to search"], ...adding, ["esc", "back"]], width, theme),
     ],
   });
@@ -92,7 +93,7 @@ function screen(roles: Facts[], unlisted: UnlistedRoleDir[], theme: Theme, done:
 
 /** Resolves to the text to show, if there is any. */
 export async function showRoles(host: SetUpHost & { ui: SharedUi }, typed: string): Promise<string | undefined> {
-  const { registry, unlistedRoleDirs: unlisted, settingWarnings } = contextOf(host.config);
+  const { registry, unlistedRoleDirs: unlisted, settingWarnings } = host.config.delegation;
   if (typed === "add") return addFolders(host, unlisted);
   if (typed) throw new Error("Use /agents roles, or /agents roles add.");
   const roles = [...registry.entries].map((entry) => factsOf(host, entry));
@@ -129,24 +130,24 @@ ${hides ? "" : `You are ${name}. `}`;
 /** Resolves to the text to show. */
 export async function newRole(host: SetUpHost, typed: string, { ui }: ExtensionContext): Promise<string> {
   const { config, files, terminal } = host;
-  const [folder, rest] = await scopeOf(host, typed);
+  const [folder, rest] = await host.config.scopeOf(typed);
   const name = rest.toLowerCase().replace(/\.md$/, "");
   if (!name) throw new Error("Say which: /agents new NAME, or /agents new project NAME.");
   checkRoleName(name);
   const path = join(folder, "agents", `${name}.md`);
-  const known = contextOf(config).registry.entries.get(name);
+  const known = config.delegation.registry.entries.get(name);
   const isTaken = known && dirname(known.source) === dirname(path);
   if (isTaken || files.fs.existsSync(path)) throw new Error(`${isTaken ? known.source : path} exists already.`);
   const text = template(name, known?.role !== undefined);
-  replaceFile(files.fs, path, text);
+  await saveUserFile(files.fs, path, text);
   const edited = terminal && (await ui.editor(path, text));
   if (edited && edited.trim() !== text.trim()) {
     const isUntouched = !files.fs.existsSync(path) || files.fs.readFileSync(path, "utf8") === text;
-    replaceFile(files.fs, isUntouched ? path : `${path}.typed`, `${edited}\n`);
+    await saveUserFile(files.fs, isUntouched ? path : `${path}.typed`, `${edited}\n`);
     if (!isUntouched) throw new Error(`${path} was changed meanwhile, so what you typed is in ${path}.typed.`);
   }
   config.reread();
-  const { fault, source } = contextOf(config).registry.entries.get(name) ?? {};
+  const { fault, source } = config.delegation.registry.entries.get(name) ?? {};
   if (fault) throw new Error(`${source} was refused: ${fault}. Fix it, then run /reload.`);
   if (source !== path) return `${path} was written, but ${source} outranks it here.`;
   return `The role ${name} is ready: try @${name} with a task. After you edit ${path}, run /reload.`;

@@ -1,14 +1,14 @@
 /** `/agents settings`, and its text form. */
-
 import type { Theme } from "@earendil-works/pi-coding-agent";
-import { type Component, Input, type SettingItem, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { type Component, Input, type SettingItem, type TUI, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { messageOf } from "../../model/errors.ts";
+import { SettingFile } from "../../model/settings.ts";
 import { changeSetting, writtenSettings } from "../../settings/edit.ts";
-import { SettingFile, settingFileIn } from "../../settings/settings.ts";
+import { settingFileIn } from "../../settings/settings.ts";
 import { joined } from "../../shared/figures.ts";
 import { commaSeparated, field, oneLine, parsedIfJson } from "../../shared/text.ts";
 import { hints } from "../rows.ts";
-import { type SetUpHost, scopeOf } from "../set-up.ts";
+import type { SetUpHost } from "../terminal.ts";
 import { framedList, paste } from "./parts.ts";
 
 function pageOf({ config, files }: SetUpHost, folder: string): SettingsPage {
@@ -30,8 +30,8 @@ function pageOf({ config, files }: SetUpHost, folder: string): SettingsPage {
     title: isUsers ? "Your subagent settings" : "This project's subagent settings",
     hint: isUsers ? "/agents settings project" : "",
     rows,
-    change(key, typed) {
-      changeSetting(files, folder, key, valueFor(key, typed.trim()));
+    async change(key, typed) {
+      await changeSetting(files, folder, key, valueFor(key, typed.trim()));
       config.reread();
     },
   };
@@ -42,17 +42,17 @@ const rowText = ({ key, own, inherited, remark }: SettingRow): string =>
 
 /** Resolves to the text to show, if there is any. */
 export async function showSettings(host: SetUpHost, typed: string): Promise<string | undefined> {
-  const [folder, rest] = await scopeOf(host, typed);
+  const [folder, rest] = await host.config.scopeOf(typed);
   const page = pageOf(host, folder);
   const [, key, value] = /^([^\s=]+)[\s=]*(.*)/s.exec(rest) ?? [];
-  if (key && value) page.change(key, value);
+  if (key && value) await page.change(key, value);
   const rows = page.rows();
   const row = rows.find((row) => row.key === key);
   if (row || value) return row ? rowText(row) : `${key} was removed.`;
   if (key) throw new Error(`There is no such setting. The keys are ${rows.map(({ key }) => key).join(", ")}.`);
   const usage = "To change one: /agents settings [project] KEY VALUE, or KEY default.";
   if (!host.terminal) return [`${page.title}: ${settingFileIn(folder)}`, ...rows.map(rowText), usage].join("\n");
-  host.terminal.visit(({ inline }) => inline<void>((_tui, theme, done) => settingsScreen(page, theme, done)));
+  host.terminal.visit(({ inline }) => inline<void>((tui, theme, done) => settingsScreen(page, tui, theme, done)));
 }
 
 // Settings as people type and read them.
@@ -105,8 +105,8 @@ interface SettingsPage {
   title: string;
   hint: string;
   rows(): SettingRow[];
-  /** Throws if nothing was changed. */
-  change(key: string, typed: string): void;
+  /** Rejects if nothing was changed. */
+  change(key: string, typed: string): Promise<void>;
 }
 
 const FORMS: Record<string, string> = {
@@ -114,21 +114,22 @@ const FORMS: Record<string, string> = {
   object: "Write it as explore=haiku, *=sonnet.",
 };
 
-function settingsScreen(page: SettingsPage, theme: Theme, done: () => void): Component {
+function settingsScreen(page: SettingsPage, tui: TUI, theme: Theme, done: () => void): Component {
   let fault: string | undefined;
   const paragraph = (color: "muted" | "error", text: string, width: number): string[] =>
     wrapTextWithAnsi(oneLine(text, 400), width - 4).map((line) => theme.fg(color, `  ${line}`));
 
-  /** Returns whether it was saved. Either way, the rows then show what the file has. */
-  const save = (key: string, typed: string): boolean => {
+  /** Resolves to whether it was saved. Either way, the rows then show what the file has. */
+  const save = async (key: string, typed: string): Promise<boolean> => {
     fault = undefined;
     try {
-      page.change(key, typed);
+      await page.change(key, typed);
       rows = page.rows();
     } catch (error) {
       fault = messageOf(error);
     }
     for (const item of items) Object.assign(item, ...rows.filter((row) => row.key === item.id).map(itemOf));
+    tui.requestRender();
     return fault === undefined;
   };
 
@@ -137,7 +138,7 @@ function settingsScreen(page: SettingsPage, theme: Theme, done: () => void): Com
     const input = new Input();
     input.focused = true;
     paste(input, own);
-    input.onSubmit = (typed) => (typed === own || save(key, typed)) && close();
+    input.onSubmit = async (typed) => (typed === own || (await save(key, typed))) && close();
     input.onEscape = close;
     const keys: [string, string][] = [
       ["enter", "save"],

@@ -1,5 +1,5 @@
 /** An agent's conversation as a list of items. Each becomes one of Pi's components only when it is first seen. */
-import type { AssistantMessage, ToolCall, ToolResultMessage, Usage } from "@earendil-works/pi-ai";
+import type { AssistantMessage, ToolCall, ToolResultMessage } from "@earendil-works/pi-ai";
 import {
   AssistantMessageComponent,
   CustomMessageComponent,
@@ -16,13 +16,14 @@ import {
   UserMessageComponent,
 } from "@earendil-works/pi-coding-agent";
 import { type Component, Container, Spacer, Text, type TUI } from "@earendil-works/pi-tui";
-import { piUsage } from "../../session/usage.ts";
+import { NO_USAGE, type Progress, piUsage, sum } from "../../model/task.ts";
+import { PROMPT_MARKS } from "../../pi-compat/rules.ts";
 import type { Fs } from "../../shared/fs.ts";
-import { field, isRecord, textOf } from "../../shared/text.ts";
-import { ENTRY, NO_USAGE, type Progress } from "../../tree/types.ts";
+import { isRecord, textOf } from "../../shared/text.ts";
+import { startIn, usageIn } from "../../store/histories.ts";
+import { Tail } from "../../store/tail.ts";
 import { bounded, tame } from "../bounded.ts";
 import { nestedLetterCard, toolCard } from "../cards.ts";
-import { HistoryReader } from "../history.ts";
 import type { Items } from "./parts.ts";
 
 type Shown = Component & { setExpanded?(expanded: boolean): void };
@@ -40,8 +41,6 @@ interface Call extends Item {
   output?: string;
 }
 
-/** Pi's messages carry prompt marks for the terminal, which belong to the main conversation alone. */
-const PROMPT_MARKS = ["A", "B", "C"].map((mark) => `\x1b]133;${mark}\x07`);
 const NO_RESULT = { content: [{ type: "text" as const, text: "No result: it was interrupted." }], isError: true };
 
 const plain = (text: string): Component => new Text(text, 1, 1);
@@ -61,12 +60,12 @@ function replyItem(reply: AssistantMessage): Item {
 
 export class Transcript implements Items {
   /** Over the agent's whole life. */
-  readonly spent = { input: 0, output: 0, cost: 0 };
+  spent = NO_USAGE;
   model = "";
   thinking = "";
   /** The first line of its latest task. */
   task = "";
-  readonly #reader: HistoryReader;
+  readonly #reader: Tail;
   readonly #tui: TUI;
   readonly #items: Item[] = [];
   readonly #unanswered = new Map<string, Call>();
@@ -76,7 +75,7 @@ export class Transcript implements Items {
   #cwd = "";
 
   constructor(fs: Fs, file: string, tui: TUI) {
-    this.#reader = new HistoryReader(fs, file);
+    this.#reader = new Tail(fs, file);
     this.#tui = tui;
   }
 
@@ -93,6 +92,7 @@ export class Transcript implements Items {
       return component;
     };
     item.component ??= bounded({ text: plainText(item), formatted, plain, stream: item.stream });
+    // The marks belong to the main conversation alone.
     const unmarked = (line: string): string => PROMPT_MARKS.reduce((rest, mark) => rest.replace(mark, ""), line);
     return item.component.render(width).map(unmarked);
   }
@@ -106,8 +106,8 @@ export class Transcript implements Items {
     for (const item of [...this.#items, this.#userCommand, this.#draft]) if (item) item.component = undefined;
   }
 
-  async catchUp(): Promise<void> {
-    for (const entry of await this.#reader.next()) this.#add(entry);
+  catchUp(): void {
+    for (const entry of this.#reader.next()) this.#add(entry);
   }
 
   /** What is not in the history yet. Undefined when nothing more will come. */
@@ -140,15 +140,13 @@ export class Transcript implements Items {
     if (entry.type === "session") this.#cwd = entry.cwd;
     if (entry.type === "model_change") this.model = entry.modelId;
     if (entry.type === "thinking_level_change") this.thinking = entry.thinkingLevel;
-    if (entry.type === "custom" && entry.customType === ENTRY.taskStarted)
-      this.task = String(field(entry.data, "firstLine") ?? "");
-    if ("usage" in entry) this.#charge(entry.usage);
+    this.task = startIn(entry)?.firstLine ?? this.task;
+    this.spent = sum(this.spent, usageIn(entry));
     if (entry.type === "compaction") this.#addText("[compacted here]", plain);
     if (entry.type === "custom_message" && entry.display)
       this.#addText(entry.content, () => letterComponent(safe(entry)));
     if (entry.type !== "message") return;
     const { message } = entry;
-    if ("usage" in message) this.#charge(message.usage);
     if (message.role === "user") this.#addText(message.content, (text) => userComponent(safe(text)));
     if (message.role === "assistant") this.#addReply(message);
     if (message.role === "toolResult") this.#answer(message.toolCallId, message);
@@ -182,12 +180,6 @@ export class Transcript implements Items {
 
   #abandonCalls(): void {
     for (const id of this.#unanswered.keys()) this.#answer(id, NO_RESULT);
-  }
-
-  #charge(usage: Usage | undefined): void {
-    this.spent.input += usage?.input ?? 0;
-    this.spent.output += usage?.output ?? 0;
-    this.spent.cost += usage?.cost?.total ?? 0;
   }
 }
 

@@ -12,11 +12,10 @@ import {
   wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
 import { messageOf } from "../../model/errors.ts";
-import { Queue } from "../../shared/async.ts";
+import { NO_USAGE } from "../../model/task.ts";
 import { joined, money, tokens } from "../../shared/figures.ts";
 import type { Fs } from "../../shared/fs.ts";
 import { oneLine, pathLabel } from "../../shared/text.ts";
-import { NO_USAGE } from "../../tree/types.ts";
 import type { AgentView } from "../../tree/view.ts";
 import { type Controls, indexOfRow } from "../controls.ts";
 import { agentRow, hints, isQueued, rule } from "../rows.ts";
@@ -30,7 +29,6 @@ interface Page {
   view: AgentView;
   transcript: Transcript;
   viewport: Viewport;
-  reads: Queue;
   /** The answer to the last line, or why the history cannot be read. */
   notice?: string;
 }
@@ -74,21 +72,18 @@ export class AgentWindow implements Component, Focusable {
     this.#input.focused = focused;
   }
 
-  /** The view is taken before the history is read, so a call never looks abandoned while its result is on its way. */
   refresh(): void {
     const page = this.#page;
-    void page.reads
-      .run(async () => {
-        const views = this.#host.controls.views();
-        const view = views[indexOfRow(views, page.view.path)] ?? { ...page.view, live: undefined };
-        page.view = view;
-        await page.transcript.catchUp();
-        if (view.live || view.state !== "running") page.transcript.showLive(view.live);
-      })
-      .catch((error: unknown) => {
-        page.notice = `Cannot read its history: ${messageOf(error)}`;
-      })
-      .then(() => this.#host.tui.requestRender());
+    const views = this.#host.controls.views();
+    const view = views[indexOfRow(views, page.view.path)] ?? { ...page.view, live: undefined };
+    page.view = view;
+    try {
+      page.transcript.catchUp();
+      if (view.live || view.state !== "running") page.transcript.showLive(view.live);
+    } catch (error) {
+      page.notice = `Cannot read its history: ${messageOf(error)}`;
+    }
+    this.#host.tui.requestRender();
   }
 
   render(width: number): string[] {
@@ -114,16 +109,13 @@ export class AgentWindow implements Component, Focusable {
   handleInput(data: string): void {
     const { view, viewport, transcript } = this.#page;
     const keys = getKeybindings();
-    const whenEmpty = (key: "left" | "right" | "home" | "end"): boolean =>
-      matchesKey(data, key) && !this.#input.getValue();
+    const whenEmpty = (key: "left" | "right"): boolean => matchesKey(data, key) && !this.#input.getValue();
     if (this.#stopKey.handle(data, view)) return;
-    if (viewport.handleKey(data)) return;
+    if (viewport.handleKey(data, !this.#input.getValue())) return;
     const action = actionOf(data, actionsFor(view));
     if (action) this.#host.done({ path: view.path, action, draft: this.#input.getValue() });
     else if (keys.matches(data, "tui.select.cancel")) this.#host.done({ path: view.path });
     else if (keys.matches(data, "app.tools.expand")) transcript.toggleExpanded();
-    else if (whenEmpty("home")) viewport.toStart();
-    else if (whenEmpty("end")) viewport.toEnd();
     else if (whenEmpty("left")) this.#turn(-1);
     else if (whenEmpty("right")) this.#turn(1);
     else this.#input.handleInput(data);
@@ -139,7 +131,7 @@ export class AgentWindow implements Component, Focusable {
 
   #pageOf(view: AgentView): Page {
     const transcript = new Transcript(this.#host.fs, view.sessionFile ?? "", this.#host.tui);
-    return { view, transcript, viewport: new Viewport(transcript), reads: new Queue() };
+    return { view, transcript, viewport: new Viewport(transcript) };
   }
 
   #turn(by: number): void {

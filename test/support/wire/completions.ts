@@ -43,6 +43,7 @@ export const completions = {
 
   writer(send) {
     const delta = (fields, finish_reason = null) => send({ choices: [{ index: 0, delta: fields, finish_reason }] });
+    const bill = () => send({ choices: [], usage: { prompt_tokens: USAGE.input, completion_tokens: USAGE.output } });
     let index = 0;
     return {
       think: (text, signature) =>
@@ -55,10 +56,13 @@ export const completions = {
         const call = { index: index++, id, type: "function", function: { name, arguments: JSON.stringify(args) } };
         delta({ tool_calls: [call] });
       },
-      fail: (message) => send({ error: { message } }),
+      fail(message, isBilled) {
+        if (isBilled) bill();
+        send({ error: { message } });
+      },
       end({ cutOff, calls }) {
         delta({}, cutOff ? "length" : calls ? "tool_calls" : "stop");
-        send({ choices: [], usage: { prompt_tokens: USAGE.input, completion_tokens: USAGE.output } });
+        bill();
         send("[DONE]");
       },
     };

@@ -1,0 +1,121 @@
+Feature: What an agent has not read is kept for it
+  A prompt or a confirmed steer stays stored until the agent has read it. Whatever starts the agent next hands it over.
+
+  Background:
+    Given the probe extension is installed
+    And the user's subagent settings are {"toolset": "full", "max_live_agents": 1}
+
+  @REC01 @REC01.2
+  Scenario Outline: An ask brings the queued task and its steer after <ending>
+    Given the root has delegated to "first"
+    And the root delegates "Count the files." to "second"
+    And the user writes "@second Skip the tests."
+    And <step>
+    And the user resumes the session
+    When the root has asked "second" "Carry on."
+    Then the conversation sent for "second" says "Count the files.…Skip the tests.…Carry on."
+
+    @fake @real
+    Examples:
+      | ending | step         |
+      | a kill | Pi is killed |
+
+    Examples:
+      | ending | step           |
+      | a quit | the user quits |
+
+  @REC01 @REC01.3 @fake @real @process
+  Scenario: A steer that was confirmed just before a kill is read after /agents continue
+    Given the root has delegated to "a"
+    And the user writes "@a Keep the table."
+    And what the user was told says "Your steer is queued."
+    And Pi is killed
+    And the user resumes the session
+    When the user writes "/agents continue"
+    Then the conversation sent for "a" says "Do the job.…Your task was cut off…Keep the table."
+
+  @REC01 @REC01.3
+  Scenario: A steer that was read before a kill is not given again
+    Given the root has delegated to "a"
+    And the user writes "@a Keep the table."
+    And "a" runs "true"
+    And Pi is killed
+    And the user resumes the session
+    When the user writes "/agents continue"
+    Then the conversation sent for "a" says "Keep the table." once
+
+  @REC01 @REC01.3
+  Scenario: A steer that cannot be stored is refused, and the agent is not given it
+    Given the root has delegated to "a"
+    And the disk is full
+    When the root steers "a" with "Keep the table."
+    Then the call fails with STORE_ERROR
+    When the disk works again
+    And "a" runs "true"
+    Then the conversation sent for "a" does not say "Keep the table."
+
+  @REC01 @REC01.2
+  Scenario: An unread task outlasts a second task that was not read either, and a refused ask
+    Given the root has delegated to "first"
+    And the root delegates "Count the files." to "second"
+    And Pi is killed
+    And the user resumes the session
+    And opening fails with "No start"
+    And the root asks "second" "Refused."
+    And the call fails with SUBAGENT_START_FAILED
+    And the root has asked "first" "Go on."
+    And the root asks "second" "Count the folders too."
+    And the user quits
+    And the user resumes the session
+    When the root has asked "second" "Carry on."
+    Then the conversation sent for "second" is:
+      """
+      Count the files.
+
+      Count the folders too.
+
+      Carry on.
+      """
+
+  @REC01 @REC01.4
+  Scenario: A task that somebody stopped before it was read comes with a warning
+    Given the root has delegated to "first"
+    And the root delegates "Delete the files." to "second"
+    And the user writes "/agents stop all"
+    When the root has asked "second" "Count the files."
+    Then the conversation sent for "second" says "Delete the files.…was stopped before you read it…Count the files."
+
+  @REC01 @REC01.4
+  Scenario: A task that an input hook consumed is not given again
+    Given the root delegates "[consume] Count the files." to "a"
+    And the root is given a report from "a" saying "consumed the task"
+    When the root has asked "a" "Count the folders."
+    Then the conversation sent for "a" does not say "Count the files."
+
+  Rule: A cap kept a queued task from starting, and the user has raised the cap
+
+    Background:
+      Given the user's subagent settings are {"toolset": "full", "max_live_agents": 1, "max_session_cost": 0.01}
+      And the root has delegated to "first"
+      And the root delegates "Count the files." to "second"
+      And "first" answers "Done."
+      And the root is given a report from "second" saying "It was not started"
+      And the user's subagent settings are {"toolset": "full", "max_live_agents": 1}
+      And the user writes "/reload"
+
+    @REC01 @REC01.1 @fake @real
+    Scenario: /agents continue starts the task
+      When the user writes "/agents continue"
+      Then what the user was told says "Continuing second."
+      And the conversation sent for "second" is:
+        """
+        Count the files.
+        """
+
+    @REC01 @REC01.2 @fake @real
+    Scenario: An ask comes after the task that was never read, and a later ask does not repeat that task
+      When the root has asked "second" "Carry on."
+      Then the conversation sent for "second" says "Count the files.…Carry on."
+      When "second" answers "Seven."
+      And the root has asked "second" "And the folders?"
+      Then the conversation sent for "second" says "Count the files." once

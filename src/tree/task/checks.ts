@@ -1,0 +1,97 @@
+/** What must hold when a task ends: a result that fits its schema, and its role's `verify`. Each can send it back. */
+
+import type { OutputSchema, Progress } from "../../model/task.ts";
+import type { Attached } from "../attached.ts";
+import type { Command, CompileSchema, RunCommand } from "../ports.ts";
+
+export const SUBMIT_RESULT = "submit_result";
+
+const MAX_SENT_BACK = { result: 3, verify: 2 };
+
+interface Requirements {
+  schema?: OutputSchema;
+  verify?: string;
+}
+
+export interface CheckPorts {
+  attached: Attached;
+  runCommand: RunCommand;
+  compileSchema: CompileSchema;
+}
+
+export class Checks {
+  readonly wanted: Requirements;
+  /** The last valid result, unless the model has been told something since. */
+  output: object | undefined;
+  /** The `verify` command that passed, unless the model has run since. */
+  verified: string | undefined;
+  readonly #services: CheckPorts;
+  readonly #end: (account: string) => void;
+  readonly #sentBack = { result: 0, verify: 0 };
+  #faultIn: ((value: unknown) => string | undefined) | undefined;
+
+  constructor(services: CheckPorts, wanted: Requirements, end: (account: string) => void) {
+    this.#services = services;
+    this.wanted = wanted;
+    this.#end = end;
+  }
+
+  /** Rejects if the schema is bad. */
+  async prepare(): Promise<void> {
+    const { schema } = this.wanted;
+    this.#faultIn = schema && (await this.#services.compileSchema(schema));
+  }
+
+  /** Each of the methods below ends the task, or returns what the model is told. An empty list means all is well. */
+  submit(value: unknown): string[] {
+    if (!this.#faultIn) return [];
+    const fault = this.#faultIn(value);
+    this.output = !fault && typeof value === "object" && value !== null ? value : undefined;
+    if (this.output) return [];
+    const cause = `does not fit the schema: ${fault}`;
+    return this.#sendBack("result", `Your result ${cause}. Call ${SUBMIT_RESULT} again.`, `Its last result ${cause}.`);
+  }
+
+  atEnd(): string[] {
+    if (!this.#faultIn || this.output) return [];
+    const reminder = `Your task ends only with a call to ${SUBMIT_RESULT}. Give your final result there now.`;
+    return this.#sendBack("result", reminder, `It gave no result with ${SUBMIT_RESULT}.`);
+  }
+
+  async verify(
+    where: Pick<Command, "cwd" | "target">,
+    signal: AbortSignal,
+    show: (change: Partial<Progress>) => void,
+  ): Promise<string[]> {
+    const { verify: command } = this.wanted;
+    const { runCommand, attached } = this.#services;
+    if (!command) return [];
+    show({ activity: `verify ${command}` });
+    const timeoutMs = attached.config.settings.verify_timeout_ms;
+    const failure = await runCommand({
+      command,
+      ...where,
+      timeoutMs,
+      timeoutKey: "verify_timeout_ms",
+      signal,
+      show: (output) => show({ userCommand: { command, output } }),
+    });
+    show({ activity: "", userCommand: undefined });
+    if (!failure) {
+      this.verified = command;
+      return [];
+    }
+    const account = `check \`${command}\` ${failure.cause}${failure.output ? `:\n${failure.output}` : "."}`;
+    return this.#sendBack(
+      "verify",
+      `You are not done. Fix the cause, then answer again. The ${account}`,
+      `Its ${account}`,
+    );
+  }
+
+  #sendBack(check: keyof typeof MAX_SENT_BACK, reminder: string, account: string): string[] {
+    if (this.#sentBack[check]++ < MAX_SENT_BACK[check]) return [reminder];
+    this.#end(account);
+    return [];
+  }
+}
