@@ -46,6 +46,7 @@ describe.each(Object.keys(ADAPTERS))("the session port: %s", (adapter) => {
       call: async (call) => ({ text: `pong ${JSON.stringify(call)}`, details: {}, isError: false }),
       dialog: async ({ title }) => ({ value: `answer to ${title}` }),
       uses: [],
+      mayRequest: async () => true,
       mayUseTools: async () => true,
       toolEnded: (use) => link.uses.push(use),
       notify() {},

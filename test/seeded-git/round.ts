@@ -135,7 +135,7 @@ export class Round {
 
   async #child(agent) {
     const [, move] = this.#pick(CHILD);
-    const { root, gitDir } = agent.task.place;
+    const { root, gitDir } = agent.task.paths;
     const script = this.#filledIn(agent, "child")(move.run);
     const before = this.#oracle.checkout();
     // The child's session does this before such a command.
