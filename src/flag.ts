@@ -1,3 +1,3 @@
-/** A child also knows any copy of this package by this flag, wherever that is installed. */
+/** A child also recognises other copies of this package by this flag, and leaves them out. */
 export const TOOLSET_FLAG = "subagents-toolset";
 export const STRICT_FLAG = "subagents-strict";

@@ -11,7 +11,7 @@ export default function subagentTree(pi: ExtensionAPI): void {
   // After a reload or a resume, Pi draws the conversation before it starts the session.
   for (const type of ["subagent-report", "subagent-question"]) pi.registerMessageRenderer(type, letterCard);
   pi.registerToolRenderer((tool, next) => (next()?.renderCall ? next() : (toolCard(tool) ?? next())));
-  // An extension that starts before us may ask who is there. Only our session's start shows whether we are to answer.
+  // An extension that starts before us may ping the bus. Whether we serve the bus is known only at `session_start`.
   const earlyPings: unknown[] = [];
   pi.events.on("subagents:rpc:ping", (ping) => void (root ?? earlyPings.push(ping)));
   pi.on("session_start", async (event, ctx) => {

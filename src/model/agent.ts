@@ -38,10 +38,10 @@ export const AgentRecord = Type.Object({
   ...Identity.properties,
   roleSnapshot: Role,
   state: Type.Enum(["opening", "running", "idle", "interrupted"]),
-  /** Although `interrupted`, it is not waiting to be continued: somebody stopped it, or its lead went on without it. */
+  /** With `interrupted`: it does not wait to be continued, since it was stopped or its lead went on without it. */
   stopped: Type.Optional(Type.Boolean()),
   hasChildren: Type.Optional(Type.Boolean()),
-  /** What its next session is to start with, and its history does not say yet. */
+  /** The model choice and fork for its next session, until its history records them. */
   pending: Type.Optional(Type.Object({ choice: ModelChoice, fork: Type.Optional(Conversation) })),
   /** Absent after a task that left neither a branch nor a worktree. */
   branch: Type.Optional(Branch),

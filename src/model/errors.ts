@@ -36,7 +36,7 @@ const BRAND = Symbol.for("pi-subagent-tree/refusal");
 
 /** A refusal that a model or a person will read. Its message says what to do next. */
 export class SubagentError extends Error {
-  /** A reload evaluates this class anew, and a tree that was kept must know the new code's refusals. */
+  /** A reload evaluates this class anew, so `instanceof` goes by a brand that old and new code share. */
   static override [Symbol.hasInstance](value: unknown): value is SubagentError {
     return value instanceof Error && BRAND in value;
   }
@@ -56,7 +56,7 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Whatever else goes wrong on the way to a task is a failed start. */
+/** Turns any other error into SUBAGENT_START_FAILED. */
 export function asRefusal(error: unknown): SubagentError {
   if (error instanceof SubagentError) return error;
   return new SubagentError("SUBAGENT_START_FAILED", `${messageOf(error)}. Fix the cause, then try again.`);

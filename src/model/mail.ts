@@ -41,7 +41,7 @@ export interface Letter {
   details: object;
 }
 
-/** What a parent's conversation has of its children's tasks, by `taskKey`. Format 1's first notices go by name. */
+/** Which reports and notices a parent's conversation holds, by `taskKey`. Early format 1 notices go by agent name. */
 export interface Receipts {
   /** On its current branch: the report, or a notice that the report is missing. */
   current: Map<string, "report" | "notice">;

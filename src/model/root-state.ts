@@ -12,7 +12,7 @@ export type RootState =
   | "running"
   /** Its last turn failed or was aborted, and Pi may yet retry. Mail waits. */
   | "failing"
-  /** As `paused`. But a compaction in mid-turn also begins with an abort, so one that starts now undoes it. */
+  /** Like `paused`, until we know the abort was Esc: a compaction in mid-turn also begins with an abort. */
   | "aborted"
   /** After Esc or an error. Mail is recorded and shown, and starts no turn. */
   | "paused"

@@ -1,4 +1,4 @@
-/** How an agent stands, for the user and for a model. */
+/** An agent's status, and the words for it that the user and a model are shown. */
 
 import type { AgentRecord } from "./agent.ts";
 import { RULES, type StopCause } from "./stop-cause.ts";
@@ -57,7 +57,7 @@ export function stateAfter(by: StopCause | undefined, isSideChat = false): Store
     : { state: "interrupted", stopped: true };
 }
 
-/** The same for an agent that a killed window left in mid-task. Its history may have an ending all the same. */
+/** `stateAfter` for an agent that a killed Pi left in mid-task, whose history may still have an ending. */
 export function stateAfterKill(stored: StoredState, outcome: Outcome = "aborted", isSideChat = false): StoredState {
   if (stored.state === "opening") return { state: "idle" };
   return stored.state === "running" ? stateAfter(outcome === "aborted" ? "kill" : undefined, isSideChat) : stored;

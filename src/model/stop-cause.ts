@@ -1,4 +1,4 @@
-/** Why a task did not come to its own end, and all that follows from that. */
+/** Why a task was ended early, and for each cause its outcome, whether it reports and whether it can continue. */
 
 interface Rule {
   outcome: "aborted" | "incomplete" | "failed";

@@ -26,7 +26,7 @@ function usageOf(value: (key: keyof Usage) => number): Usage {
 export const NO_USAGE = usageOf(() => 0);
 export const sum = (a: Usage, b: Usage): Usage => usageOf((key) => a[key] + b[key]);
 
-/** How much more `a` is than `b`, and never less than nothing. */
+/** `a - b` for each field, never below zero. */
 export const beyond = (a: Usage, b: Usage): Usage =>
   usageOf((key) => (a[key] - b[key] > ROUNDING ? a[key] - b[key] : 0));
 
@@ -95,7 +95,7 @@ export const TaskRecord = Type.Object({
   usage: Usage,
   /** Absent if Pi was killed before it could record one. */
   ending: Type.Optional(Ending),
-  /** Absent if it came to its own end. */
+  /** Absent if nothing ended it early. */
   stoppedBy: Type.Optional(Type.Enum(STOP_CAUSES)),
 });
 export type TaskRecord = Static<typeof TaskRecord>;
@@ -110,11 +110,11 @@ export interface PastTask extends TaskRecord {
 export const taskKey = (sessionFile: string, task: number): string => `task ${task} in ${sessionFile}`;
 export const keyOf = ({ sessionFile, number }: PastTask): string => taskKey(sessionFile, number);
 
-/** What an agent was seen to do, whatever it says. */
+/** What an agent's tool calls show that it did, as opposed to what its reply claims. */
 const Evidence = Type.Object({
   filesChanged: texts,
   commands: amount,
-  /** The last few. */
+  /** Only the most recent few. */
   failedCommands: texts,
   /** Those of its files that a sibling changed while it worked. */
   overlaps: Type.Array(Type.Object({ file: Type.String(), agent: Type.String() })),
@@ -135,11 +135,11 @@ export type Findings = Static<typeof Findings>;
 
 /** A tool call that has ended. */
 export interface ToolUse {
-  /** The same for the same call with the same result. */
+  /** A hash of the tool, its arguments and its result, to detect repeats. */
   digest: string;
   /** The tool and its key argument. */
   label: string;
-  /** The file that it changed, as an absolute path. For one in a worktree, that of its counterpart in the checkout. */
+  /** The absolute path of the file that it changed. A file in a worktree is given by its path in the checkout. */
   file?: string;
   command?: string;
   isError: boolean;
@@ -148,11 +148,11 @@ export interface ToolUse {
 /** What a session says about itself while it works. */
 export interface Progress {
   activity: string;
-  /** Whether a shell command of its model's is running. */
+  /** Whether the model is running a shell command. */
   runsCommand?: boolean;
   /** The total since it was mounted. */
   usage: Usage;
-  /** Set once it is no longer the one that the session was mounted with. */
+  /** Set once the session has changed model since it was mounted. */
   model?: ModelRef;
   /** Queued, and not yet in the conversation. */
   steers: string[];

@@ -4,7 +4,7 @@ import { BUILTIN_TOOLS, FILE_WRITERS } from "../pi-compat/rules.ts";
 import { allowedTools, askedTools, deniedTools, listed, type Role, roleAllows } from "./role.ts";
 import type { Settings } from "./settings.ts";
 
-/** What the user has taken from a caller, as far as it binds that caller's children. Entries may be patterns. */
+/** The limits on a caller's tools that also bind its children. Entries may be patterns. */
 export interface ToolLimits extends Guards {
   denied: string[];
   /** No tool but these. */
@@ -13,7 +13,7 @@ export interface ToolLimits extends Guards {
 
 export type ToolFlags = Pick<Args, "tools" | "excludeTools" | "noBuiltinTools" | "noTools">;
 
-/** What other extensions hold a session to. */
+/** The limits that other extensions put on a session. */
 export interface Guards {
   /** The tools that a session would start with, and does not have now. */
   switchedOff: string[];
@@ -42,7 +42,7 @@ export function toolLimitsOf(
   return { ...guards, switchedOff, denied: [...denied, ...leftOff(flags)], only: onlyIn(flags) };
 }
 
-/** Some users limit the root to keep their files safe, and others to make it delegate. So say which of the two holds. */
+/** Users limit the root's tools either for safety or to make it delegate, so say whether agents are bound too. */
 export function flagNotice(setting: Settings["tool_limits"], flags: ToolFlags): string[] {
   if (setting === "all" || (!onlyIn(flags) && leftOff(flags).length === 0)) return [];
   const flag = flags.noTools ? "--no-tools" : flags.noBuiltinTools ? "--no-builtin-tools" : "--tools";

@@ -25,7 +25,7 @@ export function onePerTurn(nextTurn: () => Promise<void>): () => Promise<void> {
   return () => queue.run(nextTurn);
 }
 
-/** Under Pi's loader, a second import of a module that is still loading gets it half made. */
+/** Shares one load: under Pi's loader, a second import of a module that is still loading gets it incomplete. */
 export function once<T>(load: () => Promise<T>): () => Promise<T> {
   let loaded: Promise<T> | undefined;
   return () => (loaded ??= load());

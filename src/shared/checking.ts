@@ -34,7 +34,7 @@ export function fold(key: string): string {
     .replace(/[^\p{L}\p{N}]/gu, "");
 }
 
-/** Every role file of a collection asks about the same keys. */
+/** A cache of each key's letter pairs, since the role files of a collection repeat the same keys. */
 const PAIRS = new Map<string, Set<string>>();
 
 function pairs(key: string): Set<string> {

@@ -1,4 +1,4 @@
-/** Numbers, as models and people are shown them. */
+/** Formats numbers and lists for models and people, and finds the largest size that fits a limit. */
 
 export function duration(ms: number): string {
   const seconds = Math.floor(ms / 1000);
@@ -27,7 +27,7 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** The parts that are there, in a row. */
+/** Joins the parts that are not empty. */
 export function joined(parts: (string | false | undefined)[], separator = " · "): string {
   return parts.filter(Boolean).join(separator);
 }

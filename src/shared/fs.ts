@@ -27,7 +27,7 @@ export function isAbsent(fs: Fs, path: string): boolean {
   }
 }
 
-/** Whether two real paths name one file. On macOS and Windows they can differ in case, which `realpath` leaves alone. */
+/** Whether two real paths name one file. On macOS and Windows their case can differ, even after `realpath`. */
 export function isSamePath(fs: Fs, a: string, b: string): boolean {
   if (a === b) return true;
   if (a.normalize().toLowerCase() !== b.normalize().toLowerCase()) return false;
@@ -50,7 +50,7 @@ export function realPathOf(fs: Fs, file: string): string {
 /** Windows refuses a rename over a file that is open, as it is for a moment in another window or a virus scanner. */
 const RENAME_WAITS_MS = [10, 20, 40, 80, 160, 320, 640, 1280];
 
-/** Replaces a file whole or not at all. `mayCommit` has the last word, and throws to say no. */
+/** Replaces a file atomically. `mayCommit` runs just before the rename, and throws to prevent it. */
 export async function replaceFile(
   { promises }: Fs,
   path: string,

@@ -61,7 +61,7 @@ export function parsedIfJson(value: unknown): unknown {
   }
 }
 
-/** For comparing prompts: a section that was added later stands last when Pi replays a history, and not in its place. */
+/** For comparing prompts whatever their order: when Pi replays a history, a section added later comes last. */
 export const sortedLines = (text: string): string => text.split("\n").sort().join("\n");
 
 /** A short text that is the same for values with the same JSON. */

@@ -20,10 +20,10 @@ export class Agent implements Parent {
   readonly role: Role;
   readonly path: string[];
   readonly children = new Map<string, Agent>();
-  /** Those that are over, oldest first. */
+  /** Its past tasks, oldest first. */
   readonly tasks: TaskRecord[];
   #record: AgentRecord | undefined;
-  /** What this window is doing with it. At rest its status is read off its record and its last task. */
+  /** Undefined at rest, when its status comes from its record and its last task. */
   #doing: Phase | "removing" | undefined;
   /** The number of the task that its Execution carries on, if it does. */
   #continuing: number | undefined;
@@ -55,7 +55,7 @@ export class Agent implements Parent {
     return stateOf(this.status);
   }
 
-  /** Without a task that another window is still at. */
+  /** Leaves out a task that another window is still running. */
   get pastTasks(): PastTask[] {
     const { path, tasks } = this;
     const sessionFile = this.#record?.sessionFile ?? "";

@@ -1,4 +1,4 @@
-/** A tree outlives the windows that show it: how far it is from its end, and which window has it now. */
+/** A tree outlives the windows that show it. `Lifetime` is how far it is from closing, `Attached` its window. */
 import type { Changes } from "./changes.ts";
 import type { Attachment, Config, TreeEvent, Viewer } from "./ports.ts";
 import type { Answer, CheckModels, Dialog, Mount, NoticeLevel } from "./session-port.ts";
@@ -40,7 +40,7 @@ export class Lifetime {
   }
 }
 
-/** These change a session's record, or reach its other extensions. */
+/** Events that the tree's own session must get, since they change its record or reach its other extensions. */
 const FOR_OWN_SESSION: TreeEvent["is"][] = ["started", "finished", "recovered", "lock-lost"];
 
 /** The tree's way to whichever window shows it. While there is none, events, dialogs and mounts wait for the next. */
@@ -61,7 +61,7 @@ export class Attached {
     this.#config = config;
   }
 
-  /** That of its own session's latest Attachment. */
+  /** The config of the latest Attachment in the tree's own session. */
   get config(): Config {
     return this.#config;
   }
@@ -79,13 +79,13 @@ export class Attached {
     return this.#viewer.mount(spec, link, signal);
   };
 
-  /** With no window there is nothing to check against, and the mount will find the fault. */
+  /** With no window there are no providers to check against. The mount then finds any fault. */
   readonly checkModels: CheckModels = async (choice, fallbackModels, afresh) =>
     choice?.pattern || fallbackModels.length > 0
       ? this.#viewer?.checkModels(choice, fallbackModels, afresh)
       : undefined;
 
-  /** Takes the place of the earlier Attachment, and is told all that happened while there was none. */
+  /** Replaces the earlier Attachment, and replays the events that were missed in between. */
   attach(attachment: Attachment): void {
     this.#config = attachment.config;
     this.#show(attachment, attachment, this.#forOwnSession.splice(0));
@@ -104,7 +104,7 @@ export class Attached {
   }
 
   announce(event: TreeEvent): void {
-    // The next such event, or the task's end, says the same and more.
+    // Safe to drop: the next `spent` or `finished` event carries the running total.
     if (event.is === "spent" && !this.#own) return;
     if (event.is === "status") {
       const key = JSON.stringify([event.path, event.key]);
@@ -130,7 +130,7 @@ export class Attached {
     return isNew;
   }
 
-  /** A dialog that its window took with it is shown again in the next. */
+  /** If the window closes while the dialog is open, the next window shows it again. */
   async dialog(path: string[], dialog: Dialog, signal: AbortSignal): Promise<Answer> {
     while (await this.#changes.until(() => this.#viewer !== undefined, { signal })) {
       const answer = await this.#viewer?.dialog(path, dialog, signal);

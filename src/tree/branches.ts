@@ -54,13 +54,13 @@ export class Branches {
     await this.refresh([...branchesOf(atRest(agents)), ...this.#strays]);
   }
 
-  /** For a report: its reader has heard nothing of the agents further down. */
+  /** Report notes on the work that `parent`'s descendants left, which the report's reader has not heard of. */
   async notesBelow(parent: Agent): Promise<string[]> {
     const left = await this.#leftBy(descendants(parent), this.of(parent)?.unmerged);
     return left.map(([name, what]) => `Its subagent ${quote(name)} left ${what}.`);
   }
 
-  /** For an agent that has been removed. What it and those below it left are strays from now on. */
+  /** Notes on the work that a removed agent and its descendants left. Their branches become strays. */
   async notesOnRemoval(agent: Agent): Promise<string[]> {
     const all = [agent, ...descendants(agent)];
     this.#strays.push(...branchesOf(all));

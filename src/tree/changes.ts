@@ -20,7 +20,7 @@ export class Changes {
       try {
         listener();
       } catch {
-        // A listener of the window's that fails must not break off the step of the tree that announced the change.
+        // A listener that throws must not interrupt the step of the tree that emitted the change.
       }
     }
   }

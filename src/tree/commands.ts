@@ -47,7 +47,7 @@ export interface Claimed {
 
 export interface Stopped extends Claimed {
   wasRunning: boolean;
-  /** On the branches of an agent that was removed. */
+  /** Notes on the branches that a removed agent left. */
   notes: string[];
 }
 
@@ -110,7 +110,7 @@ export class Commands {
     return this.#act(signal, async (writer, top) => {
       const agent = agentAt(top, path);
       if (!this.caller.isUser) refuseWhilePlanning(agent, this.config);
-      // Either may be refused, so the model is only checked until the steer is queued.
+      // The steer or the model may be refused, so check the model first and change it once the steer is queued.
       const change = choice && agent.isLive ? await this.#checkModel(writer, agent, choice) : undefined;
       const steered = await this.#steer(agent, text, signal);
       if (!change) return steered;
@@ -159,7 +159,7 @@ export class Commands {
     return { stopped: live.length - stuck, stuck };
   }
 
-  /** Takes the children's mail itself, instead of having it delivered. What it does not return keeps waiting. */
+  /** Waits for the children's mail and returns it. Mail that is not returned stays in the ledger. */
   wait(
     { names, until, timeoutMs }: { names?: string[]; until: "any" | "all"; timeoutMs?: number },
     signal: AbortSignal,
@@ -267,7 +267,7 @@ export class Commands {
     signal.addEventListener("abort", cancel);
     try {
       const claimed = order.wait ? execution.claimMail(untilEnded) : undefined;
-      // A refusal waits for its rollback, even when the claim has already given up.
+      // Wait for both: a refusal comes only after its rollback, which may be later than an aborted claim.
       await Promise.allSettled([execution.acceptance.promise, claimed]);
       const handOver = await this.#handOverOf(execution);
       const mail = await claimed;
@@ -279,8 +279,8 @@ export class Commands {
   }
 
   /**
-   * Pi aborts the root's calls before a switch or a quit, which the task of such a call may outlive. Resolves true if
-   * that is what this abort was. Undefined if it cannot be.
+   * Pi aborts the root's calls before a switch or a quit, and their tasks may outlive that. Resolves to whether a
+   * switch or a quit followed this abort. Returns undefined if none that keeps the task can follow.
    */
   #isLeaving(): Promise<boolean> | undefined {
     const { attached, changes, lifetime } = this.#services;
@@ -323,7 +323,7 @@ export class Commands {
     return { as: facts ? "submitted" : "queued", ...about, ...facts, warning, status };
   }
 
-  /** Resolves to the function that makes the change: at once in a session, and otherwise when the agent next has one. */
+  /** Resolves to a function that applies the change: to the open session, or else to the agent's next one. */
   async #checkModel(writer: Writer, agent: Agent, choice: ModelChoice): Promise<() => Promise<ModelChange>> {
     const sessionOf = (execution = this.#slots.of(agent)): Session | undefined =>
       execution?.isOpen ? execution.mounted?.session : undefined;

@@ -11,7 +11,7 @@ import type { History, Writer } from "./store-port.ts";
 import { reportOf } from "./task/lifecycle.ts";
 
 export interface ContinueOrder {
-  /** The user also gets tasks that failed, and reports that a notice has stood in for. A hand-over gets neither. */
+  /** Only for `user` are failed tasks continued, and reports handed over that a notice has called missing. */
   by: "user" | "handover";
   /** Without these, every child of the root is looked at. */
   paths?: string[][];
@@ -35,14 +35,14 @@ type Scope = "all" | "named" | "below";
 
 const NOTE = "It was cut off or failed in mid-task, and carried on from its history.";
 
-/** Its latest task for its parent, unless it is at work. */
+/** The agent's latest task that was not a side chat. Undefined while it is live. */
 const lastTask = (agent: Agent): PastTask | undefined =>
   agent.isLive ? undefined : agent.pastTasks.findLast(({ isSideChat }) => !isSideChat);
 
 function goesOn([{ status }, task]: Step, report: ReportState, by: ContinueOrder["by"], scope: Scope): boolean {
   const continues = continuesOf(task);
   if (by === "user" && (status === "interrupted" || continues === "on request")) return true;
-  // A child that its lead was told of, and chose to leave, stays as it is.
+  // A child is not continued if its lead was told of the interruption and went on without it.
   if (scope === "below") return wasCutOff(task) && report === "due";
   if (by === "handover") return scope === "named" ? status === "interrupted" : task.stoppedBy === "handover";
   if (scope === "named") return continues !== "never";
@@ -111,7 +111,7 @@ export class Continuing {
     const agents = paths?.map((path) => agentAt(top, path)) ?? [...top.children.values()];
     const reportOf = (task: PastTask): ReportState =>
       receipts && task.path.length === 1 ? root.ledger.stateOf(task, receipts) : "none";
-    // These could not go on when their leads did.
+    // Interrupted children of running leads, which could not be continued when their leads were.
     const leads = by === "user" && !paths ? slots.executions.filter((it) => it.isOpen && !it.isSideChat) : [];
     const left = leads
       .flatMap(({ agent }) => [...agent.children.values()])
@@ -121,7 +121,7 @@ export class Continuing {
   }
 
   async #carryOut({ tasks, reports }: Plan): Promise<Continued[]> {
-    // Tasks first. A report wakes the root, which would be told that the others are lost.
+    // Tasks first: a report wakes the root, which would be told that the tasks not yet continued are lost.
     const continued = await this.#inOrder(tasks, (step, history) => this.#carryOn(step, history));
     await this.#tree.services.branches.refresh(reports.flatMap(([{ record }]) => record?.branch ?? []));
     const reported = await this.#inOrder(reports, async (step, history) => this.#handOver(step, history));
@@ -130,8 +130,8 @@ export class Continuing {
   }
 
   /**
-   * Reads every history before it acts on any. So the slots go to the agents in their order, and not to those whose
-   * histories are read soonest, and reports wake their reader once.
+   * Reads every history before it acts on any, so that slots are given in the agents' order, whichever read ends
+   * first, and the reports wake their reader only once.
    */
   async #inOrder(steps: Step[], act: (step: Step, history: History) => Promise<Continued[]>): Promise<Continued[]> {
     const read = async ([{ record }, { number }]: Step): Promise<History> =>
@@ -198,7 +198,7 @@ export class Continuing {
       return below;
     };
     if (execution.isOpen) return [{ is: "continued", path }, ...(await carryOnBelow())];
-    // It is queued, and its children wait with it.
+    // The lead is queued, so its children are continued once it has a session.
     void execution.slot.promise
       .then(() => services.changes.until(() => execution.isOpen, { signal: execution.signal }))
       .then((isOpen) => (isOpen ? carryOnBelow() : []));

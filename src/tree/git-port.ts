@@ -2,12 +2,12 @@
 import type { Branch, Identity } from "../model/agent.ts";
 import type { Progress } from "../model/task.ts";
 
-/** A worktree, as those who work in it know it. It is plain JSON. */
+/** The paths of an agent's worktree. Plain JSON, since they cross the session port. */
 export interface WorktreePaths {
   root: string;
-  /** The authorised directory's counterpart. */
+  /** The worktree's copy of the authorised directory. */
   cwd: string;
-  /** Git's own folder for it. */
+  /** The worktree's Git directory. */
   gitDir: string;
   /** The roots of the user's checkout, and then of each worktree above this one. */
   checkouts: string[];
@@ -21,7 +21,7 @@ export interface WorktreePaths {
 export interface WorktreeSettings {
   base: "head" | "working";
   setup?: string;
-  /** Where Pi's settings name the set-up's shell. */
+  /** The directory whose Pi settings choose the shell for `setup`. */
   target: { cwd: string; trusted: boolean };
   /** For the set-up, and for each Git command. */
   timeoutMs: number;
@@ -42,7 +42,7 @@ export interface WorktreeRequest {
 /** What a commit's message is made of. */
 export interface Summary {
   agent: string;
-  /** Its first line. */
+  /** The first line of the task. */
   task: string;
   report: string;
   isUnfinished: boolean;
@@ -53,7 +53,7 @@ export interface Sibling {
   branch: Branch;
 }
 
-/** What awaits the user: a branch's name, under one key or the other, and a worktree's path. */
+/** What a task left for the user: its branch's name, as `unmerged` or `merged`, and its worktree's path. */
 export interface Leftover {
   unmerged?: string;
   merged?: string;
@@ -69,9 +69,9 @@ export interface Finished extends Leftover {
 export interface Worktree {
   readonly branch: Branch;
   readonly paths: WorktreePaths;
-  /** What became of its branch since its last task. This goes in the task. */
+  /** What happened to the branch since the agent's last task. Added to the prompt. */
   readonly news: string[];
-  /** Checks its files out, copies and sets up. Nobody may work there before. It heeds the signal given to `open`. */
+  /** Checks out, copies ignored files and runs the set-up. Call before any work. `open`'s signal aborts it. */
   prepare(show: (change: Partial<Progress>) => void): Promise<void>;
   /**
    * Commits the changes, unless there is no summary, and removes whatever holds no work. After `stop` it waits only
@@ -107,13 +107,13 @@ export interface Diff {
 export type Merge = { is: "merged"; message: string } | { is: "conflict"; message: string; resolution?: string };
 
 export interface Worktrees {
-  /** Only names them. */
+  /** Works out the branch's name and the worktree's path, and creates neither. */
   branchFor(name: string, history: Identity, target: string): Promise<Branch>;
-  /** One that rejects has left nothing new. It waits for a merge or a discard of that branch. */
+  /** Waits for any merge or discard of that branch. If it rejects, it has left nothing new behind. */
   open(request: WorktreeRequest, signal: AbortSignal): Promise<Worktree>;
-  /** By branch name. One that its target's branch holds, or `orInto`, is merged. Writes nothing; never rejects. */
+  /** By branch name. A branch is merged if the target's branch or `orInto` contains it. Read-only; never rejects. */
   survey(branches: Branch[], orInto?: string): Promise<[string, Leftover][]>;
-  /** Those of any session, in these directories' repositories. Writes nothing; never rejects. */
+  /** Our branches from any session, in these directories' repositories. Read-only; never rejects. */
   findAll(directories: string[]): Promise<Branch[]>;
   diff(request: LandingRequest, signal: AbortSignal): Promise<Diff>;
   merge(request: LandingRequest, signal: AbortSignal): Promise<Merge>;

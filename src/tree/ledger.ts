@@ -35,7 +35,7 @@ export class Ledger {
     this.#waiting.push(mail);
   }
 
-  /** The only way out for waiting mail, so each piece arrives once. */
+  /** Removes and returns waiting mail. Nothing else removes it, so each piece arrives once. */
   take(wanted: (mail: Mail) => boolean = () => true): Mail[] {
     const taken = this.#waiting.filter(wanted);
     this.#waiting = this.#waiting.filter((mail) => !wanted(mail));
@@ -57,7 +57,7 @@ export class Ledger {
     };
   }
 
-  /** Call when Pi has recorded all that it is going to. Returns whether a report was lost on the way. */
+  /** Call when Pi has no more mail to record. Returns whether a report was taken but never recorded. */
   settle(receipts: () => Receipts): boolean {
     if (this.#taken.size === 0) return false;
     const { current } = receipts();
@@ -66,7 +66,7 @@ export class Ledger {
     return isLost;
   }
 
-  /** While the parent was not showing here, another window may have handed it these reports from the histories. */
+  /** Drops reports that another window delivered from the histories while this session was not showing here. */
   dropArrived({ current }: Receipts): void {
     this.take((mail) => keysOf([mail]).some((key) => current.get(key) === "report"));
   }

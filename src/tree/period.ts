@@ -82,7 +82,7 @@ export class Periods {
       this.#tree = rootOf(await writer.restore());
       const costs = new Map([...removed, ...costsOf(descendants(this.#tree))]);
       const stored = [...costs.values()].reduce((sum, cost) => sum + cost, 0);
-      // A history that cannot be read shows no cost.
+      // Never lower the total: a history that cannot be read counts as costing nothing.
       this.#budget.spent = Math.max(this.#budget.spent, stored);
     } catch (error) {
       await writer.release();

@@ -35,7 +35,7 @@ export interface Command {
   /** The setting that `timeoutMs` comes from. */
   timeoutKey: string;
   signal: AbortSignal;
-  /** Given the end of its output so far. */
+  /** Called with the tail of the output so far. */
   show(output: string): void;
 }
 
@@ -98,7 +98,7 @@ export interface Config {
   toolset: Toolset;
   /** Its default depends on the toolset. */
   maxQueuedTasks: number;
-  /** As they stand at this instant. */
+  /** The root's limits at this instant. */
   toolLimits: ToolLimits | undefined;
   /** In a detached Pi, neither the user nor the root's model is there to answer. */
   isDetached?: boolean;
@@ -145,6 +145,6 @@ export interface Attachment extends Viewer {
   leafId(): string;
   /** Whether the user has written to the root, and its model has not read that yet. */
   hasQueuedSteer(): boolean;
-  /** For how long an abort of the root's turn may yet prove the start of a switch or a quit that agents outlive. */
+  /** How long after an abort of the root's turn a switch or quit that keeps agents may follow. 0 if none can. */
   leavesWithinMs(): number;
 }

@@ -93,7 +93,7 @@ export interface TurnEnd {
   submitted?: unknown;
 }
 
-/** The way back from a session. It is bound to one Execution, and dead once that has ended. */
+/** A session's calls back into the tree. Bound to one Execution, and inert once that has ended. */
 export interface Link {
   /** Call after each successful turn. The model must then answer the letters. */
   endTurn(turn: TurnEnd): Promise<Letter[]>;
@@ -140,7 +140,7 @@ export interface SessionFacts {
 }
 
 export interface Closed {
-  /** Those that its model never replied to. Absent if the session died, and its last progress must tell. */
+  /** Steers that the model never replied to. Absent if the session died: use its last progress instead. */
   unreadSteers?: string[];
   notes: string[];
 }
@@ -165,8 +165,8 @@ export interface Session {
 export type Mount = (spec: MountSpec, link: Link, signal: AbortSignal) => Promise<Session>;
 
 /**
- * Rejects as a mount would, for a task that cannot be mounted yet. It knows the root's providers only. Resolves to the
- * model that would stand in for the chosen one, if any. `afresh` makes sure that this takes in a recent login.
+ * Rejects as a mount would, for a task that cannot be mounted yet. It knows the root's providers only. Resolves to
+ * the model that would stand in for the chosen one, if any. `afresh` reloads the providers, to see a recent login.
  */
 export type CheckModels = (
   choice: ModelChoice | undefined,

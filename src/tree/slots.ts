@@ -15,12 +15,12 @@ export interface Tree {
   root: Caller;
 }
 
-/** A status is stored with every result and report, so it must not grow with the number of finished or queued agents. */
+/** A status is stored with every result and report, so it must not grow with the finished or queued agents. */
 const MAX_LISTED_AT_REST = 50;
 
 export const IN_SIDE_CHAT = "in a side chat with the user, which sends you no report. Ask it again later.";
 
-/** What a busy agent is doing, to follow "is". */
+/** What a busy agent is doing, worded to complete "NAME is …". */
 export function doing({ agent: { status }, caller, signal, progress, openDialogs, isOpen }: Execution): string {
   if (signal.aborted) return "closing";
   if (openDialogs > 0) return "waiting for the user to answer a dialog";
@@ -35,7 +35,7 @@ const rankOf = ({ agent, isSideChat }: Execution): number => (isSideChat ? Numbe
 
 const isTopLead = ({ path, role }: Agent): boolean => path.length === 1 && role.allowSubagents === true;
 
-/** One parent's direct children and the tree's live agents, at one instant. A name that is only reserved is left out. */
+/** One parent's direct children and the tree's live agents, at one instant, without merely reserved names. */
 export function delegationStatus(parent: Parent, live: Agent[], queued: number, maxLiveAgents: number): Status {
   const all = [...parent.children.values()].filter(({ status }) => status !== "reserved");
   const omitted = new Set(all.filter((agent) => agent.state !== "running").slice(0, -MAX_LISTED_AT_REST));
@@ -63,7 +63,7 @@ export class Slots {
   readonly #services: Services;
   readonly #periods: Periods;
   readonly #root: Caller;
-  /** In the order in which they came. */
+  /** Live and queued, in order of admission. */
   readonly #all = new Map<Agent, Execution>();
   readonly #live = new Set<Agent>();
 
@@ -145,7 +145,7 @@ export class Slots {
     if (queued[0] && this.#wouldDeadlock()) this.#give(queued[0]);
   }
 
-  /** Without those that were cancelled. */
+  /** Leaves out cancelled tasks. */
   get #queued(): Execution[] {
     return this.executions.filter(({ agent, signal }) => !this.#live.has(agent) && !signal.aborted);
   }

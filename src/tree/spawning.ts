@@ -15,7 +15,7 @@ export interface Spawn {
   thinking?: Thinking;
   tools?: string[];
   isolation?: Isolation;
-  /** It can lower the role's limit, and never raise it. */
+  /** Can lower the role's limit, never raise it. */
   maxTurns?: number;
   /** The conversation that its history starts as a copy of. */
   fork?: Conversation;
@@ -23,7 +23,7 @@ export interface Spawn {
   parent: { model?: ModelRef; thinking: Thinking };
 }
 
-/** A call can add to an isolation, and never take from it. */
+/** A call can add isolation to the role's, never remove it. */
 function combined(usual: Isolation | undefined, asked: Isolation | undefined): Isolation | undefined {
   if (!asked || asked === "none") return usual;
   return !usual || usual === "none" || usual === asked ? asked : "both";
@@ -40,7 +40,7 @@ export function patternOf(typed: string | undefined): string | undefined {
   return typed?.trim().toLowerCase() === "inherit" ? undefined : typed?.trim();
 }
 
-/** The order comes before the role, and the role before the parent or the settings. */
+/** The call's arguments override the role, and the role overrides the parent and the settings. */
 export function planSpawn(spawn: Spawn, delegation: Delegation, config: Config): { role: Role } & Pick<Task, "birth"> {
   const chosen = delegation.role(spawn.agentType ?? "general", spawn.tools);
   const isolation = combined(chosen.isolation ?? config.settings.isolation, spawn.isolation);

@@ -5,7 +5,7 @@ import type { SubagentError } from "../model/errors.ts";
 import type { Letter, Receipts } from "../model/mail.ts";
 import type { Checkpoint, Findings, StoredOrder, TaskRecord, TaskStart } from "../model/task.ts";
 
-/** Says whose file is meant: `parent` is null for the root's. */
+/** Identifies a parent file: its owner, and the owner's parent, which is null for the root. */
 export interface Lineage {
   owner: Identity;
   parent: Identity | null;
@@ -62,7 +62,7 @@ export interface Writer {
   readHistory(agent: AgentRecord, task?: number): Promise<History>;
   /** Appends the start of a task, and then the letters. Resolves to the id of the last entry. */
   startTask(history: History, start: TaskStart & StoredOrder, letters: Letter[]): Promise<string>;
-  /** For a task under way, whose history belongs to its session. */
+  /** Written beside the history, which only the session may write while the task runs. */
   saveCheckpoint(history: Identity, task: number, checkpoint: Checkpoint): Promise<void>;
   /**
    * Appends the letters, and then the end of the task. The conversation goes on without any part of a task that was

@@ -15,14 +15,14 @@ import { Caller, type Cancellation, type Services } from "./task/execution.ts";
 import { Budget } from "./task/limits.ts";
 import { type AgentView, viewOf } from "./view.ts";
 
-/** How long quitting waits for agents whose extensions do not let go. */
+/** How long quitting waits for agents whose extensions hang. */
 const SHUTDOWN_DEADLINE_MS = 8_000;
 /** How long a hand-over waits for commands that are running. */
 export const COMMAND_GRACE_MS = 10_000;
 
 interface Ports extends Pick<Services, "clock" | "worktrees" | "wording" | "runCommand" | "compileSchema"> {
   store: Store;
-  /** Puts a caller's commands before its model. */
+  /** Builds the model's tools over a caller's commands. */
   toolsFor(commands: Commands): Tools;
 }
 
@@ -31,7 +31,7 @@ interface Ports extends Pick<Services, "clock" | "worktrees" | "wording" | "runC
  * and snapshots, events and one change signal go out to whatever is attached.
  */
 export class Supervisor {
-  /** The root's model acts through these, other extensions through `root`, and the person through `user`. */
+  /** The root's model acts through `tools`, other extensions through `root`, and the user through `user`. */
   readonly tools: Tools;
   readonly root: Commands;
   readonly user: Commands;
@@ -116,7 +116,7 @@ export class Supervisor {
     await this.branches.refreshAll(descendants(this.#periods.tree), directories);
   }
 
-  /** Every task that is over, at any depth. There are none while another window is at work: its would look cut off. */
+  /** Every past task, at any depth. Empty while another window has the lock, since its tasks would look cut off. */
   async pastTasks(): Promise<{ tasks: PastTask[]; isElsewhere: boolean }> {
     const isFree = await this.#periods.peek();
     const tasks = isFree ? descendants(this.#periods.tree).flatMap(({ pastTasks }) => pastTasks) : [];
@@ -141,7 +141,7 @@ export class Supervisor {
 
   async #drain(cancellation: Cancellation): Promise<void> {
     this.lifetime.enter("closing");
-    // Children first. One that its parent waits for inside a call would otherwise count as stopped by that call.
+    // Children first, or a child that its parent awaits in a tool call would count as stopped by that call.
     for (const execution of this.slots.executions.reverse()) execution.cancel(cancellation);
     // Past the deadline the lock stays: an agent that has not stopped may still write its history.
     if (await this.changes.until(() => this.quiet, { timeoutMs: SHUTDOWN_DEADLINE_MS })) await this.#periods.released;

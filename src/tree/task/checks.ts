@@ -1,4 +1,4 @@
-/** What must hold when a task ends: a result that fits its schema, and its role's `verify`. Each can send it back. */
+/** The checks at the end of a task: its output schema and its role's `verify`. A failure sends it back to work. */
 
 import type { OutputSchema, Progress } from "../../model/task.ts";
 import type { Attached } from "../attached.ts";
@@ -42,7 +42,7 @@ export class Checks {
     this.#faultIn = schema && (await this.#services.compileSchema(schema));
   }
 
-  /** Each of the methods below ends the task, or returns what the model is told. An empty list means all is well. */
+  /** `submit`, `atEnd` and `verify` return what to tell the model: nothing if they pass, or if they end the task. */
   submit(value: unknown): string[] {
     if (!this.#faultIn) return [];
     const fault = this.#faultIn(value);

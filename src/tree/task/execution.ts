@@ -30,7 +30,7 @@ import { type CheckPorts, Checks } from "./checks.ts";
 import { type Budget, TaskLimits } from "./limits.ts";
 import { EvidenceLog, Trouble } from "./watch.ts";
 
-/** How long a stop waits for an agent whose extensions do not let go. It stays busy until they do. */
+/** How long a stop waits for an agent whose extensions hang. The agent stays busy until they return. */
 export const STOP_DEADLINE_MS = 10_000;
 
 /** The longest that ready mail waits for a sibling that is already closing. */
@@ -53,15 +53,15 @@ export interface Services extends CheckPorts {
 
 /** What a task takes over from the one that it carries on. */
 interface Continuation extends Pick<TaskStart, "number" | "firstLine" | "givenAt">, Findings {
-  /** It only moves from one process to another, and so is no new work. */
+  /** The task only moves to another process, so it does not count as new work. */
   isHandOver: boolean;
-  /** For its own children's reports. Those that go on with it are expected there already. */
+  /** The ledger for its children's reports. It already expects those of the children that continue with it. */
   ledger: Ledger;
-  /** Resolves once those have been started, to what its model is told of them. */
+  /** Resolves, once those children have started, to what its model is told of them. */
   news: Promise<string[]>;
 }
 
-/** Its limits apply beside the role's. */
+/** Its limits apply in addition to the role's. */
 export interface Task extends StoredOrder {
   continues?: Continuation;
   /** Present when the agent is new. */
@@ -74,7 +74,7 @@ export interface Task extends StoredOrder {
 export interface Enrolled {
   target: Target;
   mandate: Mandate;
-  /** Set if its role has a worktree. They are read now, so that a later fault in their file cannot fail a queued task. */
+  /** Set if its role has a worktree. Read at enrolment, so a later fault in the file cannot fail a queued task. */
   worktreeSettings: WorktreeSettings | undefined;
   history: Identity;
   leafId: string;
@@ -93,7 +93,7 @@ export interface Mounted {
 export interface Cancellation {
   by: StopCause;
   reason?: string;
-  /** What a call is told whose task has not been accepted yet, if the cause does not settle that. */
+  /** The error for a call whose task is not accepted yet. By default it follows from `by`. */
   refusal?: SubagentError;
 }
 
@@ -112,7 +112,7 @@ export class Caller {
   readonly isUser: boolean;
   /** Absent for the root and for the user. */
   readonly execution: Execution | undefined;
-  /** An Execution's are set as it is mounted. Its children work in its worktree too, unless they go elsewhere. */
+  /** Set when an Execution is mounted. Its children share `worktree`, unless their directory is external. */
   powers: { mandate: Mandate; worktree?: WorktreePaths; switchedOff: string[] } | undefined;
   readonly #services: Services;
 
@@ -183,8 +183,8 @@ export class Execution {
   /** Resolves once its agent is free again. */
   readonly end = Promise.withResolvers<void>();
   /**
-   * What its model has yet to read, apart from the steers in `progress`. The prompt and whatever else is `given` count
-   * as read once a request has them. Steers that are `waiting` came while there was no run to steer.
+   * What its model has yet to read, apart from the steers in `progress`. `given` is read once a request has it,
+   * `waiting` are steers that came while there was no run to steer, and `offered` are steers not yet accepted.
    */
   readonly unread: Record<"given" | "waiting" | "offered", string[]> = { given: [], waiting: [], offered: [] };
 
@@ -205,7 +205,7 @@ export class Execution {
   readonly #abort = new AbortController();
   readonly #hurry = new AbortController();
   readonly #checkpoints = new Queue();
-  /** The checkpoint that is waiting for its turn, and will have every change made until then. */
+  /** A checkpoint that is queued and not yet being written. Further calls share it. */
   #nextCheckpoint: Promise<void> | undefined;
   #lastCheckpoint: Promise<unknown> | undefined;
   /** The mail that a call is waiting to return. */
@@ -245,7 +245,7 @@ export class Execution {
     return this.#abort.signal;
   }
 
-  /** Aborted once somebody waits for it to end, even if that is after its work has. */
+  /** Aborted by a stop or a cut-off, even one that comes while it is closing, so that the closing waits less. */
   get hurry(): AbortSignal {
     return this.#hurry.signal;
   }

@@ -22,7 +22,7 @@ interface Slot {
   release(): void;
 }
 
-/** How a run that nobody cancelled can end short of a result, and yet with nothing at fault. */
+/** The errors of runs that were neither cancelled nor failed, but gave no result. */
 const SHORTFALLS: Partial<Record<RunResult["end"], string>> = {
   empty: "Its final reply had no output.",
   "non-text": "Its final reply had only non-text output.",
@@ -116,7 +116,7 @@ async function finish(execution: Execution, enrolled: Enrolled, run: RunResult, 
   notes.push(...[facts?.fallback, facts && limits.warningFor(facts)].filter((note) => note !== undefined));
 
   const summary = { agent: agent.name, task: enrolled.start.firstLine, report: run.text, isUnfinished };
-  // Until its history says why it fell short, a task must stay one that a restart would take up.
+  // Save the state after the ending, so that a kill in between leaves a task that can be continued.
   const isSavedLast = isUnfinished && ending.outcome !== "aborted";
   const state = stateAfter(stoppedBy, execution.isSideChat);
   const inSession = await close(execution, isSavedLast ? undefined : state, summary);
@@ -133,7 +133,7 @@ async function finish(execution: Execution, enrolled: Enrolled, run: RunResult, 
   let hasHistory: boolean | undefined;
   await attempt(execution, "Recording its ending", async () => {
     const { path: _path, sessionFile: _file, ...record } = task;
-    // The notes on how it was closed would be out of date by the end of a continuation.
+    // A cut-off task stores no notes from its closing: they would be out of date once it is continued.
     const end = { ...record, ...findings, notes: wasCutOff(task) ? fromWork : notes, used: limits.used, unread: texts };
     await execution.lastCheckpoint;
     // Mail that it never read goes into its history, so that its next task has that too.

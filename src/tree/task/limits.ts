@@ -68,7 +68,7 @@ export class TaskLimits {
   #runningSince: number | undefined;
   /** The cap that a turn was refused for. */
   #refusedAt: string | undefined;
-  /** Set once the model has been told. `cost` is what the session had been billed when it first sent that call. */
+  /** Set once the model is told of its last call. `cost` is the session's bill when that call was first sent. */
   #lastCall: { cap: string; cost?: number } | undefined;
 
   constructor({ name, role }: { name: string; role: Role }, order: StoredOrder, bounds: Bounds) {
@@ -126,7 +126,7 @@ export class TaskLimits {
     if (this.#timeoutMs !== undefined) wait(this.#timeoutMs);
   }
 
-  /** A task that has done nothing yet needs no last call. */
+  /** Ends a task whose cost cap was reached before it started. It gets no last call, having nothing to report. */
   endIfNothingLeft(): void {
     const cap = this.budget.reached;
     if (cap) this.#bounds.end(`It was not started, because ${cap} had been reached.`);

@@ -1,4 +1,4 @@
-/** Everything before the prompt. Each step that makes something leaves in `undo` the way to take it back. */
+/** Opening a task: all the steps before its prompt. Each that creates something pushes its rollback onto `undo`. */
 import type { AgentRecord, Identity } from "../../model/agent.ts";
 import { SubagentError } from "../../model/errors.ts";
 import { asNotice } from "../../model/mail.ts";
@@ -22,7 +22,7 @@ const WAS_STOPPED = asNotice(
   "The text above was stopped before you read it. Act on it only if what follows asks you to.",
 );
 
-/** In a side chat the parent may be at rest, so what it could do is worked out again from the root down. */
+/** Works out `parent`'s mandate from the root down, since in a side chat the parent may have no Execution. */
 async function powersAtRest(
   execution: Execution,
   parent: Parent,
@@ -56,8 +56,8 @@ async function authorise(execution: Execution, past: History | undefined): Promi
 }
 
 /**
- * Reads the history with the details of its last task. If that was killed, only the agent's state and checkpoint know
- * of it. The new task overwrites both, so they go into the history first.
+ * Reads the history with the details of its last task. If that task was killed, only the agent's state and checkpoint
+ * record it. The new task overwrites both, so they are written to the history first.
  */
 async function readPast({ writer }: Execution, record: AgentRecord): Promise<History> {
   const past = await writer.readHistory(record);
@@ -88,7 +88,7 @@ async function recordStart(execution: Execution, history: History, start: TaskSt
   return leafId;
 }
 
-/** The lead now knows that these will not report, so they no longer wait to be continued. */
+/** The lead has been told that these tasks will not report, so their agents are marked as stopped. */
 async function leaveBehind({ agent, writer, services }: Execution, missed: PastTask[]): Promise<void> {
   services.attached.announce({ is: "unreported", tasks: missed });
   const left = [...agent.children.values()].filter(

@@ -1,4 +1,4 @@
-/** The middle of a task: its session's runs, what goes to its model between two turns, and the session's way back. */
+/** Running a task: the loop of runs, the checks between turns, steers, and the `Link` that the session calls. */
 
 import { callAborted, messageOf, quote } from "../../model/errors.ts";
 import { asNotice, ENTRY, type Letter } from "../../model/mail.ts";
@@ -42,7 +42,7 @@ export async function runTask(
     execution.enter("working");
     const run: RunResult = await session.run(input, signal);
     text = run.text || text;
-    // An input hook would take the same text again.
+    // Drop the text, or the input hook would consume it again in the next task.
     if (run.end === "consumed") unread.given = [];
     const isRefused = run.end === "failed" && limits.owesLastCall;
     if (run.end === "aborted" || (run.end === "failed" && !isRefused)) return { ...run, text };
@@ -95,7 +95,7 @@ async function check(execution: Execution, { target }: Enrolled, { end }: RunRes
   }
 }
 
-/** At a cost cap its children are making their last calls too, and its own should have their reports. */
+/** At a cost cap, first wait for the children's last calls, so that this agent's last call has their reports. */
 async function beforeTurn({ limits, signal, caller, services }: Execution): Promise<string[]> {
   if (limits.budget.reached) await services.changes.until(() => caller.owned.size === 0, { signal });
   return signal.aborted ? [] : limits.beforeTurn();
@@ -113,7 +113,7 @@ async function endTurn(execution: Execution, { more, room, submitted }: TurnEnd)
   const { changes, lifetime, takeTurn } = execution.services;
   await takeTurn();
   if (execution.isOpen) limits.turnEnded();
-  // Between two turns, a hand-over cuts nothing short.
+  // During a hand-over, pause here: between two turns, the abort loses no work.
   if (more && !lifetime.startsTurns) await changes.until(() => signal.aborted);
   if (!execution.isOpen) return [];
   execution.room = room;
@@ -130,7 +130,7 @@ async function endTurn(execution: Execution, { more, room, submitted }: TurnEnd)
 async function mayRequest(execution: Execution, isTurn: boolean): Promise<boolean> {
   const { unread, limits, signal } = execution;
   if (isTurn && unread.given.splice(0).length > 0 && execution.lastCheckpoint) void execution.checkpoint();
-  // What has been spent is on the disk before more is, so a kill cannot give a cap its money back.
+  // Wait for the checkpoints before spending more, so that a kill cannot lose what counts against a cap.
   await Promise.all(execution.chain.map(({ lastCheckpoint }) => lastCheckpoint));
   return !signal.aborted && limits.allows(isTurn, execution.progress.usage.cost);
 }
@@ -159,7 +159,7 @@ export async function steer(execution: Execution, text: string, signal: AbortSig
   }
 }
 
-/** The way back from one session. Once it is closed, late callbacks change nothing. */
+/** One session's calls back into the tree. Once it is closed, late callbacks change nothing. */
 export class ExecutionLink implements Link {
   readonly #execution: Execution;
   readonly #tools: Tools;
@@ -176,7 +176,7 @@ export class ExecutionLink implements Link {
     this.#attached = execution.services.attached;
   }
 
-  /** Opens the session at this link's other end. Other extensions hear of it before any of its own can start. */
+  /** Mounts the session. It is announced first, so the root's extensions know of it before the child's start. */
   async mount(spec: MountSpec): Promise<Session> {
     this.#sessionId = spec.history.sessionId;
     this.#attached.announce({ is: "session", isOpen: true, sessionId: this.#sessionId, path: this.#path });
@@ -257,7 +257,7 @@ export class ExecutionLink implements Link {
     this.#state = "closed";
   }
 
-  /** Pi would only log the error, and go on with no limit checked. */
+  /** Fails the task. If the error reached Pi, Pi would only log it and go on with no limit checked. */
   #fail<T>(error: unknown, answer: T): T {
     this.#execution.cancel({ by: "fault", reason: `Its work could not be checked: ${messageOf(error)}` });
     return answer;

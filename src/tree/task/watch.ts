@@ -13,7 +13,7 @@ export class EvidenceLog {
   #commands: number;
   #failed: string[];
 
-  /** `before` is that of the task that this one carries on. */
+  /** `before` is the evidence of the task that this one continues. */
   constructor(before: Evidence | undefined) {
     this.#files = new Set(before?.filesChanged);
     this.#commands = before?.commands ?? 0;
@@ -58,19 +58,19 @@ export function relativeTo(cwd: string, evidence: Evidence): Evidence {
 }
 
 const REPEATS = 5;
-/** Wide enough for a circle of two calls. */
+/** Enough to catch two calls that alternate. */
 const RECENT_CALLS = 2 * REPEATS;
 const SILENCE_MS = 5 * 60_000;
 
 interface Watched {
-  /** Whether it is waiting for the user or for its children, which is no silence of its own. */
+  /** Whether the agent is waiting for the user or its children, which does not count as silence. */
   isExcused(): boolean;
   /** Called once for each kind of trouble. */
   tell(trouble: string): void;
   changed(): void;
 }
 
-/** Notices an agent that goes round in a circle, or has fallen silent. It stops neither. */
+/** Warns of an agent that repeats a tool call or has fallen silent. It never stops the agent. */
 export class Trouble {
   readonly #clock: Clock;
   readonly #watched: Watched;
@@ -85,7 +85,7 @@ export class Trouble {
     this.#watched = watched;
   }
 
-  /** For its row. */
+  /** A few words for the agent's row in the UI. */
   get mark(): string | undefined {
     if (this.#isSilent) return `silent for ${Math.floor((this.#clock.now() - this.#lastSign) / 60_000)}m`;
     return this.#repeated && "repeating";
@@ -114,14 +114,14 @@ export class Trouble {
     if (repeated) this.#tell("repeats", `It has made one call ${REPEATS} times, with one result: ${repeated.label}`);
   }
 
-  /** Only while it is still at it: one of its last two calls must be the one. */
+  /** The call that is being repeated. It must be one of the last two, so the mark goes once the agent moves on. */
   get #repeated(): ToolUse | undefined {
     return this.#recent
       .slice(-2)
       .find(({ digest }) => this.#recent.filter((use) => use.digest === digest).length >= REPEATS);
   }
 
-  /** One timer serves many signs of life: when it fires early, it is set again for the rest. */
+  /** `signOfLife` does not reset the timer. Instead, a timer that fires too early is set again for the rest. */
   #wait(ms: number): void {
     this.#cancelTimer = this.#clock.after(ms, () => {
       if (this.#watched.isExcused()) this.#lastSign = this.#clock.now();
