@@ -1,4 +1,4 @@
-/** What a new extension instance finds: the trees that the last one kept, and work from while the session was closed. */
+/** A new extension instance adopts the trees that the last one kept, and takes back a closed session's work. */
 import { resolve } from "node:path";
 import { type KeptTree, type System, TREE_VERSION } from "../machine/system.ts";
 import type { Identity } from "../model/agent.ts";
@@ -64,9 +64,9 @@ export async function adoptTrees(scope: Omit<RootScope, "own" | "others">, confi
   return { ...scope, own, others: kept.filter((tree) => tree !== own), absence };
 }
 
-// Brings home what went on while a session was closed: the reports that are due, and the tasks that are not done.
+// Taking a tree back after its session was closed: due reports are delivered, and unfinished tasks continued.
 
-/** Longer than the other process may take to let go, and than its lock takes to go stale if it was killed. */
+/** Longer than the other process may take to release the lock, or its lock to go stale if it was killed. */
 const PATIENCE_MS = 30_000;
 const RETRY_MS = { first: 25, longest: 500 };
 

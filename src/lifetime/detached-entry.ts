@@ -12,13 +12,13 @@ import { runDetached } from "./detached.ts";
 /** Reads lists of process ids until its input ends, and then kills those of the last list, each with its group. */
 const CLEAN_UP = 'while read -r line; do pids=$line; done; for pid in $pids; do kill -9 "-$pid" "$pid"; done';
 
-/** If this process is killed, nobody would ever see that its agents' commands still run. So a shell outlives it. */
+/** Starts a shell that outlives this process and kills its agents' commands, which would otherwise run on unseen. */
 function killCommandsAtDeath(): void {
   if (process.platform === "win32") return;
   const shell = spawn("/bin/sh", ["-c", CLEAN_UP], { stdio: ["pipe", "ignore", "ignore"], detached: true });
   shell.on("error", () => {}).unref();
   shell.stdin.on("error", () => {});
-  // A child's own Pi sees our death for itself, and must live long enough to kill its commands.
+  // Leave out children's own Pi processes: each notices our death, and must live to kill its own commands.
   trackProcesses(
     (pids) => shell.stdin.write(`${pids.join(" ")}\n`),
     ({ spawnargs }) => spawnargs.includes(PLACEHOLDER),

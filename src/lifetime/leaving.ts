@@ -16,14 +16,14 @@ import type { RootScope, SessionTree } from "./session-tree.ts";
 export type Reason = SessionShutdownEvent["reason"];
 
 /**
- * Pi aborts the root's turn just before a switch or a quit. With neither by this time, the abort was Esc. Once the user
- * has said that they are leaving, there is time to wait for other extensions that are slow to let go.
+ * Pi aborts the root's turn just before a switch or a quit. If neither follows within this time, the abort was Esc.
+ * The wait is longer once the user has said that they are leaving, since other extensions may be slow to shut down.
  */
 const LEAVING_FOLLOWS_MS = { announced: 10_000, possible: 500 };
 
 type Fate = "keep" | "stop" | "detach";
 
-/** What the user has said of the ending that is to come: to keep the agents at a switch, or to detach them. */
+/** What the user chose for the coming switch or quit. `left` means that it has happened. */
 type Intent = "none" | "keep" | "detach" | "left";
 
 const KEEP = "Keep them working";
@@ -35,7 +35,7 @@ export function stoppedText(count: number): string {
   return `${agents} stopped. In the same session, /agents continue carries ${them} on.`;
 }
 
-/** Its name or its first prompt, and the end of its id, since two sessions can begin alike. */
+/** The session's name or first prompt, and the end of its id, since two sessions can begin alike. */
 function labelOf({ sessionManager }: ExtensionContext): string {
   const [first] = sessionManager
     .getEntries()

@@ -18,8 +18,8 @@ import { Supervisor } from "../tree/supervisor.ts";
 import type { SharedUi } from "../ui/dialogs.ts";
 
 /**
- * Nothing tells a tree that a reload has removed this package, or that the next session does not load it. A switch
- * can wait at Pi's own questions, such as whether to trust the other session's project.
+ * How long a parked tree waits to be claimed. Nothing tells it if a reload removed this package, or the next session
+ * does not load it. A switch gets longer, since Pi may ask the user first, such as whether to trust the project.
  */
 const ADOPTION_DEADLINE_MS = { reload: 30_000, switch: 600_000 };
 
@@ -27,7 +27,7 @@ const ADOPTION_DEADLINE_MS = { reload: 30_000, switch: 600_000 };
 const loadValidator = once(() => import("../tools/output-schema.ts"));
 const compileSchema: CompileSchema = async (schema) => (await loadValidator()).compileSchema(schema);
 
-/** One life of the root: Pi's side of it, the machine, and the trees that it shows. */
+/** What one extension instance works with: Pi's API, the machine, and the trees that it shows. */
 export interface RootScope {
   pi: ExtensionAPI;
   ctx: ExtensionContext;
@@ -35,7 +35,7 @@ export interface RootScope {
   system: System;
   backend: Backend;
   own: SessionTree;
-  /** Those that were kept for other sessions. */
+  /** The trees that were kept for other sessions. */
   others: SessionTree[];
   /** Set if this window is the one to take the tree back. `wasAtWork` says that a detached Pi had the lock. */
   absence?: Absence & { wasAtWork: boolean };
@@ -56,7 +56,7 @@ export class SessionTree implements KeptTree {
   readonly supervisor: Supervisor;
   /** Undefined under `--no-session`. */
   readonly root: Identity | undefined;
-  /** That of its own session's latest life. */
+  /** The config of the latest extension instance in the tree's own session. */
   config: RootConfig;
   /** Names its session in another session's window. */
   label = "";

@@ -27,7 +27,7 @@ export interface Backend extends Omit<LockHost, "fs"> {
   worktrees: Worktrees;
   /** Gets ready for the next child. Never rejects. */
   warm(): Promise<void>;
-  /** What such a child would load, and what would be kept out. */
+  /** The extensions that a child would load, and those that would be kept out. */
   surveyExtensions(wanted: Wanted): Promise<Surveyed[]>;
   /** Call before a tree outlives this extension instance. Never rejects. */
   outlive(): Promise<void>;
@@ -107,7 +107,7 @@ export function backendFor(
       apart ??= import("../process/mount.ts").then(({ inOwnProcess }) => inOwnProcess(inheritance, events));
       return (await apart)(spec, link, signal);
     },
-    // A later import would load whatever an update has put on the disk.
+    // Finish our lazy imports now: after an update, a later import would load the new code into the old tree.
     outlive: async () => void (await Promise.allSettled([worktrees.survey([]), apart])),
     startDetached: async (orders) =>
       (await import("../process/detach.ts")).startDetached(orders, inheritance, events, trustOverride),

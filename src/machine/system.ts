@@ -1,4 +1,4 @@
-/** What a root needs of the machine from its start. The scenarios put fakes in its place. */
+/** What a root needs of the machine from its start, which scenarios fake, and the state that outlives a reload. */
 import fs from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
@@ -147,7 +147,7 @@ export interface KeptTree {
 }
 
 interface Lasting {
-  /** Those that wait for the next extension instance. */
+  /** The parked trees, which wait for the next extension instance. */
   trees: Set<KeptTree>;
   /** A dialog can stay open from one instance to the next, and still only one may show. */
   dialogs: Queue;

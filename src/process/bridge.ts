@@ -52,7 +52,7 @@ function serve({ ui }: ExtensionContext, watchdog: Watchdog): () => Promise<void
     // When the root dies, this Pi's input ends and it starts to quit. It could exit before the watchdog's thread has
     // acted and leave the child's commands running, so we kill them here.
     if (!closed) watchdog.killAll();
-    // If this process is still here, it is saving a login. The request that was waiting for that must not be sent.
+    // The process may live on to save a login. Close the session, so the request that waits for it is not sent.
     void session?.close().catch(() => undefined);
     return watchdog.loginsSaved();
   };

@@ -62,7 +62,7 @@ export function inOwnProcess(inheritance: Inheritance, events: Pick<EventBus, "e
   const { agentDir, commandLine } = inheritance;
   return async (spec, link, signal) => {
     signal.throwIfAborted();
-    // Before any await, since a reload would put an end to `events`.
+    // Before any await, since a reload invalidates `events`.
     const added = announceLaunch(events);
     const extensions = [...commandLine.extensions, ...added.extensions];
     const mounting = {
@@ -175,7 +175,7 @@ export class PiProcess {
       cwd,
       env: { ...process.env, PI_CODING_AGENT_DIR: agentDir, ...addedEnv },
       stdio: ["pipe", "ignore", "pipe", "overlapped", "overlapped"],
-      // On Windows too: there it would otherwise die with the root, before it could kill its commands.
+      // Detached on Windows too, or it would die with the root before it could kill its commands.
       detached: true,
       windowsHide: true,
     });

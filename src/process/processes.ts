@@ -7,7 +7,7 @@ import { joined } from "../shared/figures.ts";
 import { inert } from "../shared/text.ts";
 import type { RunCommand } from "../tree/ports.ts";
 
-/** Kills each process with all that it started. It uses only globals, because the watchdog runs a copy of its source. */
+/** Kills each process and its descendants. Uses only globals, because the watchdog runs a copy of its source. */
 export function killGroups(pids: number[]): void {
   for (const pid of pids) {
     // Windows has no process groups. There taskkill finds the descendants, as long as their ancestor still lives.
@@ -26,7 +26,7 @@ export function killGroups(pids: number[]): void {
 }
 
 /**
- * From now on, tells of the processes that this one has started and that still run. Pi gives each command a process
+ * Calls `onChange` with the processes that this one starts and that still run. Pi gives each command a process
  * group of its own, so killing our group would miss them.
  *
  * Bun announces no process on `diagnostics_channel`, so this wraps the method that starts one on either runtime. Call

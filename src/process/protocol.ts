@@ -37,7 +37,7 @@ export interface PortableInheritance extends Omit<Inheritance, "providers" | "th
   hasUI: boolean;
 }
 
-/** The other process has a provider that contains functions only if one of the child's own extensions registers it. */
+/** Drops providers that contain functions. The other process has one only if a child's extension registers it. */
 export async function portable({ providers, themes, ...rest }: Inheritance): Promise<PortableInheritance> {
   const { configs, keys } = await providers();
   return {

@@ -1,4 +1,4 @@
-/** Runs in a child's process, and sees to it that nothing of it outlives the root. */
+/** Runs in a child's process, and kills that process and its commands when the root dies. */
 
 import type { Socket } from "node:net";
 import { MessageChannel, type MessagePort, Worker } from "node:worker_threads";
@@ -41,7 +41,7 @@ export class Watchdog {
     });
   }
 
-  /** From now on this process is not ended while it may be refreshing a login there. */
+  /** After this call, a kill waits for any login refresh in `agentDir` to be saved. */
   guardLogins(agentDir: string): void {
     this.#port.postMessage(Object.assign(this.#watched, { agentDir }));
   }

@@ -33,13 +33,13 @@ export class PiAttachment implements Attachment {
   readonly config: RootConfig;
   readonly controls: Controls;
   readonly command: AgentsCommand;
-  /** Absent beside the protocol's owner. */
+  /** Absent when the extension that owns the bus protocol is loaded. */
   readonly bus: BusAgents | undefined;
   readonly mentions: Mentions;
   readonly mount: Mount;
   readonly checkModels: Backend["checkModels"];
   readonly warm: Backend["warm"];
-  /** Set if the session was left with work to come back. Never rejects. */
+  /** Set while tasks or reports from the time when the session was closed are taken back. Never rejects. */
   readonly takingBack: Promise<void> | undefined;
   readonly #scope: RootScope;
   readonly #delivery: Delivery;
@@ -159,7 +159,7 @@ export class PiAttachment implements Attachment {
   /** Keeps, stops or detaches the agents. Those that are not kept have their waiting reports recorded first. */
   async close(reason: Reason): Promise<void> {
     this.#delivery.stop();
-    // Half-way back, the tasks are in no process, and nothing would say that they are owed.
+    // Let the take-back finish: midway, its tasks are in no process and nothing records that they must continue.
     if (this.takingBack) await this.takingBack;
     const isKept = this.#leaving.fateOf(this.#scope.own, reason) === "keep";
     this.#scope.own.rootState = reason === "reload" ? this.#delivery.state : undefined;
@@ -215,12 +215,12 @@ function viewerFor(scope: RootScope, label: string): Viewer {
   };
 }
 
-// Whether `pi-plan-mode` is planning. It guards the root from its own memory and switches no tool off, so a child's
-// copy of it knows nothing. But it writes an entry each time that the user switches it on or off.
+// Whether `pi-plan-mode` is planning. It keeps that in memory and switches no tool off, so a child's copy of it cannot
+// tell. We read the entry that it writes each time the user switches planning on or off.
 
 const IN_PROMPT = "[PLAN MODE ACTIVE - DO NOT EXECUTE]";
 
-/** Returns the function that says how it stands now. */
+/** Returns a function that says whether the user is planning at that moment. */
 function followPlanning(pi: ExtensionAPI, ctx: ExtensionContext, fs: Fs): () => boolean {
   const lastEntry = (): SessionEntry | undefined =>
     ctx.sessionManager.getEntries().findLast((entry) => entry.type === "custom" && entry.customType === "plan-mode");
@@ -231,7 +231,7 @@ function followPlanning(pi: ExtensionAPI, ctx: ExtensionContext, fs: Fs): () => 
     const state = field(entry, "data");
     const isOn = field(state, "active") === true;
     if (entry.id !== atStart) return isOn;
-    // When a session starts, it plans again if the plan's file is still there, even after an entry that ended the plan.
+    // At session start, `pi-plan-mode` plans again if the plan's file exists, even after an entry that ended the plan.
     return (isOn && fs.existsSync(String(field(state, "planPath")))) || ctx.getSystemPrompt().includes(IN_PROMPT);
   };
 }

@@ -11,7 +11,7 @@ export class Costs {
   readonly #newEntries: () => FileEntry[];
   /** The sums of that file's usage entries, by note. Each of our notes names a task. */
   readonly #inFile = new Map<string | undefined, Usage>();
-  /** What we have brought each task up to. Pi may not have written that to the file. */
+  /** By note, the usage that we have given Pi so far. Pi may not have written it to the file. */
   readonly #added = new Map<string, Usage>();
 
   constructor(pi: ExtensionAPI, fs: Fs, sessionFile = "") {
@@ -20,7 +20,7 @@ export class Costs {
     this.#newEntries = () => (fs.existsSync(sessionFile) ? tail.next('"type":"usage"') : []);
   }
 
-  /** Adds whatever of these tasks no life of the root, and no other window, has counted. */
+  /** Adds the part of each task's usage that no extension instance, in this window or another, has counted. */
   add(tasks: PastTask[]): void {
     if (!("appendUsage" in this.#pi)) return;
     try {

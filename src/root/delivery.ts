@@ -1,6 +1,6 @@
 /**
  * Moves the root's mail into its conversation. Pi's steering queue is never used, because Esc empties it. A letter
- * goes in with `triggerTurn: false`, which Pi records whatever happens next, and we see to the answer ourselves.
+ * goes in with `triggerTurn: false`, which Pi records whatever happens next, and we start the answering turn.
  */
 import {
   type BoundaryResult,
@@ -178,7 +178,7 @@ export class Delivery {
       await holdOpen(ctx, supervisor, () => this.#ledger.hasMail);
     if (this.#ledger.hasMail) {
       await this.#gather(ctx.signal);
-      // Another extension has taken it, and a headless Pi must still wait for the rest.
+      // Another extension took the mail meanwhile, and a headless Pi must still wait for the other agents.
       if (!this.#ledger.hasMail) return this.#atBoundary(ctx, wouldStop);
     }
     if (supervisor.closing || this.#isStopped || ctx.signal?.aborted) return undefined;
@@ -241,8 +241,8 @@ export class Delivery {
 }
 
 /**
- * To resume the session that is already open, Pi reads its file first and closes the old life afterwards. Mail that
- * was recorded at that close is then in the file, but neither on screen nor in the context. This records it again.
+ * To resume the session that is already open, Pi reads its file first and closes the old instance afterwards. Mail
+ * recorded at that close is then in the file, but neither on screen nor in the context. This records it again.
  */
 export async function recoverMail(pi: ExtensionAPI, ctx: ExtensionContext, fs: Fs): Promise<void> {
   const loaded = new Set(ctx.sessionManager.getEntries().map(({ id }) => id));

@@ -15,7 +15,7 @@ export function isHeadless({ mode }: ExtensionContext): boolean {
 /** `pi -p` exits once its run settles. This keeps the run open until the tree is quiet, or until `enough`. */
 export async function holdOpen(ctx: ExtensionContext, supervisor: Supervisor, enough: () => boolean): Promise<void> {
   if (!isHeadless(ctx)) return;
-  // Just before settling there is no `ctx.signal`, and Pi's answer to a signal waits for this very handler.
+  // Just before settling there is no `ctx.signal`, and Pi's own handling of SIGTERM waits for this handler.
   const stop = new AbortController();
   const abort = (): void => stop.abort();
   const signal = ctx.signal ? AbortSignal.any([ctx.signal, stop.signal]) : stop.signal;

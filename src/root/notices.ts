@@ -1,4 +1,4 @@
-/** What the user and the root's model could otherwise miss: missing reports, agents that Esc left at work, and merges. */
+/** Notices for the user and the root's model: missing reports, agents running after Esc, merges, copied sessions. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { RootScope } from "../lifetime/session-tree.ts";
 import { messageOf, quote } from "../model/errors.ts";
@@ -57,8 +57,8 @@ export class Notices {
     return [
       pi.on("before_agent_start", async ({ messageType }) => {
         if (!this.#missed) return undefined;
-        // Another window on this session may have been killed since. A run that mail starts does not wait to find out,
-        // unless there is something to tell, which the user may have continued since.
+        // Review again, since another window on this session may have been killed. A run started by mail skips that,
+        // unless the last review found tasks, which the user may have continued since.
         const missed = messageType === "user" || (await this.#missed).length > 0 ? await this.#review() : [];
         this.#missed = Promise.resolve([]);
         return missed.length > 0 ? { message: wording.notice(missed) } : undefined;
@@ -74,7 +74,7 @@ export class Notices {
     ];
   }
 
-  /** Call when Pi has recorded all that it was given. A report that it could not write is missing from then on. */
+  /** Call when Pi has recorded all the mail that it was given. A report that it failed to write counts as missing. */
   checkArrivals(): void {
     if (this.#supervisor.caller.ledger.settle(() => receiptsOf(this.#ctx))) this.#missed &&= this.#review();
   }
@@ -100,7 +100,7 @@ export class Notices {
     if (left.length > 0) this.#ui.notify([], `${agents} still running${more}. To stop: /agents stop all`, "info");
   }
 
-  /** Compares the histories with the root's conversation. Resolves to the tasks that it has heard nothing of. */
+  /** Resolves to the past tasks for which the root's conversation has neither a report nor a notice. */
   async #review(): Promise<PastTask[]> {
     try {
       const { tasks: past, isElsewhere } = await this.#supervisor.pastTasks();

@@ -41,7 +41,7 @@ export class Offering {
     return this.#config.settings.on_demand && !this.#enabled;
   }
 
-  /** Also fits each request to its provider. Returns the function that removes the handlers. */
+  /** Also adapts each request to its provider. Returns the function that removes the handlers. */
   offerSkill(): () => void {
     const removals = [
       this.#pi.on("resources_discover", () => ({ skillPaths: this.#skill && !this.#dormant ? [this.#skill] : [] })),
@@ -61,7 +61,7 @@ export class Offering {
       : delegatorSpecs(this.#config.mandate, this.#config).map((spec) => toolDefinition(spec, this.#call, appendEntry));
     const before = this.#registered;
     const now = tools.map(({ name }) => name);
-    // One that stays keeps its state, since the user or another extension may have switched it off.
+    // A tool that is registered again stays on or off, since the user or an extension may have switched it off.
     const staying = this.#pi.getActiveTools().filter((name) => now.includes(name) || !before.includes(name));
     this.#registered = now;
     for (const tool of tools) this.#pi.registerTool(tool);

@@ -1,4 +1,4 @@
-/** One life of the root. Start-up pays for its settings and tools alone; the rest is loaded when it may be needed. */
+/** Starts the extension in the root session. Only settings and tools load at once; the rest loads when needed. */
 import type {
   AutocompleteProviderFactory,
   ExtensionAPI,
@@ -18,7 +18,7 @@ import type { Mentions } from "../ui/mention.ts";
 import type { PiAttachment } from "./attachment.ts";
 import { Offering } from "./offering.ts";
 
-/** Long enough for the root's own request to have left. */
+/** The delay before preloading, so that the root's own request is sent first. */
 const WARM_AFTER_MS = 30;
 
 export interface Root {
@@ -94,7 +94,7 @@ export function startRoot(
     offering.register();
     loaded?.supervisor.slots.advance();
   };
-  // A reload ends by putting the editor back, over any dialog. With the Attachment, a dialog waits for the editor.
+  // A reload ends by putting the editor back over any open dialog. Once the Attachment is loaded, dialogs wait.
   const asksLate = reason === "reload" && ctx.mode === "tui" && config.untrustedProject !== undefined;
   const askForTrust = (): void => void config.askForTrust().catch(tell);
   if (!asksLate) askForTrust();
@@ -105,12 +105,12 @@ export function startRoot(
     handler: async (args, commandCtx) => (await attachment()).command.run(args, commandCtx),
   });
 
-  // The root has nothing to do while its model thinks, and the reply may start a child.
+  // Preload while the root waits for its model, whose reply may start a child.
   let cancelWarming: (() => void) | undefined;
   const warm = (): void => void attachment().then((loaded) => loaded.warm(), tell);
   const removals = [
     offering.offerSkill(),
-    // This follows the last extension's `session_start`.
+    // Pi emits this after every extension's `session_start`.
     pi.on("resources_discover", async () => {
       isStarting = false;
       (await started?.catch(() => undefined))?.sessionStarted();
@@ -127,18 +127,18 @@ export function startRoot(
     config.onChange = undefined;
     await started?.catch(() => undefined);
     await loaded?.close(why);
-    // An agent's refresh goes on after it was stopped, even if that was in an earlier life of the root.
+    // A stopped agent may still be refreshing a login, even one from before a reload.
     if (why === "quit") await system.loginsSaved();
     if (why === "quit" && system.strict && !ctx.hasUI)
       await (await import("./headless.ts")).setExitStatus(system, loaded?.supervisor);
-    // An agent that was opened in this life keeps Pi's objects alive, and they lead back here.
+    // Free the Attachment: a kept agent holds Pi's objects, and through them this closure.
     started = undefined;
     loaded = undefined;
     ui.close();
     for (const remove of removals) remove();
   };
   const isNeeded = lasting.trees.size > 0 || ctx.sessionManager.getEntries().some(isSignOfUse);
-  // A headless Pi must not answer its prompt and exit while the tree is still on its way back.
+  // A headless Pi waits for the take-back, or it could answer its prompt and exit first.
   const start = async (): Promise<unknown> => {
     const { takingBack } = await attachment(true);
     if (asksLate) askForTrust();
@@ -158,7 +158,7 @@ export function startRoot(
   };
 }
 
-// Hears an `@` at the main prompt from the start, and only then loads what answers it.
+// `@name` at the main prompt. The hooks are there from the start, and load `ui/mention.ts` on first use.
 
 /** Resolves to nothing if the session has ended, or if that could not be loaded. */
 type Load = () => Promise<Mentions | undefined>;
@@ -180,7 +180,7 @@ function completion(load: Load): AutocompleteProviderFactory {
 
 /** This must be our first input hook, so that input meant for an agent is not taken for a steer of the root. */
 function listenForMentions(pi: ExtensionAPI, ctx: ExtensionContext, load: Load): () => void {
-  // A headless Pi would exit on having its prompt taken.
+  // A headless Pi would exit at once if we handled its prompt.
   if (!ctx.hasUI) return () => undefined;
   if (ctx.mode === "tui") ctx.ui.addAutocompleteProvider(completion(load));
   return pi.on("input", async ({ text, source, images }) =>

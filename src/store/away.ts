@@ -1,7 +1,7 @@
 /**
- * A session that was left with work to come back has a file in `subagents/away/`. Whoever removes it takes the tree
- * back, so of two windows only one does. A detached Pi works only while its file is there, so nobody has to signal a
- * process id that may have gone to another program.
+ * A session that was closed with tasks or reports outstanding has a file in `subagents/away/`. Whoever removes it takes
+ * the tree back, so of two windows only one does. A detached Pi works only while its file is there, so nobody has to
+ * signal a process id that may have gone to another program.
  */
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
@@ -54,7 +54,7 @@ export async function recordAbsence(fs: Fs, agentDir: string, root: Identity, de
   return { ...content, ...paths };
 }
 
-/** Rejects if the file is there already: that says as much, and a detached Pi may be working by it. */
+/** Rejects if the file exists: it already means that reports are due, and a detached Pi may depend on its token. */
 export async function recordDueReports(fs: Fs, agentDir: string, root: Identity): Promise<void> {
   const { file } = await pathsOf(fs, agentDir, root);
   await privateDirectory(fs, agentDir, "away");

@@ -1,4 +1,4 @@
-/** What can go from the store. Whatever is in doubt is not offered. */
+/** Finds, measures and removes what `/agents clean` offers. Anything in doubt is not offered. */
 import { basename, dirname, join } from "node:path";
 import type { AgentRecord, Identity } from "../model/agent.ts";
 import { messageOf } from "../model/errors.ts";
@@ -23,7 +23,7 @@ export interface Item {
   paths: string[];
   /** The tree whose lock must be held. */
   root?: Identity;
-  /** For what is not a file: how it stood, and the way to remove it. */
+  /** For an item that is not a file, such as a branch: a stamp of its state, and how to remove it. */
   other?: { stamp: string; remove(): Promise<void> };
 }
 
@@ -33,9 +33,9 @@ interface Owner {
   isInUse: boolean;
 }
 
-/** What only Git can say. */
+/** The part of cleaning that needs Git. */
 export interface BranchSide {
-  /** Also true if that cannot be told. */
+  /** Whether the agent has unmerged work. Also true if that cannot be told. */
   holdsWork(history: Identity, branch: AgentRecord["branch"]): Promise<boolean>;
   /** `owners` go by the `sessionKey` of each history. */
   clutter(owners: Map<string, Owner>, hasUnknownOwners: boolean): Promise<Item[]>;
@@ -46,13 +46,13 @@ export interface Scope {
   branches: BranchSide;
   /** The session that this window shows. */
   own: Identity | undefined;
-  /** Those whose trees it keeps at work. */
+  /** The other sessions whose trees this window keeps at work. */
   kept: Identity[];
 }
 
 interface Clutter {
   items: Item[];
-  /** Why something that might have been expected is not among them. */
+  /** The reasons why some files are not offered. */
   spared: string[];
 }
 
@@ -60,7 +60,7 @@ export function isAbandoned(fs: Fs, path: string): boolean {
   return Date.now() - (fs.lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > ABANDONED_MS;
 }
 
-/** False if the disk will not say. */
+/** False if the check itself fails. */
 function isMissing(fs: Fs, path: string): boolean {
   try {
     return !fs.lstatSync(path, { throwIfNoEntry: false });
@@ -111,7 +111,7 @@ export async function findClutter({ store, branches, own, kept }: Scope, locked:
   );
   const draftFor = (draft: string): string => draft.replace(/\.[^.]+\.tmp$/, "");
 
-  // A record can name any file, and a history can have been opened as a root. Ours to remove are only those in our folder.
+  // A record can name any file, and a history may be open as a root. Remove only files in our own folder.
   const real = (path: string): string => realPathOf(fs, path);
   const stored = new Map(pathsIn(fs, storePath(agentDir, "histories")).map((path) => [real(path), path]));
   const users = new Map<string, Set<StoredTree>>();
@@ -165,7 +165,7 @@ export async function findClutter({ store, branches, own, kept }: Scope, locked:
       if (!holdsWork) {
         const histories = [...records.map(({ sessionFile }) => sessionFile), ...removed].flatMap(ours);
         const notes = [storePath(agentDir, "away", `${key}.log`), `${windowPath(agentDir, root)}.owner`];
-        // The root's file goes last, so that a kill leaves no history that nothing names.
+        // The root's file goes last, so that a kill midway leaves no history that no parent file names.
         const parents = [...files].sort(([, a], [, b]) => Number(!a.parent) - Number(!b.parent)).map(([path]) => path);
         const paths = [...new Set([...histories, removedCostsPath(agentDir, root), ...notes, ...parents])];
         const names = agents.map(({ path }) => path.join(" > ")).join(", ") || "no agents";
@@ -224,7 +224,7 @@ export async function measure(fs: Fs, item: Item): Promise<Measured> {
 
 const idOf = ({ kind, label, paths }: Item): string => JSON.stringify([kind, label, paths]);
 
-/** Resolves to what went, and to why each of the others did not. */
+/** Resolves to the items that were removed, and the reason for each that was not. */
 export async function removeShown(scope: Scope, shown: Measured[]): Promise<{ gone: Measured[]; left: string[] }> {
   const { store } = scope;
   const { fs, agentDir } = store;

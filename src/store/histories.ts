@@ -41,7 +41,7 @@ const amount = Type.Optional(Type.Number());
 const Started = Type.Object({
   ...TaskStart.properties,
   ...Type.Partial(StoredOrder).properties,
-  /** From before `used`. */
+  /** Only in older histories, which have no `used`. */
   spentBefore: amount,
 });
 
@@ -52,7 +52,7 @@ const Ended = Type.Object({
   ending: Ending,
   /** What the agent's earlier tasks cost, so that a list of agents need read only the last line of each history. */
   costBefore: amount,
-  /** From before `used` and `unread`. */
+  /** These two are only in older histories, which have no `used` or `unread`. */
   spent: amount,
   unreadSteers: Type.Optional(Type.Array(Type.String())),
 });
@@ -88,7 +88,7 @@ export function usageIn(entry: FileEntry): Usage {
   return "usage" in holder ? fromPiUsage(holder.usage) : NO_USAGE;
 }
 
-/** Endings from before `used` name a cause only for an abort. */
+/** Older endings, which have no `used`, name a cause only for an abort. The other causes are inferred. */
 function causeOf({ stoppedBy, ending }: Static<typeof Ended>): StopCause | undefined {
   const implied = ending.error?.startsWith("It was not started") ? "unstarted" : undefined;
   return stoppedBy ?? (ending.outcome === "failed" ? "fault" : implied);
@@ -130,7 +130,7 @@ export function readTasks(entries: FileEntry[]): TaskLog {
   return { tasks: [...tasks.values()], unsure: open && !tasks.has(open.number) ? open : undefined };
 }
 
-/** Stands for an interrupted task that its history does not record, as those of format 1 at first did not. */
+/** Stands in for an interrupted task in an early format 1 history, which has no task entries. */
 const UNNUMBERED: TaskRecord = { number: 0, firstLine: "", usage: NO_USAGE };
 
 /** The record settles what the history leaves open: whether its last task was accepted, and who aborted an old one. */
@@ -173,7 +173,7 @@ export function detailsOf(entries: FileEntry[], task: number | undefined, checkp
   const end = own.map(endIn).find((ended) => ended?.number === task);
   const ended = end && !("refused" in end) ? end : undefined;
 
-  // What the entries show is a floor under a checkpoint, which may be a reply behind, and all that older endings have.
+  // The entries give a minimum cost, since a checkpoint may be one reply behind. Older endings have nothing else.
   const before = used ?? { ...NOTHING_USED, cost: spentBefore };
   const cost = own.reduce((total, entry) => total + usageIn(entry).cost, before.cost);
   const copied = own.findLastIndex((entry) => entry.type === "custom_message" && entry.customType === ENTRY.fork);
@@ -198,7 +198,7 @@ export function detailsOf(entries: FileEntry[], task: number | undefined, checkp
 /**
  * Where the conversation goes on. Pi would take the file's last entry. But a window that was suspended, and lost its
  * lock, may add entries to an older task after a newer one has run. So only what follows from the newest start counts,
- * or from its refusal, which hangs from the entry before that start.
+ * or from that task's refusal, whose parent is the entry before the start.
  */
 export function continuation(entries: SessionEntry[]): { leafId: string | null; nextTask: number } {
   let newest = 0;
@@ -323,13 +323,13 @@ export class Histories {
     return lastId;
   }
 
-  /** Each begins a line, so one that a crash cut off does not spoil the next. */
+  /** Each checkpoint starts a new line, so one that a crash cut off does not spoil the next. */
   addCheckpoint(history: Identity, number: number, checkpoint: Checkpoint): Promise<void> {
     const line = `\n${JSON.stringify({ number, ...checkpoint })}`;
     return this.#fs.promises.appendFile(checkpointPath(this.#agentDir, history), line, { mode: 0o600 });
   }
 
-  /** `mayWrite` has the last word, after the file has been read. */
+  /** `mayWrite` runs just before the write, and throws to prevent it. */
   async end(identity: Identity, data: TaskEnd, letters: Letter[], mayWrite: () => Promise<void>): Promise<void> {
     const { entries, isTorn, size } = await this.#content(identity);
     const isRefused = "refused" in data && data.refused;
@@ -341,7 +341,7 @@ export class Histories {
     const { text } = linesAfter({ leafId, isTorn }, [...letters.map(asEntry), marker]);
     await mayWrite();
     const log = readTasks([...entries, ...parseSessionEntries(text)]);
-    // If the disk is full, this window still knows that there is nothing to continue.
+    // Cache the ending first, so that if the disk is full this window still knows that the task completed.
     if (!("refused" in data) && data.ending?.outcome === "completed")
       this.#logs.set(identity.sessionFile, { size, log });
     await this.#fs.promises.appendFile(identity.sessionFile, text);

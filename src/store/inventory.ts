@@ -1,4 +1,4 @@
-/** Every root's tree, as the parent files have it. Nothing here writes or locks. */
+/** Reads every root's tree from the parent files, finds a root's identity, and keeps the costs of removed agents. */
 import { basename, join } from "node:path";
 import type { AgentRecord, Identity } from "../model/agent.ts";
 import { type Fs, ifMissing, isSamePath, realPathOf } from "../shared/fs.ts";
@@ -71,7 +71,7 @@ export function takeInventory(fs: Fs, agentDir: string): Inventory {
 
 // Symlinks, or a disk that ignores case, give one session several paths. All must lead to one tree and one lock.
 
-/** A session with neither has never delegated, which spares it the search. */
+/** A session file with neither text has never delegated, so the search is skipped. */
 const SIGNS_OF_AGENTS = ['"customType":"subagent-', '"toolName":"subagent"'];
 
 /**

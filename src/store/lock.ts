@@ -40,7 +40,7 @@ export async function isHeld(host: LockHost, path: string): Promise<boolean> {
   return stats !== undefined && Date.now() - stats.mtimeMs < STALE_MS && !(await ownerIsDead(host, path));
 }
 
-/** Between two activity periods there is no lock, and a root's file may not be written yet. This says who has the tree. */
+/** Records this Pi as the tree's window, for cleaning: an idle tree has no lock, and its root may be unsaved. */
 export function noteWindow({ fs, pid }: LockHost, path: string): void {
   fs.mkdirSync(dirname(path), { mode: 0o700, recursive: true });
   fs.writeFileSync(`${path}.owner`, `${pid} ${hostname()}`, { mode: 0o600 });
@@ -52,7 +52,7 @@ export async function isOpenElsewhere(host: LockHost, path: string): Promise<boo
   return owner !== undefined && owner !== `${host.pid} ${hostname()}` && !(await ownerIsDead(host, path));
 }
 
-/** Clears what this process, or one that has died, left behind. Then the user need not wait for it to go stale. */
+/** Removes a lock left by this process or a dead one, so that the user need not wait for it to go stale. */
 async function clearAbandoned(host: LockHost, path: string): Promise<void> {
   const { fs, ownLocks } = host;
   const own = ownLocks.get(path);

@@ -89,7 +89,7 @@ export class ParentFile {
     }
   }
 
-  /** `mayCommit` has the last word before the file is replaced. */
+  /** `mayCommit` runs just before the file is replaced, and throws to prevent that. */
   async write(children: Children, mayCommit: () => Promise<void>): Promise<void> {
     const text = JSON.stringify({
       schemaVersion: SCHEMA_VERSION,

@@ -82,7 +82,7 @@ export async function readPast(host: StoreHost, cwd: string): Promise<Past> {
   return { agents: agents.sort((a, b) => b.at - a.at), passedOver };
 }
 
-// What the two ends of a history say. The rest is never read.
+// Summarises a history from its first and last bytes, without reading the rest.
 
 /** Enough for a header and the start of a first task, or for most tasks' endings. */
 const NEAR = 4096;
@@ -93,7 +93,7 @@ interface Glance {
   at: number;
   /** The first line of its first task. */
   task: string;
-  /** That of its latest, if it has had several. */
+  /** The first line of its latest task, if it has had several. */
   latestTask?: string;
   outcome?: Outcome;
   cost: number;

@@ -10,7 +10,7 @@ function keyIn(report: unknown): string[] {
   return typeof sessionFile === "string" && typeof task === "number" ? [taskKey(sessionFile, task)] : [];
 }
 
-/** Format 1's first notices have only names. Such a name is about an older task if a start marker follows it. */
+/** Early format 1 notices have only agent names. A name is ignored if that agent was started again later. */
 function noticed(details: unknown, later: () => SessionEntry[]): string[] {
   if (field(details, "tasks")) return listAt(details, "tasks").flatMap(keyIn);
   const restarted = later().map((entry) => field(dataOf(entry, "subagent-started"), "name"));
@@ -33,7 +33,7 @@ function heardIn(entries: SessionEntry[]): Receipts["current"] {
     if (letter?.customType === ENTRY.report) reports.push(letter.details);
     if (letter?.customType === ENTRY.notice) notices.push(...noticed(letter.details, () => entries.slice(at)));
     reports.push(...listAt(dataOf(entry, ENTRY.consumed), "reports"));
-    // What a script was given has arrived only if the script came to its end.
+    // A report returned to a script counts as arrived only if the script ended without an error.
     const returned = dataOf(entry, ENTRY.returned);
     if (returned && finishedCalls.has(field(returned, "toolCallId"))) reports.push(...listAt(returned, "reports"));
   }

@@ -40,7 +40,7 @@ async function readTree(
   return Promise.all(agents.map(async (agent) => ({ ...agent, tasks: await histories.tasksOf(agent.record) })));
 }
 
-/** Puts to rest, in memory, the agents that a window left in mid-task. Returns those it changed. */
+/** Settles, in memory, the state of agents that a killed Pi left in mid-task. Returns those that it changed. */
 function settle(lineage: Lineage, agents: StoredAgent[]): [Lineage, StoredAgent][] {
   return agents.flatMap((agent) => {
     const { record, tasks, children } = agent;
@@ -70,7 +70,7 @@ export function createStore(host: StoreHost, given: Identity | undefined): Store
       const agents = await readTree((lineage) => new ParentFile(fs, agentDir, root, lineage), histories, topOf(root));
       const isLocked = wasHeld || (await isHeld(host, lock));
       if (!isLocked) settle(topOf(root), agents);
-      // An agent that was stuck at this window's reload keeps the lock, but nobody else is delivering reports.
+      // Our own lock, held by an agent that hung at a reload, does not mean that another window has the tree.
       return { agents, inUse: isLocked && host.ownLocks.get(lock) !== "held" };
     },
 
