@@ -33,7 +33,7 @@ export class BusAgents {
   readonly #supervisor: Supervisor;
   readonly #spawned: Spawned;
   readonly #delayMail: (ms: number) => void;
-  /** Their clients are listening already, and may be waiting inside `session_start`. */
+  /** Agents spawned through this instance. Their endings are not held: a client may await one in `session_start`. */
   readonly #spawnedInThisLife = new Set<string>();
   /** Other endings wait while the session starts, since a client may begin to listen only then. */
   #held: (() => void)[] | undefined;
@@ -66,7 +66,7 @@ export class BusAgents {
     for (const tell of held) tell();
   }
 
-  /** What `subagents:started` gains. Only a task whose ending will be told has an id. */
+  /** The extra fields of `subagents:started`. Only a task whose ending will be announced has an id. */
   factsOf({ path: [id, ...below], role, isSideChat }: TreeEvent & { is: "started" }): object {
     if (id === undefined || below.length > 0 || isSideChat) return {};
     return { id, type: role, description: this.#spawned.get(id)?.description ?? id };

@@ -4,7 +4,7 @@ import { messageOf } from "../model/errors.ts";
 import { field } from "../shared/text.ts";
 
 const VERSION = 2;
-/** The protocol's owner, and its forks, set this as they load. That is before any session starts. */
+/** The extension that owns the protocol, and its forks, set this global as they load, before any session starts. */
 const OWNERS_MARK = Symbol.for("pi-subagents:manager");
 
 export type Method = "spawn" | "stop" | "consume";
@@ -35,13 +35,13 @@ export function listenOnBus(
       reply({ success: false, error: code ? `${code}: ${messageOf(error)}` : messageOf(error) });
     }
   };
-  // The reply itself fails only after a reload, which has replaced the client too.
+  // Sending the reply fails only after a reload, which has replaced the client too.
   const take = (method: Method | "ping") => (request: unknown) => void answer(method, request).catch(() => undefined);
   const ready = (): void => pi.events.emit("subagents:ready", {});
   const methods = ["ping", "spawn", "stop", "consume"] as const;
   const removals = [
     ...methods.map((method) => pi.events.on(`subagents:rpc:${method}`, take(method))),
-    // Again for those that began to listen in a later `session_start`, unless that might repeat somebody's spawn.
+    // Announce again for clients whose `session_start` came after ours, unless that might repeat a spawn.
     pi.on("resources_discover", () => void (hasSpawned || ready())),
   ];
   earlyPings.forEach(take("ping"));

@@ -44,9 +44,9 @@ export interface Plan {
   extensions: Planned[];
   /** The files and the built-in extensions to load, in order. */
   paths: string[];
-  /** The `-e` and role sources that have no extension. Pi's loader takes their other resources, or says what is wrong. */
+  /** The `-e` and role sources with no extension. Pi's loader takes their other resources, or reports the fault. */
   sources: string[];
-  /** Those of the other such sources, which cannot be given to the loader whole. */
+  /** The skills and prompts of the sources that have extensions, since those are not given to the loader whole. */
   skills: string[];
   prompts: string[];
   /** The settings for that loader. */
@@ -65,7 +65,7 @@ function real(path: string): string {
   }
 }
 
-/** A role's entry is stored as a path beside its file. With nothing there, what was typed is an extension's name. */
+/** A role's entry is stored as a path beside the role file. If no such path exists, it is an extension's name. */
 function nameIn(source: string): string | undefined {
   if (!isAbsolute(source) || /\.[cm]?[jt]s$/.test(source) || existsSync(source)) return undefined;
   return /(@[^/]+\/)?[^/]+$/.exec(source.replaceAll(sep, "/"))?.[0];
@@ -125,7 +125,7 @@ export async function planExtensions(
         plan.faults.push(`${source} does not exist, and no installed extension is called ${quote(name)}`);
       continue;
     }
-    // Asked twice, because the first use of a source installs it.
+    // A function, because resolving a source installs it, which changes where it is found.
     const place = (): string => located(manager, settingsManager, source);
     const resolved = await manager.resolveExtensionSources([place()], { temporary: true });
     const { extensions, skills, prompts, installFailures = [] } = resolved;
@@ -148,7 +148,7 @@ export function overruledNotes({ extensions }: Plan): string[] {
     .map(({ names }) => `It ran without the extension ${names[0]}: its role asks for it, but exclude_extensions wins.`);
 }
 
-/** In the root's process a child borrows the provider of an extension that is kept out. In its own it cannot. */
+/** Adds a hint to a missing-model error: a child in its own process cannot borrow an excluded provider. */
 export function blamingExclusion(error: unknown, { role }: MountSpec, { extensions }: Plan): unknown {
   const keptOut = extensions.flatMap(({ keptOutBy, names }) => (keptOutBy === undefined ? [] : names.slice(0, 1)));
   const lacksModel = error instanceof SubagentError && error.code.endsWith("MODEL_UNAVAILABLE");
@@ -205,7 +205,7 @@ function namedExtension({ path, metadata }: ResolvedResource, source = metadata.
 
 const folded = (text: string): string => text.replaceAll(sep, "/").toLowerCase();
 
-/** Only an entry that looks like an address is matched against one, or `*notify*` would take a whole folder of that name. */
+/** Only an entry with `/` or `:` is matched against addresses, or `*notify*` would match a whole folder. */
 export function isCalled({ names, addresses }: Named, entry: string): boolean {
   const typed = folded(expandHome(entry.trim(), homedir()));
   const patterns = /[/:]/.test(typed) ? [typed, `*/${typed.replace(/^\.\//, "")}`] : [];
@@ -244,7 +244,7 @@ function withoutPackages(settings: SettingsManager, sources: string[]): Settings
   );
 }
 
-/** `pi update` does not know of a package that only a role names. So the root fetches each once, as Pi does for `-e`. */
+/** Fetches once, as Pi does for `-e`, each package that only a role names, since `pi update` does not know it. */
 export class RolePackages {
   readonly #agentDir: string;
   readonly #fetched = new Map<string, Promise<unknown>>();

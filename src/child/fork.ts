@@ -1,4 +1,4 @@
-/** Starts a new agent's history with a copy of its parent's conversation. */
+/** Starts a new agent's history with a copy of its parent's conversation, and lets it reuse the parent's cache. */
 import { readFile } from "node:fs/promises";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import {
@@ -52,7 +52,7 @@ function copyOf(messages: Message[]): Message[] {
   });
 }
 
-/** The request that led to the parent's last reply, if a copy can be sent as that was. */
+/** The request that led to the parent's last reply, if a copy of it can be sent unchanged. */
 function lastRequest(parents: AgentMessage[], model: Model<Api>): Message[] | undefined {
   const sent = asSent(parents);
   const at = sent.findLastIndex(({ role }) => role === "assistant");
@@ -105,7 +105,7 @@ export async function fork(
   history.appendModelChange(provider, id);
 }
 
-// A provider caches a request from its first byte, so a fork can reuse its parent's cache only under its parent's prompt
+// A provider caches a request from its first byte, so a fork reuses its parent's cache only with the parent's prompt
 // and tools. Such a fork's requests carry those in place of its own, and the note after the copy says what differs.
 // Only the request changes. The session keeps its own tools, so a call to one that it lacks fails.
 
@@ -119,14 +119,14 @@ interface ParentPrefix {
 
 const isParentPrefix = (details: unknown): details is ParentPrefix => Array.isArray(field(details, "system"));
 
-/** Once a compaction has taken the note away, the cache is lost anyway, and the fork is sent as any agent is. */
+/** Undefined once a compaction has removed the fork's note. The cache is lost then, so the fork needs no prefix. */
 export function parentPrefixIn(messages: AgentMessage[]): { prefix: ParentPrefix; at: number } | undefined {
   const at = messages.findIndex((message) => message.role === "custom" && message.customType === ENTRY.fork);
   const prefix = field(messages[at], "details");
   return isParentPrefix(prefix) ? { prefix, at } : undefined;
 }
 
-/** The root has no `message_parent`, and declaring one more tool would change the prefix. So its fork asks this name. */
+/** A fork messages its parent by asking this name: declaring `message_parent` would change the root's prefix. */
 const PARENT = "(parent)";
 
 const ASK_PARENT: ToolSpec = {
@@ -166,7 +166,7 @@ function differences(own: SystemMessage, parents: SystemMessage[]): AgentMessage
   return [{ role: "user", content, timestamp }, ...(toolsAdded.length > 0 ? [declaration] : [])];
 }
 
-/** A session's messages as they are sent. Those of any session but such a fork stay as they are. */
+/** A session's messages as they are sent. Only those of a fork that shares its parent's prefix change. */
 function asSent(messages: AgentMessage[]): AgentMessage[] {
   const own = messages.find((message) => message.role === "system");
   const rest = messages.filter((message) => message !== own);

@@ -34,7 +34,7 @@ export class HookDeadlines {
     };
   }
 
-  /** Any other event's hook is returned as it is. */
+  /** Adds the deadline to a start or shutdown hook. Any other hook is returned as it is. */
   limited(hook: Hook, event: string): Hook {
     if (START_EVENTS.includes(event))
       return (...args) => this.within(START_DEADLINE_MS, "it", async () => hook(...args), this.#opening);
@@ -62,7 +62,7 @@ export class HookDeadlines {
   }
 }
 
-// The user has read what an extension says when it starts in the root, and need not read it again for each task.
+// Mutes start-up notices that the user has already seen in the root, and would see again for each task.
 
 export class StartNotices {
   #isStarting = true;

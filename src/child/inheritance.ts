@@ -10,7 +10,7 @@ interface CommandLine {
   skills?: string[];
   noSkills?: boolean;
   noContextFiles?: boolean;
-  /** The texts of `--append-system-prompt`, which take the place of APPEND_SYSTEM.md. */
+  /** The texts of `--append-system-prompt`, which replace APPEND_SYSTEM.md. */
   appendSystemPrompt?: string[];
   /** The values of extensions' own flags, so that a guard is configured in children as in the root. */
   flags: [string, boolean | string][];

@@ -29,7 +29,7 @@ export function failIfAny(faults: string[]): void {
 
 export interface Loaded {
   services: AgentSessionServices;
-  /** The providers that it has only as the root's code. */
+  /** The ids of the providers that it borrows from the root as code, which no other process could have. */
   borrowed: string[];
   plan: Plan;
   modules: Modules;
@@ -37,7 +37,7 @@ export interface Loaded {
   warnings: string[];
 }
 
-/** A built-in extension has no trial, and nor has one that is kept out. */
+/** `trial` is absent for a built-in extension, and for one that is kept out. */
 export interface Surveyed extends Planned {
   trial?: Trial;
 }
@@ -53,7 +53,7 @@ export class ServiceLoader {
     this.#inheritance = inheritance;
   }
 
-  /** Does ahead of time what any load would begin with. It reads nothing of a project, and runs no extension. */
+  /** Creates a model runtime ahead of the next load. It reads nothing of a project, and runs no extension. */
   warm(): Promise<void> {
     const prepare = async (): Promise<void> => {
       this.#spare ??= await this.#newRuntime();
@@ -77,7 +77,7 @@ export class ServiceLoader {
       await addProviders(runtime, await this.#inheritance.providers());
       return runtime;
     };
-    // A whole fan-out shares one runtime. But the user may have logged in since it was made.
+    // Checks share one runtime. A failed check is tried again on a new one, since the user may have logged in.
     if (afresh || !this.#forChecks) this.#forChecks = fresh();
     const used = this.#forChecks;
     return used.then(check).catch(() => {
@@ -86,7 +86,7 @@ export class ServiceLoader {
     });
   };
 
-  /** Loads each extension of such a child by itself, to see what that takes. */
+  /** Loads each of a child's extensions by itself, to measure its load time and find shared state. */
   async survey(wanted: Wanted, deadlines: HookDeadlines): Promise<Surveyed[]> {
     const { agentDir } = this.#inheritance;
     const plan = await deadlines.loading(() => planExtensions(wanted, this.#inheritance, this.#settingsFor(wanted)));
@@ -166,7 +166,7 @@ type Trial = { ms: number; isShared: boolean } | { error: string };
 export async function tryLoading(file: string, agentDir: string, eventBus: EventBus): Promise<Trial> {
   let trial: Trial = { error: "It was not loaded." };
   const load: ExtensionFactory = async (pi) => {
-    // The loader does not say which files it left to Node. Such a file gives the same function twice.
+    // Import twice: a file that jiti left to Node, and so is shared, gives the same function both times.
     const first = await importAfresh(file);
     const start = performance.now();
     const factory = await importAfresh(file);

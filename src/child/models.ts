@@ -96,7 +96,7 @@ function matchPattern(runtime: ModelRuntime, pattern: string, parent: ModelRef |
       "names several models",
       byId.map(({ model }) => model),
     );
-  // A whole name without a key is selected all the same, so that `factsIfUsable` says which login is missing.
+  // A full name is selected even without a key, so that `factsIfUsable` says which login is missing.
   const locked = (): Match[] =>
     matches(
       runtime,
@@ -161,7 +161,7 @@ export function requireKey(runtime: ModelRuntime, model: Model<Api>): Model<Api>
   return model;
 }
 
-/** Pi restores the model of a history's last reply, which may have been a fallback. This entry names the agent's own. */
+/** Pi restores the model of a history's last reply, which may be a fallback. This entry names the agent's own. */
 const OWN_MODEL = "subagent-model";
 const OwnModel = Type.Object({ provider: Type.String(), id: Type.String(), thinking: roleKeys.thinking });
 

@@ -98,7 +98,7 @@ async function open(
   const restored = restoreModel(modelRuntime, sessionManager);
   const { recorded, note, ...selection } = choice ? chooseModel(modelRuntime, choice) : restored;
   selection.thinkingLevel ??= restored.thinkingLevel;
-  // After a crash, a history can have its copy although its record still asks for one.
+  // After a crash, the history may hold the fork's copy although the record still has the fork pending.
   if (spec.fork && selection.model && before.messages.length === 0)
     await fork(spec.fork, sessionManager, selection.model, role);
   const sharesPrefix = parentPrefixIn(spec.fork ? sessionManager.buildSessionContext().messages : before.messages);
@@ -146,7 +146,7 @@ async function open(
     // Pi's `dispose()` does not tell the extensions, so without this event their MCP servers would keep running.
     if (started) await session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" });
     notes.push(...disposeGently(session));
-    // A hook that failed or was cut off may still be at work.
+    // Reuse the modules only after a clean shutdown: a hook that failed or timed out may still be running.
     if (isReady && faults.length === 0) modules.passOn();
     return [...faults, ...new Set(notes)];
   };
@@ -181,7 +181,7 @@ async function open(
     if (note) facts.fallback = note;
     if (choice && before.model) recordOwnModel(session);
     fallback.prepare(session, spares);
-    // Its worktree is still empty, and an extension that starts may read its rules or its servers from there.
+    // The worktree is still empty, and a starting extension may read its rules or servers from there.
     const startsLate = isolates(role, "worktree");
     if (!startsLate) await start();
     return new SdkSession(session, factsOf(facts), link, {
@@ -214,7 +214,7 @@ function tieToLink(pi: ExtensionAPI, link: Link, spec: MountSpec, takeTurn: () =
   keepArgumentsOptional(pi);
 }
 
-/** Tells the link of each turn that a child completes, and puts the mail that comes back before its model. */
+/** Tells the link of each turn that a child completes, and gives the model the letters that come back. */
 function carryMail(pi: ExtensionAPI, link: Link): void {
   const calls = new TerminatingCalls();
   pi.on("tool_execution_end", (event) => calls.toolEnded(event));
@@ -232,7 +232,7 @@ function carryMail(pi: ExtensionAPI, link: Link): void {
   });
 }
 
-/** It only ends the turn. Pi coerces its arguments, so the tree is given them as the model wrote them. */
+/** The tool only ends the turn. Pi coerces arguments, so `submittedIn` reads the result from the model's reply. */
 export function submitTool({ $schema: _, ...schema }: OutputSchema): ToolDefinition {
   return {
     name: SUBMIT_RESULT,

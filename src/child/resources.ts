@@ -1,4 +1,4 @@
-/** Which extensions, prompt and context files a child loads. */
+/** What a child loads: extensions, prompt, skills and context files, and the modules reused from an earlier child. */
 
 import * as fs from "node:fs";
 import { existsSync, statSync } from "node:fs";
@@ -69,7 +69,7 @@ export function resourceOptions(
   const ourSkill = skill && spec.tools.some(({ name }) => name === "subagent") ? [skill] : [];
   const relocation = spec.worktree && pointingInto(spec.worktree, spec.cwd);
   const relocated = (found: Skill[]): Skill[] => relocation?.skills(found) ?? found;
-  // Pi puts the skills of a `-e` package first, so that they win a clash of names. Those given as paths it puts last.
+  // Pi puts a `-e` package's skills first, so they win a clash of names. We pass them as paths, which it puts last.
   const withPlanned = (found: Skill[]): Skill[] => {
     const first = loadSkills({ cwd: spec.cwd, agentDir, skillPaths: plan.skills, includeDefaults: false }).skills;
     return [...first, ...found.filter(({ name }) => !first.some((it) => it.name === name))];
@@ -108,7 +108,7 @@ export function resourceOptions(
   };
 }
 
-// A role's say over skills: which are offered, and which are put into the prompt whole.
+// Which skills a role is offered, and which are put into its prompt whole.
 
 export class RoleSkills {
   /** For the report. */
@@ -164,7 +164,7 @@ export class RoleSkills {
     return skills[0];
   }
 
-  /** Pi trusts a folder that has none of its files without asking, so a refusal has to be looked up. */
+  /** Pi trusts a folder with no Pi resources without asking, so look up whether the user has refused it. */
   #trustedDirectories(): string[] {
     const { cwd, trusted } = this.#spec;
     const decisions = new ProjectTrustStore(this.#inheritance.agentDir);
@@ -227,8 +227,8 @@ export function childBus({ path, role }: Pick<MountSpec, "path"> & { role: { id:
   return bus;
 }
 
-// Importing its extensions is most of what a child's start costs. So once a child has shut down cleanly, the next one of
-// its role and directory gets its modules, as Pi gives a session's to the next after `/new`. No two live ones share any.
+// Importing extensions is most of a child's start-up time. So after a clean shutdown, the next child with the same role
+// and directory reuses the modules, as Pi does after `/new`. Two live children never share them.
 
 const MAX_SPARES = 8;
 

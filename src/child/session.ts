@@ -29,7 +29,6 @@ interface Steps extends Pick<Session, "checkModel" | "changeModel"> {
   start?: () => Promise<void>;
 }
 
-/** The session port over a Pi session in this process. */
 export class SdkSession implements Session {
   facts: SessionFacts;
   readonly checkModel: Session["checkModel"];
@@ -130,7 +129,7 @@ export class SdkSession implements Session {
     }
   }
 
-  /** Pi keeps the steers for the prompt that follows. */
+  /** Starts the extensions, then queues the steers that waited for them. Pi keeps those for the next prompt. */
   async #start(start: () => Promise<void>, steers: string[]): Promise<void> {
     await start();
     for (let [text] = steers; text !== undefined; [text] = steers) {

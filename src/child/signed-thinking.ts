@@ -13,7 +13,7 @@ const MARK = "signedUnder";
 /** For plain reasoning, Pi keeps the name of its field in place of a signature. */
 const FIELD_NAME = /^reasoning(_content|_text)?$/;
 
-/** Gemini, and Claude up to version 4, need back what they signed in the turn under way. Neither binds it to a prefix. */
+/** Gemini, and Claude up to version 4, need the current turn's signed thinking back, and bind it to no prefix. */
 const NEEDS_WHOLE_TURNS = /google|gemini|claude-(3|[a-z]+-4)/i;
 
 type Sender = Pick<ExtensionContext, "model" | "getSystemPrompt">;
@@ -23,7 +23,7 @@ export type Prefix = (messages: AgentMessage[], ctx: Sender) => unknown;
 
 const declares = ({ model }: Sender, flag: string): boolean => field(model?.compat, flag) === true;
 
-/** To such a model Pi sends a change of prompt or tools as a later message, so the prefix stays. */
+/** Whether Pi sends this model a change of prompt or tools as a later message, which leaves the prefix unchanged. */
 function takesChangesInPlace(ctx: Sender): boolean {
   const takesTools = declares(ctx, "supportsMidConvoToolChanges") || declares(ctx, "supportsAdditionalTools");
   return takesTools && declares(ctx, "supportsMidConvoSystemMessages");
@@ -47,7 +47,7 @@ export const wholePrefix: Prefix = (messages, ctx) => {
 export const unforcedPrefix = (messages: AgentMessage[], model: Sender["model"]): unknown =>
   wholePrefix(messages, { model, getSystemPrompt: () => getCurrentSystemPrompt(messages) });
 
-/** The root is the user's own session, so there we answer only for what we put in its prefix: tools and a skill. */
+/** The root is the user's own session, so its prefix counts only what we add: our tools and our skill. */
 export function offeredPrefix(tools: string[], skill: string | undefined): Prefix {
   return (messages, ctx) => {
     if (takesChangesInPlace(ctx)) return undefined;
@@ -66,12 +66,12 @@ function isSigned({ content }: AssistantMessage): boolean {
   });
 }
 
-/** Passed off as another model's, the reply also loses the signatures and item ids that depend on its thinking. */
+/** Drops the thinking. With `model` blank, Pi also drops the signatures and item ids that depend on it. */
 function unsigned(reply: AssistantMessage): AssistantMessage {
   return { ...reply, model: "", content: reply.content.filter(({ type }) => type !== "thinking") };
 }
 
-/** Where a model needs whole turns, one that is under way keeps its thinking, and goes on keeping it for the cache's sake. */
+/** Drops stale thinking. A model that needs whole turns keeps that of a turn under way, later too for the cache. */
 function withoutStale(messages: AgentMessage[], digest: unknown, model: Sender["model"]): AgentMessage[] {
   const wholeTurns = NEEDS_WHOLE_TURNS.test(`${model?.api} ${model?.id}`);
   let keepsTurn = wholeTurns;

@@ -1,7 +1,7 @@
 /**
- * Which tools a child has. The input is its `MountSpec`: the role, our own tools, and the limits from above. What can be
- * said as a list is given to Pi, which then never registers the rest. What depends on the child's extensions, or on what
- * a tool says of itself, is switched off before each request, and a call to it is blocked.
+ * Which tools a child has, from its `MountSpec`: the role, our own tools, and the limits from above. What can be
+ * said as a list is given to Pi, which never registers the rest. What depends on the child's extensions, or on what
+ * a tool declares, is switched off before each request, and a call to it is blocked.
  */
 import type { AgentSession, Extension, ExtensionAPI, ToolInfo } from "@earendil-works/pi-coding-agent";
 import { allowedTools, deniedTools, listed, namesFor, type Role, roleAllows } from "../model/role.ts";
@@ -78,8 +78,8 @@ export class ToolPolicy {
   }
 
   /**
-   * Pass on the tools that were switched off above this lead, with those that are off in its own session. Its own tool
-   * list cannot show the former, because its role may never have had them.
+   * The tools that are switched off for this lead's children: those off above it, and those off in its own session.
+   * Its own tool list cannot show the former, because its role may never have had them.
    */
   get passedOn(): string[] {
     const own = this.#pi ? switchedOffIn(this.#pi).filter((tool) => roleAllows(this.#role, tool)) : [];
@@ -168,7 +168,7 @@ export class ToolPolicy {
     return ROUTES.some((route) => roleAllows(this.#role, route));
   }
 
-  /** With no route to them, the listed tools that Pi keeps from the model must be declared to it. */
+  /** Without codemode or `tool_search`, the role's indirect tools are unreachable, so they are declared directly. */
   async #declareListed(pi: ExtensionAPI): Promise<void> {
     const names = this.#listed;
     const isListed = (namespace: string): boolean =>
@@ -186,7 +186,7 @@ export class ToolPolicy {
     return this.#session?.getToolDefinition(tool)?.defaultActive !== false;
   }
 
-  /** A tool that the child's own extensions have switched off too is swapped in every session, and is not a limit. */
+  /** Returns the tools that the parent's limits take. One that the child's extensions also switch off is no limit. */
   #settle(pi: ExtensionAPI): string[] {
     const { denied, switchedOff, only } = this.#limits;
     const [active, swapped] = [pi.getActiveTools(), switchedOffIn(pi)];

@@ -52,7 +52,7 @@ export function childUi(
   };
 }
 
-// An extension reads a dialog that nobody answered as a no, and tells the child's model that the user refused.
+// An extension reads an unanswered dialog as a no, and tells the model that the user refused. A notice corrects that.
 
 const MAX_TITLE = 200;
 

@@ -1,4 +1,4 @@
-/** Keeps a child in a worktree from reaching the user's checkout by mistake. It is no sandbox: a shell can go anywhere. */
+/** Keeps a child in a worktree from reaching the user's checkout by mistake. No sandbox: a shell can go anywhere. */
 import fs from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { createEditTool, createWriteTool, type ExtensionAPI } from "@earendil-works/pi-coding-agent";

@@ -10,7 +10,7 @@ import { SubagentError } from "../model/errors.ts";
 import { field } from "../shared/text.ts";
 import { piHasChanged } from "./version.ts";
 
-/** Bun would run what the folder's `bunfig.toml` preloads and read its `.env`, trusted or not. Pi's binary does neither. */
+/** Bun would run a folder's `bunfig.toml` preloads and read its `.env`, trusted or not. Pi's binary does not. */
 const RUNTIME_OPTIONS = process.versions.bun ? [`--config=${devNull}`, "--no-env-file"] : [];
 
 /** The arguments that make `process.execPath` run this same Pi. A standalone binary has no script, and needs none. */

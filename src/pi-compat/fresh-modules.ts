@@ -80,7 +80,7 @@ function evaluateScript(loader: Jiti, filename: string, cache: Modules, isAsync:
   const source = readFileSync(filename, "utf8");
   const run = asCommonJs(source, filename);
   if (!run) return loader.evalModule(source, { filename, forceTranspile: true, cache, async: isAsync });
-  // jiti would run it in strict mode, which CommonJS need not obey. It only makes the module.
+  // jiti would run it in strict mode, which CommonJS need not obey. So jiti only creates the empty module.
   loader.evalModule("", { filename, forceTranspile: true, cache });
   const module = cache[filename];
   return module && run.call(module.exports, module.exports, module.require, module, filename, dirname(filename));
@@ -124,12 +124,12 @@ export async function importAfresh(file: string): Promise<unknown> {
   if (isJiti(ownLoader)) ownLoader.evalModule("", { filename: EMPTY_MODULE, forceTranspile: true, cache });
   const { require: loader, parent } = cache[EMPTY_MODULE] ?? {};
   if (!isJiti(loader)) throw new Error(piHasChanged("how it loads extensions", "a subagent cannot load this one"));
-  // As one of this file's children, it would keep all of these modules for ever.
+  // Remove the empty module from this file's `children`, or all these modules would never be freed.
   parent?.children.pop();
   try {
     return await loader.import(entry, { default: true });
   } finally {
-    // The extension's later imports can overlap. If one of them paused, the other could get a module half made.
+    // Stop pausing: the extension's later imports can overlap, and one could get a module that is half loaded.
     sliceEnds = Number.POSITIVE_INFINITY;
   }
 }

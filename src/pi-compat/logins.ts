@@ -1,5 +1,5 @@
 /**
- * A refresh spends a login's old token before Pi saves the new one, so a process that ends in between logs the user out.
+ * A refresh spends a login's old token before Pi saves the new one, so an exit in between logs the user out.
  * At exit Pi waits only for the root's refreshes, and its API cannot show those of another process. But every refresh,
  * a provider's or an MCP server's, holds a lock beside its file until it is saved. Pinned by features/logins.feature.
  */
@@ -26,7 +26,7 @@ export function whenLoginsSaved(agentDir: string, then: () => void): void {
         (path) => Date.now() - (fs.statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) < longestMs,
       );
     } catch {
-      // Where we cannot look, Pi cannot save either.
+      // If we cannot read the folder, Pi cannot save a login there either.
       return false;
     }
   };

@@ -19,7 +19,7 @@ export function quietPackageManager(options: {
   return manager;
 }
 
-/** Where Pi has put a package that was given to `-e` or to a role. If Pi has changed, it is fetched as if it were new. */
+/** Where Pi installed a package given to `-e` or a role. Undefined if Pi has changed, so it is fetched again. */
 export function temporaryInstall(manager: DefaultPackageManager, source: string): string | undefined {
   try {
     const path: unknown = Reflect.apply(manager.getInstalledPath, manager, [source, "temporary"]);

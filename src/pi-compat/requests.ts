@@ -1,6 +1,6 @@
 /**
- * No event of Pi's can hold back or refuse a request, and `before_provider_request` misses summaries. But a session sends
- * every request, be it a turn, a retry, a summary or a cache refresh, through `streamSimple` of its model runtime. A
+ * No event of Pi's can hold back or refuse a request, and `before_provider_request` misses summaries. But a session
+ * sends every request (turn, retry, summary or cache refresh) through `streamSimple` of its model runtime. A
  * child has a runtime of its own, so we wrap that method. Pinned by the REC04 scenarios.
  */
 import { type AssistantMessage, type AssistantMessageEventStream, lazyStream } from "@earendil-works/pi-ai";

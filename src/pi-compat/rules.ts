@@ -56,7 +56,7 @@ export const hasScheme = (source: string): boolean => /^[a-z]{3,}:/.test(source)
 /** Whether Pi must fetch it. */
 export const isRemote = (source: string): boolean => /^(npm|git|github|https?|ssh):/.test(source.trim());
 
-/** The value of `--append-system-prompt` is text unless it names a file. A pipe has been emptied by Pi, and reading it could block. Pinned by the LIM02 scenarios. */
+/** `--append-system-prompt` is text, a file, or a pipe that Pi has emptied and that could block. Pinned by LIM02. */
 export function promptText(value: string): string {
   if (!fs.existsSync(value)) return value;
   try {

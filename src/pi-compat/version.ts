@@ -1,4 +1,4 @@
-/** Each file in this folder depends on something that Pi does not promise, and says so here when Pi has changed it. */
+/** The message that the files in this folder give when Pi has changed an internal that they depend on. */
 import { VERSION } from "@earendil-works/pi-coding-agent";
 
 const NEWEST_TESTED = "1.11.0";

@@ -85,7 +85,7 @@ export class DelegationContext implements Delegation {
     const settings = external ? undefined : this.settings;
     const delegation = (): DelegationContext =>
       new DelegationContext(files, trust, this.#report, cwd, [...this.#ancestors, this.cwd], settings);
-    // As in Pi, a folder without its files counts as trusted until somebody says otherwise.
+    // As in Pi, a folder with no Pi resources counts as trusted.
     const trusted = !hasPiResources || trust.known(cwd) === true;
     const worktreeSettings = (): WorktreeSettings => (external ? delegation() : this).#worktreeSettings(trusted);
     return { cwd, external, trusted, delegation, worktreeSettings };
@@ -118,7 +118,7 @@ export class DelegationContext implements Delegation {
     }
     if (!fs.existsSync(requested)) throw new SubagentError("CWD_NOT_FOUND", `${requested} does not exist. ${choices}`);
     const real = fs.realpathSync(requested);
-    // Trust is looked up by name, so the user's spelling is the one that goes on.
+    // Trust is looked up by path, so keep the spelling of the allowed directory.
     const cwd = allowed.find((directory) => isSamePath(fs, directory, real)) ?? real;
     if (!fs.statSync(cwd).isDirectory())
       throw new SubagentError("CWD_NOT_DIRECTORY", `${cwd} is not a directory. ${choices}`);

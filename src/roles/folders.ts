@@ -1,4 +1,4 @@
-/** The folders that a caller's roles come from, and those of other tools that nobody has listed. */
+/** Finds and reads a caller's role folders, and notes other tools' folders that `role_dirs` does not list. */
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../model/errors.ts";
@@ -61,7 +61,7 @@ export function findRoleFolders(
 
   const candidates = OTHER_TOOLS.flatMap((folder) => [
     { path: join(home, folder), settingFile: settingFileIn(agentDir), entry: `~/${folder}` },
-    // An untrusted project may well list its folders, and the user has been told why they are not read.
+    // Suggest none in an untrusted project: it may list them already, and the user knows why they are not read.
     ...(isBarred ? [] : chain.filter((directory) => directory !== home)).map((directory) => ({
       path: join(directory, folder),
       project: project ?? directory,
@@ -194,7 +194,7 @@ function readFolder({ fs, home }: UserFiles, place: RoleFolder, taken: Set<strin
         return { ...refused(source, messageOf(error)), name, isOwn };
       }
     });
-    // Of twins only the later one stays, with its refusal.
+    // Of two files with one id in a folder, only the later stays, and it is refused.
     return found.filter(({ source, name, mayHave }) => mayHave || seen.get(join(dirname(source), name)) === source);
   } catch (error) {
     return [refuseFolder(path, error)];
@@ -211,7 +211,7 @@ function namesIn(fs: Fs, path: string): Set<string> | undefined {
   }
 }
 
-/** No link to a folder is followed, so there is no loop: what one leads to is either read anyway, or outside. */
+/** Links to folders are not followed, so there is no loop. Their targets are read anyway, or lie outside. */
 function walk(fs: Fs, { path, isOwn }: RoleFolder, real: string): Met[] {
   if (!fs.statSync(path).isDirectory()) {
     if (!ROLE_FILE.test(basename(path))) throw new Error("it is not a folder");

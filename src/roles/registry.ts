@@ -101,7 +101,7 @@ export class Registry {
     return id;
   }
 
-  /** The file that this one outranks. For the last of a collection's, that is the built-in role, if there is one. */
+  /** The file that this one outranks. For the lowest-ranked file of a name, that is the built-in role, if any. */
   #below(file: Found): Found | undefined {
     const namesakes = this.#namesakes.get(file.name) ?? [];
     const builtin = namesakes.find(({ source }) => dirname(source) === this.#builtinRoles);

@@ -18,11 +18,11 @@ export interface Origin {
   isTrusted: boolean;
   toolsetFlag: unknown;
   toolFlags: ToolFlags;
-  /** As the root was last seen. */
+  /** The limits that other extensions put on the root, as last seen. */
   guards: Guards;
   /** The last good settings. A detached Pi carries tasks on under these if the files are faulty. */
   settings?: Settings;
-  /** What the user said of folders, for this session only. */
+  /** The user's answers to trust questions, which hold for this session only. */
   answers: [string, boolean][];
 }
 
@@ -39,7 +39,7 @@ type Files = UserFiles & { trustPolicy: TrustPolicy };
 /** The root's settings and roles, and the trust that decides whether its project's files are among them. */
 export class RootConfig {
   mandate: DelegationContext | SubagentError;
-  /** Becomes the tree's window once there is a tree, because a lead may need to ask for trust after this window has gone. */
+  /** Replaced by the tree's own once there is a tree: a lead may ask for trust after this window has gone. */
   voice: Voice;
   /** Called when the files have been read again. */
   onChange: (() => void) | undefined;
@@ -60,7 +60,7 @@ export class RootConfig {
     this.#origin = { ...origin, cwd: this.#cwd };
     this.#system = system;
     this.#trust = trust;
-    // Pi calls a folder trusted without asking when it has no Pi resources, so only then is its yes no consent.
+    // Pi trusts a folder with no Pi resources without asking, so its yes counts as consent only if there are some.
     if (!isTrusted || system.trustPolicy.hasPiResources(this.#cwd)) trust.adopt(this.#cwd, isTrusted);
     for (const answer of answers) trust.adopt(...answer);
     this.mandate = this.#load();
@@ -82,7 +82,7 @@ export class RootConfig {
     return this.#lastGood ?? DEFAULTS;
   }
 
-  /** Call on taking over a tree from an earlier life of the root. */
+  /** Call on adopting a tree, to keep the last good settings of the earlier extension instance. */
   succeed(earlier: RootConfig): void {
     this.#lastGood ??= earlier.origin.settings;
   }
@@ -100,7 +100,7 @@ export class RootConfig {
     return toolLimitsOf(this.settings.tool_limits, this.#origin.toolFlags, this.#guards());
   }
 
-  /** Returns the function that stops following. What was read last then stands, for a tree that outlives its window. */
+  /** Returns the function that stops following. The last reading then stays, for a tree that outlives its window. */
   followGuards(read: () => Guards): () => void {
     this.#guards = read;
     return () => {

@@ -25,7 +25,7 @@ function without(text: string, property: Node, previous: Node | undefined): stri
   const comma = commaAfter(text, property);
   const [head, tail] = [text.slice(0, property.offset), cut(text, comma).slice(endOf(property))];
   const [before, after] = [head.slice(head.trimEnd().length), tail.slice(0, -tail.trimStart().length)];
-  // Of the two gaps one stays. A line break that may end a comment always does.
+  // Keep the whitespace on one side of the property, and always a line break that may end a comment.
   const isAtBrace = tail.trimStart().startsWith("}") && (after.includes("\n") || !before.includes("\n"));
   const rest = head.trimEnd() + (isAtBrace ? after : before) + tail.trimStart();
   return comma === undefined && previous ? cut(rest, commaAfter(text, previous)) : rest;

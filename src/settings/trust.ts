@@ -15,7 +15,7 @@ const SESSION = "Trust for this session";
 const ALWAYS = "Trust and remember, for Pi too";
 
 /**
- * The user's consent for folders, for one life of the root.
+ * The user's consent for folders, for one extension instance.
  * Pi trusts a folder that has no Pi resources. We don't count that as consent.
  */
 export class Trust {
@@ -34,7 +34,7 @@ export class Trust {
     this.#answers.set(directory, trusted);
   }
 
-  /** The verdicts that hold for this life of the root, and are not saved. */
+  /** The answers that hold for this extension instance, whether or not Pi has saved them. */
   get answers(): [string, boolean][] {
     return [...this.#answers];
   }

@@ -81,7 +81,7 @@ export function callerFacts(ctx: ExtensionContext): Omit<ToolCall, "tool" | "arg
   };
 }
 
-/** The tokens left in a session's context window. Just after a compaction Pi does not know, and half is a safe guess. */
+/** The tokens left in a session's context window. Just after a compaction Pi does not know, so we guess half. */
 export function roomIn(ctx: ExtensionContext): number | undefined {
   const usage = ctx.getContextUsage();
   return usage && Math.max(usage.contextWindow - (usage.tokens ?? usage.contextWindow / 2), 0);
@@ -108,7 +108,7 @@ export function cleanArguments(spec: ToolSpec, raw: unknown): Record<string, unk
     throw refuse(`Unknown argument ${shown(key)}; ${spec.name} takes ${Object.keys(properties).join(", ") || "none"}`);
   }
   const args = Object.fromEntries(given.filter(([key, value]) => !isNeutral(key, value)));
-  // These two mean what they say, unless they come from a model that fills in every argument and never with null.
+  // Drop `tools: []` and `max_cost: 0` only if the model filled in every argument: then they are placeholders.
   const fillsAll = given.filter(([, value]) => value !== null).length === Object.keys(properties).length;
   if (fillsAll && Array.isArray(args.tools) && args.tools.length === 0) delete args.tools;
   if (fillsAll && args.max_cost === 0) delete args.max_cost;

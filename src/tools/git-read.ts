@@ -60,7 +60,7 @@ export function gitReadTool(cwd: string): ToolDefinition {
   return { ...tool, annotations: { readOnlyHint: true } };
 }
 
-// Git commands that only read, with every way closed by which a repository's settings could write or run a program.
+// Runs read-only Git commands, and disables every repository setting that could write or run a program.
 
 interface Reading {
   command: "diff" | "log" | "show" | "blame" | "status";

@@ -152,7 +152,7 @@ export function delegatorSpecs(mandate: Mandate, config: Config, isReadOnly = fa
 
 const OUR_TOOLS = [...Object.keys(ARGUMENTS), SUBMIT_RESULT, GIT_READ];
 
-/** A copy, because the schema in a request is the one that Pi checks calls against. */
+/** Lets optional arguments be null. Returns a copy, since Pi checks calls against the schema in the request. */
 function withNulls(parameters: unknown): object {
   const required = listAt(parameters, "required");
   const properties = Object.entries(field(parameters, "properties") ?? {}).map(([key, schema]) => [

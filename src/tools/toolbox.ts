@@ -17,7 +17,7 @@ import { ARGUMENTS, delegatorSpecs, MESSAGE_PARENT } from "./specs.ts";
 interface Call extends ToolCall {
   commands: Commands;
   signal: AbortSignal;
-  /** Runs a command that may return mail. The reader's room is shared with the other such calls of this turn. */
+  /** Runs a command that may return mail. Such calls that overlap share the room left in the context window. */
   sharingRoom<T>(command: Promise<T>): Promise<[T, Reader]>;
 }
 
@@ -141,7 +141,7 @@ export function toolsFor(commands: Commands): Tools {
   return {
     specs,
 
-    /** Checks again what the session was offered, since a call may come by another route than its model. */
+    /** Checks again that the caller was offered the tool, since a call need not come from its model. */
     async call(call, signal) {
       try {
         const { mandate } = commands.caller;

@@ -28,7 +28,7 @@ interface Drawing {
   stream?: object;
 }
 
-/** For each text or stream that has failed, how many of its layouts to skip. Components are rebuilt too often to hold it. */
+/** How many layouts to skip for each text or stream that has failed. Kept here, since components are rebuilt. */
 const verdicts = new Map<string | object, number>();
 let runner: { script: Script; context: Context } | undefined;
 
@@ -39,7 +39,7 @@ function runFor(timeout: number, work: () => readonly string[]): readonly string
   return runner.script.runInContext(runner.context, { timeout });
 }
 
-/** Undefined if it throws or uses up the budget. A busy machine is not the text's fault, and earns one longer try. */
+/** Undefined if the layout throws or times out. A timeout on a busy machine gets one longer try. */
 function attempt(layOut: () => readonly string[], timeout = BUDGET_MS): readonly string[] | undefined {
   const before = process.cpuUsage();
   try {

@@ -63,7 +63,7 @@ function prose(text: string, expanded: boolean, theme: Theme, { colour, stream }
   };
 }
 
-/** A branch also serves as a name. It is given for a name that cannot be shown as it is, or that may be another's. */
+/** The commands name the branch in place of the agent if its name cannot be shown as it is, or may be ambiguous. */
 function landingHint(name: string, branch: string, theme: Theme, isNested: boolean): Component {
   const typed = isNested || oneLine(name, 40) !== name ? oneLine(branch) : name;
   const hint = (purpose: string, action: string): string =>

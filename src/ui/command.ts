@@ -41,7 +41,7 @@ interface Subcommand {
   offers(controls: Controls): Offer[];
   /** Resolves to the text to show, if there is any. */
   run(host: CommandHost, rest: string, ctx: ExtensionCommandContext): Promise<string | undefined>;
-  /** Whether what is typed means an agent instead. By default, if it is any agent's path or name. */
+  /** Whether the typed text names an agent, not this subcommand. By default, if it is an agent's path or name. */
   yields?(views: AgentView[], typed: string): boolean;
 }
 
@@ -242,7 +242,7 @@ export function agentsCommand(host: CommandHost): AgentsCommand {
   let looked: Promise<void> | undefined;
   return {
     async complete(typed) {
-      // Nothing knows of branches before Git has been asked. Once is enough, since each command asks again.
+      // Branches are known only after a refresh. One is enough, since each command refreshes again.
       if (ACTIONS.some((action) => typed.startsWith(action))) looked ??= host.controls.refresh().catch(() => undefined);
       await looked;
       const items = completions(host.controls).filter(({ value }) => value.startsWith(typed));

@@ -1,4 +1,4 @@
-/** What the person can see of the tree and do with any agent, at any depth. It is all that the UI knows of it. */
+/** The UI's only access to the tree: what the user can see of any agent, at any depth, and do with it. */
 
 import type { ModelRef } from "../model/agent.ts";
 import { quote } from "../model/errors.ts";
@@ -114,7 +114,7 @@ export class Controls {
     const [supervisor, within] = this.#locate(path);
     const paths = path.length > 0 ? [within] : undefined;
     if (supervisor !== this.#own) return supervisor.user.continue({ by: "user", paths }, NEVER);
-    // First, or the reports that it hands over would be recorded as during a pause, with no answer.
+    // End any pause first, or the reports that are handed over would be recorded and start no turn.
     this.#root.onReportDue();
     return supervisor.user.continue({ by: "user", paths, receipts: this.#root.receipts }, NEVER);
   }

@@ -11,7 +11,7 @@ function labelled(path: string[], text: string): string {
 
 /** Keeps a dialog from taking keys that were meant for something else. */
 export interface Keyboard {
-  /** How long a dialog must wait before it asks again. 0 means that it may open. */
+  /** How long a dialog must wait before calling this again. 0 means that it may open. */
   busyForMs(): number;
   /** Makes room for a dialog. Returns the function that undoes that. */
   clear(): () => void;

@@ -27,7 +27,7 @@ interface Addressee {
   send(text: string): Promise<HandOver>;
 }
 
-/** Of the names that are `wanted`: the direct children's, then those of roles that no agent or file has. */
+/** The `wanted` names: direct children first, then roles whose id is not also an agent's or a file's name. */
 function addressees({ controls, fs, mandate }: MentionHost, wanted: (name: string) => boolean): Addressee[] {
   const [views, context] = [controls.views(), mandate()];
   const children = views
@@ -50,7 +50,7 @@ function addressees({ controls, fs, mandate }: MentionHost, wanted: (name: strin
   return [...children, ...roles];
 }
 
-/** What does not start with exactly such a name is left to Pi. */
+/** Input that does not start with `@` and an addressee's exact name is left to Pi. */
 async function send(host: MentionHost, text: string): Promise<InputEventResult | undefined> {
   const { controls, ui, editor } = host;
   await controls.refresh().catch(() => undefined);

@@ -1,4 +1,4 @@
-/** One agent on one line: in the widget, the list and the window, and as plain text. */
+/** The rows of agents and strays, styled and as plain text, and the borders, hints and lists that screens share. */
 import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
 import { type AgentStatus, wordOf } from "../model/status.ts";
@@ -19,7 +19,7 @@ export const OUTCOME_MARKS: Record<Outcome, [ThemeColor, string]> = {
 
 const TALLIED = ["running", "queued", "done", "failed", "incomplete", "stopped", "interrupted", "idle"];
 
-/** Figures give way before an activity gets narrower than this. */
+/** Time and cost are dropped before the activity gets narrower than this. */
 const MIN_ACTIVITY = 12;
 
 export function indent({ path }: AgentView): string {

@@ -26,7 +26,7 @@ type Screen = Component & { refresh?(): void };
 
 type Build<T> = (tui: TUI, theme: Theme, done: (result?: T) => void) => Screen;
 
-/** Each resolves to nothing if the terminal is taken from us. */
+/** Each resolves to undefined if the `Terminal` is closed first. */
 export interface Screens {
   /** Puts a component in the editor's place. */
   inline<T>(build: Build<T>): Promise<T | undefined>;
@@ -60,7 +60,7 @@ export class Terminal implements Keyboard {
     this.#fs = fs;
     this.#landing = new Landing(controls, shared, {
       during: (doing, work) => this.#during(doing, work),
-      // Not through the queue of dialogs, which would wait for the typing that asked for this to end.
+      // Not through the dialog queue, which would wait for a pause after the key press that asked for this.
       confirm: async (title, message) => !this.#isClosed && ui.confirm(title, message, { signal: this.#closed.signal }),
       showDiff: (whose, diff) => this.#diff(whose, diff),
     });
@@ -127,7 +127,7 @@ export class Terminal implements Keyboard {
     this.#tui?.requestRender();
   }
 
-  /** A key does not wait for Git, so the branches are filled in afterwards. */
+  /** Opens the list without waiting for Git, and fills the branches in afterwards. */
   #browseAtOnce(start?: Whose): void {
     this.browse(start);
     this.#controls
@@ -174,7 +174,7 @@ export class Terminal implements Keyboard {
     return this.#show<Choice>((_tui, theme, done) => new AgentList(this.#controls, selected, theme, done));
   }
 
-  /** In the editor's place, unless the options say otherwise. Resolves to nothing if the terminal is taken from us. */
+  /** In the editor's place, unless the options say otherwise. Resolves to undefined if closed first. */
   async #show<T>(build: Build<T>, options?: Parameters<ExtensionUIContext["custom"]>[1]): Promise<T | undefined> {
     if (this.#isClosed) return undefined;
     return this.#ui.custom<T | undefined>((tui, theme, _keys, done) => {
@@ -216,7 +216,7 @@ export class Terminal implements Keyboard {
     });
   }
 
-  /** It is not `#open`, so agents' dialogs wait for it, and none can take the Esc that is meant for the work. */
+  /** Shows a loader. It is not set as `#open`, so agents' dialogs wait and cannot take the Esc that cancels. */
   async #during<T>(doing: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const cancelled = new AbortController();
     const result = work(AbortSignal.any([cancelled.signal, this.#closed.signal]));
@@ -232,7 +232,7 @@ export class Terminal implements Keyboard {
   }
 }
 
-/** Pi's loader, in the editor's place. After Esc it stays until the work has let go, and says so. */
+/** Pi's loader, in the editor's place. After Esc it shows "Cancelling…" until the work has stopped. */
 class UnderWay implements Component {
   #loader: BorderedLoader;
 

@@ -12,7 +12,7 @@ const LONG_QUEUE_MS = 200;
 const need = (view: ShownView): number =>
   Number(view.live?.needsUser) + Number(wantsLook(view)) - Number(isQueued(view));
 
-/** Queued tasks are the first to be left out. Agents in trouble are the last but for those that wait for the user. */
+/** Keeps, in this order: agents that wait for the user, those in trouble, other live ones, queued tasks. */
 function capped(views: ShownView[]): (ShownView | string)[] {
   const lines = withHeadings(views);
   if (lines.length <= MAX_LINES) return lines;

@@ -1,4 +1,4 @@
-/** The person's diff, merge and discard: what they are asked and told, in the terminal or in text. */
+/** The user's diff, merge and discard: their keys, questions and messages, in the terminal or in text. */
 import { type KeyId, matchesKey } from "@earendil-works/pi-tui";
 import { messageOf } from "../model/errors.ts";
 import { joined } from "../shared/figures.ts";
@@ -11,7 +11,7 @@ import type { SharedUi } from "./dialogs.ts";
 
 const MAX_TEXT_PATCH = 50_000;
 
-/** Where it all takes place. Only the terminal can ask, or show a diff that scrolls. */
+/** How an action is shown. Only the terminal can ask for confirmation, or show a diff that scrolls. */
 interface Stage {
   /** Shows that the work is under way. The signal is aborted if the person gives up on it. */
   during<T>(doing: string, work: (signal: AbortSignal) => Promise<T>): Promise<T>;
@@ -55,7 +55,7 @@ export class Landing {
     this.#stage = stage;
   }
 
-  /** Resolves to whether it has told the person something, which a window must not then cover. Never rejects. */
+  /** Resolves to whether it showed a message, which reopening a window would cover. Never rejects. */
   run(action: Action, whose: Whose): Promise<boolean> {
     const actions = { diff: this.#diff, merge: this.#merge, discard: this.#discard };
     return actions[action].call(this, whose).catch((error: unknown) => this.#tell(messageOf(error), "warning"));
@@ -77,7 +77,7 @@ export class Landing {
     const label = labelOf(whose);
     const cancelled = `The merge of ${label} was cancelled, and its work is kept. Check your files with git status.`;
     const merge = await this.#git(`Merging ${label}`, cancelled, (signal) => this.#controls.merge(whose, signal));
-    // Further lines name what was kept aside.
+    // A message of several lines names files that were kept aside, so it must stay readable.
     if (merge.is === "merged") return this.#tell(merge.message, merge.message.includes("\n") ? "warning" : "info");
     const { message, resolution } = merge;
     if (!resolution) return this.#tell(message, "warning");

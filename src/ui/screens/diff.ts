@@ -39,7 +39,6 @@ function summary({ forecast, stat, patch }: Diff): Piece {
   ];
 }
 
-/** What a merge would bring, on the whole screen. */
 export class DiffView implements Component {
   readonly #host: DiffHost;
   readonly #branch: string;
@@ -68,7 +67,7 @@ export class DiffView implements Component {
     const { label, theme, rows, actions } = this.#host;
     const keys = hints([["esc", "back"], ["↑↓ pgup/pgdn", "scroll"], ...actionHints(actions())], width, theme);
     const body = this.#viewport.render(width, Math.max(rows() - keys.length - 2, 1));
-    // Only now is it known whether the end is in view.
+    // Only after rendering does the viewport know whether the end is in view.
     this.#viewport.scroll(0);
     return [
       rule(width, theme, theme.bold(label) + theme.fg("muted", " · diff"), label === this.#branch ? "" : this.#branch),
@@ -103,7 +102,7 @@ const MAX_COMPARED = 124;
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 const MODES: Record<string, string> = { 100644: "file", 100755: "executable", 120000: "link", 160000: "submodule" };
 
-/** One line, in which whatever `inert` would drop has a mark: a reviewer must see that it is there. */
+/** Replaces each character that `inert` would drop with a visible mark, so that a reviewer sees it. */
 function marked(line: string): string {
   const mark = (hidden: string): string => (hidden < " " ? String.fromCharCode(0x2400 + hidden.charCodeAt(0)) : "�");
   const more = line.length > FEW_CHARACTERS ? `… (${line.length - FEW_CHARACTERS} more characters)` : "";
@@ -111,7 +110,7 @@ function marked(line: string): string {
   return inert(start).replaceAll("\t", "   ") + more;
 }
 
-/** With a margin, and `hang` more columns of it after the first row. */
+/** Wraps a line with a margin, and indents the rows after the first by `hang` more columns. */
 function wrapped(line: string, width: number, hang = 0): string[] {
   const rows = wrapTextWithAnsi(line, Math.max(width - 2 - hang, 2));
   return rows.map((row, at) => `${" ".repeat(at > 0 ? hang + 1 : 1)}${row}`);

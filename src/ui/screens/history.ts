@@ -108,7 +108,7 @@ export function matching(agents: PastAgent[], search: string): PastAgent[] {
   });
 }
 
-// The list of every session's agents, and one's conversation, which can only be read.
+// The searchable list of past agents, and the read-only window on one's conversation.
 
 const MAX_ROWS = 8;
 const LIST_KEYS = ["tui.select.up", "tui.select.down", "tui.select.confirm", "tui.select.cancel"] as const;
@@ -190,7 +190,7 @@ class PastList implements Component, Focusable {
         if (!agent) return "";
         const start = [dateText(agent).slice(0, 10), column(pastName(agent), 16), column(wordOf(agent.status), 11)];
         const row = [...start, costText(agent).padStart(6), ` ${oneLine(agent.task)}`].join(" ");
-        // A cut ends with a reset, which would take the selected row's colour away.
+        // Truncating adds a reset code, which would clear the selected row's colour.
         return truncateToWidth(row, maxWidth, "…").replaceAll("\x1b[0m", "");
       },
     });

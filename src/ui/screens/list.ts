@@ -24,7 +24,7 @@ export class AgentList implements Component {
   readonly #theme: Theme;
   readonly #done: (choice?: Choice) => void;
   readonly #stopKey: StopKey;
-  /** Not by position, so that it stays on its row while others come and go. */
+  /** Kept by identity, not by index, so that the selection stays put while other rows come and go. */
   #selected: Whose;
   #visible: (Row | string)[] = [];
 

@@ -143,7 +143,7 @@ export class StopKey {
     return this.#armed && `Press ${STOP_KEY} again to stop ${pathLabel(this.#armed)}.`;
   }
 
-  /** Must see every key. Says whether it was this one. */
+  /** Call with every key, since any other disarms it. Returns whether the key was `STOP_KEY`. */
   handle(data: string, view: AgentView | undefined): boolean {
     const armed = this.#armed;
     this.#armed = undefined;

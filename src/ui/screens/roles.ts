@@ -1,4 +1,4 @@
-/** `/agents roles`, and its text form. */
+/** `/agents roles`, as a screen and as text, and `/agents new`. */
 import { dirname, join } from "node:path";
 import type { ExtensionContext, Theme } from "@earendil-works/pi-coding-agent";
 import type { Component } from "@earendil-works/pi-tui";
@@ -113,7 +113,7 @@ export async function showRoles(host: SetUpHost & { ui: SharedUi }, typed: strin
 
 // `/agents new`.
 
-/** A file that hides another role starts from it, so that it lifts no limit unasked. */
+/** A new file that hides an existing role extends it, so that it keeps that role's limits. */
 const template = (name: string, hides: boolean): string => `---
 ${hides ? `extends: ${name}` : "# extends: explore"}
 # Tell the calling model when to choose this role.

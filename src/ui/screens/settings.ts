@@ -95,7 +95,7 @@ interface SettingRow {
   key: string;
   /** As this file has it. Empty if it has none. */
   own: string;
-  /** What holds if this file has none, and whose that is. */
+  /** The value that applies if this file has none, and where it comes from. */
   inherited: string;
   /** Set if the project's file overrides this one. */
   remark: string | undefined;
@@ -161,7 +161,7 @@ function settingsScreen(page: SettingsPage, tui: TUI, theme: Theme, done: () => 
   const itemOf = (row: SettingRow): SettingItem => {
     const { key, own, inherited, remark } = row;
     const { description, type, enum: values = type === "boolean" ? [true, false] : [] } = SETTINGS.get(key) ?? {};
-    // The first press then changes something.
+    // The inherited value goes last, so that the first key press changes something.
     const isUsual = (value: string): number => Number(inherited.startsWith(`${value} (`));
     const choices = values.map(String).sort((a, b) => isUsual(a) - isUsual(b));
     return {

@@ -92,7 +92,7 @@ export class Transcript implements Items {
       return component;
     };
     item.component ??= bounded({ text: plainText(item), formatted, plain, stream: item.stream });
-    // The marks belong to the main conversation alone.
+    // Strip the terminal's prompt marks, which belong to the main conversation alone.
     const unmarked = (line: string): string => PROMPT_MARKS.reduce((rest, mark) => rest.replace(mark, ""), line);
     return item.component.render(width).map(unmarked);
   }
@@ -125,7 +125,7 @@ export class Transcript implements Items {
     }
   }
 
-  /** As the shell command that it is. No history has it, so it goes when it ends. */
+  /** Shows `worktree_setup` or `verify` as a bash call. No history has it, so it disappears when it ends. */
   #showUserCommand(running: Progress["userCommand"]): void {
     if (running?.output === this.#userCommand?.output) return;
     this.#userCommand = undefined;
