@@ -76,6 +76,30 @@ Feature: A task's limits hold through whatever interrupts it
       | a quit | the user quits |
       | a kill | Pi is killed   |
 
+  @REC03 @REC03.3
+  Scenario: An answer given on the last turn before a quit is in the report
+    Given the user has the role "brief" with "allowSubagents: true\nmaxTurns: 2"
+    And the root has delegated to "lead" as "brief"
+    And "lead" has delegated to "helper"
+    And "lead" answers "The cause is the cache."
+    And the user quits
+    And the user resumes the session
+    When the user writes "/agents continue"
+    Then the root is given a report from "lead" saying "limit of 2 turns…The cause is the cache."
+
+  @REC03 @REC03.3
+  Scenario: An answer given on the last turn before a detach is in the report
+    Given the user's subagent settings are {"on_quit": "detach"}
+    And the user has the role "brief" with "allowSubagents: true\nmaxTurns: 2"
+    And the root has delegated to "lead" as "brief"
+    And "lead" has delegated to "helper"
+    And "lead" answers "The cause is the cache."
+    And the user quits
+    And 20 seconds pass
+    When the user resumes the session
+    And 1 second passes
+    Then the root is given a report from "lead" saying "limit of 2 turns…The cause is the cache."
+
   @REC03 @REC03.4
   Scenario Outline: The <limit> holds through a detach and a take-back
     Given the user's subagent settings are {"toolset": "full", "on_quit": "detach"}
@@ -172,6 +196,21 @@ Feature: A task's limits hold through whatever interrupts it
       And "a" answers "Half done."
       Then the root is given a report from "a" saying "cost cap of $0.01…Half done."
       And no file under "/home/user/.pi/agent/subagents/histories" contains '"type":"compaction"'
+
+    @REC04 @REC04.2 @real @extra
+    Scenario: An extension's own request is not sent past the cap
+      Given the user has the extension "summary.ts":
+        """
+        export default (pi) => pi.on("tool_result", async ({ toolName }, { model, modelRegistry }) => {
+          if (toolName !== "bash") return;
+          const messages = [{ role: "user", content: "Sum this up.", timestamp: 0 }];
+          const { errorMessage } = await modelRegistry.complete(model, { messages });
+          return { content: [{ type: "text", text: String(errorMessage) }] };
+        });
+        """
+      And the root calls subagent with {"name": "a", "prompt": "Go.", "max_cost": 0.01}
+      When "a" runs "true"
+      Then the conversation sent for "a" says "The request was not sent"
 
     @REC04 @REC04.2 @real
     Scenario: Summaries that are billed and then fail count towards the cap

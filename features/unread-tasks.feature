@@ -86,6 +86,59 @@ Feature: What an agent has not read is kept for it
     Then the conversation sent for "second" says "Delete the files.…was stopped before you read it…Count the files."
 
   @REC01 @REC01.4
+  Scenario: A queued task that ended with its stopped lead comes with the warning too
+    Given the user's subagent settings are {"toolset": "full", "max_live_agents": 2}
+    And the user has the role "lead" with "allowSubagents: true"
+    And the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "first"
+    And "lead" delegates "Delete the files." to "second"
+    And the root calls stop_subagent with {"name": "lead"}
+    And the root has asked "lead" "Delete nothing."
+    When "lead" asks "second" "Count the files."
+    Then the conversation sent for "lead > second" says "Delete the files.…was stopped before you read it…Count the files."
+
+  @REC01 @REC01.4
+  Scenario: A private question does not set off the task that the agent never read
+    Given the root has delegated to "first"
+    And the root delegates "Delete the files." to "second"
+    And the user quits
+    And the user resumes the session
+    When the user says "Are you there?" in the window of "second"
+    Then the conversation sent for "second" says "Delete the files.…was stopped before you read it…Are you there?"
+
+  @REC01 @REC01.3
+  Scenario Outline: After a kill, the report still says that the user <did>
+    Given <before>
+    And the user writes "@general Keep the table."
+    And Pi is killed
+    And the user resumes the session
+    And the user writes "/agents continue"
+    When "general" answers "Done."
+    Then the root is given a report from "general" saying "The user <did>…Keep the table."
+
+    Examples:
+      | did               | before                              |
+      | wrote to it       | the root has delegated to "general" |
+      | gave it this task | the user writes "Hello."            |
+
+  @REC01 @REC01.1
+  Scenario: A task that had begun, and that a cap kept from going on, is continued once the cap is raised
+    Given the user's subagent settings are {"toolset": "full"}
+    And the root has delegated to "first"
+    And the root has delegated to "second"
+    And "second" runs "true"
+    And the user quits
+    And the user's subagent settings are {"toolset": "full", "max_live_agents": 1, "max_session_cost": 0.02}
+    And the user resumes the session
+    And the user writes "/agents continue"
+    And "first" answers "Done."
+    And the root is given a report from "second" saying "It was not started"
+    And the user's subagent settings are {"toolset": "full"}
+    And the user writes "/reload"
+    When the user writes "/agents continue"
+    Then "second" is calling its model
+
+  @REC01 @REC01.4
   Scenario: A task that an input hook consumed is not given again
     Given the root delegates "[consume] Count the files." to "a"
     And the root is given a report from "a" saying "consumed the task"

@@ -90,7 +90,6 @@ export class ServiceLoader {
   async survey(wanted: Wanted, deadlines: HookDeadlines): Promise<Surveyed[]> {
     const { agentDir } = this.#inheritance;
     const plan = await deadlines.loading(() => planExtensions(wanted, this.#inheritance, this.#settingsFor(wanted)));
-    const { tryLoading } = await import("./loader.ts");
     const trialOf = (path: string): Promise<Trial> => {
       const load = (): Promise<Trial> => tryLoading(path, agentDir, childBus({ path: ["trial"], role: wanted.role }));
       const trial = this.#inTurn(() => deadlines.loading(load));
@@ -163,7 +162,7 @@ export class ServiceLoader {
 
 type Trial = { ms: number; isShared: boolean } | { error: string };
 
-export async function tryLoading(file: string, agentDir: string, eventBus: EventBus): Promise<Trial> {
+async function tryLoading(file: string, agentDir: string, eventBus: EventBus): Promise<Trial> {
   let trial: Trial = { error: "It was not loaded." };
   const load: ExtensionFactory = async (pi) => {
     // Import twice: a file that jiti left to Node, and so is shared, gives the same function both times.

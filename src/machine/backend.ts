@@ -69,7 +69,7 @@ export function realBackend(
   return { ...backend, mount };
 }
 
-/** Most sessions use no isolation, and never load its code. */
+/** Most sessions use no isolation, and need not load its code. */
 function lazyWorktrees(agentDir: string): Worktrees {
   const git = once(async () => new (await import("../git/worktrees.ts")).GitWorktrees(agentDir, isAlive));
   const wasEverUsed = (): boolean => fs.existsSync(storePath(agentDir, "worktrees"));

@@ -50,6 +50,8 @@ export const Checkpoint = Type.Object({
   used: Used,
   /** The prompt and the steers that have not reached its model, oldest first. */
   unread: texts,
+  /** For its report. */
+  notes: Type.Optional(texts),
 });
 export type Checkpoint = Static<typeof Checkpoint>;
 

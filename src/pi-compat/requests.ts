@@ -17,16 +17,22 @@ interface Gate {
 
 export function guardRequests(session: AgentSession, gate: Gate): void {
   const runtime = session.modelRuntime;
-  const send = runtime.streamSimple.bind(runtime);
+  const [send, sendOwn] = [runtime.streamSimple.bind(runtime), runtime.stream.bind(runtime)];
+  const pass = async (isTurn: boolean): Promise<void> => {
+    if (!(await gate.mayRequest(isTurn))) throw new Error(NOT_SENT);
+  };
   runtime.streamSimple = (model, context, options) => {
     const isTurn = options?.signal !== undefined && options.signal === session.agent.signal;
     const isSummary = !isTurn && session.isCompacting && options?.sessionId !== session.sessionId;
     const open = async (): Promise<AssistantMessageEventStream> => {
-      if (!(await gate.mayRequest(isTurn))) throw new Error(NOT_SENT);
+      await pass(isTurn);
       const stream = send(model, context, options);
       if (isSummary) void stream.result().then(gate.summarized);
       return stream;
     };
     return lazyStream(model, open, undefined, options?.signal);
   };
+  // An extension that writes its own summaries comes this way.
+  runtime.stream = (model, context, options) =>
+    lazyStream(model, () => pass(false).then(() => sendOwn(model, context, options)), undefined, options?.signal);
 }

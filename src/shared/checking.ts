@@ -1,12 +1,14 @@
 /** Words for a key or a value that somebody got wrong. */
 
-interface Described {
+export interface Described {
   type?: string;
   enum?: unknown[];
   minimum?: number;
   maximum?: number;
   maxLength?: number;
   items?: Described;
+  default?: unknown;
+  description?: string;
 }
 
 /** What a JSON Schema wants, in words that follow "must be". */

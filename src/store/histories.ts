@@ -169,7 +169,7 @@ export function detailsOf(entries: FileEntry[], task: number | undefined, checkp
   const from = entries.findIndex((entry) => task !== undefined && startIn(entry)?.number === task);
   const next = entries.findIndex((entry, at) => at > from && startIn(entry));
   const own = from < 0 ? [] : entries.slice(from, next < 0 ? undefined : next);
-  const { prompt, timeoutMs, outputSchema, maxCost, used, spentBefore = 0 } = startIn(own[0]) ?? {};
+  const { prompt, timeoutMs, outputSchema, maxCost, used, continues, spentBefore = 0 } = startIn(own[0]) ?? {};
   const end = own.map(endIn).find((ended) => ended?.number === task);
   const ended = end && !("refused" in end) ? end : undefined;
 
@@ -183,15 +183,17 @@ export function detailsOf(entries: FileEntry[], task: number | undefined, checkp
     used: { ...before, cost: ended?.spent ?? cost, ms: before.ms + (ended?.ending.elapsedMs ?? 0) },
     unread: [...(prompt === undefined || wasRead || wasConsumed ? [] : [prompt]), ...(ended?.unreadSteers ?? [])],
   };
-  const stored = Value.Check(Checkpoint, end) ? end : (checkpoint ?? shown);
+  const stored: Checkpoint = Value.Check(Checkpoint, end) ? end : (checkpoint ?? shown);
   return {
     order: prompt === undefined ? undefined : { prompt, timeoutMs, outputSchema, maxCost },
     used: { ...stored.used, cost: Math.max(stored.used.cost, cost) },
     unread: stored.unread,
-    notes: ended?.notes ?? [],
+    notes: ended?.notes ?? stored.notes ?? [],
     output: ended?.output,
     evidence: ended?.evidence,
-    result: resultIn(own, ended?.ending.outcome === "completed"),
+    result:
+      resultIn(own, ended?.ending.outcome === "completed") ||
+      (continues && continues < (task ?? 0) ? detailsOf(entries, continues).result : ""),
   };
 }
 

@@ -44,7 +44,6 @@ async function run(cwd: string, args: unknown, signal: AbortSignal): Promise<Too
   const option = revisions?.find((revision) => revision.startsWith("-"));
   if (option)
     return failure(new SubagentError("INVALID_ARGUMENT", `Give a revision, not an option: ${quote(option)}.`));
-  const { read } = await import("./git-read.ts");
   return read(cwd, { ...args, revisions, paths }, signal).then(
     (output) => success(output ? page(output, args.offset || 1) : "Git printed nothing.", {}),
     (error: unknown) => ({ text: `Git failed: ${messageOf(error)}`, details: { ok: false }, isError: true }),

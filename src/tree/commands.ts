@@ -311,8 +311,10 @@ export class Commands {
   }
 
   /** A parent cannot make sense of a report without knowing what the user told the agent. */
-  #quoteUser({ notes }: Execution, did: string, text: string): void {
-    if (this.caller.isUser) notes.push(`The user ${did}: ${quote(text.slice(0, MAX_QUOTED))}`);
+  #quoteUser(execution: Execution, did: string, text: string): void {
+    if (!this.caller.isUser) return;
+    execution.notes.push(`The user ${did}: ${quote(text.slice(0, MAX_QUOTED))}`);
+    execution.acceptance.promise.then(() => execution.checkpoint()).catch(() => undefined);
   }
 
   async #handOverOf(execution: Execution): Promise<HandOver> {

@@ -173,7 +173,7 @@ export class Continuing {
     const plan = planFor([...agent.children.values()], (below) => ledger.stateOf(below, receipts), by, "below");
     ledger.expect(tasksIn(plan));
     const news = Promise.withResolvers<string[]>();
-    const isUnstarted = task.stoppedBy === "unstarted";
+    const isUnstarted = task.stoppedBy === "unstarted" && details.used.turns === 0;
     const execution = slots.admit(this.#writer, slots.readerOf(agent), agent, {
       ...details.order,
       prompt: carryOnPrompt(task),
@@ -184,6 +184,7 @@ export class Continuing {
         firstLine: task.firstLine,
         givenAt: task.givenAt,
         isHandOver: by === "handover",
+        result: details.result,
         evidence: details.evidence,
         notes: isUnstarted ? [] : [...new Set([NOTE, ...(wasCutOff(task) ? details.notes : [])])],
         ledger,

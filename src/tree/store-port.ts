@@ -19,7 +19,7 @@ export interface StoredAgent {
 }
 
 /** The parts of a past task that are too large to keep in memory. */
-export interface TaskDetails extends Findings, Checkpoint {
+export interface TaskDetails extends Findings, Omit<Checkpoint, "notes"> {
   /** Absent for a task of format 1 without task entries. */
   order?: StoredOrder;
   result: string;

@@ -163,7 +163,8 @@ export function toolCard(tool: string, isNested = false): ToolRenderers | undefi
       if (isError) return new Text(theme.fg("error", oneLine(text.split("\n\n")[0] ?? "", 400)), 0, 0);
       const status = field(details, "status");
       const handed = status === "queued" ? status : "handed over";
-      if (status) return new TruncatedText(theme.fg("dim", `${handed} · ↓ or /agents to watch`));
+      if (status && status !== "merged" && status !== "finished")
+        return new TruncatedText(theme.fg("dim", `${handed} · ↓ or /agents to watch`));
       return prose(text.split("\n\n")[0] ?? "", false, theme);
     },
   };

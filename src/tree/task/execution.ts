@@ -55,6 +55,8 @@ export interface Services extends CheckPorts {
 interface Continuation extends Pick<TaskStart, "number" | "firstLine" | "givenAt">, Findings {
   /** The task only moves to another process, so it does not count as new work. */
   isHandOver: boolean;
+  /** Its last text, which stands if the continuation writes none. */
+  result: string;
   /** The ledger for its children's reports. It already expects those of the children that continue with it. */
   ledger: Ledger;
   /** Resolves, once those children have started, to what its model is told of them. */
@@ -215,7 +217,7 @@ export class Execution {
   constructor(services: Services, writer: Writer, owner: Caller, agent: Agent, task: Task) {
     const { clock, attached, changes } = services;
     const { role, path } = agent;
-    const end = (reason: string): void => this.cancel({ by: "limit", reason });
+    const end = (reason: string, by: StopCause = "limit"): void => this.cancel({ by, reason });
     this.services = services;
     this.writer = writer;
     this.owner = owner;
@@ -316,7 +318,11 @@ export class Execution {
       const { given, waiting, offered } = this.unread;
       const unread = [...given, ...this.progress.steers, ...waiting, ...offered];
       this.#nextCheckpoint = undefined;
-      return writer.saveCheckpoint(enrolled.history, enrolled.start.number, { used: this.limits.used, unread });
+      return writer.saveCheckpoint(enrolled.history, enrolled.start.number, {
+        used: this.limits.used,
+        unread,
+        notes: this.notes,
+      });
     });
     this.#lastCheckpoint = this.#nextCheckpoint.catch(() => undefined);
     return this.#nextCheckpoint;

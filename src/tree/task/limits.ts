@@ -54,7 +54,7 @@ interface Bounds {
   above: Budget;
   maxTaskCost: number | undefined;
   /** Ends the task, for this reason. */
-  end(reason: string): void;
+  end(reason: string, by?: "unstarted"): void;
 }
 
 export class TaskLimits {
@@ -129,7 +129,7 @@ export class TaskLimits {
   /** Ends a task whose cost cap was reached before it started. It gets no last call, having nothing to report. */
   endIfNothingLeft(): void {
     const cap = this.budget.reached;
-    if (cap) this.#bounds.end(`It was not started, because ${cap} had been reached.`);
+    if (cap) this.#bounds.end(`It was not started, because ${cap} had been reached.`, "unstarted");
   }
 
   /** Call when a turn is due. It ends the task, or returns what the model must know for that turn. */

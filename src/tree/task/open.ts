@@ -11,7 +11,7 @@ import type { Worktree, WorktreeRequest } from "../git-port.ts";
 import type { Delegation, Target } from "../ports.ts";
 import { mandateOf, refuseWhilePlanning, seenFrom } from "../spawning.ts";
 import type { History } from "../store-port.ts";
-import type { Enrolled, Execution, Mounted, Task } from "./execution.ts";
+import type { Enrolled, Execution, Mounted } from "./execution.ts";
 import { ExecutionLink } from "./run.ts";
 
 export type Undo = (() => unknown)[];
@@ -59,18 +59,23 @@ async function authorise(execution: Execution, past: History | undefined): Promi
  * Reads the history with the details of its last task. If that task was killed, only the agent's state and checkpoint
  * record it. The new task overwrites both, so they are written to the history first.
  */
-async function readPast({ writer }: Execution, record: AgentRecord): Promise<History> {
+async function readLastTask({ writer }: Execution, record: AgentRecord): Promise<History> {
   const past = await writer.readHistory(record);
   if (!past.last?.number || past.last.ending) return past;
-  const { used, unread } = past.task;
-  await writer.endTask(record, { number: past.last.number, refused: false, used, unread }, []);
+  const { used, unread, notes } = past.task;
+  await writer.endTask(record, { number: past.last.number, refused: false, used, unread, notes }, []);
   return writer.readHistory(record);
 }
 
 /** The task's first message, which has whatever the agent's last task left unread. */
-function promptOf({ prompt, continues }: Task, { last, task: { order, unread } }: History): string {
+function promptOf(
+  { task: { prompt, continues }, isSideChat }: Execution,
+  { last, task: { order, unread } }: History,
+): string {
   if (unread.length === 0) return prompt;
-  if (!continues) return [...unread, ...(last && wasStopped(last) ? [WAS_STOPPED] : []), prompt].join("\n\n");
+  // A side chat has none of the unread task's limits and makes no report, so it must not set that task off.
+  const isWithdrawn = isSideChat || (last && (wasStopped(last) || last.stoppedBy === "owner"));
+  if (!continues) return [...unread, ...(isWithdrawn ? [WAS_STOPPED] : []), prompt].join("\n\n");
   // An agent that never read its task has nothing to carry on from.
   const isUnbegun = last?.number === continues.number && unread[0] === order?.prompt;
   return [...(isUnbegun ? [] : [prompt]), ...unread].join("\n\n");
@@ -110,7 +115,7 @@ export async function enrol(execution: Execution, undo: Undo): Promise<Enrolled>
   if (!continues?.isHandOver) refuseWhilePlanning(agent, attached.config);
   const givenAt = continues ? continues.givenAt : owner.execution ? undefined : attached.own?.leafId();
   await checks.prepare();
-  const past = before && (await readPast(execution, before));
+  const past = before && (await readLastTask(execution, before));
   const target = await authorise(execution, past);
   const mandate = mandateOf(agent, target, attached.config);
   const worktreeSettings = isolates(role, "worktree") ? target.worktreeSettings() : undefined;
@@ -132,7 +137,7 @@ export async function enrol(execution: Execution, undo: Undo): Promise<Enrolled>
   const firstLine = continues?.firstLine ?? task.prompt.trimStart().slice(0, MAX_FIRST_LINE).split("\n")[0] ?? "";
   const isSideChat = owner.isUser || undefined;
   const start = { number: read.nextTask, firstLine, isSideChat, continues: continues?.number, givenAt };
-  const prompt = promptOf(task, read);
+  const prompt = promptOf(execution, read);
   const leafId = await recordStart(execution, read, start, prompt);
   if (before) undo.push(() => writer.endTask(history, { number: start.number, refused: true }, []));
   execution.unread.given.push(prompt);

@@ -37,7 +37,7 @@ export async function runTask(
   const news = task.continues ? await unlessAborted(task.continues.news, signal) : [];
   const first = [enrolled.prompt, ...(worktree?.news ?? []), ...news, ...giveWaiting(execution)];
   let input: RunInput = { task: [...first, ...limits.beforeTurn().map(asNotice)].join("\n\n") };
-  let text = "";
+  let text = task.continues?.result ?? "";
   for (;;) {
     execution.enter("working");
     const run: RunResult = await session.run(input, signal);
@@ -132,7 +132,9 @@ async function mayRequest(execution: Execution, isTurn: boolean): Promise<boolea
   if (isTurn && unread.given.splice(0).length > 0 && execution.lastCheckpoint) void execution.checkpoint();
   // Wait for the checkpoints before spending more, so that a kill cannot lose what counts against a cap.
   await Promise.all(execution.chain.map(({ lastCheckpoint }) => lastCheckpoint));
-  return !signal.aborted && limits.allows(isTurn, execution.progress.usage.cost);
+  // An extension may still call a model while the session of a finished task shuts down.
+  const isOver = isTurn ? signal.aborted : execution.cancellation !== undefined;
+  return !isOver && limits.allows(isTurn, execution.progress.usage.cost);
 }
 
 /** Stores the steer, and then queues it. Resolves to undefined if the task is in no state to be steered. */

@@ -66,7 +66,6 @@ export async function showPast(
   const found = matching(agents, search);
   if (found.length === 0) return `None of this project's ${counted(agents.length, "agent")} matches ${quote(search)}.`;
   if (!terminal) return pastText(store.fs, found);
-  const { browsePast } = await import("./history.ts");
   return void terminal.visit((stage) => browsePast(stage, store.fs, agents, search));
 }
 
@@ -237,12 +236,7 @@ function pastWindow(fs: Fs, agent: PastAgent, tui: TUI, theme: Theme, done: () =
   };
 }
 
-export async function browsePast(
-  { inline, cover }: Screens,
-  fs: Fs,
-  agents: PastAgent[],
-  search: string,
-): Promise<void> {
+async function browsePast({ inline, cover }: Screens, fs: Fs, agents: PastAgent[], search: string): Promise<void> {
   const choose = (from: Selection): Promise<Selection | undefined> =>
     inline<Selection>((_tui, theme, done) => new PastList(agents, from, theme, done));
   for (let place = await choose({ search }); place?.agent; place = await choose(place)) {

@@ -5,6 +5,7 @@ import { messageOf } from "../../model/errors.ts";
 import { SettingFile } from "../../model/settings.ts";
 import { changeSetting, writtenSettings } from "../../settings/edit.ts";
 import { settingFileIn } from "../../settings/settings.ts";
+import type { Described } from "../../shared/checking.ts";
 import { joined } from "../../shared/figures.ts";
 import { commaSeparated, field, oneLine, parsedIfJson } from "../../shared/text.ts";
 import { hints } from "../rows.ts";
@@ -56,13 +57,6 @@ export async function showSettings(host: SetUpHost, typed: string): Promise<stri
 }
 
 // Settings as people type and read them.
-
-interface Described {
-  type?: string;
-  enum?: unknown[];
-  default?: unknown;
-  description?: string;
-}
 
 const { $schema: _, ...properties } = SettingFile.properties;
 const SETTINGS: Map<string, Described> = new Map(Object.entries(properties));
