@@ -53,6 +53,12 @@ Feature: A report has arrived only if the conversation has it now
       When the user writes "/agents continue"
       Then the root is given a report from "a" saying "Found it."
 
+    @REC02 @REC02.1 @fake @real @changes-history
+    Scenario: The window does not take its own hand-over for another Pi at work
+      When the user writes "/agents continue"
+      Then the root is given a report from "a" saying "Found it."
+      And what the user was told does not say "another Pi"
+
     @REC02 @REC02.2 @fake @real @changes-history
     Scenario: Each branch is told once, and is handed the report once
       Given the user writes "Use spaces."
