@@ -66,13 +66,11 @@ export class Periods {
 
   /** Brings a quiet tree up to date with the disk, without the lock. Resolves false if another window is at work. */
   async peek(): Promise<boolean> {
-    const released = this.#released;
-    await released;
+    // A period may end during the wait, and its lock would then be taken for another window's.
+    for (let awaited: Promise<void> | undefined; awaited !== this.#released; await awaited) awaited = this.#released;
     const before = this.#tree;
     if (this.#writer) return true;
     const { agents, inUse } = await this.#store.peek();
-    // The lock that was seen may be this window's own, on its way out.
-    if (inUse && released !== this.#released) return this.peek();
     // A period that began meanwhile has the newer tree.
     if (this.#tree === before) this.#tree = rootOf(agents);
     return !inUse;
