@@ -138,6 +138,20 @@ Feature: What an agent has not read is kept for it
     When the user writes "/agents continue"
     Then "second" is calling its model
 
+  @REC01 @REC01.1
+  Scenario: A task whose time ran out while its worktree was prepared starts with its whole time
+    Given the user has the role "brief" with "isolation: worktree\ntimeoutMs: 5000"
+    And preparing is paused
+    And the root delegates "Count the files." to "a" as "brief"
+    And 6 seconds pass
+    And preparing resumes
+    And the root is given a report from "a" saying "time limit"
+    When the user writes "/agents continue"
+    And 4 seconds pass
+    And "a" answers "Seven."
+    Then the root is given a report from "a" saying "completed…Seven."
+    And the report does not say "cut off"
+
   @REC01 @REC01.4
   Scenario: A task that an input hook consumed is not given again
     Given the root delegates "[consume] Count the files." to "a"

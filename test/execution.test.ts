@@ -207,3 +207,15 @@ test("FAN07.2: silence counts from the end of a dialog, and is a warning", async
   await clock.advance(1000);
   expect(events("notice")).toMatchObject([{ level: "warning" }]);
 });
+
+test("REC04.1: the gate asks the task's limits, and sends nothing for a task that was stopped", async () => {
+  const { tree, seen } = setUp({ maxCost: 1 });
+  for (const name of ["a", "b"]) await tree.root.create(name, { prompt: "Go.", parent: {} }, NEVER);
+  const [{ link: a }, { link: b }] = [seen.sessions.a, seen.sessions.b];
+  const answers = (link) => Promise.all([link.mayRequest(true), link.mayRequest(false)]);
+  expect(await answers(a)).toEqual([true, true]);
+  a.progress({ usage: { ...NO_USAGE, cost: 1 } });
+  expect(await answers(a)).toEqual([false, false]);
+  await tree.root.stopAll(["b"]);
+  expect(await answers(b)).toEqual([false, false]);
+});
