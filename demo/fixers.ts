@@ -1,56 +1,63 @@
-/** The `implement` agents' side of the script. Their edits are fixed, but the checks and the conflict are real. */
+/** The script of the agents that work on branches. Their edits are fixed, but the checks and the review are real. */
 import { call, resultsOf } from "./conversation.ts";
 
-/** Two of them change the same line. */
+/** A change, its review, and a step that needs it. */
 export const FIXES = {
-  currency: {
-    prompt: "Take the currency sign from the environment.",
-    path: "src/receipt.js",
-    oldText: "  // TODO: support other currencies\n  return `$",
-    newText: "  return process.env.CURRENCY + `",
-  },
-  percent: {
-    prompt: "Make a discount take off a percentage.",
-    path: "src/prices.js",
-    oldText: "return cents - percent;",
-    newText: "return cents - (cents * percent) / 100;",
-  },
-  floor: {
-    prompt: "Never let a discount go below zero.",
-    path: "src/prices.js",
-    oldText: "return cents - percent;",
-    newText: "return Math.max(cents - percent, 0);",
-  },
+  percent: { agent_type: "implement", prompt: "Make a discount take off a percentage." },
+  reviewer: { agent_type: "review", base: "percent", prompt: "Review the change to discounts." },
+  receipt: { agent_type: "implement", base: "percent", prompt: "Add a receipt line for a discounted price." },
+};
+export const DEFECT = "a discount over 100% gives a price below zero";
+
+const PERCENT = "cents - (cents * percent) / 100";
+const LINE = `import { discount } from "./prices.js";
+
+export const saleLine = (cents, percent) => \`\${percent}% off: \${money(discount(cents, percent))}\`;
+
+export function money`;
+
+/** By the agent, and then by the number of its task: the edit, and what it says of it. */
+const EDITS = {
+  percent: [
+    [
+      "src/prices.js",
+      "cents - percent",
+      PERCENT,
+      "Take a percentage off in discounts\n\nThe percentage was taken off as cents.",
+    ],
+    ["src/prices.js", PERCENT, `Math.max(${PERCENT}, 0)`, "A price no longer goes below zero."],
+  ],
+  receipt: [
+    [
+      "src/receipt.js",
+      "export function money",
+      LINE,
+      "Add a receipt line for a sale\n\nIt shows the percentage and the new price.",
+    ],
+  ],
 };
 
-const BOTH = "  return Math.max(cents - (cents * percent) / 100, 0);";
+const UNSCRIPTED = { text: "I got your message. Being scripted, I can only acknowledge it." };
 
-const edit = (path, oldText, newText) => call("edit", { path, edits: [{ oldText, newText }] });
-
-/** The calls for a task, as far as the results so far decide them. Undefined for a task that is not in the script. */
-function plan({ prompt, path, oldText, newText }, task, since) {
-  if (task.includes(prompt)) return { did: `Changed ${path}.`, steps: [edit(path, oldText, newText)] };
-  const command = /Run `(git merge [^`]+)`/.exec(task)?.[1];
-  if (!command) return undefined;
-  const conflict = /^<{7}[\s\S]*^>{7}.*/m.exec(resultsOf(since, "read")[0] ?? "")?.[0];
-  const resolve = conflict ? [edit(path, conflict, BOTH), call("bash", { command: "git commit -a --no-edit" })] : [];
-  return {
-    did: `Resolved the conflict in ${path}, keeping both changes.`,
-    steps: [call("bash", { command }), call("read", { path }), ...resolve],
-  };
+function review(since) {
+  const [diff] = resultsOf(since, "git_read");
+  const range = /revisions (\w+\.\.\w+)/.exec(since[0].text)?.[1];
+  if (!range) return UNSCRIPTED;
+  if (!diff) return { text: "Reading the change.", calls: [call("git_read", { command: "diff", revisions: [range] })] };
+  return { text: diff.includes("Math.max") ? "I found no defect." : `In src/prices.js, ${DEFECT}.` };
 }
 
 export function fixerReply(agent, messages, checkPauseMs) {
-  const since = messages.slice(messages.findLastIndex(({ role, calls }) => role === "assistant" && !calls) + 1);
-  const task = since.find(({ role }) => role === "user").text;
-  const { did, steps } = plan(FIXES[agent], task, since) ?? {};
-  if (!steps) return { text: "I got your message. Being scripted, I can only acknowledge it." };
-  const checks = call("bash", { command: `node check.js ${checkPauseMs}` });
-  const next = [...steps, checks][since.filter(({ role }) => role === "tool").length];
-  if (next) return { text: next === checks ? "Running the checks." : "Working on it.", calls: [next] };
-  const count = (verdict) =>
-    resultsOf(since, "bash")
-      .at(-1)
-      .match(new RegExp(`^${verdict} `, "gm"))?.length ?? 0;
-  return { text: `${did}\n\n${count("ok")} checks passed and ${count("FAIL")} failed.` };
+  const isAnswer = ({ role, calls }) => role === "assistant" && !calls;
+  const since = messages.slice(messages.findLastIndex(isAnswer) + 1);
+  if (agent === "reviewer") return review(since);
+  const [path, oldText, newText, said] = EDITS[agent][messages.filter(isAnswer).length] ?? [];
+  if (!path) return UNSCRIPTED;
+  const [checks] = resultsOf(since, "bash");
+  if (resultsOf(since, "edit").length === 0)
+    return { text: "Working on it.", calls: [call("edit", { path, edits: [{ oldText, newText }] })] };
+  if (!checks)
+    return { text: "Running the checks.", calls: [call("bash", { command: `node check.js ${checkPauseMs}` })] };
+  const count = (verdict) => checks.match(new RegExp(`^${verdict} `, "gm"))?.length ?? 0;
+  return { text: `${said}\n\n${count("ok")} checks passed and ${count("FAIL")} failed.` };
 }

@@ -61,12 +61,9 @@ async function printOutcome(sandbox) {
   await say(sandbox, TASK, SUMMARY);
   await say(sandbox, FIX, FIXED);
   await say(sandbox, "/agents diff percent", "merges cleanly");
-  await say(sandbox, "/agents merge currency", "Merged");
-  await say(sandbox, "/agents merge percent", "Merged");
-  const conflict = await say(sandbox, "/agents merge floor", "@floor ");
-  await say(sandbox, `ask floor ${conflict.split("@floor ")[1].trim()}`, "/agents merge floor");
-  await say(sandbox, "/agents merge floor", "Merged");
-  for (const command of ["log --format=%s --no-merges", "branch", "worktree list"])
+  await say(sandbox, "/agents diff receipt", "It lands after");
+  await say(sandbox, "/agents merge percent receipt", "Merged subagents/receipt");
+  for (const command of ["log -2 --stat --format=%n[%G?]%x20%s", "branch", "worktree list"])
     process.stdout.write(`\n$ git ${command}\n${git(sandbox, ...command.split(" "))}`);
   return 0;
 }

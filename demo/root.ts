@@ -1,11 +1,11 @@
-/** The root's side of the script: three jobs, a follow-up, a summary, three fixes, and whatever the user types. */
+/** The root's side of the script: three jobs, a follow-up, a summary, a reviewed change, and whatever the user types. */
 import { call, textsOf, unanswered } from "./conversation.ts";
-import { FIXES } from "./fixers.ts";
+import { DEFECT, FIXES } from "./fixers.ts";
 
 export const TASK = "Have subagents map this project, list its TODOs and run its checks.";
 export const SUMMARY = "Here is what the subagents found.";
-export const FIX = "fix them";
-export const FIXED = "All three have reported, each on its own branch.";
+export const FIX = "fix it";
+export const FIXED = "The fix is reviewed, and the receipt builds on it.";
 
 const JOBS = [
   { name: "mapper", agent_type: "explore", prompt: "List the functions in src." },
@@ -16,11 +16,9 @@ const JOBS = [
 const FOLLOWING_UP = "mapper has already read the source, so I am asking it";
 const STEER = "Press ↓ to watch one. To steer one, type: `@tester name the checks that pass`";
 const ASK = "Press ↓ to read any agent's conversation. For a follow-up, type: `@mapper show total`";
-const OFFER = `To see three agents change the code at once, type: \`${FIX}\``;
-const LAND = [
-  "Read each with `/agents diff NAME`, and press alt+m there to merge it: `currency`, `percent`, then `floor`.",
-  "The last two conflict, so you will be offered to send one back to resolve that.",
-].join(" ");
+const OFFER = `To see agents fix that, review the fix and build on it, type: \`${FIX}\``;
+const LAND =
+  "Read the work with `/agents diff percent`, where → turns to the next. Then land it: `/agents merge percent receipt`";
 const QUIT = "To leave, type: `/quit`";
 const HELP = `I am a scripted model, and pass on only "tell NAME …" and "ask NAME …".\n\n- ${STEER}\n- ${ASK}\n- ${OFFER}\n- ${QUIT}`;
 
@@ -35,10 +33,8 @@ const section = (heading, { result }) => `**${heading}**: ${result}`;
 function answerUser(line) {
   if (line.trim().toLowerCase() === FIX) {
     return {
-      text: "Starting three `implement` agents. Each gets a worktree, with copies of node_modules and .env.",
-      calls: Object.entries(FIXES).map(([name, { prompt }]) =>
-        call("subagent", { name, agent_type: "implement", prompt }),
-      ),
+      text: "Handing out the fix, its review, and a step that needs it. The last two wait for the first.",
+      calls: Object.entries(FIXES).map(([name, job]) => call("subagent", { name, ...job })),
     };
   }
   const [, verb, name, prompt] = /^\s*(tell|ask)\s+(\w+)[\s:,]+(?:to\s+)?(\S.*)/is.exec(line) ?? [];
@@ -65,8 +61,17 @@ function answerFixers(reports, messages, interactive) {
     const again = (report) => `${section(report.name, report)}\n\nTo land it, type: \`/agents merge ${report.name}\``;
     return { text: reports.map(again).join("\n\n") };
   }
-  const busy = Object.keys(FIXES).filter((name) => !all.some((report) => report.name === name));
-  if (busy.length > 0) return { text: `Waiting for ${busy.join(" and ")}.` };
+  if (reports.some(({ result }) => result.includes(DEFECT))) {
+    return {
+      text: `The review found that ${DEFECT}. I am sending that back.`,
+      calls: [
+        call("ask_subagent", { name: "percent", prompt: `Fix this: ${DEFECT}.` }),
+        call("ask_subagent", { name: "reviewer", prompt: "Review it again." }),
+      ],
+    };
+  }
+  const isDone = all.some(({ name }) => name === "receipt") && all.some(({ result }) => result.includes("no defect"));
+  if (!isDone) return { text: "Waiting for the others." };
   return { text: [FIXED, ...(interactive ? [LAND] : all.map((report) => section(report.name, report)))].join("\n\n") };
 }
 

@@ -88,7 +88,7 @@ Feature: Keeping track of worktrees and branches
     And the file "/worktrees/lead/note.txt" holds "Changed"
     When "lead" answers "Merged."
     Then the root is given a report from "lead"
-    And the report's details include {"branch": "subagents/lead", "notes": ["It changed note.txt.", "Commit: lead / Do the job. / Merged. / false. Siblings: ."]}
+    And the report's details include {"branch": "subagents/lead", "notes": ["It changed note.txt.", "Commit: lead / Merged. / false. Siblings: ."]}
 
   @ISO06 @ISO06.1 @ISO06.3
   Scenario: The children of a worktree agent work in its worktree, or in one cut from it, unless they go elsewhere

@@ -29,7 +29,7 @@ Feature: Steering and stopping agents by hand
 
   @UX05 @UX05.2
   Scenario: A side chat takes a slot, and the parent is told why the agent is busy
-    Given the user's subagent settings are {"max_live_agents": 1}
+    Given the user's subagent settings are {"max_live_agents": 1, "max_queued_tasks": 0}
     And the root has an idle agent "a"
     When the user says "Why so?" in the window of "a"
     And the root asks "a" "More."

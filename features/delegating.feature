@@ -42,7 +42,7 @@ Feature: Delegating a task
 
   @TOOL07 @TOOL07.2
   Scenario: A busy agent and a full tree both answer with the status
-    Given the user's subagent settings are {"max_live_agents": 1}
+    Given the user's subagent settings are {"max_live_agents": 1, "max_queued_tasks": 0}
     And the root has delegated to "a"
     When the root asks "a" "More."
     Then the call fails with SUBAGENT_BUSY saying "- a (role: general): running"
@@ -53,7 +53,7 @@ Feature: Delegating a task
 
   @P03 @P03.1 @P03.3
   Scenario: Every status list gives each agent's role, and counts what it lists
-    Given the user's subagent settings are {"max_live_agents": 2}
+    Given the user's subagent settings are {"max_live_agents": 2, "max_queued_tasks": 0}
     And the root has an idle agent "mapper" as "explore"
     And the root has delegated to "fixer"
     When the root delegates to "scout" as "explore"

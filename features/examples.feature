@@ -33,7 +33,7 @@ Feature: The example files
     And the root has delegated to "b"
     And the root has delegated to "c"
     When the root delegates to "d"
-    Then the call fails with LIVE_AGENT_LIMIT saying "max_children_per_agent"
+    Then the result's details include {"status": "queued"}
 
   @RF06 @RF06.4
   Scenario: A dialog stays open for five minutes

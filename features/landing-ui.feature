@@ -34,6 +34,19 @@ Feature: The user lands an agent's work
         | merge   | Merged subagents/a into /work/app.         | merged    |
         | discard | Discarded subagents/a. To undo: git branch | discarded |
 
+    @LAND02 @LAND02.4
+    Scenario Outline: The user can <command> several agents at once, whatever their names
+      Given the root has delegated to "a b" as "implement"
+      And the file "/worktrees/a b/note.txt" holds "Changed"
+      And "a b" answers "Done."
+      When the user writes "/agents <command> a b, a"
+      Then what the user was told says "<told> subagents/a b…<told> subagents/a"
+
+      Examples:
+        | command | told      |
+        | merge   | Merged    |
+        | discard | Discarded |
+
     @WT10 @WT10.2
     Scenario: A merge in mid-turn does not prolong the root's turn
       Given the root is busy
@@ -161,6 +174,8 @@ Feature: The user lands an agent's work
       When the user presses the key Enter
       Then the screen says "note.txt…+  1 Changed"
       When the user presses the key M-m
+      And the screen says "Commit the work"
+      And the user presses the key Enter
       Then the screen says "Merged subagents/a-…→ · subagents/b-"
       When the user presses the key M-x
       And the user presses the key Enter
@@ -228,6 +243,8 @@ Feature: The user lands an agent's work
       Then the screen says "Discarded subagents/a-…To undo:…No agent is running"
       When the user types "!<git …><Enter>"
       And the user writes "/agents merge a"
+      And the screen says "Commit the work"
+      And the user presses the key Enter
       Then the file "/work/app/note.txt" says "Changed"
 
     @WT10 @WT10.2 @tui @extra
@@ -236,9 +253,12 @@ Feature: The user lands an agent's work
       And "a" answers "Done."
       And the user runs "echo 'note.txt filter=slow' > .git/info/attributes; git config filter.slow.smudge 'sleep 600'"
       When the user writes "/agents merge a"
+      And the screen says "Commit the work"
+      And the user presses the key Enter
       Then the screen says "Merging a…cancel"
       When the user presses the key Escape
       Then the screen says "The merge of a was cancelled"
+      And the file "/work/app/note.txt" says "Original"
       And Git has 1 of our branches and 0 worktrees
 
     @WT02 @WT02.7 @tui
@@ -275,12 +295,16 @@ Feature: The user lands an agent's work
       When the user writes "/agents diff a"
       Then the screen says "merges cleanly…+  1 From a"
       When the user presses the key M-m
+      And the screen says "Commit the work"
+      And the user presses the key Enter
       Then the screen says "Merged subagents/a-"
       When the user writes "/agents diff c"
       Then the screen says "merges cleanly…+  1 From c"
       When the user presses the key Escape
       And the user opens the window of "c"
       And the user presses the key M-m
+      And the screen says "Commit the work"
+      And the user presses the key Enter
       Then the screen says "Merged subagents/c-"
       When the user writes "/agents diff b"
       Then the screen says "It conflicts with main in note.txt.…+  1 From b"
@@ -292,12 +316,14 @@ Feature: The user lands an agent's work
       When the user writes "/agents merge b"
       And the user presses the key Enter
       Then the conversation sent for "b" says "Resolve the conflicts with main."
-      When "b" runs "git -c user.name=b -c user.email=b@example.invalid merge main; echo Both > note.txt; git add note.txt"
+      When "b" runs "git merge main; echo Both > note.txt"
       And "b" answers "Resolved."
       Then the root is given a report from "b" saying "Resolved.…merges cleanly"
       And the conversation sent for the root says 'The user merged the branch of "a"…The user merged the branch of "c"'
       When the user presses the keys Down
       And the user presses the keys Down M-m
+      And the screen says "Commit the work"
+      And the user presses the key Enter
       Then the screen says "Merged subagents/b-"
       When the user runs "cat note.txt lib/code.txt; git status --porcelain"
       Then what the user's command printed is:

@@ -9,17 +9,17 @@ Feature: Landing an agent's work
       And the user's subagent settings are {"toolset": "full"}
 
     @WT09 @WT09.1 @real
-    Scenario: The commit's subject comes from the task, and its body from the report
-      Given the root calls subagent with {"name": "a", "prompt": "## Fix the note's spelling. Take care.\nIt is in note.txt.", "agent_type": "writer"}
+    Scenario: The commit on the agent's branch has its reply as the message, and never the prompt
+      Given the user runs "git config --unset user.email"
+      And the root calls subagent with {"name": "a", "prompt": "## Fix the note's spelling. Take care.\nIt is in note.txt.", "agent_type": "writer"}
       And "a" runs "echo Changed > note.txt"
-      When "a" answers "# Fixed\nTwo words were wrong."
+      When "a" answers "# Correct the note\nTwo words were wrong."
       And the root is given a report from "a"
       And the user runs "git log -1 --format=%B $(git branch --list 'subagents/*')"
       Then what the user's command printed is:
         """
-        Fix the note's spelling
+        Correct the note
 
-        # Fixed
         Two words were wrong.
 
         Subagent: a
@@ -29,8 +29,7 @@ Feature: Landing an agent's work
 
     @WT09 @WT09.2 @WT09.3 @WT10 @WT10.4 @WT10.5 @real
     Scenario: Of three agents two conflict; one resolves it, and all three land
-      Given the user runs "git config user.name user && git config user.email user@example.invalid"
-      And "a" has changed "note.txt" in its worktree
+      Given "a" has changed "note.txt" in its worktree
       And "c" has changed "lib/code.txt" in its worktree
       And the root has delegated to "b" as "writer"
       And "b" runs "echo From b > note.txt"
@@ -168,7 +167,7 @@ Feature: Landing an agent's work
       Given the root has delegated to "b" as "writer"
       And the root has delegated to "plain"
       When the user writes "/agents stop a"
-      Then the root is given a report from "a" saying "Commit: a / Do the job. /  / true. Siblings: b."
+      Then the root is given a report from "a" saying "Commit: a /  / true. Siblings: b."
 
     @WT06 @WT06.3
     Scenario: Removing an agent names its unmerged branch

@@ -215,8 +215,8 @@ Feature: Past work
       Then what the user was told says "Merged branches: 1 item\n  subagents/a-…Kept-aside files…: 1 item, 7 B\n  result.out"
       When the user chooses "All of it"
       Then what the user was told says "Removed 2 items"
-      When the user runs "git for-each-ref --format='%(refname)' refs/heads/subagents; find /home/user/.pi/agent/subagents -name '*.out'; git log --all --format=%an -- note.txt"
-      Then what the user's command printed says "subagents/b-…other.out…pi-subagent-tree"
+      When the user runs "git for-each-ref --format='%(refname)' refs/heads/subagents; find /home/user/.pi/agent/subagents -name '*.out'; git log --all --format=%B -- note.txt"
+      Then what the user's command printed says "subagents/b-…other.out…Subagent: a"
       And what the user's command printed does not say "subagents/a-"
       And what the user's command printed does not say "result.out"
 

@@ -205,7 +205,7 @@ Feature: A process per agent
 
   @ISO04 @real
   Scenario: Processes and in-process children nest, under the root's limits and lock
-    Given the user's subagent settings are {"max_live_agents": 3}
+    Given the user's subagent settings are {"max_live_agents": 3, "max_queued_tasks": 0}
     And the user has the role "far" with "isolation: process\nallowSubagents: true"
     And the user has the role "near" with "allowSubagents: true"
     And the root has delegated to "a" as "far"

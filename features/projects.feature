@@ -100,7 +100,7 @@ Feature: Delegating across projects
 
   @A12 @A12.2 @S14 @S14.1 @S14.3
   Scenario: The live limit is the root's project's, and counts every level
-    Given the user's subagent settings are {"max_live_agents": 1}
+    Given the user's subagent settings are {"max_live_agents": 1, "max_queued_tasks": 0}
     And the project "/work/app" has the subagent settings {"max_live_agents": 2, "external_directory": ["/work/b"]}
     And the project "/work/b" has the subagent settings {"max_live_agents": 99}
     And the root has delegated to "b" in "/work/b"
@@ -112,7 +112,7 @@ Feature: Delegating across projects
 
   @A12 @A12.2 @S14 @S14.3
   Scenario: A key that only the user's file sets still holds
-    Given the user's subagent settings are {"max_children_per_agent": 1}
+    Given the user's subagent settings are {"max_children_per_agent": 1, "max_queued_tasks": 0}
     And the root has delegated to "b" in "/work/b"
     And "b" has delegated to "x"
     When the root delegates to "second"

@@ -111,7 +111,7 @@ Feature: Each provider's API
     And "a" has changed "note.txt" in its worktree
     And "a" answers "Done."
     And the root is given a report from "a"
-    When the user runs the report's merge command
+    When the user merges the report's branch with Git
     And the root has asked "a" "Again."
     Then the conversation sent for "a" says "Again.…had been merged"
     When "a" answers "Done again."

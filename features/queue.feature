@@ -116,12 +116,12 @@ Feature: The queue
     And the store holds 3 histories
 
   @FAN02 @FAN02.2
-  Scenario: The default toolset has no queue, unless the setting gives it one
-    Given the user's subagent settings are {"max_live_agents": 2}
+  Scenario: The default toolset has a queue too, unless the setting turns it off
+    Given the user's subagent settings are {"max_live_agents": 2, "max_queued_tasks": 0}
     And the root has 2 running agents
     When the root delegates to "c"
     Then the call fails with LIVE_AGENT_LIMIT saying "All 2 slots"
-    When the user's subagent settings are {"max_live_agents": 2, "max_queued_tasks": 5}
+    When the user's subagent settings are {"max_live_agents": 2}
     And the user writes "/reload"
     And the root delegates to "c"
     Then the result's details include {"status": "queued"}
@@ -252,7 +252,7 @@ Feature: The queue
 
   @FAN02 @FAN02.2
   Scenario: With no queue, leads may take every slot
-    Given the user's subagent settings are {"max_live_agents": 2}
+    Given the user's subagent settings are {"max_live_agents": 2, "max_queued_tasks": 0}
     And the root has delegated to "one" as "lead"
     When the root delegates to "two" as "lead"
     Then "two" is calling its model

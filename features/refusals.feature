@@ -27,7 +27,7 @@ Feature: Refusals say what to do next
 
   @A12 @A12.2
   Scenario Outline: A limit on live agents, which those at rest do not count towards
-    Given the user's subagent settings are {"<limit>": 2}
+    Given the user's subagent settings are {"<limit>": 2, "max_queued_tasks": 0}
     And the root has an idle agent "a"
     And the root has 2 running agents
     When the root delegates to "b"

@@ -120,7 +120,7 @@ Feature: Agents go on through a reload
   Scenario: New tasks get the new roles and settings, and refusals keep their codes
     Given the root has delegated to "a"
     And the user has the role "fresh" with "description: New"
-    And the user's subagent settings are {"max_live_agents": 2}
+    And the user's subagent settings are {"max_live_agents": 2, "max_queued_tasks": 0}
     When the user writes "/reload"
     And the root delegates to "b" as "missing"
     Then the call fails with AGENT_TYPE_NOT_FOUND

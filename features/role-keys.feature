@@ -79,7 +79,7 @@ Feature: What each role key does
 
   @RF01 @RF01.7 @RF05 @RF05.1 @RF05.2 @fake
   Scenario: allowSubagents nests in one directory under the limits, or makes any child a leaf
-    Given the user's subagent settings are {"max_depth": 2, "max_live_agents": 3}
+    Given the user's subagent settings are {"max_depth": 2, "max_live_agents": 3, "max_queued_tasks": 0}
     And the trusted project "/work/app" allows "/work/b"
     And the user has the role "lead" with "allowSubagents: true"
     And the user has the role "leaf" with "allowSubagents: false"

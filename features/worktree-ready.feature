@@ -51,7 +51,8 @@ Feature: A worktree that is ready to work in
 
   @WT02 @WT02.1 @extra
   Scenario Outline: .worktreeinclude, saved <how>, chooses among the ignored files
-    Given the file "/work/app/local/db.json" holds "{}"
+    Given the user's subagent settings are {"worktree_base": "head"}
+    And the file "/work/app/local/db.json" holds "{}"
     And the file "/work/app/local/huge.bin" holds "Huge"
     And the file "/work/app/draft.json" holds "Not ignored"
     And the user runs "printf '<bytes>' > .worktreeinclude"
@@ -74,8 +75,7 @@ Feature: A worktree that is ready to work in
     And "a" answers "Done."
     Then the root is given a report from "a" saying "note.txt…1 file changed"
     And the report does not say "local"
-    When the file "/work/app/node_modules/later.js" holds "Later"
-    And the root has asked "a" "Again."
+    When the root has asked "a" "Again."
     And "a" runs "cat local/out lock.txt; ls node_modules | xargs"
     Then the result says "Built…Lock…dep mark"
     And the file "/work/runs" says "KEY=1" once
@@ -150,20 +150,20 @@ Feature: A worktree that is ready to work in
 
   @WT03 @WT03.1 @WT03.2
   Scenario: With the working base the agent sees uncommitted work, and only its own changes land
-    Given the user's subagent settings are {"worktree_base": "working", "toolset": "full"}
+    Given the user's subagent settings are {"toolset": "full"}
     And the user runs "echo Unsaved > note.txt; echo Staged > staged.txt; git add staged.txt; echo Untracked > new.txt"
     And the root has delegated to "a" as "implement"
     When "a" runs "cat note.txt staged.txt new.txt; echo Changed > lib/code.txt"
     Then the result says "Unsaved…Staged…Untracked"
     When "a" answers "Done."
-    Then the root is given a report from "a" saying "lib/code.txt…1 file changed…merges cleanly…cherry-pick"
+    Then the root is given a report from "a" saying "lib/code.txt…1 file changed…merges cleanly"
     And the report does not say "could not see"
     When the root calls merge_subagent with {"name": "a"}
     And the call succeeds
     And the user runs "git log --format=%s --name-only -2 | xargs; git status --porcelain"
     Then what the user's command printed is:
       """
-      Do the job lib/code.txt Tests .gitignore test.js
+      Update lib/code.txt lib/code.txt Tests .gitignore test.js
        M note.txt
       A  staged.txt
       ?? new.txt
@@ -172,8 +172,7 @@ Feature: A worktree that is ready to work in
 
   @WT03 @WT03.2 @extra
   Scenario: With the working base, an agent that changes nothing leaves nothing
-    Given the user's subagent settings are {"worktree_base": "working"}
-    And the file "/work/app/note.txt" holds "Unsaved"
+    Given the file "/work/app/note.txt" holds "Unsaved"
     And the root has an idle agent "a" as "implement"
     Then the report says "It left no changes"
     And Git has 0 of our branches and 0 worktrees
@@ -217,7 +216,6 @@ Feature: A worktree that is ready to work in
   @FAN08 @FAN08.3
   Scenario Outline: The evidence has the files that a task's shell changed, and not those of <others>
     Given the user's subagent settings are {"worktree_setup": "<setup>"}
-    And the user runs "git config user.name user && git config user.email user@example.invalid"
     And the root has delegated to "a" as "implement"
     And the root has delegated to "b" as "implement"
     When "a" runs "echo Changed > note.txt; echo First > first.txt"

@@ -5,7 +5,6 @@ Feature: A worktree loses no work, and invents none
   Background:
     Given "/work/app" is a Git repository in which "note.txt" and "lib/code.txt" are committed
     And the user has the role "writer" with "isolation: worktree"
-    And the user runs "git config user.name user && git config user.email user@example.invalid"
 
   Rule: Commits and stash entries stay reachable
 
@@ -215,7 +214,7 @@ Feature: A worktree loses no work, and invents none
     And "a" has changed "note.txt" in its worktree
     And "a" answers "Done."
     And the root is given a report from "a" saying "1 file changed"
-    When the user runs the report's merge command
+    When the user merges the report's branch with Git
     And the user runs "cd /work/lib; echo Bumped > one.txt; git commit -qam Bump; cd /work/app; git -C sub pull -q; git commit -qam Bump"
     And the root has asked "a" "Again."
     And "a" runs "cat sub/one.txt"
@@ -257,7 +256,7 @@ Feature: A worktree loses no work, and invents none
       When "a" runs "<command>"
       And "a" answers "Done."
       Then the root is given a report from "a" saying "note.txt…<said>"
-      When the user runs the report's merge command
+      When the user merges the report's branch with Git
       And the user runs "cat node_modules/dep.js .env; git ls-files | xargs"
       Then what the user's command printed says "Mine…KEY=1….gitignore <files> note.txt"
 
@@ -265,7 +264,7 @@ Feature: A worktree loses no work, and invents none
         | does                          | command                                                      | said                            | files  |
         | links the user's folder in    | rm -r node_modules; ln -s /work/app/node_modules .           | 1 file changed                  | lib/code.txt |
         | stops ignoring the copies     | echo > .gitignore                                            | 2 files changed                 | lib/code.txt |
-        | commits links of its own      | ln -s ../out up; ln -s /work abs; ln -s lib inside; git add -A; git commit -qm Links | not committed: abs -> /work, up | inside lib/code.txt |
+        | commits links of its own      | ln -s ../out up; ln -s /work abs; ln -s lib inside; git add -A; git commit -qm Links | left out: abs -> /work, up | inside lib/code.txt |
 
     @WT07 @WT07.1 @extra
     Scenario: A copy that the agent commits itself does not land, even in the history
@@ -280,7 +279,7 @@ Feature: A worktree loses no work, and invents none
 
     @WT07 @WT07.3 @WT07.4
     Scenario: Ignored files that may be work are kept aside, named, and there again for the next task
-      When "a" runs "git checkout note.txt; echo A plan > lib/plan.md; echo NEW=2 >> .env; mkdir __pycache__; touch __pycache__/a"
+      When "a" runs "git checkout note.txt; echo A plan > lib/plan.md; echo NEW=2 >> .env; mkdir __pycache__; touch __pycache__/a.pyc"
       And "a" answers "Done."
       Then the root is given a report from "a" saying "may be work are kept in /home/user/.pi/agent/subagents/branches/…/kept: .env, lib/plan.md"
       And the report does not say "pycache"
@@ -326,7 +325,7 @@ Feature: A worktree loses no work, and invents none
       And the user runs "<after>; git checkout -q old"
       When "a" runs "git commit -qam Work; git <update> main; ln -s /work/app/lib its; git add its; git commit -qm Its; git branch backup"
       And "a" answers "Done."
-      Then the root is given a report from "a" saying "were not committed: its -> /work/app/lib"
+      Then the root is given a report from "a" saying "were left out: its -> /work/app/lib"
       When the user runs "git checkout -q main; git merge -q --no-edit $(git branch --list 'subagents/*'); git ls-files | xargs"
       Then what the user's command printed says "lib/code.txt mine note.txt"
 
@@ -359,10 +358,10 @@ Feature: A worktree loses no work, and invents none
         | merge --no-edit |
 
     @WT07 @WT07.1 @extra
-    Scenario: A set-up that must run again on a branch with work has its changes named
+    Scenario: What a set-up changes when it must run again on a branch with work is not work either
       Given "a" answers "Done."
       And the root is given a report from "a"
       When the user runs "rm -r /home/user/.pi/agent/subagents/branches/*/parked"
       And the root has asked "a" "Again."
       And "a" answers "Done again."
-      Then the root is given a report from "a" saying "Done again.…worktree_setup ran again…lock.txt"
+      Then the root is given a report from "a" saying "Done again.…note.txt…1 file changed"

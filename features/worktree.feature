@@ -14,12 +14,12 @@ Feature: A worktree per agent
     When "a" calls write with {"path": "note.txt", "content": "From a\n"}
     And "b" runs "echo From b > note.txt; echo new > new.txt"
     And "b" answers "Done."
-    Then the root is given a report from "b" saying "branch subagents/b-…new.txt…note.txt…2 files changed…git -C /work/app merge subagents/b-"
+    Then the root is given a report from "b" saying "branch subagents/b-…new.txt…note.txt…2 files changed…/agents merge b"
     When "a" answers "Done."
     Then the root is given a report from "a" saying "branch subagents/a-…note.txt…1 file changed"
     And the checkout is as it was committed
     And Git has 2 of our branches and 0 worktrees
-    When the user runs the report's merge command
+    When the user merges the report's branch with Git
     Then the file "/work/app/note.txt" says "From a"
 
   @ISO06 @ISO06.3 @real
@@ -55,7 +55,7 @@ Feature: A worktree per agent
     Given the root has delegated to "a" as "writer"
     When "a" runs "echo A > note.txt; echo new > new.txt"
     And "a" answers "Done."
-    Then the screen says "is not merged:…\n  new.txt…\n  note.txt…\n  2 files changed…\n To merge it"
+    Then the screen says "is not merged:…\n  new.txt…\n  note.txt…\n  2 files changed…\n To land it: /agents merge a"
 
   @ISO06 @ISO06.1 @real @tui @extra
   Scenario: The list shows an unmerged branch, and a side chat cannot take a worktree's child into the checkout
@@ -82,9 +82,11 @@ Feature: A worktree per agent
     Then the root is given a report from "a" saying "lib/code.txt"
 
   @ISO06 @ISO06.4 @real
-  Scenario: The report warns of uncommitted changes that the child could not see
-    Given the file "/work/app/note.txt" holds "Unsaved"
+  Scenario: With the last commit as its base, the child is told of the uncommitted changes that it cannot see
+    Given the user's subagent settings are {"worktree_base": "head"}
+    And the file "/work/app/note.txt" holds "Unsaved"
     And the root has delegated to "a" as "writer"
+    Then the conversation sent for "a" says "/work/app had uncommitted changes"
     When "a" runs "cat note.txt"
     Then the result does not say "Unsaved"
     When "a" answers "Done."
@@ -107,7 +109,7 @@ Feature: A worktree per agent
     When the root delegates to "<name>" as "writer"
     And "<name>" runs "echo Changed > note.txt"
     And "<name>" answers "Done."
-    Then the root is given a report from "<name>" saying "merge subagents/<branch>-"
+    Then the root is given a report from "<name>" saying "branch subagents/<branch>-"
     And the checkout is as it was committed
 
     Examples:
@@ -171,7 +173,7 @@ Feature: A worktree per agent
       | touch $(git rev-parse --git-dir)/index.lock        | index.lock       |
       | git checkout -q -b fix                             | left its branch for fix |
       | git update-index --skip-worktree note.txt          | Git overlooks…note.txt |
-      | mkdir sub; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),sub; echo x > sub/x | submodule…sub |
+      | mkdir sub; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),sub; echo x > sub/x; git config -f .gitmodules submodule.sub.path sub | submodule…sub |
       | git -c user.name=a -c user.email=a@b stash; echo Other > note.txt; git add -A; git stash pop | conflicts…note.txt |
 
   @ISO07 @ISO07.3 @real @extra
@@ -192,7 +194,7 @@ Feature: A worktree per agent
 
     Examples:
       | acts                            | told             |
-      | runs the report's merge command | had been merged  |
+      | merges the report's branch with Git | had been merged  |
       | runs "git merge --squash $(git branch --list 'subagents/*')" | had been merged  |
       | runs "git branch -D $(git branch --list 'subagents/*')" | had been deleted |
 
@@ -201,7 +203,7 @@ Feature: A worktree per agent
     Given "a" has changed "note.txt" in its worktree
     And "a" answers "Done."
     And the root is given a report from "a"
-    When the user runs the report's merge command
+    When the user merges the report's branch with Git
     And the user writes "/agents"
     Then what the user was told says "a (writer): done"
     And what the user was told does not say "unmerged"

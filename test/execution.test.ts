@@ -19,7 +19,7 @@ function setUp(role = {}, settings = {}, toolLimits = undefined) {
     role: () => ({ id: "r", ...role }),
     enter: async (cwd) => ({ cwd, external: cwd !== "/app", delegation: () => mandate, worktreeSettings: () => ({}) }),
   };
-  const config = { settings: { ...DEFAULTS, ...settings }, mandate, maxQueuedTasks: 9, toolLimits };
+  const config = { settings: { ...DEFAULTS, ...settings }, mandate, toolLimits };
   const worktrees = {
     branchFor: async (name) => ({ name }),
     survey: async () => [],

@@ -5,10 +5,9 @@ import { Commands } from "../src/tree/commands.ts";
 
 const branch = (name) => ({ name, target: "/work/app", worktree: `/worktrees/${name}` });
 
-/** "a" has a branch and has had these tasks, "new" has no history yet, and "old" is a stray. */
-function requestFor(whose, firstLines = []) {
-  const tasks = firstLines.map((firstLine) => ({ firstLine }));
-  const root = rootOf([{ name: "a", record: { state: "idle", branch: branch("a") }, tasks, children: [] }]);
+/** "a" has a branch, "new" has no history yet, and "old" is a stray. */
+function requestFor(whose) {
+  const root = rootOf([{ name: "a", record: { state: "idle", branch: branch("a") }, tasks: [], children: [] }]);
   new Agent(root, "new", { id: "general" }).reserve(undefined);
   const services = {
     branches: { strays: [{ branch: branch("old") }] },
@@ -20,13 +19,12 @@ function requestFor(whose, firstLines = []) {
 }
 
 test.each([
-  { whose: ["a"], tasks: ["One", "Two", "Three"], agent: "a", task: "Three", isStray: false },
-  { whose: ["a"], tasks: [], agent: "a", task: "", isStray: false },
-  { whose: { stray: "old" }, tasks: [], agent: "old", task: "", isStray: true },
-])("WT10.4: what a kill left of $agent is committed as unfinished, under the task $task", async (row) => {
-  const { whose, tasks, agent, task, isStray } = row;
-  const summary = { agent, task, report: "", isUnfinished: true };
-  expect(await requestFor(whose, tasks)).toMatchObject({ checkout: "/work/app", summary, isStray });
+  { whose: ["a"], agent: "a", isStray: false },
+  { whose: { stray: "old" }, agent: "old", isStray: true },
+])("WT10.4: what a kill left of $agent is committed as unfinished", async (row) => {
+  const { whose, agent, isStray } = row;
+  const summary = { agent, report: "", isUnfinished: true };
+  expect(await requestFor(whose)).toMatchObject({ checkout: "/work/app", summary, isStray });
 });
 
 test.each([

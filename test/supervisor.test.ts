@@ -36,7 +36,7 @@ function setUp({ onMount = () => {}, settings = {}, ...more } = {}) {
     role: (id) => ({ id, allowSubagents: id === "lead" }),
     enter: async () => ({ cwd: "/work/app", delegation: () => mandate }),
   };
-  const config = { settings: { max_depth: 3, max_live_agents: 2, ...settings }, mandate, maxQueuedTasks: 1, ...more };
+  const config = { settings: { max_depth: 3, max_live_agents: 2, max_queued_tasks: 1, ...settings }, mandate, ...more };
   const toolsFor = (commands) => ({ specs: () => [], call: (use) => use(commands) });
   const compileSchema = async () => () => undefined;
   const supervisor = new Supervisor({ clock, store, wording: { letters: () => [] }, compileSchema, toolsFor }, config);

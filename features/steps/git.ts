@@ -1,4 +1,4 @@
-/** The user's shell and repository. The sandbox's Git has no identity, so only the user's own commands are given one. */
+/** The user's shell and repository. The user's own commands have an identity outside their repository too. */
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
 import fs from "node:fs";
@@ -22,13 +22,16 @@ When("the user runs {string}", function (command) {
   this.printed = shell(this, command);
 });
 
-When("the user runs the report's merge command", function () {
-  shell(this, /git -C .*/.exec(this.report.content)[0]);
+When("the user merges the report's branch with Git", function () {
+  shell(this, `git merge --no-edit ${this.report.details.branch}`);
 });
 
 Given("{string} is a Git repository in which {string} and {string} are committed", function (directory, one, two) {
   for (const file of [one, two]) this.write(`${directory}/${file}`, "Original\n");
-  const commit = "git init -q -b main && git config user.useConfigOnly true && git add -A && git commit -qm Commit";
+  const identity = ["useConfigOnly true", "name user", "email user@example.invalid"].map(
+    (it) => `git config user.${it}`,
+  );
+  const commit = ["git init -q -b main", ...identity, "git add -A", "git commit -qm Commit"].join(" && ");
   this.commit = shell(this, `cd "${directory}" && ${commit} && git rev-parse HEAD`);
 });
 

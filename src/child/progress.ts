@@ -5,10 +5,11 @@ import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import { beyond, fromPiUsage, NO_USAGE, piUsage, sum, type ToolUse, type Usage } from "../model/task.ts";
 import { guardRequests } from "../pi-compat/requests.ts";
 import { FILE_WRITERS, SHELLS } from "../pi-compat/rules.ts";
+import { realPath } from "../process/environment.ts";
 import { isInside } from "../shared/fs.ts";
 import { digestOf, field, oneLine, textOf } from "../shared/text.ts";
 import type { Link, MountSpec } from "../tree/session-port.ts";
-import { fileMeant, realPath } from "./worktree-guard.ts";
+import { fileMeant } from "./worktree-guard.ts";
 
 /**
  * Tells the link what the session uses, and asks it before each request. Returns a function that brings the usage up

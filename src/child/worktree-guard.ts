@@ -1,14 +1,14 @@
 /** Keeps a child in a worktree from reaching the user's checkout by mistake. No sandbox: a shell can go anywhere. */
 import fs from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
-import { createEditTool, createWriteTool, type ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { delimiter, join, relative } from "node:path";
+import { createEditTool, createWriteTool, type ExtensionAPI, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { Git } from "../git/git.ts";
 import { noteStash } from "../git/rescue.ts";
 import { messageOf } from "../model/errors.ts";
 import { FILE_WRITERS, SHELLS } from "../pi-compat/rules.ts";
-import { GIT_REDIRECTS } from "../process/processes.ts";
+import { environmentChanges, realPath } from "../process/environment.ts";
 import { isInside } from "../shared/fs.ts";
-import { field } from "../shared/text.ts";
+import { field, shellWord } from "../shared/text.ts";
 import type { WorktreePaths } from "../tree/git-port.ts";
 
 const STASH_MS = 5_000;
@@ -35,19 +35,35 @@ async function whyRefused(place: WorktreePaths, tool: string, typed: string): Pr
   }
 }
 
+/** The statements that go before a shell command. Empty if it can have the environment that Pi gives it. */
+function settingEnvironment(place: WorktreePaths, shell: string): string {
+  const statements = Object.entries(environmentChanges(place)).map(([name, changed]) => {
+    // Pi adds its own folder to the PATH, for the tools that it has downloaded.
+    const value = name === "PATH" ? `${join(getAgentDir(), "bin")}${delimiter}${changed}` : changed;
+    if (shell !== "bash")
+      return `$env:${name}=${value === undefined ? "$null" : `'${value.replace(/['‘-‛]/g, "$&$&")}'`}; `;
+    if (value === undefined) return `unset ${name}; `;
+    const isWindowsList = name === "PATH" && process.platform === "win32";
+    return `export ${name}=${isWindowsList ? `"$(cygpath -p ${shellWord(value)})"` : shellWord(value)}; `;
+  });
+  return statements.join("");
+}
+
 export function guardWorktree(pi: ExtensionAPI, place: WorktreePaths): void {
-  const inherited = GIT_REDIRECTS.filter((name) => name in process.env);
+  const asWritten = new WeakMap<object, string>();
+  // Later handlers, and so the evidence, see the command as the model wrote it.
+  pi.on(
+    "tool_result",
+    ({ input }) => void (asWritten.has(input) && Object.assign(input, { command: asWritten.get(input) })),
+  );
   pi.on("tool_call", async ({ toolName, input }, { signal }) => {
     const [path, command] = [field(input, "path"), field(input, "command")];
     const reason =
       FILE_WRITERS.includes(toolName) && typeof path === "string" && (await whyRefused(place, toolName, path));
     if (reason) return { block: true, reason };
     if (!SHELLS.includes(toolName) || typeof command !== "string") return undefined;
-    if (inherited.length > 0) {
-      const unset =
-        toolName === "bash" ? `unset ${inherited.join(" ")}` : inherited.map((name) => `$env:${name}=$null`).join("; ");
-      Object.assign(input, { command: `${unset}; ${command}` });
-    }
+    asWritten.set(input, command);
+    Object.assign(input, { command: `${settingEnvironment(place, toolName)}${command}` });
     // The user may have stashed something since the task began.
     if (command.includes("stash")) {
       const git = new Git({ signal: signal ?? new AbortController().signal, timeoutMs: STASH_MS });
@@ -59,17 +75,6 @@ export function guardWorktree(pi: ExtensionAPI, place: WorktreePaths): void {
 
 // Which file a call to `edit` or `write` is about. Pi's reading of a path differs by version and platform, so we run
 // its own tool, with file operations that only note the path.
-
-const MAX_LINKS = 40;
-
-/** The path with every link followed, even if its end does not exist yet. */
-export function realPath(path: string, links = 0): string {
-  if (fs.existsSync(path)) return fs.realpathSync.native(path);
-  if (dirname(path) === path) return path;
-  const real = join(realPath(dirname(path), links), basename(path));
-  const isLink = links < MAX_LINKS && fs.lstatSync(real, { throwIfNoEntry: false })?.isSymbolicLink();
-  return isLink ? realPath(resolve(dirname(real), fs.readlinkSync(real)), links + 1) : real;
-}
 
 /** Resolves to its real path. Rejects if the path cannot be followed. */
 export async function fileMeant(tool: string, path: string, cwd: string): Promise<string> {

@@ -4,10 +4,11 @@ import { basename, join } from "node:path";
 import { type Static, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import { Branch } from "../model/agent.ts";
+import type { Place } from "../process/environment.ts";
 import { ifMissing, replaceFile } from "../shared/fs.ts";
 import { isRecord, shellWord } from "../shared/text.ts";
 import { storeError, storePath } from "../store/paths.ts";
-import type { Leftover } from "../tree/git-port.ts";
+import { type Leftover, WorktreeSettings } from "../tree/git-port.ts";
 import { type Checkout, currentBranch, type Git } from "./git.ts";
 
 const paths = Type.Array(Type.String());
@@ -19,19 +20,21 @@ const paths = Type.Array(Type.String());
  */
 const Stage = Type.Enum(["half-made", "whole", "merged"]);
 
-/** The commit after which the agent's own work begins. */
+/** What `work.ts` measures the agent's work from. */
 const Base = Type.Object({
   commit: Type.String(),
-  /** It has the user's uncommitted work, or what the set-up changed, and must not land. */
-  isOurs: Type.Boolean(),
-  /** What it was before the set-up added to it. After a kill, the branch may still be there. */
-  former: Type.Optional(Type.String()),
+  /** The branch's tip when this was worked out. */
+  tip: Type.Optional(Type.String()),
+  /** The commits that the agent has made. */
+  made: Type.Optional(paths),
 });
 
-/** What copying and the set-up put into the worktree, and when they were done. */
 const Copies = Type.Object({
+  /** What copying and the set-up put into the worktree, and when they were done. */
   paths,
   at: Type.Number(),
+  /** What was copied from the checkout, and when that began. */
+  sources: Type.Optional(Type.Object({ paths, at: Type.Number() })),
   /** The `worktree_setup` that has run, and whether it changed files that Git does not ignore. */
   setUp: Type.Optional(Type.Object({ command: Type.String(), isInBase: Type.Boolean() })),
 });
@@ -41,32 +44,41 @@ const Facts = Type.Object({
   /** Absent until its first task. */
   branch: Type.Optional(Branch),
   base: Type.Optional(Base),
+  /** The agent whose work it was given as `base`. */
+  buildsOn: Type.Optional(Type.Object({ name: Type.String(), branch: Branch })),
+  /** When the branch was last cut, and when that of the work which it builds on was. They tell two pieces of work apart. */
+  cutAt: Type.Optional(Type.Number()),
+  belowCutAt: Type.Optional(Type.Number()),
+  /** The branch of the lead whose worktree it was cut from. */
+  parent: Type.Optional(Type.String()),
   /** The process whose task has it open. */
   usedBy: Type.Optional(Type.Integer()),
   copies: Copies,
   /** What was moved out of the worktree: to `parked/` if it can be made again, and to `kept/` if it may be work. */
   parked: paths,
   kept: paths,
+  /** Sentences that say where the commits are that it made in submodules. */
+  inSubmodules: Type.Optional(paths),
+
+  // A merge needs the rest, also in a session that does not have the agent.
+  settings: Type.Optional(WorktreeSettings),
+  verify: Type.Optional(Type.String()),
+  verifiedTree: Type.Optional(Type.String()),
+  /** Its reply to the first task that completed on this branch, or to the first after a hook refused the message. */
+  reply: Type.Optional(Type.String()),
+  message: Type.Optional(Type.Enum(["refused", "rewritten"])),
+  /** Written just before a commit lands, so that after a kill the work is known to be merged. */
+  landed: Type.Optional(Type.Object({ tip: Type.String(), commit: Type.String() })),
 });
 type Facts = Static<typeof Facts>;
 
 /** Reads the flat form, which had no `stage`. A missing file reads as an empty one of those. */
 function upgraded(stored: unknown): unknown {
   if (!isRecord(stored) || "stage" in stored) return stored;
-  const {
-    isHalfMade,
-    wasMerged,
-    cutFrom,
-    hasBase = false,
-    formerBase,
-    provided = [],
-    providedAt = 0,
-    setUp,
-    ...rest
-  } = stored;
+  const { isHalfMade, wasMerged, cutFrom, provided = [], providedAt = 0, setUp, ...rest } = stored;
   return {
     stage: wasMerged ? "merged" : isHalfMade ? "half-made" : "whole",
-    base: cutFrom && { commit: cutFrom, isOurs: hasBase, former: formerBase },
+    base: cutFrom && { commit: cutFrom },
     copies: { paths: provided, at: providedAt, setUp },
     parked: [],
     kept: [],
@@ -120,6 +132,9 @@ export interface Context {
   agentDir: string;
   branch: Branch;
   checkout: Checkout;
+  /** The roots of the user's checkout, and then of each worktree above this one. */
+  checkouts: string[];
+  signal: AbortSignal;
   state: BranchState;
   /** For short work that reads or changes the list of worktrees. Git fails if it meets the half-made entry of another. */
   inTurn<T>(work: () => Promise<T>): Promise<T>;
@@ -132,9 +147,28 @@ export function gitDirOf({ checkout, branch }: Context): string {
   return join(checkout.repository, "worktrees", basename(branch.worktree));
 }
 
+/** The same for another agent's branch, to read it. */
+export async function contextOf(context: Context, branch: Branch): Promise<Context> {
+  return { ...context, branch, state: await BranchState.read(context.agentDir, branch) };
+}
+
+/** The branches of the leads above this branch's agent. */
+export async function parentsOf(agentDir: string, name: string): Promise<string[]> {
+  const parent = (await BranchState.read(agentDir, { name }).catch(() => undefined))?.facts.parent;
+  return parent ? [parent, ...(await parentsOf(agentDir, parent))] : [];
+}
+
+export const placeOf = ({ branch, checkouts }: Context): Place => ({ root: branch.worktree, checkouts });
+
+/** A file watcher may have made the empty folders of a worktree again. */
+export function holdsFiles(folder: string): boolean {
+  const entries = fs.existsSync(folder) ? fs.readdirSync(folder, { withFileTypes: true }) : [];
+  return entries.some((entry) => !entry.isDirectory()) || entries.some(({ name }) => holdsFiles(join(folder, name)));
+}
+
 /** Whether the worktree's folder is there and may hold work. */
 export const mayHoldWork = ({ state, branch }: Context): boolean =>
-  state.facts.stage !== "half-made" && fs.existsSync(branch.worktree);
+  state.facts.stage !== "half-made" && holdsFiles(branch.worktree);
 
 /** The start of a command that the user can paste. */
 export function gitIn(path: string): string {
@@ -170,7 +204,7 @@ export async function survey(git: Git, branches: Branch[], orInto?: string): Pro
     {
       unmerged: isMerged.get(name) === false ? name : undefined,
       merged: isMerged.get(name) ? name : undefined,
-      worktree: fs.existsSync(worktree) ? worktree : undefined,
+      worktree: holdsFiles(worktree) ? worktree : undefined,
     },
   ]);
 }

@@ -6,10 +6,10 @@ import { type BranchSide, type Item, isAbandoned } from "../store/cleaning.ts";
 import { pathsIn } from "../store/inventory.ts";
 import { sessionKey, storePath } from "../store/paths.ts";
 import type { StoreHost } from "../store/store.ts";
-import { BranchState, branchesFolder, type Context, findAll, recordedBranch, refOf } from "./branch.ts";
+import { BranchState, branchesFolder, type Context, findAll, holdsFiles, recordedBranch, refOf } from "./branch.ts";
 import { Git, hooksOff, inspect, pathList } from "./git.ts";
 import { folderOf } from "./ignored.ts";
-import { keepCommits } from "./rescue.ts";
+import { dropCommits, refsFolder } from "./rescue.ts";
 import { deleteBranch, isMerged, type Work, workOf } from "./work.ts";
 
 const LIMITS = { signal: new AbortController().signal, timeoutMs: 30_000 };
@@ -25,11 +25,20 @@ async function finished(
   try {
     const state = await BranchState.read(agentDir, branch);
     const { usedBy } = state.facts;
-    if (fs.existsSync(branch.worktree) || (usedBy && isAlive(usedBy))) return undefined;
+    if (holdsFiles(branch.worktree) || (usedBy && isAlive(usedBy))) return undefined;
     const plain = new Git(LIMITS);
     const [checkout, hooks] = await Promise.all([inspect(plain, branch.target), hooksOff(plain, branch.target)]);
     const git = new Git(LIMITS, hooks);
-    const context: Context = { git, agentDir, branch, checkout, state, inTurn: (work) => work() };
+    const context: Context = {
+      git,
+      agentDir,
+      branch,
+      checkout,
+      checkouts: [checkout.root],
+      signal: LIMITS.signal,
+      state,
+      inTurn: (work) => work(),
+    };
     const work = await workOf(context);
     if (!work) return { context };
     const checkedOut = await git.run(checkout.root, ["for-each-ref", "--format=%(worktreepath)", refOf(branch)]);
@@ -39,16 +48,14 @@ async function finished(
   }
 }
 
-async function remove(context: Context, { tip }: Work): Promise<void> {
+async function remove(context: Context, work: Work): Promise<void> {
   const { git, checkout, branch, state } = context;
-  if ((await git.commitOf(checkout.root, refOf(branch))) !== tip) throw new Error("it has changed");
-  // After a squash, no branch has its commits.
-  if (!(await git.isAncestor(checkout.root, tip, "HEAD"))) await keepCommits(context, "deleted", [tip]);
+  if ((await git.commitOf(checkout.root, refOf(branch))) !== work.tip) throw new Error("it has changed");
   await state.update({ stage: "merged" });
-  await deleteBranch(context);
+  await deleteBranch(context, work, "landed");
 }
 
-function itemsOf(context: Context, work: Work | undefined): Item[] {
+function itemsOf(context: Context, work: Work | undefined, landed: string[]): Item[] {
   const { branch, state } = context;
   const [kept, parked] = [folderOf(context, "kept"), folderOf(context, "parked")];
   const names = pathsIn(fs, kept).map((path) => basename(path));
@@ -57,6 +64,10 @@ function itemsOf(context: Context, work: Work | undefined): Item[] {
     (path): Item => ({ kind: "temporary", label: path, paths: [path] }),
   );
   if (names.length > 0) items.push({ kind: "kept", label: `${pathList(names)} in ${kept}`, paths: [kept] });
+  const refs = landed.filter((ref) => ref.startsWith(`${refsFolder(context)}/`));
+  const commits = { stamp: refs.join(), remove: () => dropCommits(context, "landed") };
+  if (refs.length > 0)
+    items.push({ kind: "commits", label: `${refsFolder(context)}/landed`, paths: [], other: commits });
   if (!work) return items;
   const other = { stamp: work.tip, remove: () => remove(context, work) };
   return [...items, { kind: "branch", label: branch.name, paths: [], other }];
@@ -79,10 +90,16 @@ export function branchSide(store: StoreHost, cwd: string): BranchSide {
       if (!fs.existsSync(storePath(agentDir, "worktrees"))) return [];
       const found = await findAll(new Git(LIMITS), agentDir, [cwd]);
       const all = new Map(found.map((branch) => [branch.name, branch]));
+      const landed = await new Git(LIMITS)
+        .lines(cwd, ["for-each-ref", "--format=%(refname)", "refs/subagents/*/landed/*"])
+        .catch(() => []);
       // A branch that is deleted may have left files, in any project.
       for (const name of folders()) {
         const hasFiles = pathsIn(fs, join(branchesFolder(agentDir), name)).some((path) => !path.endsWith("state.json"));
-        const branch = hasFiles ? await recordedBranch(agentDir, name) : undefined;
+        const branch =
+          hasFiles || landed.some((ref) => ref.includes(`/${name}/`))
+            ? await recordedBranch(agentDir, name)
+            : undefined;
         if (branch) all.set(branch.name, branch);
       }
       const items: Item[] = [];
@@ -92,7 +109,7 @@ export function branchSide(store: StoreHost, cwd: string): BranchSide {
         const done = await finished(store, branch);
         const isHere = found.some(({ name }) => name === branch.name);
         if (!done || (done.work && !isHere)) continue;
-        items.push(...itemsOf(done.context, done.work).map((item) => ({ ...item, root: owner?.root })));
+        items.push(...itemsOf(done.context, done.work, landed).map((item) => ({ ...item, root: owner?.root })));
       }
       return items;
     },

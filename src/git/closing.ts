@@ -4,32 +4,66 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 import { messageOf } from "../model/errors.ts";
 import { isInside } from "../shared/fs.ts";
 import type { Finished, Sibling, Summary } from "../tree/git-port.ts";
-import { type Context, mayHoldWork, PREFIX } from "./branch.ts";
-import { currentBranch, overlapping, pathList } from "./git.ts";
-import { bringBack, keptNotes, removeWorktree, setAside } from "./ignored.ts";
-import { isWorktree } from "./opening.ts";
-import { rescue, rescueNotes } from "./rescue.ts";
-import { commitMessage, deleteBranch, followBase, identityOptions, workNotes, workOf } from "./work.ts";
+import { type Context, gitDirOf, holdsFiles, mayHoldWork } from "./branch.ts";
+import {
+  type Change,
+  changesBetween,
+  commitTree,
+  OUR_IDENTITY,
+  SUBJECTS,
+  stageAll,
+  stageFrom,
+  treeOnDisk,
+  treesOf,
+  untouched,
+} from "./commits.ts";
+import { workNotes } from "./forecast.ts";
+import { currentBranch, GitFailure, ifFailed, overlapping, pathList } from "./git.ts";
+import { bringBack, isThere, keep, keptNotes, removeWorktree, setAside } from "./ignored.ts";
+import { MAX_REPLY, savingMessage } from "./message.ts";
+import { clearAway, isWorktree } from "./opening.ts";
+import { rescue, rescueNotes, rescueSubmodules } from "./rescue.ts";
+import { deleteBranch, recordBase, type Work, workOf } from "./work.ts";
 
 /** Adds to `notes`. Rejects with the reason if the worktree has to stay. */
 export async function saveAndRemove(context: Context, summary: Summary, notes: string[]): Promise<void> {
   await rescue(context);
   if (mayHoldWork(context)) {
+    // Something, such as a development server, has written to the folder of a worktree that was removed.
+    if (!fs.existsSync(gitDirOf(context))) return clearAway(context);
     if (!(await isWorktree(context))) throw new Error("Git no longer takes it for a worktree");
     await save(context, summary, notes).catch(async (error: unknown) => {
-      await bringBack(context).catch(() => undefined);
+      await bringBack(context, "kept")
+        .then(() => bringBack(context, "parked"))
+        .catch(() => undefined);
       throw error;
     });
   }
+  await rescueSubmodules(context);
+  await recordBase(context);
   await removeWorktree(context);
 }
 
 /** Deletes a branch that holds nothing of its own, unless its worktree stays. Resolves to what to say of any other. */
-async function settle(context: Context, siblings: Sibling[]): Promise<string[]> {
+async function settle(context: Context, summary: Summary | undefined, siblings: Sibling[]): Promise<string[]> {
   const work = await workOf(context);
-  if (work && !work.isHeld) return workNotes(context, work, siblings);
-  if (work && !fs.existsSync(context.branch.worktree)) await deleteBranch(context);
-  return [];
+  if (work?.isHeld && !holdsFiles(context.branch.worktree)) await deleteBranch(context, work, "deleted");
+  if (!work || work.isHeld) return [];
+  if (summary && !summary.isUnfinished) await recordAnswer(context, work, summary);
+  return workNotes(context, work, siblings);
+}
+
+/** What a merge will need of a task that completed. */
+async function recordAnswer(context: Context, { tip }: Work, { report, isVerified }: Summary): Promise<void> {
+  const { reply, message } = context.state.facts;
+  // The check may have passed only thanks to a file that does not land.
+  const isWhole = isVerified && keptNotes(context).length === 0 && !holdsFiles(context.branch.worktree);
+  const [verifiedTree] = isWhole ? await treesOf(context, tip) : [];
+  await context.state.update({
+    reply: (message !== "refused" && reply) || report.slice(0, MAX_REPLY),
+    message: message && "rewritten",
+    verifiedTree,
+  });
 }
 
 /** Without a summary no task has run, so nothing is committed. Never rejects. */
@@ -38,7 +72,7 @@ export async function finish(context: Context, summary: Summary | undefined, sib
   const { name, worktree } = branch;
   const isHalfMade = state.facts.stage === "half-made";
   const remarks =
-    isHalfMade || fs.existsSync(worktree)
+    isHalfMade || holdsFiles(worktree)
       ? []
       : ["Its worktree was deleted in mid-task, with whatever was not committed."];
   try {
@@ -47,7 +81,7 @@ export async function finish(context: Context, summary: Summary | undefined, sib
   } catch (error) {
     remarks.push(`Its worktree stays at ${worktree}, because ${messageOf(error)}.`);
   }
-  const onBranch = await settle(context, siblings).catch((error: unknown) => [
+  const onBranch = await settle(context, summary, siblings).catch((error: unknown) => [
     `Its branch ${name} stays, and may hold work: ${messageOf(error)}.`,
   ]);
   const elsewhere = await rescueNotes(context).catch(() => []);
@@ -56,7 +90,7 @@ export async function finish(context: Context, summary: Summary | undefined, sib
   return {
     notes: notes.length > 0 ? notes : ["It left no changes, so it has no branch or worktree."],
     unmerged: onBranch.length > 0 ? name : undefined,
-    worktree: fs.existsSync(worktree) ? worktree : undefined,
+    worktree: holdsFiles(worktree) ? worktree : undefined,
   };
 }
 
@@ -77,25 +111,68 @@ async function copiesIn({ git, checkout, state }: Context): Promise<string[]> {
   return provided.filter((entry) => !isTracked(entry));
 }
 
+/** A file that both sides changed is resolved once its markers are gone. Any other conflict never had markers. */
 async function refuseConflicts({ git, branch }: Context): Promise<void> {
-  const conflicts = (await git.list(branch.worktree, ["ls-files", "-z", "--unmerged"])).map(pathOf);
-  refuseIfAny("it has unresolved conflicts, and nothing was committed for it", conflicts);
+  const entries = await git.list(branch.worktree, ["ls-files", "-z", "--unmerged"]);
+  const isOpen = (path: string): boolean => {
+    const stats = fs.lstatSync(join(branch.worktree, path), { throwIfNoEntry: false });
+    if (!stats?.isFile()) return stats !== undefined;
+    const bytes = fs.readFileSync(join(branch.worktree, path));
+    const hadMarkers =
+      [2, 3].every((side) => entries.some((entry) => entry.endsWith(` ${side}\t${path}`))) && !bytes.includes(0);
+    return !hadMarkers || /^(<{7,}|>{7,}) /m.test(bytes.toString());
+  };
+  refuseIfAny("it has unresolved conflicts, and nothing was committed for it", entries.map(pathOf).filter(isOpen));
 }
 
-async function commit(context: Context, summary: Summary): Promise<string[]> {
+/** The user's identity, or ours if they have none. */
+function identityOptions({ git, checkout }: Context): Promise<string[]> {
+  return git.run(checkout.root, ["var", "GIT_COMMITTER_IDENT"]).then(
+    () => [],
+    (error: unknown) => (error instanceof GitFailure ? OUR_IDENTITY : Promise.reject(error)),
+  );
+}
+
+/** Finishes a rebase that stopped at a conflict which is now resolved. */
+async function finishRebase(context: Context): Promise<void> {
   const { git, branch } = context;
-  const { worktree } = branch;
-  await git.run(worktree, ["add", "--all", "--sparse"]);
-  const notes = await unstageOutwardLinks(context);
-  const isSame = await git.says(worktree, ["diff-index", "--cached", "--quiet", "HEAD", "--"]);
-  const isMerging = await git.commitOf(worktree, "MERGE_HEAD");
-  if (isSame && !isMerging) return notes;
-  const args = [...(await identityOptions(context)), "commit", "--quiet", "--cleanup=whitespace", "--file=-"];
-  await git.run(worktree, args, { input: commitMessage(summary) });
-  if (!isMerging) return notes;
-  // Ending a merge brings back what `--autostash` had put aside.
+  if (!fs.existsSync(join(gitDirOf(context), "rebase-merge", "stopped-sha"))) return;
+  await stageAll(context, branch.worktree);
+  await git.run(branch.worktree, [...(await identityOptions(context)), "rebase", "--continue"]).catch(ifFailed);
   await refuseConflicts(context);
-  return [...new Set([...notes, ...(await commit(context, summary))])];
+}
+
+/** Resolves to whether it ended a merge. */
+async function commitStaged(context: Context, summary: Summary): Promise<boolean> {
+  const { git, branch } = context;
+  const isSame = await git.says(branch.worktree, ["diff-index", "--cached", "--quiet", "HEAD", "--"]);
+  const isMerging = (await git.commitOf(branch.worktree, "MERGE_HEAD")) !== undefined;
+  if (isSame && !isMerging) return false;
+  const args = [...(await identityOptions(context)), "commit", "--quiet", "--cleanup=whitespace", "--file=-"];
+  await git.run(branch.worktree, args, { input: savingMessage(summary) });
+  return isMerging;
+}
+
+/** Resolves to notes. */
+async function commit(context: Context, summary: Summary): Promise<string[]> {
+  const { worktree } = context.branch;
+  await keep(context, await stageAll(context, worktree));
+  if (await commitStaged(context, summary)) {
+    // Ending a merge brings back what `--autostash` had put aside.
+    await refuseConflicts(context);
+    return commit(context, summary);
+  }
+  const work = await workOf(context);
+  const { paths = [], links = [], clones = [] } = work ? await notWork(context, work) : {};
+  if (!work || paths.length === 0) return [];
+  await keep(
+    context,
+    clones.filter((path) => isThere(join(worktree, path))),
+  );
+  await stageFrom(context, worktree, work.since, paths);
+  await commitStaged(context, summary);
+  const described = links.map((link) => `${link} -> ${fs.readlinkSync(join(worktree, link))}`);
+  return links.length > 0 ? [`Links that point out of its worktree were left out: ${pathList(described)}`] : [];
 }
 
 /** One that was only checked out, as a set-up does, can be checked out again. */
@@ -130,9 +207,9 @@ async function checkNothingUnsaved(context: Context): Promise<boolean> {
 async function save(context: Context, summary: Summary, notes: string[]): Promise<void> {
   const { git, branch, state } = context;
   await refuseConflicts(context);
-  const current = await currentBranch(git, branch.worktree);
-  await followBase(context);
   await setAside(context, await copiesIn(context));
+  await finishRebase(context);
+  const current = await currentBranch(git, branch.worktree);
   if (current === branch.name) {
     const failure = (error: unknown): Error => new Error(`its changes could not be committed: ${messageOf(error)}`);
     notes.push(...(await commit(context, summary).catch((error: unknown) => Promise.reject(failure(error)))));
@@ -152,39 +229,44 @@ function pointsOut(worktree: string, link: string): boolean {
   return fs.existsSync(path) && !isInside(fs.realpathSync(worktree), fs.realpathSync(path));
 }
 
-/** The staged links that the commit does not have. */
-async function linksSince({ git, branch }: Context, commit: string): Promise<string[]> {
-  const changes = await git.list(branch.worktree, ["diff-index", "--cached", "-z", "--no-renames", commit, "--"]);
-  return changes.filter((_, at) => at % 2 === 1 && /^:\d+ 120000 /.test(changes[at - 1] ?? ""));
+interface NotWork {
+  /** All that is to stay as the base has it. */
+  paths: string[];
+  links: string[];
+  /** Repositories that were committed as empty entries. */
+  clones: string[];
 }
 
-/** Any other link came with the user's commits, and leaving it out would delete theirs. `head` is the checkout's. */
-async function madeByAgent(context: Context, links: string[], head: string): Promise<string[]> {
-  const { git, branch, state } = context;
-  const log = ["log", "-z", "-c", "--name-only", "--no-renames", "--format=", "--ignore-missing"];
-  const users = [head, state.facts.base?.commit ?? head, `--exclude=${PREFIX}/*`, "--branches", "--remotes"];
-  const merging = await git.commitOf(branch.worktree, "MERGE_HEAD");
-  const [notUsers, staged, notMerged, ...committed] = await Promise.all([
-    linksSince(context, head),
-    linksSince(context, "HEAD"),
-    merging ? linksSince(context, merging) : links,
-    git.list(branch.worktree, [...log, "HEAD", "--not", ...users, "--"]),
-    // The agent may have made a branch of its own, which would pass for the user's.
-    git.list(branch.worktree, [...log, "--walk-reflogs", "--grep-reflog=^commit", "HEAD", "--"]),
-  ]);
-  const made = new Set([...staged.filter((link) => notMerged.includes(link)), ...committed.flat()]);
-  return links.filter((link) => made.has(link) && notUsers.includes(link));
+/** The differences from the base that must not land, whoever committed them. */
+async function notWork(context: Context, { since, tip }: Work): Promise<NotWork> {
+  const { git, branch } = context;
+  const { worktree } = branch;
+  const changes = await changesBetween(context, since, tip);
+  const pathsOf = (test: (change: Change) => boolean): string[] => changes.filter(test).map(({ path }) => path);
+  const links = pathsOf(({ mode, path }) => mode === "120000" && pointsOut(worktree, path));
+  const added = pathsOf(({ mode, oldMode }) => mode === "160000" && oldMode !== mode);
+  const declaration = ["config", "--null", `--blob=${tip}:.gitmodules`, "--get-regexp", "^submodule\\..*\\.path$"];
+  const declared = (added.length > 0 && (await git.list(worktree, declaration).catch(ifFailed))) || [];
+  const clones = added.filter((path) => !declared.some((entry) => entry.endsWith(`\n${path}`)));
+  const isCopy = overlapping(await copiesIn(context));
+  const copies = pathsOf(({ path, oldMode }) => oldMode === "000000" && isCopy(path));
+  return { paths: [...links, ...clones, ...copies, ...(await untouched(context, worktree, changes))], links, clones };
 }
 
-/** Resolves to notes. */
-async function unstageOutwardLinks(context: Context): Promise<string[]> {
-  const { git } = context;
-  const { worktree } = context.branch;
-  const { since = "HEAD", head } = (await workOf(context)) ?? {};
-  const added = (await linksSince(context, since)).filter((link) => pointsOut(worktree, link));
-  const outward = added.length > 0 && head ? await madeByAgent(context, added, head.commit) : added;
-  if (outward.length === 0) return [];
-  await git.run(worktree, ["--literal-pathspecs", "reset", "--quiet", since, "--", ...outward]);
-  const described = outward.map((link) => `${link} -> ${fs.readlinkSync(join(worktree, link))}`);
-  return [`Links that point out of its worktree were not committed: ${pathList(described)}`];
+/** The work as `save` would commit it, without changing the worktree. */
+export async function workOnDisk(context: Context): Promise<Work | undefined> {
+  const { git, branch } = context;
+  const { worktree } = branch;
+  const isOnBranch =
+    mayHoldWork(context) && (await isWorktree(context)) && (await currentBranch(git, worktree)) === branch.name;
+  const heads = isOnBranch ? await Promise.all(["HEAD", "MERGE_HEAD"].map((name) => git.commitOf(worktree, name))) : [];
+  const parents = heads.filter((commit) => commit !== undefined);
+  if (parents.length === 0) return workOf(context);
+  const workWith = async (tree: string): Promise<Work | undefined> =>
+    workOf(context, await commitTree(context, tree, parents, SUBJECTS.working));
+  const tree = await treeOnDisk(context, worktree, async (all) => {
+    const work = await workWith(all);
+    return { commit: work?.since ?? all, paths: work ? (await notWork(context, work)).paths : [] };
+  });
+  return workWith(tree);
 }

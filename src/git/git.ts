@@ -2,7 +2,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { devNull } from "node:os";
 import { messageOf, SubagentError } from "../model/errors.ts";
-import { killGroups, withoutGitRedirects } from "../process/processes.ts";
+import { withoutGitRedirects } from "../process/environment.ts";
+import { killGroups } from "../process/processes.ts";
 import { firstOf } from "../shared/figures.ts";
 import { hasCode } from "../shared/fs.ts";
 import { oneLine } from "../shared/text.ts";
@@ -32,6 +33,8 @@ const NO_PROMPTS = {
   GIT_EDITOR: "true",
   GCM_INTERACTIVE: "never",
   SSH_ASKPASS_REQUIRE: "never",
+  // GnuPG's agent would draw its prompt over Pi's screen.
+  GPG_TTY: undefined,
 };
 
 /** How long Git gets to remove its lock files, once it is told to end. */
@@ -50,7 +53,10 @@ export interface GitLimits {
 
 interface Options {
   input?: string;
-  env?: Record<string, string>;
+  /** A variable that is undefined is unset. */
+  env?: Record<string, string | undefined>;
+  /** For a command that must not be cut short once it has begun. Only the time limit ends it. */
+  outlastsStop?: boolean;
   /** Output past this is dropped. */
   maxBytes?: number;
 }
@@ -59,9 +65,12 @@ interface Options {
 export class GitFailure extends Error {
   readonly status: number | null;
   readonly output: string;
+  /** All that it wrote to standard error. The message is the first paragraph. */
+  readonly said: string;
 
-  constructor(message: string, status: number | null, output: string) {
-    super(message);
+  constructor(said: string, status: number | null, output: string) {
+    super(said.trim().split("\n\n")[0]?.replace(/\.$/, "") || `git ended with status ${status}`);
+    this.said = said;
     this.status = status;
     this.output = output;
   }
@@ -95,16 +104,25 @@ export class Git {
   /** Why commands had to be ended. One may be a filter's fault; after two, the rest would hang as well. */
   readonly #hangs: Error[] = [];
 
-  constructor(limits: GitLimits, settings: string[] = []) {
+  constructor(limits: GitLimits, settings: string[] = [], usual = SETTINGS) {
     this.#limits = limits;
-    this.#settings = [...SETTINGS, ...settings];
+    this.#settings = [...usual, ...settings];
+  }
+
+  /** With the user's own hooks and signing. A stop ends it at once, since it has nothing to save. */
+  asUser(settings: string[] = []): Git {
+    return new Git({ ...this.#limits, graceMs: 0 }, settings, []);
   }
 
   /** Resolves to the output without its last newline. Rejects with Git's own message. */
-  async run(cwd: string, args: string[], { input, env, maxBytes = MAX_BYTES }: Options = {}): Promise<string> {
+  async run(
+    cwd: string,
+    args: string[],
+    { input, env, outlastsStop, maxBytes = MAX_BYTES }: Options = {},
+  ): Promise<string> {
     const { signal, timeoutMs, timeoutKey = "worktree_timeout_ms", graceMs = 0 } = this.#limits;
     if (this.#hangs.length > 1) throw this.#hangs[0];
-    if (graceMs === 0) signal.throwIfAborted();
+    if (graceMs === 0 || outlastsStop) signal.throwIfAborted();
     const settings = this.#settings.flatMap((setting) => ["-c", setting]);
     // In a session of its own it has no terminal to prompt on, and can be ended with all that it started.
     const child = spawn("git", ["-C", cwd, "--no-optional-locks", ...settings, ...args], {
@@ -123,14 +141,14 @@ export class Git {
     };
     const giveUpIn = (ms: number, why: string): NodeJS.Timeout => setTimeout(() => giveUp(why).catch(reject), ms);
     const timers = [giveUpIn(timeoutMs, `took over ${timeoutMs} ms (${timeoutKey})`)];
-    const onStop = (): void => void timers.push(giveUpIn(graceMs, "was stopped"));
+    const onStop = (): void => void (outlastsStop || timers.push(giveUpIn(graceMs, "was stopped")));
     if (signal.aborted) onStop();
     signal.addEventListener("abort", onStop);
     child.on("close", (status) => cause ?? resolve(status));
     child.on("error", (error) =>
       reject(hasCode(error, "ENOENT") ? new Error("git is not installed, or not on the PATH") : error),
     );
-    const [stdout, stderr] = [collect(child.stdout, maxBytes), collect(child.stderr, 65_536)];
+    const [stdout, stderr] = [collect(child.stdout, maxBytes), collect(child.stderr, 2 ** 22)];
     child.stdin.on("error", () => undefined).end(input);
 
     const status = await promise.finally(() => {
@@ -139,8 +157,7 @@ export class Git {
     });
     const output = stdout().replace(/\n$/, "");
     if (status === 0) return output;
-    const [said = ""] = stderr().trim().split("\n\n");
-    throw new GitFailure(said.replace(/\.$/, "") || `git ended with status ${status}`, status, output);
+    throw new GitFailure(stderr(), status, output);
   }
 
   /** For a command that ends each item with NUL. */
@@ -170,6 +187,11 @@ export class Git {
   /** The files that differ between two trees, or that one commit changes. */
   differing(cwd: string, ...trees: string[]): Promise<string[]> {
     return this.list(cwd, ["diff-tree", "-r", "-z", "--name-only", "--no-commit-id", ...trees]);
+  }
+
+  /** Undefined if the two have no common history. */
+  mergeBase(cwd: string, one: string, other: string): Promise<string | undefined> {
+    return this.run(cwd, ["merge-base", one, other]).catch(ifNone);
   }
 
   isAncestor(cwd: string, commit: string, of: string): Promise<boolean> {

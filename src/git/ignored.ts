@@ -1,47 +1,17 @@
-/** The files of a worktree that are not in Git: copying them in, setting them aside, and throwing them away. */
-
+/** The files of a worktree that are not in Git: setting them aside, bringing them back and throwing them away. */
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
-import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { messageOf } from "../model/errors.ts";
-import { readSmallFile } from "../settings/files.ts";
+import { basename, dirname, join } from "node:path";
 import { Queue } from "../shared/async.ts";
-import { ifMissing, isAbsent, isInside } from "../shared/fs.ts";
+import { ifMissing, rename } from "../shared/fs.ts";
 import { privateDirectory } from "../store/paths.ts";
 import { branchesFolder, type Context, gitDirOf } from "./branch.ts";
 import { type Git, ifNone, outermost, overlapping, pathList } from "./git.ts";
 
-// Copies into a new worktree the ignored files that the project needs to run, such as its dependencies.
-
-const INCLUDE_FILE = ".worktreeinclude";
-const BY_DEFAULT = ["node_modules", ".env", ".env.*"].map((pattern) => `--exclude=${pattern}`);
-
-/** Enough to keep Node's threads busy, and few enough that the root's own file work does not queue behind them. */
-const LANES = 8;
-
-/** The options that give Git the patterns. `notes` gets the reason if the project's own are not used. */
-export function includeOptions(root: string, isTrusted: boolean, notes: string[]): string[] {
-  const file = join(root, INCLUDE_FILE);
-  if (isAbsent(fs, file)) return BY_DEFAULT;
-  if (!isTrusted) {
-    notes.push(`${file} was not used: the project is not trusted.`);
-    return BY_DEFAULT;
-  }
-  try {
-    const text = readSmallFile(fs, file);
-    // Git would take the whole file for one pattern.
-    if (text.includes("\r") && !text.includes("\n"))
-      throw new Error("its lines end with CR alone; save it with LF or CRLF");
-    return [`--exclude-from=${file}`];
-  } catch (error) {
-    // The file may be there to keep `.env` out, so the default list does not stand in for it.
-    notes.push(`${file} was not used: ${messageOf(error)}. Nothing was copied.`);
-    return [];
-  }
-}
+// Files that are never committed wait outside the worktree between two tasks, so that the worktree can go.
 
 /** A folder that is not there must end with a slash. */
-async function ignoredAmong(git: Git, root: string, paths: string[]): Promise<string[]> {
+export async function ignoredAmong(git: Git, root: string, paths: string[]): Promise<string[]> {
   if (paths.length === 0) return [];
   // Without the dot, Git would read a leading colon as an option.
   const input = paths.map((path) => `./${path}\0`).join("");
@@ -49,74 +19,25 @@ async function ignoredAmong(git: Git, root: string, paths: string[]): Promise<st
   return outermost((ignored ?? []).map((path) => path.slice(2)));
 }
 
-/** The files and folders of the checkout that match the patterns, and that Git ignores. */
-export async function findIncluded({ git, checkout: { root } }: Context, options: string[]): Promise<string[]> {
-  if (options.length === 0) return [];
-  const args = ["ls-files", "-z", "--others", "--ignored", "--directory", ...options];
-  return ignoredAmong(git, root, await git.list(root, args));
+/** Tools such as uv and pytest keep a folder out of Git by a file inside it, and Git then names only its contents. */
+export function ignoresItself(folder: string): boolean {
+  const file = join(folder, ".gitignore");
+  return fs.existsSync(file) && /^(#.*\s+)*\*\s*$/.test(fs.readFileSync(file, "utf8"));
 }
 
-type Kind = Pick<fs.Stats, "isDirectory" | "isFile" | "isSymbolicLink">;
+/** Files that only a tool writes, and that it writes again. */
+const CACHE_FILE = /\.(pyc|tsbuildinfo)$|^\.(DS_Store|eslintcache)$/;
 
-/** A link into the checkout must lead into the worktree, or a change through it would reach the user's files. */
-function retargeted(link: string, to: string, text: string, { checkout, branch }: Context): string {
-  const target = resolve(dirname(link), text);
-  if (isInside(checkout.root, target))
-    return relative(dirname(to), join(branch.worktree, relative(checkout.root, target))) || ".";
-  // Inside a linked folder that is copied whole, a relative link still has its target beside it.
-  return isAbsolute(text) || !isInside(checkout.root, link) ? text : target;
+/** A folder's name does not show this: `coverage` or `target` may hold source code, or the very thing to be built. */
+function isCache(path: string, wasProvided: boolean): boolean {
+  if (!fs.lstatSync(path).isDirectory()) return CACHE_FILE.test(basename(path));
+  const names = fs.readdirSync(path);
+  // Every package manager leaves a hidden file or folder there.
+  if (basename(path) === "node_modules" && (wasProvided || names.some((name) => name.startsWith(".")))) return true;
+  // A virtualenv, or a folder that declares itself a cache (https://bford.info/cachedir/).
+  if (names.includes("pyvenv.cfg") || names.includes("CACHEDIR.TAG")) return true;
+  return names.every((name) => isCache(join(path, name), false));
 }
-
-/** An entry that is itself a link is copied as what it points to. Sockets and files that vanish are passed over. */
-export async function copyIn(context: Context, entries: string[], signal: AbortSignal): Promise<void> {
-  const { promises, constants } = fs;
-  // Without EXCL, Node first truncates the new file, and ext4 answers that by writing it out on close.
-  const mode = constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL;
-  const steps: (() => Promise<void>)[] = [];
-  const copy = async (from: string, to: string, kind: Kind): Promise<void> => {
-    if (kind.isFile()) await promises.copyFile(from, to, mode);
-    else if (kind.isSymbolicLink())
-      await promises.symlink(retargeted(from, to, await promises.readlink(from), context), to);
-    // The agent directory may lie in the checkout, and must not be copied into itself.
-    else if (kind.isDirectory() && !isInside(from, context.branch.worktree)) {
-      const [inside] = await Promise.all([promises.readdir(from, { withFileTypes: true }), promises.mkdir(to)]);
-      for (const entry of inside) steps.push(() => copy(join(from, entry.name), join(to, entry.name), entry));
-    }
-  };
-  for (const entry of entries) {
-    steps.push(async () => {
-      const [from, to] = [
-        await promises.realpath(join(context.checkout.root, entry)),
-        join(context.branch.worktree, entry),
-      ];
-      await promises.mkdir(dirname(to), { recursive: true });
-      await copy(from, to, await promises.stat(from));
-    });
-  }
-
-  const running = new Set<Promise<unknown>>();
-  const faults: unknown[] = [];
-  const hasMore = (): boolean => steps.length > 0 && faults.length === 0 && !signal.aborted;
-  while (hasMore() || running.size > 0) {
-    const step = hasMore() && running.size < LANES ? steps.pop() : undefined;
-    if (!step) await Promise.race(running);
-    else {
-      const done: Promise<unknown> = step()
-        .catch(ifMissing)
-        .catch((error: unknown) => faults.push(error))
-        .finally(() => running.delete(done));
-      running.add(done);
-    }
-  }
-  signal.throwIfAborted();
-  if (faults.length > 0) throw new Error(`copying ignored files failed: ${messageOf(faults[0])}`);
-}
-
-// Files that are never committed wait outside the worktree between two tasks, so that the worktree can go.
-
-/** What tools install or cache. A build's output is not among these, since making it may have been the task. */
-const MADE_BY_TOOLS =
-  /(^|\/)(node_modules|\.?venv|__pycache__|\.(pytest|mypy|ruff)_cache|\.(tox|gradle|next|nuxt|turbo|cache|parcel-cache|nyc_output|eslintcache|DS_Store)|coverage|target)(\/|$)|\.(pyc|tsbuildinfo)$/;
 
 const WHOLE = "old-worktree-";
 
@@ -125,7 +46,7 @@ type Shelf = "parked" | "kept";
 export const folderOf = ({ state }: Context, shelf: Shelf): string => join(state.folder, shelf);
 
 /** A link counts even if it leads nowhere. */
-function isThere(path: string): boolean {
+export function isThere(path: string): boolean {
   return (
     fs.existsSync(dirname(path)) &&
     fs.statSync(dirname(path)).isDirectory() &&
@@ -133,23 +54,36 @@ function isThere(path: string): boolean {
   );
 }
 
-async function changedSince(path: string, time: number): Promise<boolean> {
+/** Folders count only by their files, since a tool's temporary file changes a folder's time too. */
+export async function anyChanged(
+  path: string,
+  isNewer: (stats: fs.Stats) => boolean,
+  skipped?: RegExp,
+): Promise<boolean> {
   const stats = await fs.promises.lstat(path);
-  if (Math.floor(stats.mtimeMs) > time) return true;
-  for (const name of stats.isDirectory() ? await fs.promises.readdir(path) : [])
-    if (await changedSince(join(path, name), time)) return true;
+  if (!stats.isDirectory()) return isNewer(stats);
+  const entries = (await fs.promises.readdir(path, { withFileTypes: true })).filter(({ name }) => !skipped?.test(name));
+  const check = ({ name }: fs.Dirent): Promise<boolean> => anyChanged(join(path, name), isNewer, skipped);
+  if ((await Promise.all(entries.filter((entry) => !entry.isDirectory()).map(check))).includes(true)) return true;
+  for (const entry of entries) if (entry.isDirectory() && (await check(entry))) return true;
   return false;
 }
 
 export async function ignoredIn({ git, branch }: Context): Promise<string[]> {
   const args = ["status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=normal"];
   const entries = await git.list(branch.worktree, [...args, "--ignore-submodules"]);
-  return outermost(entries.filter((entry) => entry.startsWith("!! ")).map((entry) => entry.slice(3)));
+  const ignored = entries.filter((entry) => entry.startsWith("!! ")).map((entry) => entry.slice(3));
+  const whole: string[] = [];
+  for (const folder of ignored.filter((entry) => entry.endsWith("/.gitignore")).map(dirname)) {
+    const tracked = await git.run(branch.worktree, ["--literal-pathspecs", "ls-files", "--", folder]);
+    if (!tracked && ignoresItself(join(branch.worktree, folder))) whole.push(folder);
+  }
+  return outermost([...ignored, ...whole]);
 }
 
 async function move(from: string, to: string): Promise<void> {
   await fs.promises.mkdir(dirname(to), { recursive: true });
-  await fs.promises.rename(from, to);
+  await rename(fs, from, to);
 }
 
 /** A path that leads through a link is not the worktree's own, and may be the user's. */
@@ -161,7 +95,7 @@ function isOwn(worktree: string, entry: string): boolean {
 }
 
 /** Moves files of the worktree to `kept/`, and never over what is there. */
-async function keep(context: Context, entries: string[]): Promise<void> {
+export async function keep(context: Context, entries: string[]): Promise<void> {
   const { state, branch } = context;
   const pathOf = (entry: string): string => join(folderOf(context, "kept"), entry);
   const moves = entries.map((entry) => ({ entry, to: isThere(pathOf(entry)) ? `${entry}.${Date.now()}` : entry }));
@@ -185,14 +119,24 @@ export async function setAside(context: Context, copies: string[]): Promise<void
   // What was kept before, and brought back, may be older than the copies that were made since.
   const wasKept = overlapping(state.facts.kept.filter((entry) => !isThere(join(folderOf(context, "kept"), entry))));
   const isCopy = async (entry: string): Promise<boolean> =>
-    wasProvided(entry) && !wasKept(entry) && !(await changedSince(pathOf(entry), providedAt));
+    wasProvided(entry) &&
+    !wasKept(entry) &&
+    !(await anyChanged(pathOf(entry), ({ mtimeMs }) => Math.floor(mtimeMs) > providedAt));
   const parked: string[] = [];
   const kept: string[] = [];
   for (const entry of outermost([...(await ignoredIn(context)), ...present])) {
-    if (MADE_BY_TOOLS.test(entry) || (await isCopy(entry))) parked.push(entry);
+    if (isCache(pathOf(entry), wasProvided(entry)) || (await isCopy(entry))) parked.push(entry);
     else kept.push(entry);
   }
   await keep(context, kept);
+  await park(context, parked);
+}
+
+/** Moves out what can be made again, so that the next task need not. */
+export async function park(context: Context, entries: string[]): Promise<void> {
+  const { state, branch } = context;
+  const pathOf = (entry: string): string => join(branch.worktree, entry);
+  const parked = entries.filter((entry) => isThere(pathOf(entry)) && isOwn(branch.worktree, entry));
   // After a kill in mid-move, some are there already.
   await state.update({ parked: outermost([...state.facts.parked, ...parked]) });
   await fs.promises.mkdir(folderOf(context, "parked"), { recursive: true });
@@ -213,21 +157,21 @@ async function stillBarred(context: Context, shelf: Shelf): Promise<string[]> {
   const [provided, all] = [state.facts.copies.paths, state.facts[shelf]];
   const pathOf = (entry: string): string => join(folderOf(context, shelf), entry);
   const entries = all.filter((entry) => isThere(pathOf(entry)) && isOwn(branch.worktree, entry));
-  const others = entries.filter((entry) => !provided.includes(entry));
+  const isNeverCommitted = (entry: string): boolean =>
+    provided.includes(entry) || isThere(join(pathOf(entry), ".git")) || ignoresItself(pathOf(entry));
+  const others = entries.filter((entry) => !isNeverCommitted(entry));
   const asked = others.map((entry) => (fs.lstatSync(pathOf(entry)).isDirectory() ? `${entry}/` : entry));
-  return [...entries.filter((entry) => provided.includes(entry)), ...(await ignoredAmong(git, branch.worktree, asked))];
+  return [...entries.filter(isNeverCommitted), ...(await ignoredAmong(git, branch.worktree, asked))];
 }
 
 /** Moves back whatever was set aside, unless something else has its place by now. */
-export async function bringBack(context: Context): Promise<void> {
+export async function bringBack(context: Context, shelf: Shelf): Promise<void> {
   const { branch } = context;
-  for (const shelf of ["kept", "parked"] as const) {
-    for (const entry of await stillBarred(context, shelf)) {
-      const [from, to] = [join(folderOf(context, shelf), entry), join(branch.worktree, entry)];
-      if (isThere(from) && isOwn(branch.worktree, entry) && !isThere(to)) await move(from, to);
-    }
+  for (const entry of await stillBarred(context, shelf)) {
+    const [from, to] = [join(folderOf(context, shelf), entry), join(branch.worktree, entry)];
+    if (isThere(from) && isOwn(branch.worktree, entry) && !isThere(to)) await move(from, to);
   }
-  await dropParked(context);
+  if (shelf === "parked") await dropParked(context);
 }
 
 export function keptNotes(context: Context): string[] {
@@ -242,6 +186,7 @@ export function keptNotes(context: Context): string[] {
       ? [`Files that were not committed and may be work are kept in ${folder}: ${pathList(kept)}`]
       : []),
     ...whole.map((name) => `A worktree of its that could not be committed is kept as ${join(state.folder, name)}`),
+    ...(state.facts.inSubmodules ?? []),
   ];
 }
 
@@ -261,10 +206,10 @@ async function empty(folder: string): Promise<void> {
   }
 }
 
-async function throwAway(agentDir: string, path: string): Promise<void> {
-  if (!fs.existsSync(path)) return;
+export async function throwAway(agentDir: string, path: string): Promise<void> {
+  if (!isThere(path)) return;
   const trash = await privateDirectory(fs, agentDir, "trash");
-  await fs.promises.rename(path, join(trash, randomUUID())).catch(ifMissing);
+  await rename(fs, path, join(trash, randomUUID())).catch(ifMissing);
   // Also takes what a killed Pi left there. Nobody waits for this, and what fails is tried again next time.
   emptying.run(() => empty(trash)).catch(() => undefined);
 }

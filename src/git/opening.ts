@@ -1,26 +1,19 @@
 /** Opens a worktree for a task. */
 import fs from "node:fs";
 import { join, relative } from "node:path";
+import { quote } from "../model/errors.ts";
 import type { Progress } from "../model/task.ts";
-import { runCommand } from "../process/processes.ts";
-import { isSamePath } from "../shared/fs.ts";
-import { oneLine } from "../shared/text.ts";
-import type { WorktreeRequest, WorktreeSettings } from "../tree/git-port.ts";
-import { type Context, gitDirOf, mayHoldWork, refOf } from "./branch.ts";
-import { currentBranch, headOf, ifFailed, outermost, overlapping, pathList } from "./git.ts";
-import {
-  bringBack,
-  copyIn,
-  dropParked,
-  findIncluded,
-  folderOf,
-  ignoredIn,
-  includeOptions,
-  keepWhole,
-  removeWorktree,
-} from "./ignored.ts";
-import { keepCommits, notedFolder, noteStash, refsFolder, rescue } from "./rescue.ts";
-import { BASE_SUBJECTS, deleteBranch, isMerged, snapshot, workOf } from "./work.ts";
+import { realPath, withheldEnvironments } from "../process/environment.ts";
+import { isInside, isSamePath } from "../shared/fs.ts";
+import type { Sibling, WorktreeRequest, WorktreeSettings } from "../tree/git-port.ts";
+import { type Context, contextOf, gitDirOf, mayHoldWork, placeOf, refOf } from "./branch.ts";
+import { commitTree, haveSameFiles, SUBJECTS, snapshot, tryMerge } from "./commits.ts";
+import { provide, runSetUp } from "./copies.ts";
+import { inFiles, workBelow } from "./forecast.ts";
+import { currentBranch, GitFailure, headOf, ifFailed, outermost } from "./git.ts";
+import { bringBack, ignoredIn, keepWhole, removeWorktree } from "./ignored.ts";
+import { keepCommits, notedFolder, noteStash, refsFolder, rescue, rescueSubmodules } from "./rescue.ts";
+import { deleteBranch, isMerged, mergeCommand, newStart, recordBase, type Work, workOf } from "./work.ts";
 
 // The quick part of opening a worktree, which the call waits for: its branch, and an empty folder that Git knows.
 
@@ -50,59 +43,130 @@ export async function removeStaleLocks(context: Context): Promise<void> {
 /** Clears away whatever is in the worktree's place. What may hold work is kept. */
 export async function clearAway(context: Context): Promise<void> {
   await rescue(context);
+  await rescueSubmodules(context);
+  await recordBase(context);
   if (mayHoldWork(context)) await keepWhole(context);
   await removeWorktree(context);
 }
 
-/** Makes sure that the worktree exists. Resolves to a sentence, if the branch is not as the agent left it. */
-export async function start(context: Context, { hadBranch, settings }: WorktreeRequest): Promise<string | undefined> {
-  const { git, checkout, branch, state } = context;
-  const inUse = { branch, usedBy: process.pid };
-  await removeStaleLocks(context);
-  if (mayHoldWork(context) && (await isWorktree(context))) {
-    await state.update(inUse);
-    const current = await currentBranch(git, branch.worktree);
-    if (current === branch.name) return undefined;
-    return `The worktree had been left on ${current || "a detached HEAD"}, where nothing is committed automatically.`;
+/** What a branch starts from if it builds on no other agent's work. */
+async function checkoutsFiles(context: Context, { base }: WorktreeSettings, news: string[]): Promise<string> {
+  const { git, agentDir, checkout } = context;
+  const { root } = checkout;
+  const { commit } = await headOf(git, root);
+  if (base === "head") {
+    if (await git.run(root, ["status", "--porcelain"]).catch(ifFailed))
+      news.push(`${root} had uncommitted changes, which are not in the worktree (worktree_base is "head").`);
+    return commit;
   }
+  // Pi's own folder has the user's keys.
+  const without = isInside(root, realPath(agentDir)) ? [relative(root, realPath(agentDir))] : [];
+  return snapshot(context, root, commit, SUBJECTS.working, without).catch((error: unknown) => {
+    if (!(error instanceof GitFailure)) throw error;
+    news.push(`The uncommitted changes in ${root} are not in the worktree: ${error.message}.`);
+    return commit;
+  });
+}
 
-  await clearAway(context);
-  const work = await workOf(context);
+/** What became of the work that this agent builds on. `start` is absent if that work is not on a branch any more. */
+async function lookBelow(
+  context: Context,
+  { name, branch }: Sibling,
+): Promise<{ start?: string; isGone?: boolean; news: string }> {
+  const work = await workBelow(context);
+  const whose = `The work of ${quote(work?.name ?? name)}`;
+  if (work) {
+    await context.state.update({ belowCutAt: work.cutAt });
+    const range = [work.since, work.tip].map((commit) => commit.slice(0, 12)).join("..");
+    return { start: work.tip, news: `${whose} is not merged yet. It is the diff of the revisions ${range}.` };
+  }
+  const other = await contextOf(context, branch);
+  if (other.state.facts.stage === "merged" || (await workOf(other)))
+    return { news: `${whose} has been merged into the checkout.` };
+  return {
+    isGone: true,
+    news: `${quote(name)} has no work to build on: it changed nothing, or its work was discarded.`,
+  };
+}
+
+/** Moves the agent's work onto a newer start. Resolves to the reason if it cannot. */
+async function follow(context: Context, work: Work, start: string): Promise<string | undefined> {
+  const { git, checkout, branch } = context;
+  const { root } = checkout;
+  const hasIt = (await haveSameFiles(context, start, work.since)) || (await git.isAncestor(root, start, work.since));
+  if (hasIt) return undefined;
+  const commit = await newStart(context, work, start);
+  const { tree, conflicts } = await tryMerge(context, work.tip, commit);
+  const isInUse = await git.run(root, ["for-each-ref", "--format=%(worktreepath)", refOf(branch)]);
+  if (conflicts || isInUse) {
+    const cause = conflicts
+      ? `it conflicts with this branch${inFiles(conflicts)}`
+      : "the last task's worktree is still open";
+    return `The worktree has only an older version of it, because ${cause}. To get the newest, run \`${mergeCommand(commit)}\`.`;
+  }
+  const merged = await commitTree(context, tree, [work.tip, commit], SUBJECTS.start);
+  await git.run(root, ["update-ref", refOf(branch), merged, work.tip]);
+  return undefined;
+}
+
+/** Makes sure that the worktree exists. `notes` are for the agent and the report; the result is for the agent alone. */
+export async function start(context: Context, request: WorktreeRequest, notes: string[]): Promise<string[]> {
+  const { git, checkout, branch, state } = context;
+  const { hadBranch, settings, verify, buildsOn, parent } = request;
+  await removeStaleLocks(context);
+  const isWhole = mayHoldWork(context) && (await isWorktree(context));
+  if (!isWhole) await clearAway(context);
+  await state.update({ branch, usedBy: process.pid, settings, verify, buildsOn, parent: parent?.branch });
+  const below = buildsOn && (await lookBelow(context, buildsOn));
+  const startingPoint = async (): Promise<string> => below?.start ?? checkoutsFiles(context, settings, notes);
   const add = (...args: string[]): Promise<string> =>
     context.inTurn(() => git.run(checkout.root, ["worktree", "add", "--quiet", "--no-checkout", ...args]));
-  if (work && !(await isMerged(context, work))) {
-    await state.update({ ...inUse, stage: "half-made" });
+
+  const work = await workOf(context);
+  if (isWhole || (work && !(await isMerged(context, work)))) {
+    const stale = "The worktree may still have what it had of that, which will not land.";
+    const fault = below && work && (below.isGone ? stale : await follow(context, work, await startingPoint()));
+    if (fault) notes.push(`${below.news} ${fault}`);
+    const news = below && !fault ? [`${below.news} The worktree has it.`] : [];
+    const current = isWhole ? await currentBranch(git, branch.worktree) : branch.name;
+    if (current !== branch.name)
+      notes.push(
+        `The worktree had been left on ${current || "a detached HEAD"}, where nothing is committed automatically.`,
+      );
+    if (isWhole) return news;
+    await state.update({ stage: "half-made" });
     await add(branch.worktree, branch.name);
-    return undefined;
+    return news;
   }
 
   const { stage, copies } = state.facts;
-  const { commit } = work?.head ?? (await headOf(git, checkout.root));
-  const isWorking = settings.base === "working";
-  const cutFrom = isWorking ? await snapshot(context, checkout.root, commit, BASE_SUBJECTS.working) : commit;
-  if (work && !work.isHeld) await keepCommits(context, "deleted", [work.tip]);
+  const commit = await startingPoint();
   // Deleting it fails if the user has it checked out, where moving it would change their files.
-  if (work) await deleteBranch(context);
-  const base = { commit: cutFrom, isOurs: cutFrom !== commit };
-  const setUp = copies.setUp?.isInBase ? undefined : copies.setUp;
-  await state.update({ ...inUse, stage: "half-made", base, copies: { ...copies, setUp } });
-  await add("--no-track", "-b", branch.name, branch.worktree, cutFrom);
-  if (!hadBranch) return undefined;
+  if (work) await deleteBranch(context, work, "landed");
+  await keepCommits(context, "base", [commit]);
+  await state.update({
+    stage: "half-made",
+    cutAt: Date.now(),
+    base: { commit, tip: commit, made: [] },
+    copies: { ...copies, setUp: copies.setUp?.isInBase ? undefined : copies.setUp },
+    ...{ reply: undefined, message: undefined, verifiedTree: undefined, landed: undefined },
+  });
+  await add("--no-track", "-b", branch.name, branch.worktree, commit);
   const fate = work ? "had been merged, or held no work" : `had been ${stage === "merged" ? stage : "deleted"}`;
-  return `The branch ${fate}, so this task began from the checkout's latest commit.`;
+  if (hadBranch) notes.push(`The branch ${fate}, so this task began on a new one.`);
+  if (below?.isGone) notes.push(`${below.news} The worktree has the checkout's files.`);
+  return below && !below.isGone ? [`${below.news} The worktree has it.`] : [];
 }
 
 // The slow part of opening a worktree, which the call does not wait for: its files, the copies and the set-up.
 
 interface Preparation {
   settings: WorktreeSettings;
-  /** The root of the user's own checkout, whose `.worktreeinclude` applies. */
-  usersRoot: string;
   /** The files of the commit that is checked out. */
   tracked: string[];
   signal: AbortSignal;
   show(change: Partial<Progress>): void;
-  /** For the report. */
+  /** For the agent, and for the report. */
   notes: string[];
 }
 
@@ -112,85 +176,43 @@ async function together(work: Promise<unknown>[]): Promise<void> {
   if (failed) throw failed.reason;
 }
 
-/** What the set-up changes is not the agent's work, so it joins the base. That is only possible before any work. */
-async function addToBase(context: Context, notes: string[]): Promise<boolean> {
+/** What the set-up changes is not the agent's work, so it comes into the branch as a commit of the base. */
+async function setUp(context: Context, { settings, signal, show }: Preparation): Promise<void> {
   const { git, branch, state } = context;
-  const tip = await git.commitOf(branch.worktree, "HEAD");
-  if (!tip) return false;
-  const base = await snapshot(context, branch.worktree, tip, BASE_SUBJECTS.setUp, state.facts.copies.paths);
-  if (base === tip) return false;
-  if (tip !== state.facts.base?.commit) {
-    const changed = await git.differing(branch.worktree, tip, base);
-    notes.push(`worktree_setup ran again, and what it changed counts as the agent's work: ${pathList(changed)}`);
-    return false;
-  }
-  await state.update({ base: { commit: base, isOurs: true, former: tip } });
-  await git.run(branch.worktree, ["reset", "--quiet", base]);
-  return true;
-}
-
-async function setUp(
-  context: Context,
-  command: string,
-  { settings, usersRoot, signal, show, notes }: Preparation,
-): Promise<void> {
-  const { branch, state } = context;
-  const cwd = join(branch.worktree, relative(usersRoot, settings.project ?? usersRoot));
-  await fs.promises.mkdir(cwd, { recursive: true });
-  show({ activity: `worktree_setup ${command}` });
-  const failure = await runCommand({
-    command,
-    cwd,
-    target: settings.target,
-    timeoutMs: settings.timeoutMs,
-    timeoutKey: "worktree_timeout_ms",
-    signal,
-    show: (output) => show({ userCommand: { command, output } }),
-  });
-  if (failure) {
-    const { cause, output } = failure;
-    throw new Error(`worktree_setup (${oneLine(command)}) ${cause}${output && `:\n${output}`}`);
-  }
-  const isInBase = await addToBase(context, notes);
+  await runSetUp(context, settings, signal, show);
   const { copies } = state.facts;
+  const { commit: tip } = await headOf(git, branch.worktree);
+  const commit = await snapshot(context, branch.worktree, tip, SUBJECTS.setUp, copies.paths);
+  if (commit !== tip) await keepCommits(context, "base", [commit]);
+  if (commit !== tip) await git.run(branch.worktree, ["reset", "--quiet", commit]);
   const paths = outermost([...copies.paths, ...(await ignoredIn(context))]);
-  await state.update({ copies: { ...copies, paths, setUp: { command, isInBase } } });
-}
-
-async function fill(context: Context, preparation: Preparation): Promise<void> {
-  const { git, branch, state } = context;
-  const { settings, usersRoot, tracked, signal, notes } = preparation;
-  const checkOut = (): Promise<string> => git.run(branch.worktree, ["reset", "--hard", "--quiet"]);
-  if (fs.existsSync(folderOf(context, "parked")) && state.facts.copies.setUp?.command === settings.setup) {
-    await checkOut();
-    return state.update({ stage: "whole" });
-  }
-  const copy = async (): Promise<void> => {
-    await dropParked(context);
-    const isTracked = overlapping(tracked);
-    const included = await findIncluded(context, includeOptions(usersRoot, settings.isTrusted, notes));
-    const provided = included.filter((entry) => !isTracked(entry));
-    await together([
-      copyIn(context, provided, signal),
-      state.update({ copies: { paths: provided, at: state.facts.copies.at } }),
-    ]);
-  };
-  await together([checkOut(), copy()]);
-  if (settings.setup) await setUp(context, settings.setup, preparation);
-  await state.update({ stage: "whole", copies: { ...state.facts.copies, at: Date.now() } });
+  const done = { command: settings.setup ?? "", isInBase: commit !== tip };
+  await state.update({ copies: { ...copies, paths, at: Date.now(), setUp: done } });
 }
 
 export async function prepare(context: Context, preparation: Preparation): Promise<void> {
-  const { git, checkout, branch, state } = context;
-  const { settings, notes, show } = preparation;
-  const warnOfUnseen = async (): Promise<void> => {
-    const isSeen = settings.base === "working";
-    if (!isSeen && (await git.run(checkout.root, ["status", "--porcelain"]).catch(() => "")))
-      notes.push(`${checkout.root} had uncommitted changes, which it could not see.`);
-  };
+  const { git, branch, state } = context;
+  const { notes, show } = preparation;
   show({ activity: "preparing its worktree" });
-  await together([...(state.facts.stage === "half-made" ? [fill(context, preparation)] : []), warnOfUnseen()]);
-  await bringBack(context);
+  if (state.facts.stage === "half-made") {
+    const checkOut = git.run(branch.worktree, ["reset", "--hard", "--quiet"]);
+    // What is set aside comes back only if Git still ignores it, and the checked-out files say that.
+    const provided = (state.facts.parked.length > 0 ? checkOut : Promise.resolve()).then(() =>
+      provide(context, preparation),
+    );
+    await together([checkOut, provided]);
+    if (await provided) await setUp(context, preparation);
+    await state.update({ stage: "whole" });
+  }
+  await bringBack(context, "kept");
+  await bringBack(context, "parked");
   await noteStash(git, branch.worktree, gitDirOf(context));
+  for (const folder of withheldEnvironments(placeOf(context))) {
+    const remedy =
+      "The agent can make its own, or the user can have one made by worktree_setup or copied by .worktreeinclude.";
+    notes.push(
+      `The Python environment ${folder} is not active in the worktree, since it leads to the user's checkout. ${remedy}`,
+    );
+  }
   show({ activity: "", userCommand: undefined });
 }

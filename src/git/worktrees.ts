@@ -6,13 +6,14 @@ import { messageOf, SubagentError } from "../model/errors.ts";
 import { Queue, unlessAborted } from "../shared/async.ts";
 import { privateDirectory, sessionKey, storeError, storePath } from "../store/paths.ts";
 import type { LandingRequest, Worktree, WorktreeRequest, Worktrees } from "../tree/git-port.ts";
-import { BranchState, type Context, findAll, gitDirOf, PREFIX, refOf, survey } from "./branch.ts";
+import { BranchState, type Context, findAll, gitDirOf, PREFIX, survey } from "./branch.ts";
 import { finish } from "./closing.ts";
+import { changedFiles, takenInNotes } from "./forecast.ts";
 import { Git, type GitLimits, hooksOff, inspect, refuseOldGit } from "./git.ts";
 import { throwAwayOldCopies } from "./ignored.ts";
 import { diff, discard, merge } from "./landing.ts";
 import { prepare, start } from "./opening.ts";
-import { changedFiles } from "./work.ts";
+import { recordBase, type Work, workOf } from "./work.ts";
 
 /** After a stop, a command that saves work or changes the user's checkout gets this long to finish. */
 const GRACE_MS = 3_000;
@@ -30,7 +31,7 @@ function slug(name: string): string {
 
 function briefingFor({ name }: Branch): string {
   return [
-    `You work in a Git worktree, on the branch ${name}. Stay on it: changes are committed for you at the end.`,
+    `You work in a Git worktree, on the branch ${name}. Stay on it: changes are committed for you at the end, except to files that Git ignores.`,
     "If you are given a path in another checkout of this repository, use the same file in this worktree.",
     "The stash is shared, and belongs to the user: do not use git stash.",
   ].join(" ");
@@ -76,36 +77,41 @@ export class GitWorktrees implements Worktrees {
 
   readonly merge: Worktrees["merge"] = (request, signal) =>
     this.#land(request, signal, (context) =>
-      this.#inTurn(`merge ${context.checkout.root}`, signal, () => merge(context, request.summary)),
+      this.#inTurn(`merge ${context.checkout.root}`, signal, () => merge(context, request)),
     );
 
   readonly discard: Worktrees["discard"] = (request, signal) =>
-    this.#land(request, signal, (context) => discard(context, request.summary));
+    this.#land(request, signal, (context) => discard(context, request));
 
   async #open(request: WorktreeRequest, signal: AbortSignal): Promise<Worktree> {
     const { branch, settings, parent } = request;
     const { timeoutMs } = settings;
     const directory = parent?.cwd ?? branch.target;
     const [contextFor] = await Promise.all([
-      this.#contexts(branch, directory, { signal, timeoutMs }),
+      this.#contexts(branch, directory, { signal, timeoutMs }, parent?.checkouts),
       refuseOldGit(new Git({ signal, timeoutMs }), directory),
     ]);
     const context = contextFor({ signal, timeoutMs });
-    const { git, checkout } = context;
-    const checkouts = [...(parent?.checkouts ?? []), checkout.root];
+    const { git, checkout, checkouts } = context;
     const [usersRoot = checkout.root] = checkouts;
-    let began: string | undefined;
+    let began: Work | undefined;
     const close: Worktree["close"] = async (summary, siblings, stop) => {
       const closing = contextFor({ signal: stop, timeoutMs, graceMs: GRACE_MS });
       const left = await finish(closing, summary, siblings);
-      const files = began && left.unmerged ? await changedFiles(closing, began).catch(() => []) : [];
+      const now = left.unmerged ? await workOf(closing).catch(() => undefined) : undefined;
+      const compare = (how: typeof changedFiles): Promise<string[]> | string[] =>
+        began && now && now.tip !== began.tip ? how(closing, began, now).catch(() => []) : [];
+      const [files, takenIn] = await Promise.all([compare(changedFiles), compare(takenInNotes)]);
       void throwAwayOldCopies(this.#agentDir);
-      return { ...left, notes: [...left.notes, ...notes], files: files.map((file) => join(usersRoot, file)) };
+      return {
+        ...left,
+        notes: [...left.notes, ...takenIn, ...notes],
+        files: files.map((file) => join(usersRoot, file)),
+      };
     };
     const notes: string[] = [];
     try {
-      const fate = await start(context, request);
-      notes.push(...(fate ? [fate] : []));
+      const news = await start(context, request, notes);
       const cwd = join(branch.worktree, checkout.prefix, ".");
       await fs.promises.mkdir(cwd, { recursive: true });
       const tracked = await git.tracked(branch.worktree).catch(() => []);
@@ -114,6 +120,7 @@ export class GitWorktrees implements Worktrees {
       return {
         branch,
         paths: {
+          branch: branch.name,
           root: branch.worktree,
           cwd,
           gitDir: gitDirOf(context),
@@ -121,10 +128,11 @@ export class GitWorktrees implements Worktrees {
           skills,
           briefing: briefingFor(branch),
         },
-        news: [...notes],
+        news,
         prepare: async (show) => {
-          await prepare(context, { settings, usersRoot, tracked, signal, show, notes }).catch(unprepared);
-          began = await git.commitOf(checkout.root, refOf(branch)).catch(unprepared);
+          await prepare(context, { settings, tracked, signal, show, notes }).catch(unprepared);
+          news.push(...notes);
+          began = await recordBase(context).catch(unprepared);
         },
         close,
       };
@@ -149,7 +157,12 @@ export class GitWorktrees implements Worktrees {
   }
 
   /** Resolves to a function, since opening and closing one worktree have different limits. */
-  async #contexts(branch: Branch, directory: string, first: GitLimits): Promise<(limits: GitLimits) => Context> {
+  async #contexts(
+    branch: Branch,
+    directory: string,
+    first: GitLimits,
+    between?: string[],
+  ): Promise<(limits: GitLimits) => Context> {
     const agentDir = this.#agentDir;
     const plain = new Git(first);
     const [checkout, hooks, state] = await Promise.all([
@@ -157,9 +170,21 @@ export class GitWorktrees implements Worktrees {
       hooksOff(plain, directory).catch(() => []),
       BranchState.read(agentDir, branch),
     ]);
+    // A lead's worktree is a checkout too, and the user's own is above it.
+    const above = directory === branch.target ? [] : [(await inspect(plain, branch.target)).root];
+    const checkouts = [...new Set([...above, ...(between ?? []), checkout.root])];
     return (limits) => {
       const inTurn: Context["inTurn"] = (work) => this.#queueOf(checkout.repository).run(work);
-      return { git: new Git(limits, hooks), agentDir, branch, checkout, state, inTurn };
+      return {
+        git: new Git(limits, hooks),
+        agentDir,
+        branch,
+        checkout,
+        checkouts,
+        signal: limits.signal,
+        state,
+        inTurn,
+      };
     };
   }
 

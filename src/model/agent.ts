@@ -45,6 +45,8 @@ export const AgentRecord = Type.Object({
   pending: Type.Optional(Type.Object({ choice: ModelChoice, fork: Type.Optional(Conversation) })),
   /** Absent after a task that left neither a branch nor a worktree. */
   branch: Type.Optional(Branch),
+  /** The sibling whose work it builds on. */
+  base: Type.Optional(Type.Object({ name: Type.String(), ...Identity.properties })),
 });
 export type AgentRecord = Static<typeof AgentRecord>;
 

@@ -18,6 +18,8 @@ export interface Report extends Ending, Findings {
   sessionFile?: string;
   /** The branch that holds its unmerged work. */
   branch?: string;
+  /** The one way in which its reader can have that work merged: a tool, or the user's command. */
+  landWith?: string;
   usage: Usage;
   status: Status;
 }

@@ -12,6 +12,7 @@ export type Toolset = Static<typeof Toolset>;
 export const DEFAULTS = {
   max_depth: 4,
   max_live_agents: 8,
+  max_queued_tasks: 256,
   ui_timeout_ms: 120_000,
   on_demand: false,
   on_reload: "keep",
@@ -19,7 +20,7 @@ export const DEFAULTS = {
   on_quit: "stop",
   detached_timeout_ms: 3_600_000,
   verify_timeout_ms: 600_000,
-  worktree_base: "head",
+  worktree_base: "working",
   worktree_timeout_ms: 600_000,
 } as const;
 
@@ -47,7 +48,8 @@ export const SettingFile = Type.Object(
       Type.Integer({
         minimum: 0,
         maximum: 4096,
-        description: "Tasks that may wait for a slot. By default 0, and 256 with the full toolset.",
+        description: "Tasks that may wait for a slot, or for the agent that they build on.",
+        default: DEFAULTS.max_queued_tasks,
       }),
     ),
     max_task_cost: dollars("The most that one task, with its descendants, may cost."),
@@ -62,8 +64,8 @@ export const SettingFile = Type.Object(
       Type.Enum(["none", ...ISOLATIONS], { description: "For new agents whose role names none.", default: "none" }),
     ),
     worktree_base: Type.Optional(
-      Type.Enum(["head", "working"], {
-        description: "What a new worktree starts from: the last commit, or your uncommitted files too.",
+      Type.Enum(["working", "head"], {
+        description: "What a new worktree starts from: your files as they are, or only the last commit.",
         default: DEFAULTS.worktree_base,
       }),
     ),

@@ -6,6 +6,7 @@ import { messageOf } from "../model/errors.ts";
 import { joined } from "../shared/figures.ts";
 import { inert } from "../shared/text.ts";
 import type { RunCommand } from "../tree/ports.ts";
+import { environmentChanges, withoutGitRedirects } from "./environment.ts";
 
 /** Kills each process and its descendants. Uses only globals, because the watchdog runs a copy of its source. */
 export function killGroups(pids: number[]): void {
@@ -52,25 +53,20 @@ export function trackProcesses(
   });
 }
 
-/** Pi inherits these when it is started from a Git hook, and they would point every command at the user's checkout. */
-export const GIT_REDIRECTS = [
-  "GIT_DIR",
-  "GIT_WORK_TREE",
-  "GIT_IMPLICIT_WORK_TREE",
-  "GIT_INDEX_FILE",
-  "GIT_COMMON_DIR",
-  "GIT_PREFIX",
-];
-
-export function withoutGitRedirects(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !GIT_REDIRECTS.includes(name)));
-}
-
 const MAX_SHOWN = 8_000;
 const MAX_REPORTED = 4_000;
 
 /** Runs a shell command of the user's own, `worktree_setup` or `verify`, as Pi runs a model's. */
-export const runCommand: RunCommand = async ({ command, cwd, target, timeoutMs, timeoutKey, signal, show }) => {
+export const runCommand: RunCommand = async ({
+  command,
+  cwd,
+  target,
+  worktree,
+  timeoutMs,
+  timeoutKey,
+  signal,
+  show,
+}) => {
   const settings = SettingsManager.create(target.cwd, getAgentDir(), { projectTrusted: target.trusted });
   const script = joined([settings.getShellCommandPrefix(), command], "\n");
   const decoder = new StringDecoder();
@@ -81,7 +77,11 @@ export const runCommand: RunCommand = async ({ command, cwd, target, timeoutMs, 
     output = (output + decoder.write(data)).slice(-MAX_SHOWN);
     show(output);
   };
-  const env = { ...withoutGitRedirects(process.env), GIT_TERMINAL_PROMPT: "0" };
+  const env = {
+    ...withoutGitRedirects(process.env),
+    ...(worktree && environmentChanges(worktree)),
+    GIT_TERMINAL_PROMPT: "0",
+  };
   show("");
   const cause = await createLocalBashOperations({ shellPath: settings.getShellPath() })
     .exec(script, cwd, { onData, env, signal: AbortSignal.any([signal, timeout.signal]) })

@@ -32,8 +32,6 @@ export interface Voice {
   notify(path: string[], message: string, level: NoticeLevel): void;
 }
 
-const QUEUE_OF_FULL_TOOLSET = 256;
-
 type Files = UserFiles & { trustPolicy: TrustPolicy };
 
 /** The root's settings and roles, and the trust that decides whether its project's files are among them. */
@@ -90,10 +88,6 @@ export class RootConfig {
   get toolset(): Toolset {
     const { toolsetFlag } = this.#origin;
     return Value.Check(Toolset, toolsetFlag) ? toolsetFlag : (this.settings.toolset ?? "minimal");
-  }
-
-  get maxQueuedTasks(): number {
-    return this.settings.max_queued_tasks ?? (this.toolset === "full" ? QUEUE_OF_FULL_TOOLSET : 0);
   }
 
   get toolLimits(): ToolLimits | undefined {

@@ -50,6 +50,24 @@ export function realPathOf(fs: Fs, file: string): string {
 /** Windows refuses a rename over a file that is open, as it is for a moment in another window or a virus scanner. */
 const RENAME_WAITS_MS = [10, 20, 40, 80, 160, 320, 640, 1280];
 
+/** `mayCommit` runs before each try. */
+export async function rename(
+  { promises }: Pick<Fs, "promises">,
+  from: string,
+  to: string,
+  mayCommit?: () => Promise<void>,
+): Promise<void> {
+  for (const wait of [...RENAME_WAITS_MS, undefined]) {
+    await mayCommit?.();
+    try {
+      return await promises.rename(from, to);
+    } catch (error) {
+      if (wait === undefined || !(hasCode(error, "EPERM") || hasCode(error, "EBUSY"))) throw error;
+      await new Promise((resolve) => setTimeout(resolve, wait));
+    }
+  }
+}
+
 /** Replaces a file atomically. `mayCommit` runs just before the rename, and throws to prevent it. */
 export async function replaceFile(
   { promises }: Fs,
@@ -58,17 +76,9 @@ export async function replaceFile(
   { mode = 0o600, mayCommit }: { mode?: number; mayCommit?: () => Promise<void> } = {},
 ): Promise<void> {
   const draft = `${path}.${randomUUID()}.tmp`;
-  const commit = async ([wait, ...later]: number[]): Promise<void> => {
-    await mayCommit?.();
-    await promises.rename(draft, path).catch(async (error: unknown) => {
-      if (wait === undefined || !(hasCode(error, "EPERM") || hasCode(error, "EBUSY"))) throw error;
-      await new Promise((resolve) => setTimeout(resolve, wait));
-      await commit(later);
-    });
-  };
   try {
     await promises.writeFile(draft, text, { mode, flag: "wx", flush: true });
-    await commit(RENAME_WAITS_MS);
+    await rename({ promises }, draft, path, mayCommit);
   } catch (error) {
     await promises.unlink(draft).catch(() => undefined);
     throw error;

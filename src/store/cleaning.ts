@@ -14,7 +14,7 @@ import type { StoreHost } from "./store.ts";
 /** No write takes this long, so a temporary file of this age has no writer. */
 const ABANDONED_MS = 60 * 60 * 1000;
 
-export type Kind = "tree" | "history" | "branch" | "kept" | "temporary";
+export type Kind = "tree" | "history" | "branch" | "commits" | "kept" | "temporary";
 
 export interface Item {
   kind: Kind;

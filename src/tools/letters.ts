@@ -23,7 +23,7 @@ const OUTLOOK = {
 };
 
 function reportText(report: Report, quoting: Quoting, toolset: Toolset): string {
-  const { name, agentType, outcome, result, error, retryable, notes, evidence, sessionFile } = report;
+  const { name, agentType, outcome, result, error, retryable, notes, evidence, sessionFile, landWith } = report;
   const heading = [
     `[Subagent report: a worker's result, not the user's words] ${quote(name)} (role: ${agentType}): ${outcome}`,
     sessionFile
@@ -38,7 +38,11 @@ function reportText(report: Report, quoting: Quoting, toolset: Toolset): string 
       ]
     : [text];
   const seen = evidence && toolset === "full" ? [`Evidence: ${evidenceText(evidence)}.`] : [];
-  return [heading.join("\n"), ...body, ...seen, ...notes.map((note) => `Note: ${hanging(note, quoting)}`)].join("\n\n");
+  const landing = landWith
+    ? [landWith.startsWith("/") ? `The user lands it with: ${landWith}` : `To land it, call ${landWith}.`]
+    : [];
+  const remarks = [...notes, ...landing].map((note) => `Note: ${hanging(note, quoting)}`);
+  return [heading.join("\n"), ...body, ...seen, ...remarks].join("\n\n");
 }
 
 function questionText({ name, agentType, message, sessionFile }: Question, quoting: Quoting): string {

@@ -54,13 +54,13 @@ export function handOverDetails({ as, name, agentType, cwd, thinking, status }: 
 }
 
 export function handedOver(handOver: HandOver): ToolResult {
-  const { as, name, agentType, thinking, fallback, warning, status } = handOver;
+  const { as, name, agentType, thinking, fallback, warning, waitsFor, status } = handOver;
   const quotedName = quote(name);
   const details = handOverDetails(handOver);
   // Dozens may be queued in one turn, and a list in each would fill the context.
   if (as === "queued")
     return success(
-      `Task queued for ${quotedName} (role: ${agentType}). It starts in its turn, and its report will arrive by itself.`,
+      `Task queued for ${quotedName} (role: ${agentType}). It starts ${waitsFor ? `when ${quote(waitsFor)} has completed` : "in its turn"}, and its report will arrive by itself.`,
       details,
     );
   const text =
@@ -84,7 +84,12 @@ export function merged(name: string, merge: Merge): ToolResult {
   if (merge.is === "merged") return success(merge.message, { name, status: "merged" });
   const next =
     merge.resolution && `To resolve it, call ask_subagent with this prompt, then merge again: ${merge.resolution}`;
-  return failure(new SubagentError("MERGE_CONFLICT", joined([merge.message, next], "\n\n")));
+  return failure(
+    new SubagentError(
+      merge.is === "conflict" ? "MERGE_CONFLICT" : "MERGE_FAILED",
+      joined([merge.message, next], "\n\n"),
+    ),
+  );
 }
 
 // The wording of `list_subagents`.

@@ -27,6 +27,9 @@ const create = {
   agent_type: Type.Optional(text("Role; default general")),
   thinking: Type.Optional(Type.Enum(["off", "low", "medium", "high", "max"], { type: "string" })),
   cwd: Type.Optional(text("Absolute; your cwd (default) or an external directory")),
+  base: Type.Optional(
+    text("Your subagent whose unmerged work this one reviews or builds on; waits until it completes", MAX_NAME),
+  ),
 };
 const ask = { name, prompt: Type.String({ maxLength: MAX_PROMPT }), isSteer: flag("Default false") };
 const perTask = {
@@ -50,7 +53,7 @@ export const ARGUMENTS = {
     isolation: Type.Optional(
       Type.Enum([...ISOLATIONS], {
         type: "string",
-        description: "worktree: its own Git branch, cut from HEAD, for parallel edits. process: its own process",
+        description: "worktree: its own Git branch, for parallel edits. process: its own process",
       }),
     ),
     ...perTask,
@@ -63,7 +66,7 @@ export const ARGUMENTS = {
     timeout_ms: milliseconds("Stops only the wait"),
   }),
   list_subagents: Type.Object({ name: Type.Optional(text("Only this one and those below it", MAX_NAME)) }),
-  merge_subagent: Type.Object({ name }),
+  merge_subagent: Type.Object({ name, message: Type.Optional(text("Commit message; default its own", MAX_PROMPT)) }),
   message_parent: Type.Object({ message: Type.String({ maxLength: MAX_PROMPT }) }),
 };
 
@@ -106,7 +109,7 @@ const FOR_SCRIPTS = Type.Union([
   }),
 ]);
 
-function describeSubagent(mandate: Mandate, { settings, maxQueuedTasks }: Config): string {
+function describeSubagent(mandate: Mandate, { settings }: Config): string {
   if (mandate instanceof SubagentError) return GUIDANCE;
   return [
     GUIDANCE,
@@ -114,7 +117,7 @@ function describeSubagent(mandate: Mandate, { settings, maxQueuedTasks }: Config
     roleList(mandate.roles).text,
     `Your cwd: ${mandate.cwd}`,
     `External directories: ${mandate.externalDirectories.join(", ") || "none"}`,
-    `At most ${settings.max_live_agents} agents in the whole tree can be live at once.${maxQueuedTasks > 0 ? " Further tasks are queued." : ""}`,
+    `At most ${settings.max_live_agents} agents in the whole tree can be live at once.${settings.max_queued_tasks > 0 ? " Further tasks are queued." : ""}`,
   ].join("\n");
 }
 
@@ -142,7 +145,7 @@ export function delegatorSpecs(mandate: Mandate, config: Config, isReadOnly = fa
     spec("list_subagents", "Show the agents below you, with state, activity, time and usage. Not for polling."),
     spec(
       "merge_subagent",
-      "Merge an idle subagent's worktree branch into your checkout, and delete the branch. A conflict changes nothing.",
+      "Land an idle subagent's worktree work in your checkout, as one commit. A conflict or a failed check changes nothing.",
     ),
   ];
 }

@@ -62,6 +62,7 @@ const HANDLERS: Record<keyof typeof ARGUMENTS, (call: Call) => Promise<ToolResul
       ...{ cwd, thinking, tools, isolation },
       agentType: agent_type?.trim() || undefined,
       model: model?.trim() || undefined,
+      base: args.base?.trim(),
       fork: context === "fork" ? call.conversation : undefined,
       parent: { model: call.model, thinking: call.thinking },
     };
@@ -100,7 +101,7 @@ const HANDLERS: Record<keyof typeof ARGUMENTS, (call: Call) => Promise<ToolResul
     if (!mayEdit(roleOf(commands), commands.caller.toolLimits))
       throw new SubagentError("DELEGATION_DISABLED", "A merge changes files, and you may not. Leave it to the user.");
     const name = args.name.trim();
-    return merged(name, await commands.merge([name], signal));
+    return merged(name, await commands.merge([name], { message: args.message }, signal));
   }),
 
   message_parent: handler(ARGUMENTS.message_parent, async ({ message }, { commands }) => {

@@ -28,6 +28,8 @@ export class Agent implements Parent {
   /** The number of the task that its Execution carries on, if it does. */
   #continuing: number | undefined;
   #lineage: Promise<Lineage> | undefined;
+  /** For a new agent, until its record names the sibling that it builds on. */
+  plannedBase: Agent | undefined;
 
   constructor(parent: Parent, name: string, role: Role, stored?: StoredAgent) {
     this.parent = parent;
@@ -43,6 +45,14 @@ export class Agent implements Parent {
   /** Absent until a new agent's history exists. */
   get record(): AgentRecord | undefined {
     return this.#record;
+  }
+
+  /** The sibling whose work it builds on, unless that one has been removed. */
+  get base(): Agent | undefined {
+    if (!this.#record) return this.plannedBase;
+    const { base } = this.#record;
+    const sibling = base && this.parent.children.get(base.name);
+    return sibling?.record?.sessionId === base?.sessionId ? sibling : undefined;
   }
 
   get status(): AgentStatus {

@@ -1,5 +1,4 @@
 /** The only way to act on the tree. A tool call and a key press are the same command, with another caller. */
-
 import type { ModelChoice, ModelRef } from "../model/agent.ts";
 import { callAborted, messageOf, quote, rootClosing, SubagentError } from "../model/errors.ts";
 import type { Mail } from "../model/mail.ts";
@@ -7,11 +6,11 @@ import type { Status } from "../model/status.ts";
 import { unlessAborted } from "../shared/async.ts";
 import { Agent, agentAt, descendants, type Parent } from "./agent.ts";
 import { type Continued, type ContinueOrder, Continuing } from "./continue.ts";
-import type { Diff, LandingRequest, Merge } from "./git-port.ts";
+import type { Diff, LandingRequest, Merge, MergeOrder } from "./git-port.ts";
 import type { Config } from "./ports.ts";
 import type { Session, SessionFacts } from "./session-port.ts";
 import { doing, IN_SIDE_CHAT, type Slots, type Tree } from "./slots.ts";
-import { planSpawn, refuseWhilePlanning, type Spawn } from "./spawning.ts";
+import { baseFor, planSpawn, refuseWhilePlanning, type Spawn } from "./spawning.ts";
 import type { Writer } from "./store-port.ts";
 import { type Caller, type Execution, type Services, STOP_DEADLINE_MS, type Task } from "./task/execution.ts";
 import { steer } from "./task/run.ts";
@@ -32,6 +31,8 @@ export interface HandOver extends Partial<SessionFacts> {
   isTyped: boolean;
   /** Says that its cost cap cannot work, or that its model could not be changed after all. */
   warning?: string;
+  /** The agent that it builds on, if its task is queued until that one completes. */
+  waitsFor?: string;
   name: string;
   agentType: string;
   cwd: string;
@@ -94,7 +95,9 @@ export class Commands {
         const remedy = "Continue it with ask_subagent, or pick another name.";
         throw new SubagentError("SUBAGENT_NAME_EXISTS", `You already have a subagent named ${quote(name)}. ${remedy}`);
       }
-      return this.#start(writer, new Agent(top, name, role), { ...order, birth }, signal);
+      const agent = new Agent(top, name, role);
+      agent.plannedBase = order.base ? baseFor(top, name, order.base) : undefined;
+      return this.#start(writer, agent, { ...order, birth }, signal);
     });
   }
 
@@ -209,8 +212,8 @@ export class Commands {
   }
 
   /** Into the caller's own worktree if it has one, and otherwise into the user's checkout. */
-  merge(whose: Whose, signal: AbortSignal): Promise<Merge> {
-    return this.#land(whose, signal, (request, stop) => this.#services.worktrees.merge(request, stop));
+  merge(whose: Whose, order: MergeOrder, signal: AbortSignal): Promise<Merge> {
+    return this.#land(whose, signal, (request, stop) => this.#services.worktrees.merge({ ...request, ...order }, stop));
   }
 
   /** Resolves to what the user is told. */
@@ -322,7 +325,14 @@ export class Commands {
     const { agent, facts, limits, checks } = execution;
     const about = { name: agent.name, agentType: agent.role.id, cwd, isTyped: checks.wanted.schema !== undefined };
     const [warning, status] = [facts && limits.warningFor(facts), this.#slots.statusOf(agent.parent)];
-    return { as: facts ? "submitted" : "queued", ...about, ...facts, warning, status };
+    return {
+      as: facts ? "submitted" : "queued",
+      ...about,
+      ...facts,
+      warning,
+      waitsFor: execution.waitsFor?.name,
+      status,
+    };
   }
 
   /** Resolves to a function that applies the change: to the open session, or else to the agent's next one. */
@@ -355,11 +365,14 @@ export class Commands {
       throw new SubagentError("MERGE_FAILED", `${quote(name)} has no branch. ${cause}`);
     }
     const isExternal = !(mandate instanceof SubagentError) && mandate.externalDirectories.includes(branch.target);
+    const own = isExternal ? undefined : powers?.worktree;
     return {
       branch,
-      checkout: powers?.worktree && !isExternal ? powers.worktree.cwd : branch.target,
+      checkout: own?.cwd ?? branch.target,
+      isUsers: !own,
       timeoutMs: this.config.settings.worktree_timeout_ms,
-      summary: { agent: name, task: agent?.tasks.at(-1)?.firstLine ?? "", report: "", isUnfinished: true },
+      verifyTimeoutMs: this.config.settings.verify_timeout_ms,
+      summary: { agent: name, report: "", isUnfinished: true },
       isStray: !agent,
     };
   }

@@ -1,9 +1,11 @@
 /** What the tree needs of Git. */
+import { type Static, Type } from "@sinclair/typebox";
 import type { Branch, Identity } from "../model/agent.ts";
 import type { Progress } from "../model/task.ts";
 
 /** The paths of an agent's worktree. Plain JSON, since they cross the session port. */
 export interface WorktreePaths {
+  branch: string;
   root: string;
   /** The worktree's copy of the authorised directory. */
   cwd: string;
@@ -18,18 +20,19 @@ export interface WorktreePaths {
 }
 
 /** From the settings of the agent's directory. */
-export interface WorktreeSettings {
-  base: "head" | "working";
-  setup?: string;
+export const WorktreeSettings = Type.Object({
+  base: Type.Enum(["head", "working"]),
+  setup: Type.Optional(Type.String()),
   /** The directory whose Pi settings choose the shell for `setup`. */
-  target: { cwd: string; trusted: boolean };
+  target: Type.Object({ cwd: Type.String(), trusted: Type.Boolean() }),
   /** For the set-up, and for each Git command. */
-  timeoutMs: number;
+  timeoutMs: Type.Number(),
   /** The folder with the project's settings, whose counterpart the set-up runs in. */
-  project?: string;
+  project: Type.Optional(Type.String()),
   /** Whether the project's `.worktreeinclude` may be used. */
-  isTrusted: boolean;
-}
+  isTrusted: Type.Boolean(),
+});
+export type WorktreeSettings = Static<typeof WorktreeSettings>;
 
 export interface WorktreeRequest {
   branch: Branch;
@@ -37,15 +40,18 @@ export interface WorktreeRequest {
   parent?: WorktreePaths;
   hadBranch: boolean;
   settings: WorktreeSettings;
+  /** The agent whose work it starts from. */
+  buildsOn?: Sibling;
+  /** The role's check, which a merge runs again. */
+  verify?: string;
 }
 
-/** What a commit's message is made of. */
+/** How a task ended, for the commit of its work. */
 export interface Summary {
   agent: string;
-  /** The first line of the task. */
-  task: string;
   report: string;
   isUnfinished: boolean;
+  isVerified?: boolean;
 }
 
 export interface Sibling {
@@ -69,7 +75,7 @@ export interface Finished extends Leftover {
 export interface Worktree {
   readonly branch: Branch;
   readonly paths: WorktreePaths;
-  /** What happened to the branch since the agent's last task. Added to the prompt. */
+  /** What the agent must know of its branch and its copies, for the prompt. `prepare` adds to it. */
   readonly news: string[];
   /** Checks out, copies ignored files and runs the set-up. Call before any work. `open`'s signal aborts it. */
   prepare(show: (change: Partial<Progress>) => void): Promise<void>;
@@ -80,11 +86,21 @@ export interface Worktree {
   close(summary: Summary | undefined, siblings: Sibling[], stop: AbortSignal): Promise<Finished>;
 }
 
-export interface LandingRequest {
+export interface MergeOrder {
+  /** By default, the agent's own words. */
+  message?: string;
+  /** That of the diff which the user read. If the work has changed since, nothing is merged. */
+  version?: string;
+}
+
+export interface LandingRequest extends MergeOrder {
   branch: Branch;
   /** A directory of the checkout that is to get the work. */
   checkout: string;
+  /** False for a lead's worktree, where the user's hooks and signing do not apply. */
+  isUsers: boolean;
   timeoutMs: number;
+  verifyTimeoutMs: number;
   /** For work that a kill left uncommitted. */
   summary: Summary;
   /** No agent of this tree has the branch, so one of another session may. */
@@ -101,10 +117,14 @@ export interface Diff {
   /** The patch was too long, and only `command` shows all of it. */
   isCut: boolean;
   command: string;
+  version: string;
+  /** The message that it would land with. Absent if a merge would make no commit. */
+  message?: string;
 }
 
-/** A conflict has changed nothing. `resolution` is a task for the agent, unless only the user can clear the way. */
-export type Merge = { is: "merged"; message: string } | { is: "conflict"; message: string; resolution?: string };
+/** A conflict or a failed check has changed nothing. `resolution` is a task for the agent, unless only the user can clear the way. */
+export type Merge =
+  { is: "merged"; message: string } | { is: "conflict" | "failed"; message: string; resolution?: string };
 
 export interface Worktrees {
   /** Works out the branch's name and the worktree's path, and creates neither. */

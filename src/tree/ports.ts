@@ -6,7 +6,7 @@ import type { Settings, Toolset } from "../model/settings.ts";
 import type { StopCause } from "../model/stop-cause.ts";
 import type { OutputSchema, PastTask } from "../model/task.ts";
 import type { ToolLimits } from "../model/tool-limits.ts";
-import type { WorktreeSettings } from "./git-port.ts";
+import type { WorktreePaths, WorktreeSettings } from "./git-port.ts";
 import type {
   Answer,
   CheckModels,
@@ -31,6 +31,8 @@ export interface Command {
   cwd: string;
   /** The agent's authorised directory. Pi's settings there name the shell. */
   target: Pick<Target, "cwd" | "trusted">;
+  /** The worktree that it runs in, if any. */
+  worktree?: Pick<WorktreePaths, "root" | "checkouts">;
   timeoutMs: number;
   /** The setting that `timeoutMs` comes from. */
   timeoutKey: string;
@@ -96,9 +98,6 @@ export interface Config {
   mandate: Mandate;
   /** A flag can overrule the setting. */
   toolset: Toolset;
-  /** Its default depends on the toolset. */
-  maxQueuedTasks: number;
-  /** The root's limits at this instant. */
   toolLimits: ToolLimits | undefined;
   /** In a detached Pi, neither the user nor the root's model is there to answer. */
   isDetached?: boolean;

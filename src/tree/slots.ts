@@ -1,6 +1,7 @@
 import { quote, rootClosing, SubagentError } from "../model/errors.ts";
 import type { Settings } from "../model/settings.ts";
 import type { Status } from "../model/status.ts";
+import type { PastTask } from "../model/task.ts";
 import { Agent, type Parent } from "./agent.ts";
 import type { Periods } from "./period.ts";
 import type { Writer } from "./store-port.ts";
@@ -21,9 +22,18 @@ const MAX_LISTED_AT_REST = 50;
 export const IN_SIDE_CHAT = "in a side chat with the user, which sends you no report. Ask it again later.";
 
 /** What a busy agent is doing, worded to complete "NAME is …". */
-export function doing({ agent: { status }, caller, signal, progress, openDialogs, isOpen }: Execution): string {
+export function doing({
+  agent: { status },
+  caller,
+  signal,
+  progress,
+  openDialogs,
+  isOpen,
+  waitsFor,
+}: Execution): string {
   if (signal.aborted) return "closing";
   if (openDialogs > 0) return "waiting for the user to answer a dialog";
+  if (waitsFor && status === "queued") return `queued until ${quote(waitsFor.name)} completes`;
   if (!isOpen) return status === "queued" ? status : "opening";
   if (status === "working") return progress.activity ? `working (${progress.activity})` : "working";
   if (!caller.ledger.hasMail) return "waiting for its children";
@@ -119,7 +129,7 @@ export class Slots {
     void live(execution, {
       isQueued: () => !this.#live.has(agent),
       status: () => this.statusOf(agent.parent),
-      release: () => this.#release(agent),
+      release: (ended) => this.#release(agent, ended),
     }).then(this.#periods.hold());
     this.#services.changes.emit();
     return execution;
@@ -142,19 +152,28 @@ export class Slots {
     const queued = this.#queued.sort((a, b) => rankOf(b) - rankOf(a));
     for (const execution of queued) if (!this.#obstacleTo(execution.agent)) this.#give(execution);
     // Only a reload that lowers a limit can lead to this.
-    if (queued[0] && this.#wouldDeadlock()) this.#give(queued[0]);
+    const next = queued.find(({ waitsFor }) => !waitsFor);
+    if (next && this.#wouldDeadlock()) this.#give(next);
   }
 
   /** Leaves out cancelled tasks. */
   get #queued(): Execution[] {
-    return this.executions.filter(({ agent, signal }) => !this.#live.has(agent) && !signal.aborted);
+    return this.executions.filter(
+      ({ agent, signal, calledOff }) => !this.#live.has(agent) && !signal.aborted && !calledOff,
+    );
   }
 
   get #settings(): Settings {
     return this.#services.attached.config.settings;
   }
 
-  #release(agent: Agent): void {
+  #release(agent: Agent, ended: PastTask | undefined): void {
+    const outcome = ended?.isSideChat ? undefined : ended?.ending?.outcome;
+    const dependents = outcome && outcome !== "completed" ? this.#queued.filter((it) => it.agent.base === agent) : [];
+    for (const execution of dependents) {
+      execution.calledOff = `It was not started, because ${quote(agent.name)}, which it builds on, ended as ${outcome}.`;
+      execution.slot.resolve();
+    }
     this.#all.delete(agent);
     this.#live.delete(agent);
     this.#fill();
@@ -163,7 +182,8 @@ export class Slots {
   /** Why it cannot be live now, if it cannot. */
   #obstacleTo(agent: Agent): string | undefined {
     const { max_live_agents: maxLiveAgents, max_children_per_agent: maxChildren = maxLiveAgents } = this.#settings;
-    const { maxQueuedTasks } = this.#services.attached.config;
+    const { max_queued_tasks: maxQueuedTasks } = this.#settings;
+    if (agent.base?.isLive) return `${quote(agent.base.name)}, which it builds on, is still at work.`;
     if (this.#live.size >= maxLiveAgents) return `All ${maxLiveAgents} slots of the tree are in use (max_live_agents).`;
     const live = [...this.#live];
     const siblings = live.filter(({ parent }) => parent === agent.parent).length;
@@ -185,7 +205,7 @@ export class Slots {
   }
 
   #checkQueue(owner: Caller, agent: Agent, obstacle: string): void {
-    const { maxQueuedTasks } = this.#services.attached.config;
+    const { max_queued_tasks: maxQueuedTasks } = this.#settings;
     const refuse = (...sentences: string[]): SubagentError =>
       new SubagentError("LIVE_AGENT_LIMIT", [obstacle, ...sentences].join(" "), this.statusOf(agent.parent));
     const remedy = "Wait for a report, or do the work yourself.";

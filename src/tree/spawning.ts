@@ -1,10 +1,9 @@
 /** What an agent is given and allowed: role, model, directory and isolation, and whether it may delegate in turn. */
-
 import type { Conversation, ModelRef } from "../model/agent.ts";
 import { quote, SubagentError } from "../model/errors.ts";
-import { canWrite, type Isolation, type Role, roleAllows, type Thinking } from "../model/role.ts";
+import { canWrite, type Isolation, isolates, type Role, roleAllows, type Thinking } from "../model/role.ts";
 import type { Settings } from "../model/settings.ts";
-import type { Agent } from "./agent.ts";
+import type { Agent, Parent } from "./agent.ts";
 import type { Config, Delegation, Mandate, Target } from "./ports.ts";
 import type { Task } from "./task/execution.ts";
 
@@ -15,6 +14,8 @@ export interface Spawn {
   thinking?: Thinking;
   tools?: string[];
   isolation?: Isolation;
+  /** The name of the sibling whose work it builds on. */
+  base?: string;
   /** Can lower the role's limit, never raise it. */
   maxTurns?: number;
   /** The conversation that its history starts as a copy of. */
@@ -43,7 +44,8 @@ export function patternOf(typed: string | undefined): string | undefined {
 /** The call's arguments override the role, and the role overrides the parent and the settings. */
 export function planSpawn(spawn: Spawn, delegation: Delegation, config: Config): { role: Role } & Pick<Task, "birth"> {
   const chosen = delegation.role(spawn.agentType ?? "general", spawn.tools);
-  const isolation = combined(chosen.isolation ?? config.settings.isolation, spawn.isolation);
+  const asked = combined(chosen.isolation ?? config.settings.isolation, spawn.isolation);
+  const isolation = spawn.base ? combined(asked, "worktree") : asked;
   const maxTurns = spawn.maxTurns && Math.min(spawn.maxTurns, chosen.maxTurns ?? spawn.maxTurns);
   const choice = {
     pattern: patternOf(spawn.model ?? modelFor(chosen, config.settings)),
@@ -55,6 +57,25 @@ export function planSpawn(spawn: Spawn, delegation: Delegation, config: Config):
     role: { ...chosen, ...(isolation && { isolation }), ...(maxTurns && { maxTurns }) },
     birth: { cwd: spawn.cwd ?? delegation.cwd, choice, fork: spawn.fork },
   };
+}
+
+/** The sibling that a new agent is to build on. */
+export function baseFor(top: Parent, name: string, baseName: string): Agent {
+  const refuse = (fault: string): SubagentError => new SubagentError("INVALID_ARGUMENT", `"base" ${fault}`);
+  const fitting = [...top.children.values()].filter(({ role }) => isolates(role, "worktree"));
+  const base = fitting.find((agent) => agent.name === baseName);
+  if (base) return base;
+  if (baseName === name) throw refuse("names the new subagent itself. Name another, or leave it out.");
+  if (top.children.has(baseName))
+    throw refuse(`names ${quote(baseName)}, which has no worktree: its changes are in place already. Leave it out.`);
+  const choices =
+    fitting.length > 0
+      ? `Use one of ${fitting
+          .slice(-20)
+          .map((agent) => quote(agent.name))
+          .join(", ")}, or create`
+      : "Create";
+  throw refuse(`names ${quote(baseName)}, and you have no such subagent. ${choices} that one first.`);
 }
 
 /** Decides whether a child may delegate. Only if so are its project's roles and settings read. */

@@ -27,6 +27,8 @@ export interface AgentView {
   last?: Ending;
   live?: LiveView;
   leftover?: Leftover;
+  /** The name of the sibling whose work it builds on. */
+  base?: string;
 }
 
 function activityOf(status: AgentStatus, activity: string): string {
@@ -36,13 +38,16 @@ function activityOf(status: AgentStatus, activity: string): string {
 }
 
 function liveView(execution: Execution): LiveView {
-  const { agent, progress, limits, unread, trouble, elapsedMs, isSideChat } = execution;
+  const { agent, progress, limits, unread, trouble, elapsedMs, isSideChat, waitsFor } = execution;
   return {
     ...progress,
     steers: [...progress.steers, ...unread.waiting],
     needsUser: execution.openDialogs > 0,
     trouble: trouble.mark,
-    activity: activityOf(agent.status, progress.activity),
+    activity:
+      waitsFor && agent.status === "queued"
+        ? `queued after ${waitsFor.name}`
+        : activityOf(agent.status, progress.activity),
     turns: limits.used.turns + (agent.status === "working" ? 1 : 0),
     elapsedMs,
     sideChat: isSideChat,
@@ -62,5 +67,6 @@ export function viewOf(agent: Agent, execution: Execution | undefined, branches:
     last: tasks.at(-1)?.ending,
     live,
     leftover: branches.of(agent),
+    base: agent.base?.name,
   };
 }

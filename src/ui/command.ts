@@ -11,7 +11,7 @@ import type { Scope } from "../store/cleaning.ts";
 import { lastReply } from "../store/tail.ts";
 import type { Whose } from "../tree/commands.ts";
 import type { AgentView } from "../tree/view.ts";
-import { branchOf, type Controls, isStray, type Row, whoseOf } from "./controls.ts";
+import { branchOf, type Controls, indexOfRow, isStray, type Row, whoseOf } from "./controls.ts";
 import type { SharedUi } from "./dialogs.ts";
 import { activity, continuedText, STRAYS_HEADING, strayState, tally, textRow, withHeadings } from "./rows.ts";
 import { extensionsText } from "./screens/extensions.ts";
@@ -76,6 +76,15 @@ function findWork(controls: Controls, typed: string): Whose {
   return row && !isAgent(views, typed) ? whoseOf(row) : find(views, typed).path;
 }
 
+/** Several names, with spaces or commas between them. A name may have those too, so the longest that fits comes first. */
+function namesIn(controls: Controls, typed: string): string[] {
+  const known = controls.views().flatMap((view) => [address(view), view.path.at(-1) ?? ""]);
+  const fitting = known.filter((name) => typed.startsWith(name) && /^([\s,]|$)/.test(typed.slice(name.length)));
+  const first = fitting.sort((a, b) => b.length - a.length)[0] ?? typed.split(/[\s,]/)[0] ?? "";
+  const rest = typed.slice(first.length).replace(/^[\s,]+/, "");
+  return [first, ...(rest ? namesIn(controls, rest) : [])];
+}
+
 async function extensionsOf(host: CommandHost, id: string): Promise<string> {
   const context = host.config.delegation;
   const role = id ? context.role(id) : undefined;
@@ -114,9 +123,19 @@ async function carryOn(host: CommandHost, typed: string, ctx: ExtensionCommandCo
 
 async function land({ controls, terminal, ui }: CommandHost, action: Action, typed: string): Promise<undefined> {
   if (!typed) throw new Error(`Say which: /agents ${action} NAME, with the name of an agent or a branch in /agents.`);
-  const whose = findWork(controls, typed);
-  if (terminal) terminal.open({ whose, action });
-  else await new Landing(controls, ui, textStage(ui)).run(action, whose);
+  const named = action === "diff" ? [typed] : namesIn(controls, typed);
+  const all = [
+    ...new Map(named.map((name) => findWork(controls, name)).map((whose) => [JSON.stringify(whose), whose])).values(),
+  ];
+  // Work that builds on another's lands after it.
+  const views = controls.views();
+  const depthOf = (whose: Whose): number => {
+    const { path, base } = views[indexOfRow(views, whose)] ?? {};
+    return path && base ? 1 + depthOf([...path.slice(0, -1), base]) : 0;
+  };
+  all.sort((a, b) => depthOf(a) - depthOf(b));
+  if (terminal) terminal.land(action, all);
+  else await new Landing(controls, ui, textStage(ui)).run(action, all);
 }
 
 function listText(controls: Controls): string {
@@ -145,7 +164,7 @@ const SUBCOMMANDS: Subcommand[] = [
   ...ACTIONS.map(
     (action): Subcommand => ({
       name: action,
-      takes: "NAME",
+      takes: action === "diff" ? "NAME" : "NAME…",
       offers: (controls) =>
         [...typable(controls), ...controls.strays()].filter((row) => actionsFor(row).includes(action)).map(offer),
       run: (host, rest) => land(host, action, rest),

@@ -1,12 +1,11 @@
 /** The UI's only access to the tree: what the user can see of any agent, at any depth, and do with it. */
-
 import type { ModelRef } from "../model/agent.ts";
 import { quote } from "../model/errors.ts";
 import type { Receipts } from "../model/mail.ts";
 import type { Thinking } from "../model/role.ts";
 import type { HandOver, Whose } from "../tree/commands.ts";
 import type { Continued } from "../tree/continue.ts";
-import type { Diff, Leftover, Merge } from "../tree/git-port.ts";
+import type { Diff, Leftover, Merge, MergeOrder } from "../tree/git-port.ts";
 import type { Clock } from "../tree/ports.ts";
 import { patternOf } from "../tree/spawning.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
@@ -159,9 +158,9 @@ export class Controls {
     return user.diff(within, signal);
   }
 
-  async merge(whose: Whose, signal: AbortSignal): Promise<Merge> {
+  async merge(whose: Whose, order: MergeOrder, signal: AbortSignal): Promise<Merge> {
     const [supervisor, within] = this.#locateWork(whose);
-    const merge = await supervisor.user.merge(within, signal);
+    const merge = await supervisor.user.merge(within, order, signal);
     if (merge.is === "merged") await this.#landed(supervisor, within, "merged");
     return merge;
   }

@@ -1,5 +1,11 @@
 /** Our part of Pi's terminal: the widget, the list, window or diff that is open, and who has the keyboard. */
-import { BorderedLoader, type ExtensionUIContext, type Theme } from "@earendil-works/pi-coding-agent";
+import {
+  BorderedLoader,
+  ExtensionEditorComponent,
+  type ExtensionUIContext,
+  type KeybindingsManager,
+  type Theme,
+} from "@earendil-works/pi-coding-agent";
 import { type Component, isKeyRelease, matchesKey, type OverlayHandle, type TUI } from "@earendil-works/pi-tui";
 import { messageOf } from "../model/errors.ts";
 import { type Focus, focusIn, isEditor } from "../pi-compat/focus.ts";
@@ -10,7 +16,7 @@ import type { Fs } from "../shared/fs.ts";
 import type { Whose } from "../tree/commands.ts";
 import type { Diff } from "../tree/git-port.ts";
 import type { AgentView } from "../tree/view.ts";
-import { type Controls, indexOfRow } from "./controls.ts";
+import { type Controls, holdsWork, indexOfRow, whoseOf } from "./controls.ts";
 import type { Keyboard, SharedUi } from "./dialogs.ts";
 import type { Exit } from "./screens/window.ts";
 import { componentWidget, keepRedrawing, WIDGET } from "./widget.ts";
@@ -22,9 +28,11 @@ const RECHECK_MS = 250;
 /** Reports of the mouse and of the terminal's focus, which are not typing. */
 const NOT_KEYS = ["\x1b[<", "\x1b[I", "\x1b[O"];
 
+const [PAGE_UP, END] = ["\x1b[5~", "\x1b[F"];
+
 type Screen = Component & { refresh?(): void };
 
-type Build<T> = (tui: TUI, theme: Theme, done: (result?: T) => void) => Screen;
+type Build<T> = (tui: TUI, theme: Theme, done: (result?: T) => void, keys: KeybindingsManager) => Screen;
 
 /** Each resolves to undefined if the `Terminal` is closed first. */
 export interface Screens {
@@ -62,6 +70,7 @@ export class Terminal implements Keyboard {
       during: (doing, work) => this.#during(doing, work),
       // Not through the dialog queue, which would wait for a pause after the key press that asked for this.
       confirm: async (title, message) => !this.#isClosed && ui.confirm(title, message, { signal: this.#closed.signal }),
+      editMessage: (title, message) => this.#editMessage(title, message),
       showDiff: (whose, diff) => this.#diff(whose, diff),
     });
     const views = (): AgentView[] => (this.#browsing ? [] : controls.liveViews());
@@ -91,6 +100,10 @@ export class Terminal implements Keyboard {
 
   open(choice: Choice): void {
     this.#run(() => this.#follow(choice));
+  }
+
+  land(action: Action, all: Whose[]): void {
+    this.#run(() => this.#landing.run(action, all));
   }
 
   /** For screens that are not about this session's tree. */
@@ -160,11 +173,11 @@ export class Terminal implements Keyboard {
   /** Resolves to the row that was shown last. */
   async #follow({ whose, action }: Choice): Promise<Whose> {
     if (action || !Array.isArray(whose)) {
-      await this.#landing.run(action ?? "diff", whose);
+      await this.#landing.run(action ?? "diff", [whose]);
       return whose;
     }
     let exit = await this.#window({ path: whose });
-    while (exit.action && !(await this.#landing.run(exit.action, exit.path))) exit = await this.#window(exit);
+    while (exit.action && !(await this.#landing.run(exit.action, [exit.path]))) exit = await this.#window(exit);
     return exit.path;
   }
 
@@ -177,8 +190,8 @@ export class Terminal implements Keyboard {
   /** In the editor's place, unless the options say otherwise. Resolves to undefined if closed first. */
   async #show<T>(build: Build<T>, options?: Parameters<ExtensionUIContext["custom"]>[1]): Promise<T | undefined> {
     if (this.#isClosed) return undefined;
-    return this.#ui.custom<T | undefined>((tui, theme, _keys, done) => {
-      this.#open = { component: build(tui, theme, done), close: () => done(undefined) };
+    return this.#ui.custom<T | undefined>((tui, theme, keys, done) => {
+      this.#open = { component: build(tui, theme, done, keys), close: () => done(undefined) };
       return this.#open.component;
     }, options);
   }
@@ -195,16 +208,36 @@ export class Terminal implements Keyboard {
     return exit ?? { path };
   }
 
-  async #diff(whose: Whose, diff: Diff): Promise<Action | undefined> {
+  async #diff(whose: Whose, diff: Diff): Promise<Required<Choice> | undefined> {
     const { DiffView } = await import("./screens/diff.ts");
     const actions = (): Action[] => {
       const rows = this.#controls.rows();
       return actionsFor(rows[indexOfRow(rows, whose)]).filter((action) => action !== "diff");
     };
-    return this.#cover<Action>(
-      (tui, theme, done) =>
-        new DiffView({ label: labelOf(whose), theme, rows: () => tui.terminal.rows, actions, done }, diff),
-    );
+    const all = this.#controls.rows().filter(holdsWork);
+    const at = indexOfRow(all, whose);
+    const turn = (by: number): Required<Choice> => ({
+      whose: all.map(whoseOf).at((at + by) % all.length) ?? whose,
+      action: "diff",
+    });
+    return this.#cover<Required<Choice>>((tui, theme, done) => {
+      const host = { label: labelOf(whose), theme, rows: () => tui.terminal.rows, actions };
+      const others =
+        all.length > 1 && at >= 0
+          ? { place: `${at + 1}/${all.length}`, turn: (by: number) => done(turn(by)) }
+          : undefined;
+      return new DiffView({ ...host, others, done: (action) => done(action && { whose, action }) }, diff);
+    });
+  }
+
+  #editMessage(title: string, message: string): Promise<string | undefined> {
+    return this.#show<string>((tui, _theme, done, keys) => {
+      const editor = new ExtensionEditorComponent(tui, keys, title, message, done, () => done());
+      // The editor opens at the end of a long message, and the subject matters most.
+      for (const _line of message.split("\n")) editor.handleInput(PAGE_UP);
+      editor.handleInput(END);
+      return editor;
+    });
   }
 
   /** Gives a component the whole screen. */

@@ -2,11 +2,11 @@
 import { type KeyId, matchesKey } from "@earendil-works/pi-tui";
 import { messageOf } from "../model/errors.ts";
 import { joined } from "../shared/figures.ts";
-import { oneLine, pathLabel } from "../shared/text.ts";
+import { inert, oneLine, pathLabel } from "../shared/text.ts";
 import type { Whose } from "../tree/commands.ts";
-import type { Diff } from "../tree/git-port.ts";
+import type { Diff, Merge, MergeOrder } from "../tree/git-port.ts";
 import type { NoticeLevel } from "../tree/session-port.ts";
-import { type Controls, holdsWork, isStray, type Row } from "./controls.ts";
+import { type Controls, holdsWork, indexOfRow, isStray, type Row } from "./controls.ts";
 import type { SharedUi } from "./dialogs.ts";
 
 const MAX_TEXT_PATCH = 50_000;
@@ -16,8 +16,10 @@ interface Stage {
   /** Shows that the work is under way. The signal is aborted if the person gives up on it. */
   during<T>(doing: string, work: (signal: AbortSignal) => Promise<T>): Promise<T>;
   confirm?(title: string, message: string): Promise<boolean>;
-  /** Resolves to what the person chose to do with it. */
-  showDiff?(whose: Whose, diff: Diff): Promise<Action | undefined>;
+  /** Resolves to the commit message as the person has left it, or to nothing if they cancel. */
+  editMessage?(title: string, message: string): Promise<string | undefined>;
+  /** Resolves to what the person chose to do with it, or to another's diff. */
+  showDiff?(whose: Whose, diff: Diff): Promise<Required<Choice> | undefined>;
 }
 
 export function labelOf(whose: Whose): string {
@@ -48,6 +50,8 @@ export class Landing {
   readonly #controls: Controls;
   readonly #ui: SharedUi;
   readonly #stage: Stage;
+  /** The messages that the person has written, by the version of the work, in case its merge fails. */
+  readonly #drafts = new Map<string, string>();
 
   constructor(controls: Controls, ui: SharedUi, stage: Stage) {
     this.#controls = controls;
@@ -55,62 +59,116 @@ export class Landing {
     this.#stage = stage;
   }
 
-  /** Resolves to whether it showed a message, which reopening a window would cover. Never rejects. */
-  run(action: Action, whose: Whose): Promise<boolean> {
-    const actions = { diff: this.#diff, merge: this.#merge, discard: this.#discard };
-    return actions[action].call(this, whose).catch((error: unknown) => this.#tell(messageOf(error), "warning"));
+  /** Resolves to whether it has told the person something, which a window must not then cover. Never rejects. */
+  run(action: Action, all: Whose[], shown?: Diff): Promise<boolean> {
+    const [first = []] = all;
+    const actions = {
+      diff: () => this.#diff(first),
+      merge: () => this.#mergeAll(all, shown),
+      discard: () => this.#discard(all),
+    };
+    return actions[action]().catch((error: unknown) => this.#tell(messageOf(error), "warning"));
+  }
+
+  #read(whose: Whose): Promise<Diff> {
+    return this.#git(`Reading the changes of ${labelOf(whose)}`, "The diff was cancelled.", (signal) =>
+      this.#controls.diff(whose, signal),
+    );
   }
 
   async #diff(whose: Whose): Promise<boolean> {
-    const diff = await this.#git(`Reading the changes of ${labelOf(whose)}`, "The diff was cancelled.", (signal) =>
-      this.#controls.diff(whose, signal),
-    );
+    const diff = await this.#read(whose);
     if (!this.#stage.showDiff) return this.#tell(diffText(diff), "info");
     for (;;) {
-      const action = await this.#stage.showDiff(whose, diff);
-      if (!action) return false;
-      if (await this.run(action, whose)) return true;
+      const choice = await this.#stage.showDiff(whose, diff);
+      if (!choice) return false;
+      if (choice.action === "diff") return this.#diff(choice.whose);
+      if (await this.run(choice.action, [whose], diff)) return true;
     }
   }
 
-  async #merge(whose: Whose): Promise<boolean> {
+  /** Stops at the first that does not land, since the later ones may need it. */
+  async #mergeAll(all: Whose[], shown?: Diff): Promise<boolean> {
+    for (const [at, whose] of all.entries()) {
+      const merge = await this.#merge(whose, shown).catch(
+        (error: unknown): Merge => ({ is: "failed", message: messageOf(error) }),
+      );
+      if (merge?.is !== "merged") {
+        const rest = all.length > 1 && `Not merged: ${all.slice(at).map(labelOf).join(", ")}.`;
+        if (merge) await this.#offerToResolve(whose, merge, rest);
+        else if (rest) this.#tell(rest, "warning");
+        return Boolean(merge ?? rest);
+      }
+      // Further lines name what was kept aside. The next merge would write over a message of the level `info`.
+      this.#tell(merge.message, merge.message.includes("\n") || at < all.length - 1 ? "warning" : "info");
+    }
+    return true;
+  }
+
+  /** Resolves to nothing if the person cancels at the message. */
+  async #merge(whose: Whose, shown?: Diff): Promise<Merge | undefined> {
     const label = labelOf(whose);
-    const cancelled = `The merge of ${label} was cancelled, and its work is kept. Check your files with git status.`;
-    const merge = await this.#git(`Merging ${label}`, cancelled, (signal) => this.#controls.merge(whose, signal));
-    // A message of several lines names files that were kept aside, so it must stay readable.
-    if (merge.is === "merged") return this.#tell(merge.message, merge.message.includes("\n") ? "warning" : "info");
-    const { message, resolution } = merge;
-    if (!resolution) return this.#tell(message, "warning");
+    const order: MergeOrder = {};
+    const rows = this.#controls.rows();
+    // If it cannot be merged at all, the merge itself says why.
+    if (this.#stage.editMessage && actionsFor(rows[indexOfRow(rows, whose)]).includes("merge")) {
+      const { version, message, stat, forecast } = shown ?? (await this.#read(whose));
+      const title = `Commit the work of ${label}: ${stat.split("\n").at(-1)?.trim()}.\n${oneLine(forecast, 400)}`;
+      order.version = version;
+      order.message = message && (await this.#stage.editMessage(title, this.#drafts.get(version) ?? inert(message)));
+      if (message && !order.message?.trim()) return undefined;
+      if (order.message) this.#drafts.set(version, order.message);
+    }
+    const cancelled = `The merge of ${label} was cancelled. Nothing was changed, and its work is kept.`;
+    return this.#git(`Merging ${label}`, cancelled, (signal) => this.#controls.merge(whose, order, signal));
+  }
+
+  async #offerToResolve(
+    whose: Whose,
+    { is, message, resolution }: Exclude<Merge, { is: "merged" }>,
+    rest: string | false,
+  ): Promise<boolean> {
+    const label = labelOf(whose);
+    const tell = (...lines: string[]): true => this.#tell(joined([...lines, rest], "\n"), "warning");
+    if (!resolution) return tell(message);
     if (!Array.isArray(whose))
-      return this.#tell(`${message} No agent of this session has it, so it must be resolved by hand.`, "warning");
+      return tell(`${message} No agent of this session has it, so it must be resolved by hand.`);
     if (!this.#stage.confirm) {
       const how = whose.length === 1 ? `write: @${whose[0]}` : `have the parent of ${label} ask it:`;
-      return this.#tell(`${message}\nTo have it resolved, ${how} ${resolution}`, "warning");
+      return tell(message, `To have it resolved, ${how} ${resolution}`);
     }
-    this.#tell(message, "warning");
-    const offer = "It resolves them in its own worktree, and reports. Then merge again.";
-    if (await this.#stage.confirm(`Send ${label} to resolve the conflicts?`, offer))
+    tell(message);
+    const what = is === "conflict" ? "resolve the conflicts" : "fix that";
+    if (
+      await this.#stage.confirm(
+        `Send ${label} to ${what}?`,
+        "It does so in its own worktree, and reports. Then merge again.",
+      )
+    )
       await this.#send(whose, resolution);
     return true;
   }
 
   async #send(path: string[], resolution: string): Promise<void> {
     const label = pathLabel(path);
+    this.#drafts.clear();
     await this.#controls.tell(path, resolution).then(
-      () => this.#tell(`${label} is resolving the conflicts. Merge again when it has reported.`, "info"),
+      () => this.#tell(`${label} is at work on it. Merge again when it has reported.`, "info"),
       (error: unknown) =>
         this.#tell(`${messageOf(error)}\nYou can write this in the window of ${label}: ${resolution}`, "warning"),
     );
   }
 
-  async #discard(whose: Whose): Promise<boolean> {
-    const label = labelOf(whose);
+  async #discard(all: Whose[]): Promise<boolean> {
+    const title = `Discard the work of ${all.map(labelOf).join(", ")}?`;
     const effect = "Its branch and worktree are deleted. You will be told how to undo that.";
-    if (this.#stage.confirm && !(await this.#stage.confirm(`Discard the work of ${label}?`, effect))) return false;
-    const message = await this.#git(`Discarding ${label}`, `The discard of ${label} was cancelled.`, (signal) =>
-      this.#controls.discard(whose, signal),
-    );
-    return this.#tell(message, "warning");
+    if (this.#stage.confirm && !(await this.#stage.confirm(title, effect))) return false;
+    for (const whose of all) {
+      const label = labelOf(whose);
+      const discard = (signal: AbortSignal): Promise<string> => this.#controls.discard(whose, signal);
+      this.#tell(await this.#git(`Discarding ${label}`, `The discard of ${label} was cancelled.`, discard), "warning");
+    }
+    return true;
   }
 
   /** Work that is cancelled may still finish, and then its own result counts. */

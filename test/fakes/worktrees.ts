@@ -23,7 +23,9 @@ export function fakeWorktrees(disk, pauses) {
     if (changes.length > 0) {
       disk.mkdirSync(fileOf("subagents"), { recursive: true });
       disk.writeFileSync(fileOf(branch.name), "");
-      notes.push(`Commit: ${Object.values(summary).join(" / ")}. Siblings: ${siblings.map(({ name }) => name)}.`);
+      notes.push(
+        `Commit: ${summary.agent} / ${summary.report} / ${summary.isUnfinished}. Siblings: ${siblings.map(({ name }) => name)}.`,
+      );
     }
     disk.rmSync(branch.worktree, { recursive: true });
     return { ...leftoverOf(branch), notes };
@@ -43,7 +45,7 @@ export function fakeWorktrees(disk, pauses) {
       disk.mkdirSync(branch.worktree, { recursive: true });
       return {
         branch,
-        paths: { root: branch.worktree, cwd: branch.worktree, briefing },
+        paths: { branch: branch.name, root: branch.worktree, cwd: branch.worktree, briefing },
         news,
         prepare: () => pauses.reach("preparing"),
         close: (summary, siblings) => close(branch, summary, siblings),

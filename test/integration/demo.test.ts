@@ -23,7 +23,7 @@ async function runDemo(...args) {
   return stdout;
 }
 
-test("the piped demo says it is scripted, prints three reports and a follow-up, lands three fixes, and leaves nothing behind", async () => {
+test("the piped demo says it is scripted, prints three reports and a follow-up, lands a reviewed change and one that builds on it, and leaves nothing behind", async () => {
   const output = await runDemo();
 
   expect(output).toContain("The model in this demo is scripted");
@@ -31,11 +31,10 @@ test("the piped demo says it is scripted, prints three reports and a follow-up, 
   expect(output).toContain("**todos**: 3 TODO comments");
   expect(output).toContain("**tester**: 7 checks passed and 1 failed:\n- discount of 10%: expected 180, got 190");
   expect(output).toContain("**mapper, in a follow-up**: `discount` is at src/prices.js:8");
-  expect(output).toMatch(/\*\*percent\*\*: .*\s+8 checks passed and 0 failed/);
-  expect(output).toMatch(/\*\*currency\*\*: .*\s+7 checks passed and 1 failed/);
-  expect(output).toContain("conflicts with main in src/prices.js. Nothing was changed.");
-  expect(output).toMatch(/\*\*floor\*\*: Resolved.*\s+8 checks passed and 0 failed/);
-  expect(output.match(/^Merged subagents\/[a-z]+/gm)).toHaveLength(3);
+  expect(output).toMatch(/\*\*percent\*\*: Take a percentage[^*]*8 checks passed and 0 failed/);
+  expect(output).toMatch(/\*\*reviewer\*\*: .*below zero[\s\S]*\*\*reviewer\*\*: I found no defect/);
+  expect(output).toMatch(/\[G\] Add a receipt line for a sale\s+src\/receipt.js .*\n 1 file/);
+  expect(output).toMatch(/\[G\] Take a percentage off in discounts\s+src\/prices.js .*\n 1 file/);
   expect(output).toMatch(/\$ git branch\n\* main\n\n\$ git worktree list\n.*\[main\]\n$/);
   expect(fs.readdirSync(scratch, { recursive: true })).toEqual(["tmp"]);
 });
@@ -46,7 +45,8 @@ test("the demo's findings come from the project's files @extra", async () => {
   fs.writeFileSync(join(project, "src/basket.js"), "// TODO: start again\nexport function add() {\n  return [];\n}\n");
   fs.appendFileSync(join(project, "src/basket.js"), "export function total() {\n  return 0;\n}\n");
 
-  const output = await runDemo(project);
+  // The hook that runs the checks then refuses the merge.
+  const { stdout: output } = await runDemo(project).catch((error) => error);
 
   expect(output).toContain("src/basket.js:1: start again");
   expect(output).toContain("5 checks passed and 3 failed");

@@ -1,6 +1,6 @@
 /**
  * What children and users do, as shell commands; one that Git refuses is a move too. `$FILE` is a file of the project,
- * `$TOKEN` is new content, and `$BRANCH` and `$WORKTREE` are an agent's.
+ * `$TOKEN` is new content, and `$BRANCH` and `$WORKTREE` are an agent's. `$OTHER` is the other's branch.
  */
 const WRITE = "mkdir -p lib; echo $TOKEN > $FILE";
 const COMMIT = "git add -A; git commit -qm $TOKEN";
@@ -24,6 +24,8 @@ export const CHILD = {
   rebase: { weight: 3, run: "git rebase main", commits: true },
   "rebase, and stop": { weight: 1, run: "git rebase --autostash --exec false HEAD~", shelves: true },
   "merge main": { weight: 2, run: "git merge --no-edit main", commits: true },
+  "merge the other": { weight: 1.5, run: "git merge --no-edit $OTHER", commits: true },
+  "rebase on the other": { weight: 0.5, run: "git rebase $OTHER", commits: true },
   "begin a merge": { weight: 1.5, run: "git merge --autostash --no-commit --no-ff main", shelves: true },
   resolve: {
     weight: 2,
@@ -53,6 +55,16 @@ export const USER = {
   "commit all": { weight: 2, run: COMMIT },
   "commit a link": { weight: 0.5, run: "ln -sn ../shared user-link; git add user-link; git commit -qm Link user-link" },
   amend: { weight: 1, run: "git commit -q --amend -m $TOKEN", drops: "-1 HEAD" },
+  "amend a file out": {
+    weight: 1.5,
+    run: "git rm -q $FILE && git commit -q --amend --allow-empty -m $TOKEN",
+    drops: "-1 HEAD",
+  },
+  "begin a feature": {
+    weight: 1.5,
+    run: `git checkout -q -b feature-$N && ${WRITE}; git add $FILE; git commit -qm $TOKEN $FILE`,
+  },
+  "rebase on main": { weight: 0.5, run: "git rebase main || git rebase --abort", drops: "main..HEAD" },
   reset: { weight: 1, run: "git reset -q --keep HEAD~", drops: "HEAD~..HEAD" },
   stash: { weight: 3, run: `${WRITE}; git stash push -qum Mine` },
   "drop the stash": { weight: 1, run: "git stash drop" },

@@ -14,9 +14,10 @@ const dirtIn = (worktree) => lines(worktree, "git status --porcelain -uall --no-
 export class Oracle {
   /** The commits, stash entries and tokens that must still be there, each with where it came from. */
   owed = new Map();
-  /** Tokens that a merge may bring beside the children's: the user has committed them, or a child took them up. */
-  #mayLand = new Set();
-  #deleted = new Set();
+  /** The commits and tokens that the user's HEAD has had at any time. */
+  #usersOnce = new Set();
+  /** The agent that wrote each child's token. An agent's `mayLand` has those of others that it took up, and what it deleted. */
+  #authors = new Map();
 
   constructor(root, agentDir) {
     this.root = root;
@@ -61,9 +62,14 @@ export class Oracle {
   }
 
   /** What the user's own command removes is theirs to remove. `drops` is a range of commits that they give up. */
-  userActs(act, drops) {
+  userActs(act, drops, agents) {
     const [stash, dropped] = [this.stash(), drops ? this.#history(drops) : []];
+    const owner = agents.find(({ branch }) => branch.name === sh(this.root, "git branch --show-current").text);
+    const tip = owner && this.tipOf(owner.branch);
     const isDone = act();
+    // What the user commits on an agent's branch is part of its work.
+    const patch = owner ? sh(this.root, `git diff --no-renames ${tip} ${owner.branch.name}`).text : "";
+    for (const item of [...addedBy(patch), ...(patch.match(/(?<=^--- a\/).*/gm) ?? [])]) owner.mayLand.add(item);
     const now = this.stash();
     for (const entry of now) if (!stash.includes(entry)) this.owed.set(entry, "the user's stash entry");
     for (const entry of stash) if (!now.includes(entry)) dropped.push(...this.#history(`${entry} ^${entry}^`));
@@ -72,7 +78,7 @@ export class Oracle {
   }
 
   noteHistory() {
-    for (const item of this.#history("HEAD")) this.#mayLand.add(item);
+    for (const item of this.#history("HEAD")) this.#usersOnce.add(item);
   }
 
   /** A child may overwrite what it has not committed. What it `shelves` in a stash is still its work. */
@@ -86,32 +92,28 @@ export class Oracle {
     if (!shelves) for (const token of had) if (!has.includes(token)) this.owed.delete(token);
     for (const token of has)
       if (isChilds(token) && !had.includes(token)) this.owed.set(token, `a file of ${agent.name}`);
+    for (const token of has) if (isChilds(token) && !this.#authors.has(token)) this.#authors.set(token, agent);
     const made = commits && head();
     // A rebase may also just move it to a commit of the user's, or replay only our base.
-    if (made && made !== before && !this.#mayLand.has(made)) {
+    if (made && made !== before && !this.#usersOnce.has(made)) {
       const tokens = addedBy(sh(worktree, "git show --format= HEAD").text);
       if (tokens.some(isChilds)) this.owed.set(made, `a commit of ${agent.name}`);
-      if (adopts) for (const token of tokens) this.#mayLand.add(token);
+      if (adopts) for (const token of tokens) agent.mayLand.add(token);
     }
     agent.dirt = dirtIn(worktree);
     for (const path of agent.dirt) {
-      if (!files.has(path)) this.#deleted.add(path);
-      for (const token of tokensIn(files.get(path) ?? "")) this.#mayLand.add(token);
+      if (!files.has(path)) agent.mayLand.add(path);
+      for (const token of tokensIn(files.get(path) ?? "")) agent.mayLand.add(token);
     }
     // What a merge has put aside comes back when it is committed.
     agent.dirt.push(...lines(worktree, "git diff --name-only MERGE_AUTOSTASH^ MERGE_AUTOSTASH --"));
   }
 
   /** A task begins with the commit's files, and with no change but those that its child left there. */
-  checkWhole(agent, hasWork) {
+  checkWhole(agent) {
     const { worktree } = agent.branch;
     const isCopy = (path) => /^(node_modules|built|\.env)\b/.test(path);
     const strange = dirtIn(worktree).filter((path) => !agent.dirt.includes(path) && !isCopy(path));
-    // A set-up that runs again on a branch with work cannot join the base, and the report says so.
-    if (hasWork && strange.includes("lock.txt")) {
-      agent.dirt.push(...strange.splice(strange.indexOf("lock.txt"), 1));
-      this.#mayLand.add("setup:1");
-    }
     assert(strange.length === 0, `invented: a task began with changes in ${strange}`);
   }
 
@@ -126,14 +128,26 @@ export class Oracle {
     this.owed.set(to, `the commit made for ${agent.name}`);
   }
 
-  /** `had` are the tokens that the user had on disk and had not committed. */
-  checkLanded(from, had) {
+  /** `had` are the tokens that the user had on disk and had not committed. `tip` was that of the agent's branch. */
+  checkLanded(agent, from, had, hadWorktree, tip) {
     const has = tokensBelow(this.root);
     for (const token of had) assert(has.includes(token), `lost: the merge overwrote the user's ${token}`);
-    for (const token of addedBy(sh(this.root, `git diff ${from} HEAD`).text))
-      assert(isChilds(token) || (this.#mayLand.has(token) && !token.startsWith("copy")), `invented: ${token} landed`);
+    if (sh(this.root, "git rev-parse HEAD").text === from) return;
+    const patch = sh(this.root, `git diff --find-renames ${from} HEAD`).text;
+    assert.equal(sh(this.root, "git log -1 --format=%P").text, from, "the work did not land as one commit");
+    assert.equal(patch, agent.shown?.patch.trimEnd(), "the commit is not the diff that was shown");
+    const before = tokensIn(sh(this.root, `git grep -h : ${from}`).text);
+    for (const token of addedBy(patch).filter((token) => !before.includes(token)))
+      assert(
+        this.#authors.get(token) === agent || (agent.mayLand.has(token) && !token.startsWith("copy")),
+        `invented: ${token} landed`,
+      );
     for (const path of lines(this.root, `git diff --name-only --no-renames --diff-filter=D ${from} HEAD`))
-      assert(this.#deleted.has(path), `invented: the merge deleted ${path}`);
+      assert(agent.mayLand.has(path), `invented: the merge deleted ${path}`);
+    // What the user has once had is theirs to remove.
+    const isOwed = (token) => this.#authors.get(token) === agent && !this.#usersOnce.has(token) && !has.includes(token);
+    const missing = hadWorktree ? [] : tokensIn(sh(this.root, `git grep -h : ${tip} -- ':!.env'`).text).filter(isOwed);
+    assert(missing.length === 0, `lost: ${missing} did not land`);
   }
 
   uncommitted() {

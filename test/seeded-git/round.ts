@@ -11,15 +11,15 @@ import { CHILD, USER } from "./moves.ts";
 import { Oracle } from "./oracle.ts";
 import { createRepository, lines, namesIn, SETUP, sh, TRACKED } from "./repository.ts";
 
-const STEPS = 45;
+const STEPS = 50;
 const FILES = [...TRACKED, "new-1.txt", "lib/new-2.txt"];
 const LIMITS = { signal: new AbortController().signal, timeoutMs: 60_000 };
-const summary = { agent: "agent", task: "Work.", report: "Done.", isUnfinished: false };
+const summary = { agent: "agent", report: "Done.", isUnfinished: false };
 /** About as many as each call makes. */
-const WRITES = { open: 7, prepare: 14, close: 13, merge: 9, discard: 7, diff: 3 };
+const WRITES = { open: 10, prepare: 17, close: 16, merge: 14, discard: 7, diff: 3 };
 /** The only refusals that the moves give cause for. Any other means that an agent is stuck. */
 const REFUSALS =
-  /checked out at|used by worktree at|no longer exists|holds unsaved work|Switch to the branch|unrelated/;
+  /checked out at|used by worktree at|no longer exists|holds unsaved work|Switch to the branch|unrelated|builds on/;
 
 function generator(seed) {
   let state = seed;
@@ -88,17 +88,24 @@ export class Round {
     this.#settings = { base, setup, target, timeoutMs: LIMITS.timeoutMs, isTrusted: true };
     // The set-up's shell comes from Pi's settings, which must not be the developer's.
     process.env.PI_CODING_AGENT_DIR = this.#agentDir;
-    this.steps.push(`The base is ${base}, with ${setup ? "a" : "no"} set-up`);
+    const isStacked = this.#below(3) === 0;
+    this.steps.push(`The base is ${base}, with ${setup ? "a" : "no"} set-up${isStacked ? ", and b builds on a" : ""}`);
     for (const name of ["a", "b"]) {
       const branch = await this.#product.branchFor(name, { sessionId: name, sessionFile: "/history" }, this.#root);
-      this.#agents.push({ name, branch, dirt: [] });
+      this.#agents.push({
+        name,
+        branch,
+        dirt: [],
+        mayLand: new Set(),
+        buildsOn: isStacked ? this.#agents[0] : undefined,
+      });
     }
   }
 
   async #step() {
     const agent = this.#agents[this.#below(3) === 0 ? 1 : 0];
     const working = { child: 12, close: 5, user: 4, diff: 0.5, kill: 0.7 };
-    const idle = { open: 10, user: 8, merge: 3, discard: 1, gc: 0.5 };
+    const idle = { open: 10, user: 8, merge: 6, discard: 1, gc: 0.5 };
     const choices = Object.entries(agent.task ? working : idle).map(([name, weight]) => [name, { weight }]);
     const [what] = this.#pick(Object.fromEntries(choices));
     // Git refuses while a killed Git's lock is there. By the last collection, the product must have cleared it.
@@ -122,6 +129,7 @@ export class Round {
       ROOT: this.#root,
       BRANCH,
       WORKTREE,
+      OTHER: this.#agents.find((other) => other !== agent)?.branch.name,
     };
     return (text) => text?.replace(/\$([A-Z]+)/g, (_, name) => values[name]);
   }
@@ -150,7 +158,8 @@ export class Round {
 
   #user(agent, { run, drops, isIdle }) {
     const fill = this.#filledIn(agent, "user");
-    if (!isIdle || !agent.task) this.#oracle.userActs(() => this.#shell("user", this.#root, fill(run)), fill(drops));
+    if (!isIdle || !agent.task)
+      this.#oracle.userActs(() => this.#shell("user", this.#root, fill(run)), fill(drops), this.#agents);
   }
 
   #collectGarbage() {
@@ -167,7 +176,11 @@ export class Round {
     const plan = { writes: this.#below(WRITES[name]), inside: this.#below(2) * (1 + this.#below(3)) };
     life.plan = this.#below(4) === 0 && mayKill ? plan : undefined;
     const [before, stash, tip] = [oracle.checkout(), oracle.stash(), oracle.tipOf(agent.branch)];
-    const landing = name === "merge" && [sh(this.#root, "git rev-parse HEAD").text, oracle.uncommitted()];
+    const landing = name === "merge" && [
+      sh(this.#root, "git rev-parse HEAD").text,
+      oracle.uncommitted(),
+      fs.existsSync(agent.branch.worktree),
+    ];
     const { result, error } = await life.run(call).then(
       (result) => ({ result }),
       (error) => ({ error }),
@@ -180,7 +193,8 @@ export class Round {
     assert(life.isDead || !error || REFUSALS.test(said), `stuck: ${said}`);
     assert.deepEqual(oracle.stash().slice(0, stash.length), stash, "the stash was changed");
     if (landing && (life.isDead || result?.is === "merged")) {
-      if (life.end !== "inside git merge") oracle.checkLanded(...landing);
+      if (sh(this.#root, "git rev-parse HEAD").text !== landing[0]) this.#count("landed commits");
+      if (life.end !== "inside git merge") oracle.checkLanded(agent, ...landing, tip);
       oracle.noteHistory();
     } else assert.equal(oracle.checkout(), before, "the user's checkout changed without a merge");
     if (name !== "open" && name !== "prepare") oracle.checkCommitted(agent, tip, oracle.tipOf(agent.branch));
@@ -204,13 +218,13 @@ export class Round {
 
   async #open(agent) {
     const { branch } = agent;
-    const request = { branch, hadBranch: !!this.#oracle.tipOf(branch), settings: this.#settings };
+    const buildsOn = agent.buildsOn && { name: agent.buildsOn.name, branch: agent.buildsOn.branch };
+    const request = { branch, buildsOn, hadBranch: !!this.#oracle.tipOf(branch), settings: this.#settings };
     const task = await this.#call(agent, "open", () => this.#product.open(request, LIMITS.signal));
     if (!task) return;
-    const log = sh(this.#root, `git log --format=%s HEAD..${branch.name}`).text;
     if (!(await this.#call(agent, "prepare", () => task.prepare(() => {})))) return;
     agent.task = task;
-    this.#oracle.checkWhole(agent, request.hadBranch && (!!log || task.news.length === 0));
+    this.#oracle.checkWhole(agent);
   }
 
   async #close(agent, mayKill?) {
@@ -220,14 +234,18 @@ export class Round {
     await this.#call(agent, "close", () => task.close(summary, siblings, LIMITS.signal), mayKill);
   }
 
-  #land(agent, what, mayKill?) {
+  async #land(agent, what, mayKill?) {
     const request = {
       branch: agent.branch,
       checkout: this.#root,
       timeoutMs: LIMITS.timeoutMs,
       summary,
       isStray: false,
+      isUsers: true,
     };
+    // The user reads the diff first.
+    agent.shown =
+      what === "merge" ? await this.#product.diff(request, LIMITS.signal).catch(() => undefined) : undefined;
     return this.#call(agent, what, () => this.#product[what](request, LIMITS.signal), mayKill);
   }
 

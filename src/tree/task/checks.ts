@@ -59,7 +59,7 @@ export class Checks {
   }
 
   async verify(
-    where: Pick<Command, "cwd" | "target">,
+    where: Pick<Command, "cwd" | "target" | "worktree">,
     signal: AbortSignal,
     show: (change: Partial<Progress>) => void,
   ): Promise<string[]> {

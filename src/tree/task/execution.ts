@@ -197,6 +197,8 @@ export class Execution {
   cancellation: Cancellation | undefined;
   startedAt: number;
   hasEnded = false;
+  /** Why it must not start after all, once it has left the queue without a slot. */
+  calledOff: string | undefined;
   /** Whether it has sent its parent a message. From then on it takes an answer even while it waits for its children. */
   hasAsked = false;
   isVerifying = false;
@@ -259,6 +261,12 @@ export class Execution {
 
   get isSideChat(): boolean {
     return this.owner.isUser;
+  }
+
+  /** The agent that it builds on, while that one is at work and this task has not begun. */
+  get waitsFor(): Agent | undefined {
+    const { base } = this.agent;
+    return !this.mounted && base?.isLive ? base : undefined;
   }
 
   get isClaimed(): boolean {

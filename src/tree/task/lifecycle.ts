@@ -1,12 +1,16 @@
 /** The life of a task, from its reservation to its report. Read `live` first. */
 import { asRefusal, messageOf, quote } from "../../model/errors.ts";
 import type { Report } from "../../model/mail.ts";
+import { roleAllows } from "../../model/role.ts";
 import { type Status, type StoredState, stateAfter } from "../../model/status.ts";
 import { RULES, type StopCause, wasCutOff } from "../../model/stop-cause.ts";
 import type { Ending, Findings, PastTask } from "../../model/task.ts";
+import { mayEdit } from "../../model/tool-limits.ts";
 import { unlessAborted } from "../../shared/async.ts";
-import type { Agent } from "../agent.ts";
+import { oneLine } from "../../shared/text.ts";
+import { Agent } from "../agent.ts";
 import type { Summary, Worktree } from "../git-port.ts";
+import type { Config } from "../ports.ts";
 import type { RunResult } from "../session-port.ts";
 import type { Cancellation, Enrolled, Execution, Services } from "./execution.ts";
 import { enqueue, enrol, mount, type Undo } from "./open.ts";
@@ -19,7 +23,7 @@ interface Slot {
   /** Its parent's children and the tree's slots, at this instant. */
   status(): Status;
   /** Called once, in the same synchronous step in which the report is posted. */
-  release(): void;
+  release(ended: PastTask | undefined): void;
 }
 
 /** The errors of runs that were neither cancelled nor failed, but gave no result. */
@@ -55,6 +59,7 @@ export async function live(execution: Execution, slot: Slot): Promise<void> {
       execution.enter("queued");
       accept(enrolled);
       await unlessAborted(execution.slot.promise, signal);
+      if (execution.calledOff) execution.cancel({ by: "unstarted", reason: execution.calledOff });
       limits.endIfNothingLeft();
       signal.throwIfAborted();
       execution.startedAt = services.clock.now();
@@ -115,7 +120,7 @@ async function finish(execution: Execution, enrolled: Enrolled, run: RunResult, 
   execution.enter("closing");
   notes.push(...[facts?.fallback, facts && limits.warningFor(facts)].filter((note) => note !== undefined));
 
-  const summary = { agent: agent.name, task: enrolled.start.firstLine, report: run.text, isUnfinished };
+  const summary = { agent: agent.name, report: run.text, isUnfinished, isVerified: !!checks.verified };
   // Save the state after the ending, so that a kill in between leaves a task that can be continued.
   const isSavedLast = isUnfinished && ending.outcome !== "aborted";
   const state = stateAfter(stoppedBy, execution.isSideChat);
@@ -170,7 +175,7 @@ function release(execution: Execution, slot: Slot, ended: PastTask | undefined):
   execution.hasEnded = true;
   execution.agent.release(ended);
   execution.owner.owned.delete(execution);
-  slot.release();
+  slot.release(ended);
   execution.end.resolve();
 }
 
@@ -225,14 +230,24 @@ async function closeWorktree(execution: Execution, worktree: Worktree, summary: 
   if (!leftover.unmerged && !leftover.worktree) await agent.update(writer, { branch: undefined });
 }
 
+/** A branch's name serves for an agent whose own name is nested, or could not be typed. */
+function wayToLand({ name, parent }: Agent, branch: string, { toolset, toolLimits }: Config): string {
+  const reader = parent instanceof Agent ? parent.role : undefined;
+  if (toolset === "full" && mayEdit(reader, toolLimits) && (!reader || roleAllows(reader, "merge_subagent")))
+    return "merge_subagent";
+  return `/agents merge ${reader || oneLine(name, 40) !== name ? branch : name}`;
+}
+
 export function reportOf(
-  { branches }: Services,
+  services: Services,
   agent: Agent,
   { number, ending, sessionFile, usage }: PastTask & { ending: Ending },
   { result, notes, output, evidence }: Findings & { result: string },
   cwd: string,
 ): Omit<Report, "status"> {
-  const facts = { cwd, ...ending, sessionFile, branch: branches.of(agent)?.unmerged, notes, usage };
+  const branch = services.branches.of(agent)?.unmerged;
+  const landWith = branch && wayToLand(agent, branch, services.attached.config);
+  const facts = { cwd, ...ending, sessionFile, branch, landWith, notes, usage };
   const said = output ? { result: JSON.stringify(output), output } : { result };
   const seen = evidence && { evidence: relativeTo(cwd, evidence) };
   return { kind: "report", name: agent.name, agentType: agent.role.id, task: number, ...facts, ...said, ...seen };

@@ -1,6 +1,6 @@
 /** Opening a task: all the steps before its prompt. Each that creates something pushes its rollback onto `undo`. */
 import type { AgentRecord, Identity } from "../../model/agent.ts";
-import { SubagentError } from "../../model/errors.ts";
+import { quote, SubagentError } from "../../model/errors.ts";
 import { asNotice } from "../../model/mail.ts";
 import { isolates } from "../../model/role.ts";
 import { EXCLUDED_BY_DEFAULT } from "../../model/settings.ts";
@@ -104,6 +104,22 @@ async function leaveBehind({ agent, writer, services }: Execution, missed: PastT
   await Promise.all(left.map((child) => child.update(writer, { stopped: true })));
 }
 
+/** What a new agent's record says of its base. That agent's own call may be in the same turn, and still be refused. */
+async function baseOf(
+  { agent: { base }, signal, writer, services }: Execution,
+  { cwd }: Target,
+): Promise<AgentRecord["base"]> {
+  if (!base) return undefined;
+  await services.changes.until(() => base.status !== "reserved", { signal });
+  signal.throwIfAborted();
+  const refuse = (fault: string): SubagentError =>
+    new SubagentError("INVALID_ARGUMENT", `"base" names ${quote(base.name)}, ${fault}`);
+  if (!base.record) throw refuse("whose own call was refused. Create that one first.");
+  const history = await writer.readHistory(base.record);
+  if (history.cwd !== cwd) throw refuse(`which works in ${history.cwd}. Give that as cwd.`);
+  return { name: base.name, ...history.identity };
+}
+
 const fallbacksOf = ({ agent, services }: Execution): string[] =>
   agent.role.fallbackModels ?? services.attached.config.settings.fallback_models ?? [];
 
@@ -119,6 +135,7 @@ export async function enrol(execution: Execution, undo: Undo): Promise<Enrolled>
   const target = await authorise(execution, past);
   const mandate = mandateOf(agent, target, attached.config);
   const worktreeSettings = isolates(role, "worktree") ? target.worktreeSettings() : undefined;
+  const base = before ? undefined : await baseOf(execution, target);
   signal.throwIfAborted();
 
   const read = past ?? (await writer.createHistory(target.cwd));
@@ -130,7 +147,7 @@ export async function enrol(execution: Execution, undo: Undo): Promise<Enrolled>
     if (!before) await writer.removeHistory(history);
   });
   const pending = birth ? { choice: birth.choice, fork: birth.fork } : agent.pendingWith(task.choice);
-  const record = before ?? { ...history, roleSnapshot: role };
+  const record = before ?? { ...history, roleSnapshot: role, base };
   await agent.save(writer, { ...record, state: "opening", stopped: undefined, pending });
   isStored = true;
 
@@ -167,7 +184,12 @@ async function openWorktree(
     undo.push(() => agent.update(writer, { branch: undefined }));
     await agent.update(writer, { branch });
   }
-  const worktree = await worktrees.open({ ...request, branch, hadBranch }, signal);
+  const { base } = agent.record ?? {};
+  const buildsOn = base && { name: base.name, branch: await worktrees.branchFor(base.name, base, target.cwd) };
+  const worktree = await worktrees.open({ ...request, branch, hadBranch, buildsOn, verify: agent.role.verify }, signal);
+  const last = agent.base?.tasks.findLast(({ isSideChat }) => !isSideChat);
+  if (base && last && last.ending?.outcome !== "completed")
+    worktree.news.push(`The last task of ${quote(base.name)} did not complete, so its work may be unfinished.`);
   undo.push(() => worktree.close(undefined, [], signal));
   return worktree;
 }

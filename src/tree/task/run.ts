@@ -82,7 +82,7 @@ async function check(execution: Execution, { target }: Enrolled, { end }: RunRes
   execution.enter("working");
   try {
     return await checks.verify(
-      { cwd: (caller.powers?.worktree ?? target).cwd, target },
+      { cwd: (caller.powers?.worktree ?? target).cwd, target, worktree: caller.powers?.worktree },
       signal,
       execution.showProgress,
     );

@@ -11,6 +11,7 @@ const KINDS: [Kind, string][] = [
   ["tree", "Agents whose session file was not found, so was deleted or moved away"],
   ["history", "Histories of removed agents"],
   ["branch", "Merged branches"],
+  ["commits", "Agents' own commits, whose work has landed"],
   ["kept", "Kept-aside files, which are not in Git"],
   ["temporary", "Temporary files"],
 ];

@@ -3,6 +3,7 @@ import { renderDiff, type Theme } from "@earendil-works/pi-coding-agent";
 import {
   type Component,
   getKeybindings,
+  matchesKey,
   type TuiMouseEvent,
   type TuiMouseEventResult,
   truncateToWidth,
@@ -22,6 +23,8 @@ interface DiffHost {
   rows(): number;
   /** Those that can be chosen at this moment. */
   actions(): Action[];
+  /** Absent if nobody else has work to show. */
+  others?: { place: string; turn(by: number): void };
   done(action?: Action): void;
 }
 
@@ -64,13 +67,23 @@ export class DiffView implements Component {
   }
 
   render(width: number): string[] {
-    const { label, theme, rows, actions } = this.#host;
-    const keys = hints([["esc", "back"], ["↑↓ pgup/pgdn", "scroll"], ...actionHints(actions())], width, theme);
+    const { label, theme, rows, actions, others } = this.#host;
+    const turning: [string, string][] = others ? [["←→", "agent"]] : [];
+    const keys = hints(
+      [["esc", "back"], ["↑↓ pgup/pgdn", "scroll"], ...turning, ...actionHints(actions())],
+      width,
+      theme,
+    );
     const body = this.#viewport.render(width, Math.max(rows() - keys.length - 2, 1));
     // Only after rendering does the viewport know whether the end is in view.
     this.#viewport.scroll(0);
     return [
-      rule(width, theme, theme.bold(label) + theme.fg("muted", " · diff"), label === this.#branch ? "" : this.#branch),
+      rule(
+        width,
+        theme,
+        theme.bold(label) + theme.fg("muted", " · diff"),
+        joined([label !== this.#branch && this.#branch, others?.place]),
+      ),
       ...body,
       rule(width, theme, this.#viewport.following ? "" : theme.fg("dim", "↓ more below")),
       ...keys,
@@ -80,6 +93,8 @@ export class DiffView implements Component {
   handleInput(data: string): void {
     const action = actionOf(data, this.#host.actions());
     if (action || getKeybindings().matches(data, "tui.select.cancel")) this.#host.done(action);
+    else if (matchesKey(data, "left")) this.#host.others?.turn(-1);
+    else if (matchesKey(data, "right")) this.#host.others?.turn(1);
     else this.#viewport.handleKey(data);
   }
 
