@@ -124,9 +124,9 @@ Feature: Each provider's API
     Given the scripted provider offers [{"id": "large", "compat": {"supportsStrictMode": false}}]
     And the scripted provider speaks openai-responses
     And the user's subagent settings are {"toolset": "full"}
-    When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "", "thinking": "low", "cwd": " ", "model": "", "tools": [], "context": "fresh", "isolation": "none", "wait": false, "timeout_ms": 0, "max_cost": 0, "output_schema": {}}
+    When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "", "thinking": "low", "cwd": " ", "base": "", "model": "", "tools": [], "context": "fresh", "isolation": "none", "wait": false, "timeout_ms": 0, "max_cost": 0, "output_schema": {}}
     Then the tools of "a" include read, bash
     When the root calls ask_subagent with {"name": "a", "prompt": "Be brief.", "isSteer": true, "model": "", "wait": false, "timeout_ms": 0, "max_cost": 0, "output_schema": {}}
     Then the result's details include {"status": "steered"}
-    When the root calls subagent with {"name": "b", "prompt": "Go.", "agent_type": null, "thinking": null, "cwd": null, "model": null, "tools": [], "context": null, "isolation": null, "wait": null, "timeout_ms": null, "max_cost": null, "output_schema": null}
+    When the root calls subagent with {"name": "b", "prompt": "Go.", "agent_type": null, "thinking": null, "cwd": null, "base": null, "model": null, "tools": [], "context": null, "isolation": null, "wait": null, "timeout_ms": null, "max_cost": null, "output_schema": null}
     Then the tools of "b" are exactly message_parent

@@ -89,6 +89,7 @@ export class Landing {
 
   /** Stops at the first that does not land, since the later ones may need it. */
   async #mergeAll(all: Whose[], shown?: Diff): Promise<boolean> {
+    const landed: string[] = [];
     for (const [at, whose] of all.entries()) {
       const merge = await this.#merge(whose, shown).catch(
         (error: unknown): Merge => ({ is: "failed", message: messageOf(error) }),
@@ -99,8 +100,12 @@ export class Landing {
         else if (rest) this.#tell(rest, "warning");
         return Boolean(merge ?? rest);
       }
-      // Further lines name what was kept aside. The next merge would write over a message of the level `info`.
-      this.#tell(merge.message, merge.message.includes("\n") || at < all.length - 1 ? "warning" : "info");
+      // Further lines name what was kept aside.
+      const level = merge.message.includes("\n") ? "warning" : "info";
+      if (level === "warning") landed.length = 0;
+      this.#tell([...landed, merge.message].join("\n"), level);
+      // The terminal writes each `info` over the one before.
+      if (level === "info" && this.#stage.showDiff) landed.push(merge.message);
     }
     return true;
   }
