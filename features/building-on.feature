@@ -156,6 +156,21 @@ Feature: Agents that work on each other's branches
       When the user writes "/agents merge b"
       Then what the user was told says 'builds on the work of "a"'
 
+    @LAND05 @LAND05.2 @extra
+    Scenario: The second agent follows a fix although it has rewritten all of its branch
+      Given the root asks "b" "Squash it."
+      And "b" runs "git reset -q $(git commit-tree -m All HEAD^{tree})"
+      And "b" answers "Squashed."
+      And the root is given a report from "b" saying "Squashed."
+      And the root has asked "a" "Fix it."
+      And "a" runs "echo Second > note.txt"
+      And "a" answers "Fixed."
+      When the root asks "b" "Again."
+      And "b" runs "cat note.txt"
+      Then the result says "Second"
+      When "b" answers "Seen."
+      Then the root is given a report from "b" saying "Seen.…copy.txt…1 file changed"
+
     @LAND05 @LAND05.1 @extra
     Scenario: An agent that builds on the reviewer gets the work that was reviewed
       Given "r" answers "No defect."

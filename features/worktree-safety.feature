@@ -277,6 +277,14 @@ Feature: A worktree loses no work, and invents none
       Then what the user's command printed says "KEY=1" once
       And what the user's command printed says "With a secret…+Changed"
 
+    @WT07 @WT07.1 @extra
+    Scenario: A copy that the agent commits does not land even if its worktree is deleted before we can take it out
+      When "a" runs "git add -f .env note.txt; git commit -qm 'With a secret'; rm -rf $PWD"
+      And "a" answers "Done."
+      Then the root is given a report from "a" saying "note.txt…1 file changed"
+      When the root calls merge_subagent with {"name": "a"}
+      Then the result says "1 file changed"
+
     @WT07 @WT07.3 @WT07.4
     Scenario: Ignored files that may be work are kept aside, named, and there again for the next task
       When "a" runs "git checkout note.txt; echo A plan > lib/plan.md; echo NEW=2 >> .env; mkdir __pycache__; touch __pycache__/a.pyc"

@@ -10,6 +10,7 @@ import {
   changesBetween,
   commitTree,
   OUR_IDENTITY,
+  restored,
   SUBJECTS,
   stageAll,
   stageFrom,
@@ -18,8 +19,8 @@ import {
   untouched,
 } from "./commits.ts";
 import { workNotes } from "./forecast.ts";
-import { currentBranch, GitFailure, ifFailed, overlapping, pathList } from "./git.ts";
-import { bringBack, isThere, keep, keptNotes, removeWorktree, setAside } from "./ignored.ts";
+import { currentBranch, GitFailure, ifFailed, pathList } from "./git.ts";
+import { bringBack, copiesAmong, copiesIn, isThere, keep, keptNotes, removeWorktree, setAside } from "./ignored.ts";
 import { MAX_REPLY, savingMessage } from "./message.ts";
 import { clearAway, isWorktree } from "./opening.ts";
 import { rescue, rescueNotes, rescueSubmodules } from "./rescue.ts";
@@ -101,14 +102,6 @@ const pathOf = (entry: string): string => entry.slice(entry.indexOf("\t") + 1);
 
 function refuseIfAny(what: string, paths: string[]): void {
   if (paths.length > 0) throw new Error(`${what}: ${pathList(paths)}`);
-}
-
-/** What we put there, less whatever the checkout has since begun to track. */
-async function copiesIn({ git, checkout, state }: Context): Promise<string[]> {
-  const provided = state.facts.copies.paths;
-  if (provided.length === 0) return [];
-  const isTracked = overlapping(await git.tracked(checkout.root));
-  return provided.filter((entry) => !isTracked(entry));
 }
 
 /** A file that both sides changed is resolved once its markers are gone. Any other conflict never had markers. */
@@ -248,8 +241,7 @@ async function notWork(context: Context, { since, tip }: Work): Promise<NotWork>
   const declaration = ["config", "--null", `--blob=${tip}:.gitmodules`, "--get-regexp", "^submodule\\..*\\.path$"];
   const declared = (added.length > 0 && (await git.list(worktree, declaration).catch(ifFailed))) || [];
   const clones = added.filter((path) => !declared.some((entry) => entry.endsWith(`\n${path}`)));
-  const isCopy = overlapping(await copiesIn(context));
-  const copies = pathsOf(({ path, oldMode }) => oldMode === "000000" && isCopy(path));
+  const copies = await copiesAmong(context, changes);
   return { paths: [...links, ...clones, ...copies, ...(await untouched(context, worktree, changes))], links, clones };
 }
 
@@ -264,9 +256,6 @@ export async function workOnDisk(context: Context): Promise<Work | undefined> {
   if (parents.length === 0) return workOf(context);
   const workWith = async (tree: string): Promise<Work | undefined> =>
     workOf(context, await commitTree(context, tree, parents, SUBJECTS.working));
-  const tree = await treeOnDisk(context, worktree, async (all) => {
-    const work = await workWith(all);
-    return { commit: work?.since ?? all, paths: work ? (await notWork(context, work)).paths : [] };
-  });
-  return workWith(tree);
+  const work = await workWith(await treeOnDisk(context, worktree));
+  return work && workWith(await restored(context, work.tip, work.since, (await notWork(context, work)).paths));
 }

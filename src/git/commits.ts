@@ -59,7 +59,16 @@ export async function tryMerge(
   const { git, checkout } = context;
   // `merge-tree -X` needs Git 2.43. A driver's temporary files go into the current directory, so not the checkout.
   const driver = ["-c", "merge.default=side", "-c", `merge.side.driver=git merge-file --${winner} %A %O %B`];
-  const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
+  const args = [
+    "merge-tree",
+    "--write-tree",
+    "--name-only",
+    "--no-messages",
+    "--allow-unrelated-histories",
+    "-z",
+    ours,
+    theirs,
+  ];
   try {
     const [tree = ""] = await (winner
       ? git.list(checkout.repository, ["--git-dir=.", ...driver, ...args])
@@ -128,27 +137,33 @@ export async function stageFrom(
   if (paths.length > 0) await git.run(root, reset, { env, input: paths.join("\0") });
 }
 
-/** Given the tree of all the files, names the paths that are to stay as some commit has them. */
-type LeaveOut = (tree: string) => Promise<{ commit: string; paths: string[] }>;
+async function withOwnIndex<T>({ state }: Context, work: (env: { GIT_INDEX_FILE: string }) => Promise<T>): Promise<T> {
+  const index = join(state.folder, `${randomUUID()}.index`);
+  await fs.promises.mkdir(state.folder, { recursive: true, mode: 0o700 });
+  return work({ GIT_INDEX_FILE: index }).finally(() => fs.promises.rm(index, { force: true }));
+}
 
 /** The tree that committing everything in a checkout would give. Its index is not touched. */
-export async function treeOnDisk(context: Context, root: string, leaveOut: LeaveOut): Promise<string> {
-  const { git, state } = context;
-  const index = join(state.folder, `${randomUUID()}.index`);
-  const env = { GIT_INDEX_FILE: index };
-  try {
+export function treeOnDisk(context: Context, root: string): Promise<string> {
+  const { git } = context;
+  return withOwnIndex(context, async (env) => {
     // A copy of the real index spares Git from reading every file. Its time tells Git which entries to doubt.
     const real = await git.run(root, ["rev-parse", "--path-format=absolute", "--git-path", "index"]);
-    await fs.promises.mkdir(state.folder, { recursive: true, mode: 0o700 });
-    await fs.promises.cp(real, index, { preserveTimestamps: true }).catch(ifMissing);
+    await fs.promises.cp(real, env.GIT_INDEX_FILE, { preserveTimestamps: true }).catch(ifMissing);
     await stageAll(context, root, env);
-    const tree = await git.run(root, ["write-tree"], { env });
-    const { commit, paths } = await leaveOut(tree);
-    await stageFrom(context, root, commit, paths, env);
-    return paths.length > 0 ? await git.run(root, ["write-tree"], { env }) : tree;
-  } finally {
-    await fs.promises.rm(index, { force: true });
-  }
+    return git.run(root, ["write-tree"], { env });
+  });
+}
+
+/** A tree, or a commit's, with these paths as another commit has them. */
+export async function restored(context: Context, content: string, commit: string, paths: string[]): Promise<string> {
+  const { git, checkout } = context;
+  if (paths.length === 0) return content;
+  return withOwnIndex(context, async (env) => {
+    await git.run(checkout.root, ["read-tree", content], { env });
+    await stageFrom(context, checkout.root, commit, paths, env);
+    return git.run(checkout.root, ["write-tree"], { env });
+  });
 }
 
 /** A commit on top of `head` with the files of a checkout, apart from `without`. It is `head` if nothing differs. */
@@ -159,9 +174,8 @@ export async function snapshot(
   subject: string,
   without: string[],
 ): Promise<string> {
-  const tree = await treeOnDisk(context, root, async (all) => ({
-    commit: head,
-    paths: [...without, ...(await untouched(context, root, await changesBetween(context, head, all)))],
-  }));
+  const all = await treeOnDisk(context, root);
+  const same = await untouched(context, root, await changesBetween(context, head, all));
+  const tree = await restored(context, all, head, [...without, ...same]);
   return (await haveSameFiles(context, tree, head)) ? head : commitTree(context, tree, [head], subject);
 }

@@ -3,8 +3,9 @@ import { messageOf, quote } from "../model/errors.ts";
 import { joined } from "../shared/figures.ts";
 import type { Sibling } from "../tree/git-port.ts";
 import { type Context, contextOf, refOf } from "./branch.ts";
-import { haveSameFiles, SUBJECTS, type Trial, tryApplying } from "./commits.ts";
+import { changesBetween, haveSameFiles, restored, SUBJECTS, type Trial, tryApplying } from "./commits.ts";
 import { pathList } from "./git.ts";
+import { copiesAmong } from "./ignored.ts";
 import { isMerged, tryLanding, type Work, workOf } from "./work.ts";
 
 export interface Forecast extends Trial {
@@ -28,8 +29,12 @@ export async function workBelow(context: Context): Promise<(Work & { name: strin
   return { ...work, name: buildsOn.name, cutAt: other.state.facts.cutAt ?? 0 };
 }
 
-export async function forecastOf(context: Context, work: Work): Promise<Forecast> {
-  const { head, since, tip } = work;
+export async function forecastOf(context: Context, whole: Work): Promise<Forecast> {
+  const { head, since } = whole;
+  // A task's end takes the copies out of the branch, unless its worktree was deleted first.
+  const copies = await copiesAmong(context, await changesBetween(context, since, whole.tip));
+  const tip = await restored(context, whole.tip, since, copies);
+  const work = { ...whole, tip };
   const below = await workBelow(context);
   // The other agent may have landed what this one builds on, and begun something new.
   if (below && below.cutAt === context.state.facts.belowCutAt) {

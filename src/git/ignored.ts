@@ -6,6 +6,7 @@ import { Queue } from "../shared/async.ts";
 import { ifMissing, rename } from "../shared/fs.ts";
 import { privateDirectory } from "../store/paths.ts";
 import { branchesFolder, type Context, gitDirOf } from "./branch.ts";
+import type { Change } from "./commits.ts";
 import { type Git, ifNone, outermost, overlapping, pathList } from "./git.ts";
 
 // Files that are never committed wait outside the worktree between two tasks, so that the worktree can go.
@@ -107,6 +108,21 @@ export async function keep(context: Context, entries: string[]): Promise<void> {
 /** For a worktree whose work cannot be saved in Git. It is never moved back. */
 export async function keepWhole({ branch, state }: Context): Promise<void> {
   await move(branch.worktree, join(state.folder, `${WHOLE}${Date.now()}`));
+}
+
+/** What we put there, less whatever the checkout has since begun to track. */
+export async function copiesIn({ git, checkout, state }: Context): Promise<string[]> {
+  const provided = state.facts.copies.paths;
+  if (provided.length === 0) return [];
+  const isTracked = overlapping(await git.tracked(checkout.root));
+  return provided.filter((entry) => !isTracked(entry));
+}
+
+/** The copies that the agent has committed itself, such as `.env`. */
+export async function copiesAmong(context: Context, changes: Change[]): Promise<string[]> {
+  const added = changes.filter(({ oldMode }) => oldMode === "000000").map(({ path }) => path);
+  const isProvided = added.some(overlapping(context.state.facts.copies.paths));
+  return isProvided ? added.filter(overlapping(await copiesIn(context))) : [];
 }
 
 /** Moves out what Git ignores, and `copies`, which it may not: the agent can change what is ignored. */

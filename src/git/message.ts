@@ -58,9 +58,9 @@ export function savingMessage({ agent, report, isUnfinished }: Summary): string 
 /** The message of the agent's commit if it made just one, and otherwise its first reply about this work. */
 export async function landingMessage({ git, checkout, state }: Context, { since, tip }: Work): Promise<string> {
   // A rebase keeps a commit's author, date and message, so these tell a copy of somebody else's.
-  const log = (range: string): Promise<string[]> =>
-    git.list(checkout.root, ["log", "-z", "--reverse", "--no-merges", "--format=%at %ae%n%B", range, "--"]);
-  const [all, originals] = await Promise.all([log(`${since}..${tip}`), log(`${tip}..${since}`)]);
+  const log = (...range: string[]): Promise<string[]> =>
+    git.list(checkout.root, ["log", "-z", "--reverse", "--no-merges", "--format=%at %ae%n%B", ...range, "--"]);
+  const [all, originals] = await Promise.all([log(`${since}..${tip}`), log("--max-count=500", since)]);
   const messages = all.filter((entry) => !originals.includes(entry)).map((entry) => entry.replace(/.*\n/, "").trim());
   const isSaved = (message: string): boolean => message.split("\n").at(-1)?.startsWith(TRAILER) === true;
   const [own = "", ...more] = messages.filter((it) => !isSaved(it) && !Object.values(SUBJECTS).includes(it));

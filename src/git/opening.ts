@@ -96,7 +96,8 @@ async function follow(context: Context, work: Work, start: string): Promise<stri
   const hasIt = (await haveSameFiles(context, start, work.since)) || (await git.isAncestor(root, start, work.since));
   if (hasIt) return undefined;
   const commit = await newStart(context, work, start);
-  const { tree, conflicts } = await tryMerge(context, work.tip, commit);
+  const tip = await git.run(root, ["rev-parse", refOf(branch)]);
+  const { tree, conflicts } = await tryMerge(context, tip, commit);
   const isInUse = await git.run(root, ["for-each-ref", "--format=%(worktreepath)", refOf(branch)]);
   if (conflicts || isInUse) {
     const cause = conflicts
@@ -104,8 +105,8 @@ async function follow(context: Context, work: Work, start: string): Promise<stri
       : "the last task's worktree is still open";
     return `The worktree has only an older version of it, because ${cause}. To get the newest, run \`${mergeCommand(commit)}\`.`;
   }
-  const merged = await commitTree(context, tree, [work.tip, commit], SUBJECTS.start);
-  await git.run(root, ["update-ref", refOf(branch), merged, work.tip]);
+  const merged = await commitTree(context, tree, [tip, commit], SUBJECTS.start);
+  await git.run(root, ["update-ref", refOf(branch), merged, tip]);
   return undefined;
 }
 

@@ -128,7 +128,18 @@ export async function recordBase(context: Context): Promise<Work | undefined> {
  * A commit that moves the agent's work onto another start, when it is merged into the branch. With the base as a
  * parent, Git also takes out what the base has and the new start has not.
  */
-export async function newStart(context: Context, { since }: Work, start: string): Promise<string> {
+export async function newStart(context: Context, { since, tip }: Work, start: string): Promise<string> {
+  const { git, checkout, branch } = context;
+  // That needs the base in the branch's history, which it is not after a rebase or a squash.
+  if (!(await git.isAncestor(checkout.root, since, tip))) {
+    await git.run(checkout.root, [
+      "update-ref",
+      refOf(branch),
+      await commitTree(context, tip, [tip, since], SUBJECTS.start),
+      tip,
+    ]);
+    await recordBase(context);
+  }
   const commit = await commitTree(context, start, [start, since], SUBJECTS.start);
   await keepCommits(context, "base", [commit]);
   return commit;

@@ -1,12 +1,11 @@
-// npm run seeded-git -- [SEEDS] [--from SEED] [--seconds N] [--seed SEED] [--keep] [--break NAME]
+// npm run seeded-git -- [SEEDS] [--from SEED] [--seconds N] [--seed SEED] [--keep] [--no-kills] [--break NAME]
 //
 // A seed makes moves (moves.ts) for two agents and a user in one real repository, and calls src/git with no Pi.
 // Some calls are killed, before a write or inside a Git command. oracle.ts judges after each call. If Git itself is
 // killed, the test does what the user would have to: it removes a repository-wide lock and resets a half-made merge.
 //
-// `--keep` leaves a seed's files. `--break` takes a safeguard out (breaks.ts) and runs until a seed fails. These seeds
-// catch one: no-rescue, drop-ignored and guess-worktree 1; no-stash and users-index 7; half-made 10; land-base 19;
-// stale-locks 26; commit-links 35. No failing seed is known for the other four.
+// `--keep` leaves a seed's files. With `--no-kills` no call is killed, so that more work gets as far as a merge.
+// `--break` takes a safeguard out (breaks.ts) and runs until a seed fails.
 import { devNull } from "node:os";
 import { parseArgs } from "node:util";
 import { BREAKS, breakProduct } from "./breaks.ts";
@@ -18,6 +17,7 @@ const options = {
   seed: { type: "string" },
   break: { type: "string" },
   keep: { type: "boolean" },
+  "no-kills": { type: "boolean" },
 };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const [first, seeds] = (values.seed ? [values.seed, 1] : [values.from, positionals[0] ?? 100]).map(Number);
@@ -25,7 +25,7 @@ const isValid = Number.isInteger(first) && Number.isInteger(seeds) && seeds > 0 
 if (!isValid || (values.break && !BREAKS[values.break])) {
   const breaks = Object.keys(BREAKS).join("|");
   console.error(
-    `Usage: npm run seeded-git -- [SEEDS] [--from SEED] [--seconds N] [--seed SEED] [--keep] [--break ${breaks}]`,
+    `Usage: npm run seeded-git -- [SEEDS] [--from SEED] [--seconds N] [--seed SEED] [--keep] [--no-kills] [--break ${breaks}]`,
   );
   process.exit(2);
 }
@@ -48,7 +48,7 @@ let [played, failed] = [0, 0];
 const end = performance.now() + Number(values.seconds) * 1000;
 while (played < seeds && performance.now() < end && !(values.break && failed)) {
   const seed = first + played++;
-  const round = new Round(seed, count);
+  const round = new Round(seed, count, !values["no-kills"]);
   const fault = await round.play(values.keep).catch((error) => error);
   if (values.seed) console.log(round.steps.join("\n"));
   if (!fault) continue;

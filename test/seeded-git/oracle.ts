@@ -123,7 +123,8 @@ export class Oracle {
     for (const line of lines(this.root, `git diff --name-status --no-renames ${from} ${to}`)) {
       const [status, path] = line.split("\t");
       const isBarred = /^(node_modules|built|\.env|out-link)\b/.test(path);
-      assert(isBarred ? status === "D" : agent.dirt.includes(path), `invented: committed ${line}`);
+      // One that the user no longer ignores, or that came with another agent's work, is a file like any other.
+      assert(isBarred && status !== "M" ? status === "D" : agent.dirt.includes(path), `invented: committed ${line}`);
     }
     this.owed.set(to, `the commit made for ${agent.name}`);
   }

@@ -19,7 +19,7 @@ const summary = { agent: "agent", report: "Done.", isUnfinished: false };
 const WRITES = { open: 10, prepare: 17, close: 16, merge: 14, discard: 7, diff: 3 };
 /** The only refusals that the moves give cause for. Any other means that an agent is stuck. */
 const REFUSALS =
-  /checked out at|used by worktree at|no longer exists|holds unsaved work|Switch to the branch|unrelated|builds on/;
+  /checked out at|used by worktree at|no longer exists|holds unsaved work|Switch to the branch|builds on/;
 
 function generator(seed) {
   let state = seed;
@@ -41,11 +41,13 @@ export class Round {
   #tokens = 10;
   #random;
   #count;
+  #hasKills;
   #life;
   #product;
   #settings;
 
-  constructor(seed, count) {
+  constructor(seed, count, hasKills) {
+    this.#hasKills = hasKills;
     this.#random = generator(seed);
     this.#count = count;
   }
@@ -105,7 +107,7 @@ export class Round {
   async #step() {
     const agent = this.#agents[this.#below(3) === 0 ? 1 : 0];
     const working = { child: 12, close: 5, user: 4, diff: 0.5, kill: 0.7 };
-    const idle = { open: 10, user: 8, merge: 6, discard: 1, gc: 0.5 };
+    const idle = { open: 10, user: 8, merge: this.#oracle.tipOf(agent.branch) ? 12 : 0.5, discard: 1, gc: 0.5 };
     const choices = Object.entries(agent.task ? working : idle).map(([name, weight]) => [name, { weight }]);
     const [what] = this.#pick(Object.fromEntries(choices));
     // Git refuses while a killed Git's lock is there. By the last collection, the product must have cleared it.
@@ -174,8 +176,9 @@ export class Round {
   async #call(agent, name, call, mayKill = true) {
     const [life, oracle] = [this.#life, this.#oracle];
     const plan = { writes: this.#below(WRITES[name]), inside: this.#below(2) * (1 + this.#below(3)) };
-    life.plan = this.#below(4) === 0 && mayKill ? plan : undefined;
+    life.plan = this.#below(4) === 0 && mayKill && this.#hasKills ? plan : undefined;
     const [before, stash, tip] = [oracle.checkout(), oracle.stash(), oracle.tipOf(agent.branch)];
+    const wasRebasing = sh(agent.branch.worktree, "test -d $(git rev-parse --git-path rebase-merge)").ok;
     const landing = name === "merge" && [
       sh(this.#root, "git rev-parse HEAD").text,
       oracle.uncommitted(),
@@ -197,7 +200,9 @@ export class Round {
       if (life.end !== "inside git merge") oracle.checkLanded(agent, ...landing, tip);
       oracle.noteHistory();
     } else assert.equal(oracle.checkout(), before, "the user's checkout changed without a merge");
-    if (name !== "open" && name !== "prepare") oracle.checkCommitted(agent, tip, oracle.tipOf(agent.branch));
+    // Finishing a rebase for a child moves its branch by all that the rebase did.
+    if (name !== "open" && name !== "prepare" && !wasRebasing)
+      oracle.checkCommitted(agent, tip, oracle.tipOf(agent.branch));
     if (life.isDead) await this.#afterKill(life.end);
     oracle.checkNothingLost();
     return life.isDead || error ? undefined : (result ?? true);
