@@ -457,6 +457,16 @@ Feature: What lands is what was read
         | what   |
         | rebase |
 
+    @LAND07 @LAND07.5 @WT05 @WT05.2 @extra
+    Scenario: The commit from before a rebase that we finish stays reachable
+      Given "a" has changed "note.txt" in its worktree
+      And the user runs "echo Mine > note.txt; git commit -qam Mine"
+      When "a" runs "git commit -qam Work; git rebase main; echo Both > note.txt"
+      And "a" answers "Done."
+      And the root is given a report from "a"
+      And the user runs "git log --all -p"
+      Then what the user's command printed says "+Changed"
+
     @LAND07 @LAND07.6
     Scenario Outline: A watcher that makes <what> where the worktree was does not stop a merge
       Given "a" has changed "note.txt" in its worktree

@@ -132,6 +132,8 @@ async function finishRebase(context: Context): Promise<void> {
   if (!fs.existsSync(join(gitDirOf(context), "rebase-merge", "stopped-sha"))) return;
   await stageAll(context, branch.worktree);
   await git.run(branch.worktree, [...(await identityOptions(context)), "rebase", "--continue"]).catch(ifFailed);
+  // The commits from before the rebase have just left the branch.
+  await rescue(context);
   await refuseConflicts(context);
 }
 
