@@ -6,7 +6,7 @@ import { joined } from "../shared/figures.ts";
 import type { Diff, LandingRequest, Merge } from "../tree/git-port.ts";
 import { type Context, gitIn, holdsFiles } from "./branch.ts";
 import { saveAndRemove, workOnDisk } from "./closing.ts";
-import { treesOf } from "./commits.ts";
+import { haveSameFiles, treesOf } from "./commits.ts";
 import { CheckFailure, commitChecked } from "./committing.ts";
 import { type Forecast, forecastOf, forecastText, inFiles, statOf } from "./forecast.ts";
 import { GitFailure, headOf, overlapping, pathList, withoutSlash } from "./git.ts";
@@ -92,7 +92,7 @@ async function failed(
   isDirty: boolean,
 ): Promise<Merge> {
   const [{ branch }, { head }] = [context, work];
-  const isBehind = new Set(await treesOf(context, work.since, head.commit)).size > 1;
+  const isBehind = !(await haveSameFiles(context, work.since, head.commit));
   const task =
     check === "commit-msg"
       ? "Change no file. Reply with nothing but a commit message for your work that it accepts."

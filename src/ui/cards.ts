@@ -24,6 +24,7 @@ interface Style {
   stream?: object;
 }
 
+/** Not taken from `tools/specs.ts`, because this file loads at every start of Pi and that one loads the roles. */
 const TOOLS = [
   "subagent",
   "ask_subagent",
