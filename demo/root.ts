@@ -23,8 +23,8 @@ const QUIT = "To leave, type: `/quit`";
 const HELP = `I am a scripted model, and pass on only "tell NAME …" and "ask NAME …".\n\n- ${STEER}\n- ${ASK}\n- ${OFFER}\n- ${QUIT}`;
 
 function parseReport(text) {
-  const match = /^\[Subagent report.*?\] "(.*?)" \(role: .*?\): (\w+)\n.*\n\n([\s\S]*)\n\nYour subagents:/.exec(text);
-  return match && { name: match[1], outcome: match[2], result: match[3].split("\n\nNote: ")[0].replace(/^> ?/gm, "") };
+  const match = /^\[Subagent report.*?\] "(.*?)" \(role: .*?\): (\w+)\n.*\n\n((?:>.*\n?)*)/.exec(text);
+  return match && { name: match[1], outcome: match[2], result: match[3].trimEnd().replace(/^> ?/gm, "") };
 }
 
 const reportsIn = (messages) => textsOf(messages, "user").map(parseReport).filter(Boolean);

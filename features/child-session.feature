@@ -94,9 +94,9 @@ Feature: A child's session
     And the user has the role "poet" with "allowSubagents: true"
     And the root has an idle agent "a" as "poet"
     And the root has asked "a" "Again."
-    Then the system prompt of "a" says 'coding assistant…Always be kind.…You are the subagent "a"…reported…blocked…You are the poet.'
+    Then the system prompt of "a" says 'coding assistant…Always be kind.…You are a subagent…reported…blocked…You are the poet.'
     And the system prompt of "a" says "You are the poet." once
-    And the system prompt of "a" says "You are the subagent" once
+    And the system prompt of "a" says "You are a subagent" once
     And the conversation sent for "a" does not say "You are the poet."
     And "a" has always been sent the same system prompt and tools
 

@@ -20,7 +20,7 @@ Feature: Delegating a task
     When Pi's settings include {"packages": []}
     And the user opens another session in a second window
     And the user writes "Hello."
-    Then the first window's request has at most 2800 characters more than the second's
+    Then the first window's request has at most 3000 characters more than the second's
 
   @P03 @P03.3 @CWD01 @TOOL07 @TOOL07.1 @fake @real @extra
   Scenario: The result names the agent, its role, its directory and the status
@@ -57,31 +57,27 @@ Feature: Delegating a task
     And the root has an idle agent "mapper" as "explore"
     And the root has delegated to "fixer"
     When the root delegates to "scout" as "explore"
-    Then the result says "Your subagents: 3, 2 running\n- mapper (role: explore): done\n- fixer (role: general): running\n- scout (role: explore): running\nLive agents in the whole tree: 2 of 2"
+    Then the result says "Your subagents: 3, 2 running\n- fixer (role: general): running\n- scout (role: explore): running\n- mapper (role: explore): done\nLive agents in the whole tree: 2 of 2"
     When the root steers "scout" with "Left."
-    Then the result says "Steer queued…- mapper (role: explore): done\n- fixer (role: general): running\n- scout (role: explore): running"
+    Then the result says "Steer queued…- fixer (role: general): running\n- scout (role: explore): running\n- mapper (role: explore): done"
     When the root asks "mapper" "Again."
-    Then the call fails with LIVE_AGENT_LIMIT saying "- mapper (role: explore): done\n- fixer (role: general): running\n- scout (role: explore): running"
+    Then the call fails with LIVE_AGENT_LIMIT saying "- fixer (role: general): running\n- scout (role: explore): running\n- mapper (role: explore): done"
     When "fixer" answers "Fixed."
-    Then the root is given a report from "fixer" saying "Your subagents: 3, 1 running\n- mapper (role: explore): done\n- fixer (role: general): done\n- scout (role: explore): running"
+    Then the root is given a report from "fixer" saying "Your subagents: 3, 1 running\n- scout (role: explore): running\n- mapper (role: explore): done\n- fixer (role: general): done"
     And the report's details include {"delegation_status": {"activeDirectSubagents": [{"name": "scout", "agentType": "explore"}], "activeDirectSubagentCount": 1}}
     And the report's details include {"delegation_status": {"directSubagents": [{"agentType": "explore"}, {"agentType": "general"}, {"agentType": "explore"}], "directSubagentCount": 3}}
 
   @P03 @P03.4
   Scenario: The count of live agents says how many are still opening
-    Given the root has delegated to "a"
-    And the root has delegated to "working"
+    Given the user's subagent settings are {"max_live_agents": 2}
+    And the root delegates to "a", "working" and "next" in one turn
     And opening is paused
-    When the root makes these calls in one turn:
-      | subagent | {"name": "b", "prompt": "Go."} |
-      | subagent | {"name": "c", "prompt": "Go."} |
-    And "a" answers "Done."
-    And opening resumes
-    Then the root is given a report from "a" saying "Your subagents: 2, 1 running…3 of 8, including 2 still opening"
-    And the report's details include {"delegation_status": {"directSubagents": [{"name": "a"}, {"name": "working"}], "directSubagentCount": 2, "liveAgents": 3}}
-    When "b" answers "Done."
-    Then the root is given a report from "b" saying "2 of 8"
-    And the report does not say "opening"
+    When "a" answers "Done."
+    Then the root is given a report from "a" saying "Your subagents: 3, 2 running…2 of 2, including 1 still opening"
+    When opening resumes
+    And the root steers "next" with "Left."
+    Then the result says "2 of 2"
+    And the result does not say "opening"
 
   @P01 @P01.1 @P01.2 @P01.3 @TOOL06 @TOOL06.1 @TOOL06.2
   Scenario: The descriptions say how to work with subagents
@@ -141,7 +137,7 @@ Feature: Delegating a task
       | subagent     | {"name": "a", "prompt": ""}                      | "prompt" is required     |
       | subagent     | {"name": "a"}                                    | "prompt" is required     |
       | subagent     | {"name": {"first": "a"}, "prompt": "Go."}        | "name" must be text      |
-      | subagent     | {"name": "a", "prompt": "Go.", "model": "small"} | Unknown argument "model" |
+      | subagent     | {"name": "a", "prompt": "Go.", "wait": true}     | Unknown argument "wait"  |
       | ask_subagent | {"name": "a", "prompt": "Go.", "isSteer": "hm"}  | must be true or false    |
 
   @ENV03 @ENV03.2

@@ -197,6 +197,7 @@ Feature: No ending is lost
       Agents: 2 stopped · $0.01
       a (general): stopped, $0.01
       b (general): stopped
+      By model: scripted/large $0.01
       """
 
   @END02 @END02.2 @fake @real @process

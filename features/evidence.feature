@@ -11,7 +11,7 @@ Feature: Evidence, verify and the exit status
     And "a" runs "true"
     And "a" runs "false"
     When "a" answers "I changed nothing, and all tests pass."
-    Then the root is given a report from "a" saying "Evidence: changed notes/x.txt; ran 2 commands; last to fail: false."
+    Then the root is given a report from "a" saying "Evidence: changed notes/x.txt; ran 2 commands, which may have changed more; last to fail: false."
     And the report's details include {"evidence": {"filesChanged": ["notes/x.txt"], "commands": 2, "failedCommands": ["false"], "overlaps": []}}
     When the root has asked "a" "Again."
     And "a" answers "I rewrote everything."

@@ -13,7 +13,7 @@ Feature: A fork reuses its parent's prompt cache
     And the root calls read with {"path": "note.txt"}
     When the root calls subagent with {"name": "a", "prompt": "Go.", "context": "fork", "tools": ["read"]}
     Then at least 90% of the first request of "a" is its parent's last
-    And the conversation sent for "a" says "swordfish…You are the subagent…you cannot call them:…bash…subagent…Go."
+    And the conversation sent for "a" says "swordfish…You are a subagent…you cannot call them:…bash…subagent…Go."
     When "a" calls bash with {"command": "echo ran"}
     Then the result says "Tool bash not found"
     When "a" calls subagent with {"name": "b", "prompt": "Go."}
@@ -76,7 +76,7 @@ Feature: A fork reuses its parent's prompt cache
     Given the scripted provider speaks anthropic-messages
     And the root calls read with {"path": "note.txt"}
     When the root calls subagent with {"name": "a", "prompt": "Go.", "context": "fork", <argument>}
-    Then the system prompt of "a" says "You are the subagent"
+    Then the system prompt of "a" says "You are a subagent"
     And the conversation sent for "a" says "Go ahead.…swordfish…a copy of your parent's conversation…Go."
     And "a" is sent the signed thinking of 0 replies
 
@@ -91,11 +91,11 @@ Feature: A fork reuses its parent's prompt cache
     And the user has the extension "forcing.ts":
       """
       export default (pi) => pi.on("before_agent_start", ({ systemPrompt }) =>
-        systemPrompt.includes("You are the subagent") === <isChild> ? { systemPrompt: `${systemPrompt} Use tabs.` } : undefined);
+        systemPrompt.includes("You are a subagent") === <isChild> ? { systemPrompt: `${systemPrompt} Use tabs.` } : undefined);
       """
     And the root calls read with {"path": "note.txt"}
     When the root calls subagent with {"name": "a", "prompt": "Go.", "context": "fork"}
-    Then the system prompt of "a" says "You are the subagent"
+    Then the system prompt of "a" says "You are a subagent"
     And "a" is sent the signed thinking of 0 replies
 
     Examples:

@@ -20,12 +20,13 @@ Feature: What a worker's text can and cannot do to its parent
     And "agent-7" answers "{15000 × 字}"
     And "agent-8" answers "{4500 × ten bytes.}"
     And the root's model answers by itself again
-    Then the root is given a report from "agent-1" saying "> Short and whole.\n\nYour subagents"
+    Then the root is given a report from "agent-1" saying "> Short and whole."
+    And the report does not say "[Cut"
     And the root is given a report from "agent-2" saying "{1100 × ten bytes.}…[Cut to fit your context window, of 43.9KB. The whole text is in /home/user/.pi/agent/subagents/histories/"
     And the report's details include {"result": "{4500 × ten bytes.}"}
     And the root is given a report from "agent-7" saying "{3700 × 字}\n\n[Cut to fit"
     And the root is given a report from "agent-8" saying "{1100 × ten bytes.}…[Cut to fit"
-    And the report has under 12600 characters
+    And the report has under 12800 characters
     And reports have cost the root 1 model call
 
   @END03 @END03.1 @fake @real @process @extra
@@ -78,7 +79,7 @@ Feature: What a worker's text can and cannot do to its parent
     And "agent-2" answers "{4500 × ten bytes.}"
     And "agent-3" answers "{4500 × ten bytes.}"
     Then the result says "{2800 × ten bytes.}…[Cut to fit…{2800 × ten bytes.}…[Cut to fit…{2800 × ten bytes.}…[Cut to fit"
-    And the result has under 87001 characters
+    And the result has under 87300 characters
 
   @END03 @END03.2 @fake @real @extra
   Scenario: Foreground calls of one turn share the room, and the next turn's call has it alone
@@ -91,7 +92,7 @@ Feature: What a worker's text can and cannot do to its parent
     And "b" answers "Short."
     And "a" answers "Short."
     Then the result says "{2800 × ten bytes.}…[Cut to fit"
-    And the result has under 29001 characters
+    And the result has under 29300 characters
     When the root calls ask_subagent with {"name": "c", "prompt": "Again.", "wait": true}
     And "c" answers "{4500 × ten bytes.}"
     Then the result does not say "[Cut"

@@ -20,23 +20,22 @@ Feature: A child runs on a model that the user can call
     When the root calls subagent with {"name": "c", "prompt": "Go.", "model": "sonnet:low"}
     Then "c" uses the model "my-sonnet" with thinking low
     When the root calls subagent with {"name": "d", "prompt": "Go.", "model": "twin"}
-    Then the call fails with MODEL_UNAVAILABLE saying "names several models. Use one such as: acme/twin, zeta/twin."
+    Then the call fails with MODEL_UNAVAILABLE saying "names several models. Use one of these…acme/twin (…), zeta/twin ("
     When the root calls subagent with {"name": "d", "prompt": "Go.", "model": "gpt-5"}
-    Then the call fails with MODEL_UNAVAILABLE saying "matches no model that the user can call. Use one such as: scripted/large"
+    Then the call fails with MODEL_UNAVAILABLE saying "matches no model that the user can call. Use one of these…: scripted/large"
     When the root calls subagent with {"name": "d", "prompt": "Go.", "model": "keyless/locked"}
     Then the call fails with MODEL_AUTH_UNAVAILABLE saying "/login keyless"
 
   @MOD01 @MOD01.2 @real
-  Scenario: With no such model, sonnet, opus, haiku and fable mean the parent's, and the result says so
+  Scenario: With no such model, a role's sonnet, opus, haiku and fable mean the parent's, and the result says so
     Given the user has the role "reviewer" with "model: sonnet"
-    And the user's subagent settings are {"toolset": "full"}
+    And the user's subagent settings are {"role_models": {"general": "Opus:high", "explore": "haiku", "review": "fable"}}
     When the root delegates to "a" as "reviewer"
     Then the result says 'The user has no "sonnet" model, so it uses yours, scripted/large.'
     And "a" uses the model "large" with thinking medium
-    When the root makes these calls in one turn:
-      | subagent | {"name": "b", "prompt": "Go.", "model": "Opus:high"} |
-      | subagent | {"name": "c", "prompt": "Go.", "model": "haiku"}     |
-      | subagent | {"name": "d", "prompt": "Go.", "model": "fable"}     |
+    When the root has delegated to "b"
+    And the root has delegated to "c" as "explore"
+    And the root has delegated to "d" as "review"
     Then "b" uses the model "large" with thinking high
     And "c" uses the model "large" with thinking medium
     And "d" uses the model "large" with thinking medium

@@ -41,8 +41,8 @@ Feature: Reports
     When "a" answers "Done."
     And "b" answers "Done."
     And the root's model answers by itself again
-    Then the root is given a report from "a" saying "- lead (role: lead): running\n- a (role: general): done\n- b (role: general): running\nLive agents in the whole tree: 3 of 8"
-    And the report's details include {"delegation_status": {"directSubagents": [{"state": "running"}, {"state": "done"}, {"state": "running"}], "liveAgents": 3}}
+    Then the root is given a report from "b" saying "- lead (role: lead): running\n- a (role: general): done\n- b (role: general): done\nLive agents in the whole tree: 2 of 8"
+    And the report's details include {"delegation_status": {"directSubagents": [{"state": "running"}, {"state": "done"}, {"state": "done"}], "liveAgents": 2}}
 
   @L10 @L10.1 @L10.2 @fake @real
   Scenario Outline: A run without a proper answer says so, and never gives an older one
@@ -122,31 +122,16 @@ Feature: Reports
       | {5000000 × x}                  |
 
   @MB06 @MB06.2
-  Scenario: A status list names 50 agents at most, running ones first, and its details keep every running one
+  Scenario: The details of a status list have every running agent, and the latest 50 of the others
     Given the root has delegated to "oldest"
     And the root has 53 idle agents
     When the root asks "agent-1" "Still there?"
-    Then the result says "- oldest (role: general): running\n- agent-1 (role: general): running\n- agent-6 (role…(4 older ones are not listed; they can still be asked by name)"
+    Then the result says "- oldest (role: general): running\n- agent-1 (role: general): running\n- agent-46 (role…(44 more are not listed; they can still be asked by name)"
     And the result's details include {"delegation_status": {"directSubagentCount": 54, "omittedCount": 2}}
 
   @MB06 @MB06.2
-  Scenario: So does a list of agents that are all running
+  Scenario: The text of a status list names ten agents even if more are running
     Given the user's subagent settings are {"max_live_agents": 128}
     When the root has 60 running agents
-    Then the result says "Your subagents: 60, 60 running\n- agent-11 (role…(10 older ones are not listed"
+    Then the result says "Your subagents: 60, 60 running\n- agent-1 (role…- agent-10 (role: general): running\n(50 more are not listed"
     And the result's details include {"delegation_status": {"activeDirectSubagentCount": 60, "omittedCount": 0}}
-
-  @MB06 @MB06.3
-  Scenario Outline: Of reports that arrive together, each has the list by default, and only the last with the full toolset
-    Given the user's subagent settings are {"toolset": "<toolset>"}
-    And the root has 2 running agents
-    When these agents answer at the same moment: "agent-1", "agent-2"
-    Then the root is given a report from "agent-1"
-    And the report <first> "Your subagents"
-    And the report's details include {"delegation_status": {"directSubagentCount": 2}}
-    And the root is given a report from "agent-2" saying "Your subagents: 2"
-
-    Examples:
-      | toolset | first        |
-      | minimal | says         |
-      | full    | does not say |

@@ -17,7 +17,7 @@ Feature: Pi's flags for skills, context files and the prompt
     When the root has delegated to "a" in "/work/other"
     Then the system prompt of "a" says:
       | The extra skill                             |
-      | Be-brief.…From a file.…You are the subagent |
+      | Be-brief.…From a file.…You are a subagent   |
     And the system prompt of "a" does not say "The usual skill"
     And the system prompt of "a" does not say "project's rules."
     And the system prompt of "a" does not say "The usual addition."

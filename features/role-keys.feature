@@ -49,7 +49,7 @@ Feature: What each role key does
     And the root has an idle agent "a" as "lean"
     And "/home/user/.pi/agent/agents/lean.md" is deleted
     When the root has asked "a" "Again."
-    Then the system prompt of "a" says 'You are the lean.…You are the subagent "a"'
+    Then the system prompt of "a" says 'You are the lean.…You are a subagent'
     And the system prompt of "a" does not say "coding assistant"
     And the system prompt of "a" does not say "House rules."
     And the system prompt of the root says "House rules."

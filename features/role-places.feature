@@ -14,7 +14,7 @@ Feature: Roles where people keep them
     And the file "/home/user/kit/plugins/web/skills/css/stray.md" holds "---\ndescription: A skill\n---\nGo."
     When the root has delegated to "a" as "designer"
     Then the system prompt of "a" says "Design."
-    And the description of subagent for the root says "- plain\n- designer: Designs\nYour cwd"
+    And the description of subagent for the root says "- plain (can run commands)\n- designer: Designs (can run commands)\nYour cwd"
     And the description of subagent for the root does not say "contributing"
     And the description of subagent for the root does not say "catalog"
     And what the user was told is empty
@@ -164,7 +164,7 @@ Feature: Roles where people keep them
     And the system prompt of "b" says "For data."
     And the system prompt of "c" says "For old data."
     And the system prompt of "d" says "For APIs."
-    And the description of subagent for the root says "- old:data:architect\n- architect\n- data:architect\nYour cwd"
+    And the description of subagent for the root says "- old:data:architect (…)\n- architect (…)\n- data:architect (can run commands)\nYour cwd"
 
   @SET01 @SET01.6
   Scenario: Disabling a name withdraws every file of that name
@@ -182,7 +182,7 @@ Feature: Roles where people keep them
     And "/home/user/kit/a/up" is a symlink to "/home/user/kit"
     And "/home/user/kit/out" is a symlink to "/home/user/notes"
     When the root has delegated to "a" as "scout"
-    Then the description of subagent for the root says "- scout\nYour cwd"
+    Then the description of subagent for the root says "- scout (can run commands)\nYour cwd"
     And the description of subagent for the root does not say "diary"
     And what the user was told says "kit/out was refused: it is a symlink to a folder outside"
 
@@ -280,8 +280,8 @@ Feature: Roles where people keep them
     When the user has the role "two" with "description: {5000 × b}"
     And the user writes "/reload"
     And the user writes "Again."
-    Then a line of the description of subagent for the root matches "^- one: a{2600,2900}…\n- two: b{2600,2900}…$"
-    And the description of subagent for the root says "- general: Any task, with the full set of tools\n"
+    Then a line of the description of subagent for the root matches "^- one: a{2600,2900}… .*\n- two: b{2600,2900}… "
+    And the description of subagent for the root says "- general: Any task (can"
     And what the user was told says "over 6000 characters…of each description"
 
   @SET03 @SET03.1 @real @extra

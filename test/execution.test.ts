@@ -44,6 +44,7 @@ function setUp(role = {}, settings = {}, toolLimits = undefined) {
   tree.attach({
     config,
     leafId: () => "",
+    model: () => undefined,
     announce: (event) => seen.events.push(event),
     checkModels: async (choice, fallbacks) => void seen.checked.push([choice.pattern, ...fallbacks]),
     dialog: () => new Promise((resolve) => Object.assign(seen, { confirm: () => resolve({ value: true }) })),

@@ -15,7 +15,7 @@ test("SET03.1: the list stays within its limit, and the user is told exactly whe
         description: unit.repeat((length * (n % 3)) >> 1),
       }));
       const whole = roles
-        .map(({ id, description }) => (description ? `- ${id}: ${description}` : `- ${id}`))
+        .map(({ id, description }) => `- ${id}${description && `: ${description}`} (can run commands)`)
         .join("\n");
       const { text, warning } = roleList(roles);
       expect(text.length).toBeLessThanOrEqual(6000);

@@ -43,6 +43,7 @@ function setUp({ onMount = () => {}, settings = {}, ...more } = {}) {
   supervisor.attach({
     config,
     leafId: () => "",
+    model: () => undefined,
     async mount({ path }, link) {
       const name = path.at(-1);
       sessions[name] = sessionOn(link, await onMount(link, name));
@@ -128,15 +129,15 @@ test("FAN01.4: a queued task shows the steers that wait for it", async () => {
   expect(supervisor.views().at(-1).live.steers).toEqual(["Be brief."]);
 });
 
-test("FAN06.5, SET05.5: a change of model says which is in use now, or which will stand in", async () => {
+test("FAN06.5, SET05.5: a change of model says which is in use now, if the agent is at work", async () => {
   const changeModel = async ({ pattern }) => ({ model: { provider: "scripted", id: pattern } });
   const { supervisor, create, finish } = setUp({ onMount: () => ({ checkModel: async () => {}, changeModel }) });
   const change = (name, pattern) => supervisor.user.changeModel([name], { pattern }, NEVER);
   await create("a");
   await create("b");
   await finish("b");
-  expect(await change("a", "small")).toEqual({ now: { provider: "scripted", id: "small" } });
-  expect(await change("b", "sonnet")).toEqual({ standIn: LARGE });
+  expect(await change("a", "small")).toEqual({ provider: "scripted", id: "small" });
+  expect(await change("b", "sonnet")).toBeUndefined();
 });
 
 test("KEEP07.5: only the providers that live agents borrow from the root keep the tree from detaching", async () => {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { Given, Then, When } from "@cucumber/cucumber";
 import { REPOSITORY } from "../../test/support/sandbox.ts";
 import { assertIncludes, assertSays, meant } from "../support/matching.ts";
-import { AGENT, below } from "../support/parameters.ts";
+import { AGENT, below, namesIn } from "../support/parameters.ts";
 
 const WITH = '(?: as "([^"]*)")?(?: in "([^"]*)")?';
 
@@ -24,9 +24,15 @@ async function finish(world, name, text) {
   await world.nextReport("root", name);
 }
 
-When(new RegExp(`^(${AGENT}) delegates(?: "([^"]*)")? to "([^"]*)"${WITH}$`), function (parent, task, name, role, cwd) {
-  return delegate(this, parent, name, role, cwd, task ? meant(task) : undefined);
-});
+When(
+  new RegExp(`^(${AGENT}) delegates(?: "([^"]*)")? to (?:"([^"]*)"${WITH}|(".*") in one turn)$`),
+  function (parent, task, name, role, cwd, several) {
+    const prompt = task ? meant(task) : "Do the job.";
+    if (!several) return delegate(this, parent, name, role, cwd, prompt);
+    const calls = namesIn(several).map((each) => ({ name: "subagent", args: { name: each, prompt } }));
+    return this.reply(parent, { calls });
+  },
+);
 
 Given(new RegExp(`^(${AGENT}) has delegated to "([^"]*)"${WITH}$`), async function (parent, name, role, cwd) {
   await delegate(this, parent, name, role, cwd);

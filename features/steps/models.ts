@@ -4,7 +4,7 @@ import { Given, Then, When } from "@cucumber/cucumber";
 import { SIGNATURE } from "../../test/support/wire/common.ts";
 import { FORMATS } from "../../test/support/wire/formats.ts";
 import { meant } from "../support/matching.ts";
-import { AGENT } from "../support/parameters.ts";
+import { AGENT, namesIn } from "../support/parameters.ts";
 
 Given("the root is busy", async function () {
   await this.takeRootInHand("Think for a while.");
@@ -29,9 +29,12 @@ When("{agent} replies {json}", function (agent, reply) {
   return this.reply(agent, reply);
 });
 
-When("these agents answer at the same moment: {}", async function (names) {
-  const requests = await Promise.all(JSON.parse(`[${names}]`).map((agent) => this.openRequest(agent)));
-  for (const request of requests) request.reply({ text: `Done, says ${request.agent}.` });
+When(/^these agents answer (?:at the same moment|"(.*)" one after the other): (".*")$/, async function (text, names) {
+  if (text) for (const agent of namesIn(names)) await this.reply(agent, { text: meant(text) });
+  else {
+    const requests = await Promise.all(namesIn(names).map((agent) => this.openRequest(agent)));
+    for (const request of requests) request.reply({ text: `Done, says ${request.agent}.` });
+  }
 });
 
 When("the provider of {agent} fails with {string}", function (agent, error) {
@@ -81,11 +84,19 @@ Then("{word} takes {list} and requires {list}", function (tool, all, required) {
   assert.deepEqual([Object.keys(parameters.properties), parameters.required ?? []], [all, required]);
 });
 
-Then("{agent} has always been sent the same system prompt and tools", function (agent) {
-  const sent = this.requests(agent).map(({ system, tools }) => JSON.stringify([system, tools]));
-  assert(sent.length > 1);
-  assert.equal(new Set(sent).size, 1);
-});
+Then(
+  new RegExp(
+    `^(${AGENT})(?: has| and "([^"]*)" have) always been sent the same system prompt(?: and tools|, tools and cache key)$`,
+  ),
+  function (agent, other) {
+    const requests = [agent, other].filter(Boolean).map((name) => this.requests(name));
+    const sent = requests
+      .flat()
+      .map(({ system, tools, body }) => JSON.stringify([system, tools, body?.tools, body?.prompt_cache_key]));
+    assert(sent.length > 1 && requests.every(({ length }) => length > 0));
+    assert.equal(new Set(sent).size, 1);
+  },
+);
 
 function firstAndParentsLast(world, agent) {
   const [first] = world.requests(agent);

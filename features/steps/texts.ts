@@ -22,6 +22,11 @@ const TEXTS = {
       .lastRequest(agent)
       .messages.map(({ text }) => text)
       .join("\n"),
+  "what is new in the last request of NAME": (world, agent) => {
+    const { messages } = world.lastRequest(agent);
+    const news = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+    return news.map(({ text }) => text).join("\n");
+  },
   "the description of WORD for NAME": (world, agent, tool) =>
     world.lastRequest(agent).tools.find(({ name }) => name === tool)?.description ?? assert.fail(`no tool ${tool}`),
   "the file NAME": (world, path) => contentOf(world, world.machine.actual(path)),

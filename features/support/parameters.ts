@@ -6,6 +6,9 @@ export const AGENT = 'the root|the summarizer|"[^"]*"';
 
 export const agentOf = (text) => (text.startsWith("the ") ? text.slice(4) : text.slice(1, -1));
 
+/** From `"a", "b" and "c"`. */
+export const namesIn = (text) => text.match(/"[^"]*"/g).map(agentOf);
+
 export const below = (parent, name) => (parent === "root" ? name : `${parent} > ${name}`);
 
 defineParameterType({ name: "agent", regexp: new RegExp(AGENT), transformer: agentOf });

@@ -25,7 +25,10 @@ const STOPPED = "Another extension stopped it.";
 /** By name, the tasks under way that came over the bus. It lasts as long as the tree. */
 export type Spawned = Map<string, { description: string | undefined; ended: AbortController }>;
 
-type Ended = Pick<Report, "name" | "agentType" | "outcome" | "result" | "error" | "usage" | "elapsedMs">;
+type Ended = Pick<
+  Report,
+  "name" | "agentType" | "outcome" | "result" | "earlierAnswers" | "error" | "usage" | "elapsedMs"
+>;
 
 export class BusAgents {
   readonly #pi: ExtensionAPI;
@@ -77,13 +80,16 @@ export class BusAgents {
     role,
     task: { path, ending, stoppedBy, usage, isSideChat },
     result,
+    earlierAnswers,
   }: TreeEvent & { is: "finished" }): void {
     const [name, ...below] = path;
     if (name === undefined || below.length > 0 || isSideChat || !ending || stoppedBy === "handover") return;
-    this.ended({ name, agentType: role, ...ending, result, usage }, stoppedBy);
+    this.ended({ name, agentType: role, ...ending, result, earlierAnswers, usage }, stoppedBy);
   }
 
-  ended({ name: id, agentType, outcome, result, error, usage, elapsedMs }: Ended, stoppedBy?: StopCause): void {
+  ended(report: Ended, stoppedBy?: StopCause): void {
+    const { name: id, agentType, outcome, earlierAnswers = [], error, usage, elapsedMs } = report;
+    const result = [...earlierAnswers, report.result].join("\n\n");
     const spawned = this.#spawned.get(id);
     this.#spawned.delete(id);
     spawned?.ended.abort();

@@ -20,12 +20,11 @@ import {
 import { type Conversation, nameOf } from "../model/agent.ts";
 import { SubagentError } from "../model/errors.ts";
 import { ENTRY } from "../model/mail.ts";
-import type { Role } from "../model/role.ts";
 import { NO_USAGE, piUsage } from "../model/task.ts";
-import { field } from "../shared/text.ts";
+import { digestOf, field } from "../shared/text.ts";
 import { sentWith } from "../tools/definition.ts";
 import { ARGUMENTS, MESSAGE_PARENT } from "../tools/specs.ts";
-import type { ToolCall, ToolSpec } from "../tree/session-port.ts";
+import type { MountSpec, ToolCall, ToolSpec } from "../tree/session-port.ts";
 import { isForced, markedAsSent, type Prefix, unforcedPrefix, wholePrefix } from "./signed-thinking.ts";
 
 /** Room for the system prompt, the task and a reply. */
@@ -74,12 +73,18 @@ function systemOf(request: Message[]): ParentPrefix["system"] {
   });
 }
 
+/** OpenAI and Mistral look for a cached prefix under a key, for which Pi takes the session's id. */
+const CACHE_KEY_FIELDS = ["prompt_cache_key", "promptCacheKey"];
+
+const sharedCacheKey = ({ cwd }: MountSpec): string => `subagents-${digestOf(cwd)}`;
+
 export async function fork(
   conversation: Conversation,
   history: SessionManager,
   model: Model<Api>,
-  role: Role,
+  spec: MountSpec,
 ): Promise<void> {
+  const { role, path } = spec;
   const file = parseSessionEntries(await readFile(conversation.sessionFile, "utf8"));
   const entries = file.filter((entry) => entry.type !== "session");
   const parents = buildSessionContext(entries, conversation.leafId).messages;
@@ -87,7 +92,7 @@ export async function fork(
   const isAlike = conversation.sentWith === sentWith(model, history.getCwd(), getCurrentSystemPrompt(parents));
   const isGeneral = role.id === "general" && role.systemPromptMode !== "replace";
   const request = isAlike && isGeneral ? lastRequest(parents, model) : undefined;
-  const cacheKey = parentPrefixIn(parents)?.prefix.cacheKey ?? file[0]?.id;
+  const cacheKey = parentPrefixIn(parents)?.prefix.cacheKey ?? (path.length > 1 ? sharedCacheKey(spec) : file[0]?.id);
   const prefix: ParentPrefix | undefined = request && cacheKey ? { system: systemOf(request), cacheKey } : undefined;
   const messages = copyOf(request ?? convertToLlm(parents));
   const size = messages.reduce((sum, message) => sum + estimateTokens(message), 0);
@@ -113,7 +118,6 @@ export async function fork(
 interface ParentPrefix {
   /** The parent's system messages, each with the message that it stood before. */
   system: { message: SystemMessage; before: Pick<AgentMessage, "role" | "timestamp"> }[];
-  /** OpenAI looks for a cached prefix under this key. */
   cacheKey: string;
 }
 
@@ -187,8 +191,11 @@ function asSent(messages: AgentMessage[]): AgentMessage[] {
   ];
 }
 
-/** Call before `leaveOutStaleThinking`, and give it the prefix that this returns. */
-export function sendUnderParentPrefix(pi: ExtensionAPI): Prefix {
+/**
+ * Any other agent gets the cache key of its siblings. Call before `leaveOutStaleThinking`, and give it the prefix that
+ * this returns.
+ */
+export function sendUnderParentPrefix(pi: ExtensionAPI, spec: MountSpec): Prefix {
   let cacheKey: string | undefined;
   let ownPrompt: string | undefined;
   pi.on("context_with_system", ({ messages }) => {
@@ -196,11 +203,10 @@ export function sendUnderParentPrefix(pi: ExtensionAPI): Prefix {
     ownPrompt = cacheKey && getCurrentSystemPrompt(messages);
     return cacheKey ? { messages: asSent(messages) } : undefined;
   });
-  pi.on("before_provider_request", ({ payload }) =>
-    cacheKey && field(payload, "prompt_cache_key")
-      ? Object.assign({}, payload, { prompt_cache_key: cacheKey })
-      : undefined,
-  );
+  pi.on("before_provider_request", ({ payload }) => {
+    const name = CACHE_KEY_FIELDS.find((name) => field(payload, name));
+    return name && Object.assign({}, payload, { [name]: cacheKey ?? sharedCacheKey(spec) });
+  });
   return (messages, ctx) => {
     // A prompt that an extension forces takes the place of the parent's too.
     if (!ownPrompt || isForced(ownPrompt, ctx)) return wholePrefix(messages, ctx);

@@ -10,7 +10,6 @@ import {
   ModelRuntime,
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
-import type { ModelRef } from "../model/agent.ts";
 import { messageOf, SubagentError } from "../model/errors.ts";
 import { importAfresh, sharingWarning, withPaths } from "../pi-compat/fresh-modules.ts";
 import { Queue } from "../shared/async.ts";
@@ -67,10 +66,9 @@ export class ServiceLoader {
   }
 
   readonly checkModels: CheckModels = async (choice, patterns, afresh) => {
-    const check = (runtime: ModelRuntime): ModelRef | undefined => {
+    const check = (runtime: ModelRuntime): void => {
       const chosen = choice?.pattern ? chooseModel(runtime, choice) : undefined;
       fallbackModels(runtime, patterns, chosen ? requireKey(runtime, chosen.model) : choice?.parentModel);
-      return chosen?.note ? choice?.parentModel : undefined;
     };
     const fresh = async (): Promise<ModelRuntime> => {
       const runtime = await this.#newRuntime();

@@ -14,6 +14,7 @@ import { type ModelChoice, type ModelRef, nameOf } from "../model/agent.ts";
 import { quote, SubagentError } from "../model/errors.ts";
 import { roleKeys, type Thinking } from "../model/role.ts";
 import { NOT_SENT } from "../pi-compat/requests.ts";
+import { firstOf } from "../shared/figures.ts";
 import { oneLine } from "../shared/text.ts";
 import type { Link, SessionFacts } from "../tree/session-port.ts";
 import { containsCode, type Providers } from "./inheritance.ts";
@@ -76,17 +77,27 @@ function matches(modelRuntime: ModelRuntime, pattern: string, among: Model<Api>[
   });
 }
 
+const MAX_OFFERED = 20;
+
+/** Those of the parent's provider come first, and the cheapest first among them. */
+function offerOf(models: Model<Api>[], isParents: (model: ModelRef) => boolean): string {
+  const priceOf = ({ cost }: Model<Api>): number => cost.input + cost.output || Number.MAX_VALUE;
+  const ordered = models.toSorted((a, b) => Number(isParents(b)) - Number(isParents(a)) || priceOf(a) - priceOf(b));
+  const priced = (model: Model<Api>): string =>
+    `${nameOf(model)} (${isUnpriced(model) ? "no price known" : `$${model.cost.input}, $${model.cost.output}`})`;
+  return `Use one of these, priced per million tokens in and out: ${firstOf(ordered.map(priced), MAX_OFFERED)}.`;
+}
+
+export const isUnpriced = ({ cost }: Model<Api>): boolean => !cost.input && !cost.output;
+
 /** A whole name comes first, then a whole id, then a part of one; and within each, the parent's provider. */
-function matchPattern(runtime: ModelRuntime, pattern: string, parent: ModelRef | undefined): Match {
+function matchPattern(runtime: ModelRuntime, pattern: string, parent: ModelRef | undefined, isNamed = false): Match {
   const isParents = ({ provider }: ModelRef): boolean => provider === parent?.provider;
   const usable = runtime.getAvailableSnapshot().toSorted((a, b) => Number(isParents(b)) - Number(isParents(a)));
   const is = (name: string): boolean =>
     [pattern, pattern.replace(/:[a-z]+$/, "")].some((typed) => typed.toLowerCase() === name.toLowerCase());
-  const refuse = (cause: string, models: ModelRef[]): SubagentError =>
-    new SubagentError(
-      "MODEL_UNAVAILABLE",
-      `${quote(pattern)} ${cause}. Use one such as: ${models.slice(0, 20).map(nameOf).join(", ")}.`,
-    );
+  const refuse = (cause: string, models: Model<Api>[]): SubagentError =>
+    new SubagentError("MODEL_UNAVAILABLE", `${quote(pattern)} ${cause}. ${offerOf(models, isParents)}`);
 
   const found = matches(runtime, pattern, usable);
   const byId = found.filter(({ model }) => is(model.id));
@@ -107,7 +118,7 @@ function matchPattern(runtime: ModelRuntime, pattern: string, parent: ModelRef |
   if (best) return best;
 
   const [, alias, level] = ALIAS.exec(pattern) ?? [];
-  if (!alias) throw refuse("matches no model that the user can call", usable);
+  if (!alias || isNamed) throw refuse("matches no model that the user can call", usable);
   const model = parentsModel(runtime, parent);
   return {
     model,
@@ -130,10 +141,10 @@ function parentsModel(modelRuntime: ModelRuntime, parent: ModelRef | undefined):
 
 export function chooseModel(
   runtime: ModelRuntime,
-  { pattern, thinking, parentModel, parentThinking }: ModelChoice,
+  { pattern, isNamed, thinking, parentModel, parentThinking }: ModelChoice,
 ): Match {
   const chosen: Match = pattern
-    ? matchPattern(runtime, pattern, parentModel)
+    ? matchPattern(runtime, pattern, parentModel, isNamed)
     : { model: parentsModel(runtime, parentModel) };
   return { ...chosen, thinkingLevel: thinking ?? chosen.thinkingLevel ?? parentThinking };
 }

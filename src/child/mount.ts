@@ -18,6 +18,7 @@ import { onePerTurn, unlessAborted } from "../shared/async.ts";
 import { roomIn, toolDefinition } from "../tools/definition.ts";
 import { gitReadTool } from "../tools/git-read.ts";
 import { keepArgumentsOptional } from "../tools/specs.ts";
+import { listStatusOnce } from "../tools/status-list.ts";
 import type { CheckModels, Link, Mount, MountSpec, Session, SessionFacts } from "../tree/session-port.ts";
 import { SUBMIT_RESULT } from "../tree/task/checks.ts";
 import { blamingExclusion, overruledNotes, type Wanted } from "./extensions.ts";
@@ -30,12 +31,13 @@ import {
   Fallback,
   factsIfUsable,
   fallbackModels,
+  isUnpriced,
   recordOwnModel,
   requireKey,
   restoreModel,
 } from "./models.ts";
 import { fileChangedBy, meterRequests, toolUse } from "./progress.ts";
-import { strayTools } from "./resources.ts";
+import { introductionOf, strayTools } from "./resources.ts";
 import { nameRunningAfterCompaction } from "./running-note.ts";
 import { SdkSession, TerminatingCalls } from "./session.ts";
 import { leaveOutStaleThinking } from "./signed-thinking.ts";
@@ -100,7 +102,7 @@ async function open(
   selection.thinkingLevel ??= restored.thinkingLevel;
   // After a crash, the history may hold the fork's copy although the record still has the fork pending.
   if (spec.fork && selection.model && before.messages.length === 0)
-    await fork(spec.fork, sessionManager, selection.model, role);
+    await fork(spec.fork, sessionManager, selection.model, spec);
   const sharesPrefix = parentPrefixIn(spec.fork ? sessionManager.buildSessionContext().messages : before.messages);
   const tools = sharesPrefix ? withAskParent(spec.tools) : spec.tools;
   const notices = new StartNotices();
@@ -169,7 +171,7 @@ async function open(
     const spares = fallbackModels(modelRuntime, spec.fallbackModels ?? [], facts.model);
     const factsOf = (known: SessionFacts): SessionFacts => {
       const models = [...(session.model ? [session.model] : []), ...spares];
-      const unpriced = [...new Set(models.filter(({ cost }) => !cost.input && !cost.output).map(nameOf))];
+      const unpriced = [...new Set(models.filter(isUnpriced).map(nameOf))];
       const borrowsProvider = borrowed.includes(known.model.provider);
       return { ...known, ...(borrowsProvider && { borrowsProvider }), ...(unpriced.length > 0 && { unpriced }) };
     };
@@ -186,6 +188,7 @@ async function open(
     if (!startsLate) await start();
     return new SdkSession(session, factsOf(facts), link, {
       dispose,
+      introduction: introductionOf(spec),
       reportUsage,
       checkModel: async (change) => void requireKey(modelRuntime, chooseModel(modelRuntime, change).model),
       changeModel,
@@ -209,8 +212,9 @@ function tieToLink(pi: ExtensionAPI, link: Link, spec: MountSpec, takeTurn: () =
     link.toolEnded(toolUse(call, await fileChangedBy(call, spec)));
   });
   carryMail(pi, link);
-  nameRunningAfterCompaction(pi, () => link.runningChildren());
-  leaveOutStaleThinking(pi, sendUnderParentPrefix(pi));
+  listStatusOnce(pi, () => link.status());
+  nameRunningAfterCompaction(pi, () => link.runningChildren(), introductionOf(spec));
+  leaveOutStaleThinking(pi, sendUnderParentPrefix(pi, spec));
   keepArgumentsOptional(pi);
 }
 
@@ -224,6 +228,7 @@ function carryMail(pi: ExtensionAPI, link: Link): void {
     if (outcome !== "completed") return;
     const letters = await link.endTurn({
       more: (toolResults.length > 0 && !terminates) || ctx.hasPendingMessages(),
+      calledTool: toolResults.length > 0,
       room: roomIn(ctx),
       submitted: submittedIn(message),
     });

@@ -1,5 +1,4 @@
 /** What a child loads: extensions, prompt, skills and context files, and the modules reused from an earlier child. */
-
 import * as fs from "node:fs";
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
@@ -28,6 +27,7 @@ import { importAfresh, inlineExtension, restorePaths, sharingWarning } from "../
 import { projectChain, readSmallFile } from "../settings/files.ts";
 import type { WorktreePaths } from "../tree/git-port.ts";
 import type { MountSpec } from "../tree/session-port.ts";
+import { SUBMIT_RESULT } from "../tree/task/checks.ts";
 import { BUILTIN, BUILTINS, type Plan } from "./extensions.ts";
 import type { Inheritance } from "./inheritance.ts";
 
@@ -37,11 +37,16 @@ const FACTORIES = {
   mcp: createMcpExtension,
 };
 
-function runtimeNote({ path, role, worktree }: MountSpec): string {
+export const introductionOf = ({ path }: MountSpec): string => `You are the subagent ${quote(path.join(" > "))}.`;
+
+/** It has nothing of this one agent, so that siblings share a provider's prompt cache. */
+function runtimeNote({ role, worktree, outputSchema }: MountSpec): string {
   return [
-    `You are the subagent ${quote(path.join(" > "))} (role: ${role.id}), working for a parent agent.`,
-    "Your last reply is reported to it automatically, so make that reply complete.",
-    "If you are blocked, end with your question.",
+    `You are a subagent (role: ${role.id}), working for a parent agent.`,
+    outputSchema
+      ? `End by calling ${SUBMIT_RESULT}, with no reply in words: that result is all that your parent gets.`
+      : "Your last reply is reported to it automatically, so make that reply complete.",
+    outputSchema ? "If you are blocked, say so in the result." : "If you are blocked, end with your question.",
     ...(worktree ? [worktree.briefing] : []),
   ].join(" ");
 }

@@ -2,19 +2,17 @@
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { quote } from "../model/errors.ts";
 import { asNotice } from "../model/mail.ts";
-import { firstOf } from "../shared/figures.ts";
+import { firstOf, joined } from "../shared/figures.ts";
 import { field } from "../shared/text.ts";
 
 const ENTRY = "subagent-running";
 const MAX_NAMES = 50;
 
 function noteOn(names: string[]): string {
-  return asNotice(
-    [
-      `At the time of this summary, these subagents of yours were still running: ${firstOf(names, MAX_NAMES, quote)}.`,
-      "Each reports by itself when it ends, so do not start its work again.",
-    ].join(" "),
-  );
+  return [
+    `At the time of this summary, these subagents of yours were still running: ${firstOf(names, MAX_NAMES, quote)}.`,
+    "Each reports by itself when it ends, so do not start its work again.",
+  ].join(" ");
 }
 
 const isNote = (entry: SessionEntry): boolean => entry.type === "custom" && entry.customType === ENTRY;
@@ -30,9 +28,14 @@ function savedNote({ sessionManager }: ExtensionContext): string | undefined {
  * From each compaction on, every request names the agents that were running then, directly after the summary. An
  * automatic compaction goes straight into the next request, so a message sent to Pi would come too late. The words are
  * saved in the session, because a provider's cache and thinking signatures need them unchanged after a reload too.
+ * A child's note begins with its `introduction`, which the summary has replaced.
  * Returns the function that removes the handlers.
  */
-export function nameRunningAfterCompaction(pi: ExtensionAPI, running: () => Promise<string[]>): () => void {
+export function nameRunningAfterCompaction(
+  pi: ExtensionAPI,
+  running: () => Promise<string[]>,
+  introduction?: string,
+): () => void {
   let stopInserting: (() => void) | undefined;
   const startInserting = (): void => {
     // A plain `context` handler would make Pi merge the conversation's system messages, which changes the prefix.
@@ -58,8 +61,9 @@ export function nameRunningAfterCompaction(pi: ExtensionAPI, running: () => Prom
   });
   const stopSaving = pi.on("session_compact", async () => {
     const names = await running();
-    if (names.length === 0) return;
-    pi.appendEntry(ENTRY, { text: noteOn(names) });
+    const text = joined([introduction, names.length > 0 && noteOn(names)], " ");
+    if (!text) return;
+    pi.appendEntry(ENTRY, { text: asNotice(text) });
     startInserting();
   });
   return () => {

@@ -22,6 +22,7 @@ const CARRY_ON: Letter = {
 const MAX_RUNS_WITHOUT_PROGRESS = 4;
 
 interface Steps extends Pick<Session, "checkModel" | "changeModel"> {
+  introduction: string;
   reportUsage(): void;
   /** Resolves to notes for the report. */
   dispose(): Promise<string[]>;
@@ -35,6 +36,7 @@ export class SdkSession implements Session {
   readonly #changeModel: Steps["changeModel"];
   readonly #pi: AgentSession;
   readonly #link: Link;
+  readonly #introduction: string;
   readonly #dispose: () => Promise<string[]>;
   readonly #reportUsage: () => void;
   readonly #closing = new AbortController();
@@ -55,10 +57,11 @@ export class SdkSession implements Session {
     pi: AgentSession,
     facts: SessionFacts,
     link: Link,
-    { dispose, checkModel, changeModel, reportUsage, start }: Steps,
+    { dispose, checkModel, changeModel, introduction, reportUsage, start }: Steps,
   ) {
     this.#pi = pi;
     this.#link = link;
+    this.#introduction = introduction;
     this.#unstarted = start && { start, steers: [] };
     this.facts = facts;
     this.#dispose = dispose;
@@ -81,6 +84,10 @@ export class SdkSession implements Session {
 
   run(input: RunInput, signal: AbortSignal): Promise<RunResult> {
     return this.#track(this.#run(input, AbortSignal.any([signal, this.#closing.signal])));
+  }
+
+  async record(letters: Letter[]): Promise<void> {
+    for (const letter of letters) await this.#track(this.#pi.sendCustomMessage(letter, { triggerTurn: false }));
   }
 
   async steer(text: string): Promise<SteerResult> {
@@ -156,11 +163,19 @@ export class SdkSession implements Session {
     return { end: "aborted" };
   }
 
+  /** The name is not in the system prompt, which siblings share. */
+  #introduced(task: string): string {
+    const knowsName = this.#pi.messages.some(
+      (message) => message.role === "user" && textOf(message.content).startsWith(this.#introduction),
+    );
+    return knowsName ? task : `${this.#introduction}\n\n${task}`;
+  }
+
   /** `consumed` says that an input hook took the task. */
   async #send(input: RunInput): Promise<{ consumed: boolean }> {
     let consumed = false;
     if ("task" in input) {
-      await this.#pi.prompt(input.task, {
+      await this.#pi.prompt(this.#introduced(input.task), {
         expandPromptTemplates: false,
         source: "extension",
         streamingBehavior: "followUp",

@@ -1,8 +1,9 @@
 /** A new extension instance adopts the trees that the last one kept, and takes back a closed session's work. */
 import { resolve } from "node:path";
 import { type KeptTree, type System, TREE_VERSION } from "../machine/system.ts";
+import { forUser } from "../model/advice.ts";
 import type { Identity } from "../model/agent.ts";
-import { messageOf, SubagentError } from "../model/errors.ts";
+import { SubagentError } from "../model/errors.ts";
 import type { RootConfig } from "../settings/config.ts";
 import { joined } from "../shared/figures.ts";
 import { isSamePath, realPathOf } from "../shared/fs.ts";
@@ -58,7 +59,7 @@ export async function adoptTrees(scope: Omit<RootScope, "own" | "others">, confi
   if (caller.ledger.hasMail) caller.ledger.dropArrived(receiptsOf(ctx));
   caller.ledger.settle(() => receiptsOf(ctx));
   const absence = await claimAbsence(own, system).catch((error: unknown) => {
-    ui.notify([], `Subagents: ${messageOf(error)}`, "warning");
+    ui.notify([], `Subagents: ${forUser(error)}`, "warning");
     return undefined;
   });
   return { ...scope, own, others: kept.filter((tree) => tree !== own), absence };
@@ -109,7 +110,7 @@ export async function takeBack(
     const text = joined(["Back from the detached Pi.", continuedText(done), ...faults], " ");
     tell(faults.size > 0 ? `${text} Its log: ${log}` : text, faults.size > 0 ? "warning" : "info");
   } catch (error) {
-    const text = `The agents could not be taken back. ${messageOf(error)} Then run /agents continue.`;
+    const text = `The agents could not be taken back. ${forUser(error)} Then run /agents continue.`;
     tell(text, "warning");
   }
 }

@@ -23,6 +23,8 @@ export type Conversation = Static<typeof Conversation>;
 /** How an agent's model and thinking level are chosen. Without a pattern it gets its parent's model. */
 const ModelChoice = Type.Object({
   pattern: Type.Optional(Type.String()),
+  /** A call or the user gave the pattern, and not a role. Nothing stands in for such a model. */
+  isNamed: Type.Optional(Type.Boolean()),
   thinking: roleKeys.thinking,
   parentModel: Type.Optional(ModelRef),
   /** Absent for a change of model, which keeps the agent's level. */

@@ -1,8 +1,6 @@
 /** What a child sends its parent, and the entries that we put into conversations. */
-
 import { counted, firstOf, joined } from "../shared/figures.ts";
 import { oneLine } from "../shared/text.ts";
-import type { Status } from "./status.ts";
 import type { Ending, Evidence, Findings, Usage } from "./task.ts";
 
 export interface Report extends Ending, Findings {
@@ -21,7 +19,10 @@ export interface Report extends Ending, Findings {
   /** The one way in which its reader can have that work merged: a tool, or the user's command. */
   landWith?: string;
   usage: Usage;
-  status: Status;
+  /** Set if it is not the root's. */
+  model?: string;
+  /** Which of its parent's batches the task belongs to. */
+  batch?: string;
 }
 
 /** A child's message in mid-task. */
@@ -78,6 +79,9 @@ export const ENTRY = {
 /** What we ourselves tell a model, which Pi sends in the user's role. */
 export const asNotice = (text: string): string => `[Subagent notice, not the user's words] ${text}`;
 
+/** Code and most scripts take about three bytes to a token. English takes four, so this errs on the safe side. */
+export const BYTES_PER_TOKEN = 3;
+
 const MAX_NAMED = 3;
 
 /** One line, for a model or a person. */
@@ -87,8 +91,10 @@ export function evidenceText(evidence: Evidence, max = MAX_NAMED): string {
   const lastFailed = failedCommands.at(-1);
   return joined(
     [
-      filesChanged.length > 0 ? `changed ${some(filesChanged)}` : "no edit seen",
-      commands > 0 ? `ran ${counted(commands, "command")}` : "ran no command",
+      filesChanged.length > 0 ? `changed ${some(filesChanged)}` : commands === 0 && "no edit seen",
+      commands > 0
+        ? `ran ${counted(commands, "command")}, which may have changed ${filesChanged.length > 0 ? "more" : "files"}`
+        : "ran no command",
       lastFailed !== undefined && `last to fail: ${oneLine(lastFailed, 80)}`,
       verified && `\`${oneLine(verified, 80)}\` passed`,
       overlaps.length > 0 &&

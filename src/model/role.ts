@@ -90,10 +90,13 @@ export function roleAllows(role: Role, tool: string): boolean {
   return !roleDenies(role, tool) && listed(allowedTools(role)?.flatMap(namesFor) ?? ["*"], tool);
 }
 
+/** For a tool that writes or runs commands. Pi has powershell off, unless a list names it. */
+export function hasByDefault(role: Role, tool: string): boolean {
+  return (tool !== "powershell" || !!role.tools?.some((entry) => entry.endsWith(tool))) && roleAllows(role, tool);
+}
+
 export function canWrite(role: Role): boolean {
-  // Pi has powershell off, unless a list names it.
-  const isOn = (tool: string): boolean => tool !== "powershell" || !!role.tools?.some((entry) => entry.endsWith(tool));
-  return DENIED_WHEN_READONLY.some((tool) => isOn(tool) && roleAllows(role, tool));
+  return DENIED_WHEN_READONLY.some((tool) => hasByDefault(role, tool));
 }
 
 export function isolates({ isolation }: Role, by: "process" | "worktree"): boolean {

@@ -14,6 +14,7 @@ export const DEFAULTS = {
   max_live_agents: 8,
   max_queued_tasks: 256,
   ui_timeout_ms: 120_000,
+  report_wake: "batch",
   on_demand: false,
   on_reload: "keep",
   on_switch: "ask",
@@ -60,6 +61,12 @@ export const SettingFile = Type.Object(
     verify_timeout_ms: count(MAX_TIMEOUT_MS, "How long a role's verify command may take.", DEFAULTS.verify_timeout_ms),
     ui_timeout_ms: count(MAX_TIMEOUT_MS, "How long an agent's dialog stays open.", DEFAULTS.ui_timeout_ms),
     toolset: Type.Optional(Toolset),
+    report_wake: Type.Optional(
+      Type.Enum(["batch", "each"], {
+        description: "Whether a parent that only waits is woken once for the rest of a batch, or for each report.",
+        default: DEFAULTS.report_wake,
+      }),
+    ),
     isolation: Type.Optional(
       Type.Enum(["none", ...ISOLATIONS], { description: "For new agents whose role names none.", default: "none" }),
     ),

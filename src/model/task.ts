@@ -1,7 +1,7 @@
 /** A task: its order, what it uses, what is seen of it, and how it ends. The schemas are those of its stored record. */
 import type { Usage as PiUsage } from "@earendil-works/pi-ai";
 import { type Static, Type } from "@sinclair/typebox";
-import { ModelRef } from "./agent.ts";
+import { ModelRef, nameOf } from "./agent.ts";
 import { roleKeys } from "./role.ts";
 import { STOP_CAUSES } from "./stop-cause.ts";
 
@@ -52,6 +52,7 @@ export const Checkpoint = Type.Object({
   unread: texts,
   /** For its report. */
   notes: Type.Optional(texts),
+  earlierAnswers: Type.Optional(texts),
 });
 export type Checkpoint = Static<typeof Checkpoint>;
 
@@ -95,12 +96,28 @@ export const TaskRecord = Type.Object({
   ...TaskStart.properties,
   model: Type.Optional(ModelRef),
   usage: Usage,
+  /** By model, what it cost before it changed to `model`. */
+  earlierCosts: Type.Optional(Type.Record(Type.String(), amount)),
   /** Absent if Pi was killed before it could record one. */
   ending: Type.Optional(Ending),
   /** Absent if nothing ended it early. */
   stoppedBy: Type.Optional(Type.Enum(STOP_CAUSES)),
 });
 export type TaskRecord = Static<typeof TaskRecord>;
+
+export type Spending = Pick<TaskRecord, "model" | "usage" | "earlierCosts">;
+
+/** In dollars, by the model's name. */
+export function costsByModel(tasks: Spending[]): Record<string, number> {
+  const costs: Record<string, number> = {};
+  for (const { model, usage, earlierCosts = {} } of tasks) {
+    const earlier = Object.entries(earlierCosts);
+    const last = earlier.reduce((rest, [, cost]) => rest - cost, usage.cost);
+    for (const [name, cost] of earlier.concat(model ? [[nameOf(model), last]] : []))
+      if (cost > ROUNDING) costs[name] = (costs[name] ?? 0) + cost;
+  }
+  return costs;
+}
 
 export interface PastTask extends TaskRecord {
   path: string[];
@@ -132,6 +149,8 @@ export const Findings = Type.Object({
   /** Only if it completed a task that had a schema. */
   output: Type.Optional(Type.Object({})),
   evidence: Type.Optional(Evidence),
+  /** The answers that a check sent back. A later one often only adds to them. */
+  earlierAnswers: Type.Optional(texts),
 });
 export type Findings = Static<typeof Findings>;
 

@@ -1,7 +1,7 @@
 /** How the root's own limits on tools become its children's, by the `tool_limits` setting. */
 import type { Args } from "@earendil-works/pi-coding-agent";
-import { BUILTIN_TOOLS, FILE_WRITERS } from "../pi-compat/rules.ts";
-import { allowedTools, askedTools, deniedTools, listed, type Role, roleAllows } from "./role.ts";
+import { BUILTIN_TOOLS, FILE_WRITERS, SHELLS } from "../pi-compat/rules.ts";
+import { allowedTools, askedTools, deniedTools, hasByDefault, listed, type Role, roleAllows } from "./role.ts";
 import type { Settings } from "./settings.ts";
 
 /** The limits on a caller's tools that also bind its children. Entries may be patterns. */
@@ -49,6 +49,12 @@ export function flagNotice(setting: Settings["tool_limits"], flags: ToolFlags): 
   return setting
     ? [`${flag} limits this session only, not its agents. Set "tool_limits": "all" to bind them too.`]
     : [`${flag} binds subagents too. If this session only delegates, set "tool_limits": "denied".`];
+}
+
+/** It goes by the flags alone, since a tool's description must not change when an extension switches a tool off. */
+export function mayRunCommands(role: Role, limits: ToolLimits | undefined): boolean {
+  const { denied = [], only = ["*"] } = limits ?? {};
+  return SHELLS.some((tool) => hasByDefault(role, tool) && listed(only, tool) && !listed(denied, tool));
 }
 
 /** Whether a caller under these limits has `edit` or `write`. The root has no role. */

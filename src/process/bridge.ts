@@ -20,6 +20,7 @@ function serve({ ui }: ExtensionContext, watchdog: Watchdog): () => Promise<void
   const link: Link = {
     endTurn: (turn) => root.call("endTurn", turn),
     runningChildren: () => root.call("runningChildren", null),
+    status: () => root.call("status", null),
     mayRequest: (isTurn) => root.call("mayRequest", isTurn),
     mayUseTools: () => root.call("mayUseTools", null),
     toolEnded: (use) => root.tell("toolEnded", use),
@@ -37,6 +38,7 @@ function serve({ ui }: ExtensionContext, watchdog: Watchdog): () => Promise<void
       return session.facts;
     },
     run: (input, signal) => mounted().run(input, signal),
+    record: (letters) => mounted().record(letters),
     steer: (text) => mounted().steer(text),
     checkModel: (choice) => mounted().checkModel(choice),
     changeModel: (choice) => mounted().changeModel(choice),

@@ -6,6 +6,7 @@ import { HookDeadlines } from "../child/hooks.ts";
 import type { Inheritance } from "../child/inheritance.ts";
 import type { ModelChoice } from "../model/agent.ts";
 import { messageOf } from "../model/errors.ts";
+import type { Letter } from "../model/mail.ts";
 import { whenLoginsSaved } from "../pi-compat/logins.ts";
 import { inert, oneLine } from "../shared/text.ts";
 import type {
@@ -45,6 +46,7 @@ function methodsOf(link: Link, heard: LastHeard, dialog: Link["dialog"]): LinkMe
     dialog,
     endTurn: (turn) => link.endTurn(turn),
     runningChildren: () => link.runningChildren(),
+    status: () => link.status(),
     mayRequest: (isTurn) => link.mayRequest(isTurn),
     mayUseTools: () => link.mayUseTools(),
     toolEnded: (use) => link.toolEnded(use),
@@ -118,6 +120,10 @@ class ProcessSession implements Session {
       const { text } = this.#heard;
       return this.#stopping ? { end: "aborted", text } : { end: "failed", text, error: messageOf(error) };
     }
+  }
+
+  record(letters: Letter[]): Promise<void> {
+    return this.#child.channel.call("record", letters);
   }
 
   steer(text: string): Promise<SteerResult> {

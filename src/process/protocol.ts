@@ -1,5 +1,4 @@
 /** The session port as it crosses between the root and a child's process. */
-
 import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { EventBus, ExtensionAPI } from "@earendil-works/pi-coding-agent";
@@ -7,6 +6,7 @@ import { type Static, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import { containsCode, type Inheritance, type Providers } from "../child/inheritance.ts";
 import { SubagentError } from "../model/errors.ts";
+import type { Status } from "../model/status.ts";
 import { cliScript } from "../pi-compat/cli-script.ts";
 import type { Closed, Link, MountSpec, NoticeLevel, Session, SessionFacts } from "../tree/session-port.ts";
 
@@ -59,13 +59,14 @@ interface Mounting {
   inheritance: PortableInheritance;
 }
 
-export type ChildMethods = Pick<Session, "run" | "steer" | "checkModel" | "changeModel"> & {
+export type ChildMethods = Pick<Session, "run" | "record" | "steer" | "checkModel" | "changeModel"> & {
   mount(mounting: Mounting, signal: AbortSignal): Promise<SessionFacts>;
   close(nothing: null): Promise<Closed>;
 };
 
 export type LinkMethods = Pick<Link, "endTurn" | "mayRequest" | "call" | "dialog" | "progress" | "toolEnded"> & {
   mayUseTools(nothing: null): Promise<boolean>;
+  status(nothing: null): Promise<Status | undefined>;
   runningChildren(nothing: null): Promise<string[]>;
   notify(notice: { message: string; level: NoticeLevel }): void;
   setStatus(status: { key: string; text?: string }): void;

@@ -2,6 +2,7 @@
 import { dirname } from "node:path";
 import { messageOf, quote, SubagentError } from "../model/errors.ts";
 import { allowedTools, askedTools, canWrite, type Role, roleDenies } from "../model/role.ts";
+import { mayRunCommands, type ToolLimits } from "../model/tool-limits.ts";
 import type { UserFiles } from "../settings/files.ts";
 import { largest } from "../shared/figures.ts";
 import { oneLine } from "../shared/text.ts";
@@ -190,23 +191,22 @@ const MAX_CHARACTERS = 6_000;
 /** Less than this of a description says nothing. */
 const MIN_DESCRIPTION = 12;
 
-interface Listed {
-  id: string;
-  description?: string;
-}
-
 /** `warning` is for the user, if anything was left out. */
-export function roleList(roles: Listed[]): { text: string; warning?: string } {
-  const whole = roles.map(({ id, description = "" }) => ({ id, description: oneLine(description, MAX_CHARACTERS) }));
+export function roleList(roles: Role[], limits?: ToolLimits): { text: string; warning?: string } {
+  const whole = roles.map((role) => ({
+    id: role.id,
+    description: oneLine(role.description ?? "", MAX_CHARACTERS),
+    shell: ` (${mayRunCommands(role, limits) ? "can" : "cannot"} run commands)`,
+  }));
   const lines = (max: number): string[] =>
-    whole.map(({ id, description }) =>
-      description && max >= MIN_DESCRIPTION ? `- ${id}: ${cut(description, max)}` : `- ${id}`,
+    whole.map(({ id, description, shell }) =>
+      max < MIN_DESCRIPTION ? `- ${id}` : `- ${id}${description && `: ${cut(description, max)}`}${shell}`,
     );
   const listAt = (max: number): string => lines(max).join("\n");
   const room = MAX_CHARACTERS - listAt(0).length;
-  const sizes = whole.flatMap(({ description }) => description.length || []);
   const fits = (max: number): boolean =>
-    sizes.reduce((sum, size) => sum + ": ".length + Math.min(size, max), 0) <= room;
+    whole.reduce((sum, { description, shell }) => sum + 2 + Math.min(description.length, max) + shell.length, 0) <=
+    room;
   const max = largest(MAX_CHARACTERS, fits);
   if (max === MAX_CHARACTERS) return { text: listAt(max) };
   const warning = (loss: string): string =>

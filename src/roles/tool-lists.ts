@@ -1,6 +1,8 @@
 /**
  * Translates `tools` and `disallowedTools` into Pi's tool names. An error's message is worded to follow the key's name.
  */
+
+import { ADVICE } from "../model/advice.ts";
 import { messageOf, quote, SubagentError } from "../model/errors.ts";
 import { allowedTools, deniedTools, namesFor, type Role, roleAllows, roleDenies } from "../model/role.ts";
 import { shown } from "../shared/checking.ts";
@@ -86,7 +88,7 @@ function readNames(names: string[]): string[] | undefined {
     if (names.some((name) => /^\s*[+-]/.test(name))) throw new Error("takes plain names, without + or -");
     return readAllowed(names);
   } catch (error) {
-    throw new SubagentError("INVALID_ARGUMENT", `"tools" ${messageOf(error)}. Correct it and call again.`);
+    throw new SubagentError("INVALID_ARGUMENT", `"tools" ${messageOf(error)}. ${ADVICE.correctIt}`);
   }
 }
 

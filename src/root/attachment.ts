@@ -6,6 +6,8 @@ import { takeBack } from "../lifetime/adoption.ts";
 import { Leaving, type Reason } from "../lifetime/leaving.ts";
 import type { RootScope } from "../lifetime/session-tree.ts";
 import type { Backend } from "../machine/backend.ts";
+import { forUser } from "../model/advice.ts";
+import type { ModelRef } from "../model/agent.ts";
 import { messageOf } from "../model/errors.ts";
 import { ENTRY } from "../model/mail.ts";
 import { type RootState, stateAfterReload } from "../model/root-state.ts";
@@ -18,6 +20,7 @@ import { receiptsOf } from "../store/receipts.ts";
 import type { Attachment, SessionEvent, TreeEvent, Viewer } from "../tree/ports.ts";
 import type { Answer, Dialog, Mount } from "../tree/session-port.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
+import type { AgentView } from "../tree/view.ts";
 import { type AgentsCommand, agentsCommand } from "../ui/command.ts";
 import { Controls } from "../ui/controls.ts";
 import { type Mentions, mentions } from "../ui/mention.ts";
@@ -56,7 +59,7 @@ export class PiAttachment implements Attachment {
     const { supervisor, config } = own;
     const controls = new Controls(supervisor, others, clock, {
       receipts: () => receiptsOf(ctx),
-      model: () => ctx.model && { provider: ctx.model.provider, id: ctx.model.id },
+      model: () => this.model(),
       thinking: () => ctx.thinkingLevel ?? "off",
       onReportDue: () => this.#delivery.userWrote(),
       onLanded: (name, how) => this.#delivery.inform(landedNotice(name, how)),
@@ -126,6 +129,11 @@ export class PiAttachment implements Attachment {
     return this.#scope.ctx.sessionManager.getLeafId() ?? "";
   }
 
+  model(): ModelRef | undefined {
+    const { model } = this.#scope.ctx;
+    return model && { provider: model.provider, id: model.id };
+  }
+
   hasQueuedSteer(): boolean {
     return this.#steers.isQueued();
   }
@@ -143,9 +151,10 @@ export class PiAttachment implements Attachment {
     else if (event.is === "spent") this.#costs.add([event.task]);
     else if (event.is === "lock-lost") {
       this.#delivery.lockLost();
-      this.#scope.ui.notify([], `Subagents: this window's agents were stopped. ${event.message}`, "warning");
+      this.#scope.ui.notify([], `Subagents: this window's agents were stopped. ${forUser(event.message)}`, "warning");
     } else if (event.is === "started") {
       this.config.tellOfToolFlags();
+      this.#tellOfFullToolset(event.path);
       this.#emit("subagents:started", event.path, { role: event.role, ...this.bus?.factsOf(event) });
       this.#saveSession();
     } else {
@@ -169,6 +178,16 @@ export class PiAttachment implements Attachment {
     for (const remove of this.#removals) remove();
     if (!isKept) this.#delivery.recordLateMail();
     await left;
+  }
+
+  /** Call as a task starts. Only the session's first agent has none before it, at work or at rest. */
+  #tellOfFullToolset(started: string[]): void {
+    const { ctx, ui } = this.#scope;
+    if (ctx.mode !== "tui" || this.config.hasChosenToolset) return;
+    const isEarlier = ({ path, status, last }: AgentView): boolean =>
+      last !== undefined || (status !== "reserved" && path.join() !== started.join());
+    if (this.supervisor.views().some(isEarlier)) return;
+    ui.notify([], "To let Pi also stop, await and merge agents: /agents settings toolset full", "info");
   }
 
   /** A session whose only input went to an agent has no file yet, and so could not be resumed. */
@@ -206,7 +225,8 @@ function viewerFor(scope: RootScope, label: string): Viewer {
       if (event.is === "notice") ui.notify([label, ...event.path], event.message, event.level);
       else if (event.is === "session") tellOfSession(scope, event);
       else if (event.is === "status") ui.setStatus([label, ...event.path], event.key, event.text);
-      else if (event.is === "lock-lost") ui.notify([label], `Its agents were stopped. ${event.message}`, "warning");
+      else if (event.is === "lock-lost")
+        ui.notify([label], `Its agents were stopped. ${forUser(event.message)}`, "warning");
       else if (event.is === "finished" && event.task.path.length === 1 && !event.task.isSideChat) {
         const { path, ending } = event.task;
         ui.notify([], `${pathLabel(path)}: ${ending?.outcome}. Its report waits for the session ${label}.`, "info");

@@ -14,11 +14,11 @@ import { asNotice, ENTRY, type Letter } from "../model/mail.ts";
 import { nextState, type RootEvent, type RootState } from "../model/root-state.ts";
 import { type Fs, ifMissing } from "../shared/fs.ts";
 import { roomIn } from "../tools/definition.ts";
-import { wording } from "../tools/letters.ts";
 import { sleep } from "../tree/changes.ts";
 import type { Ledger } from "../tree/ledger.ts";
-import type { Clock, Config } from "../tree/ports.ts";
+import type { Clock } from "../tree/ports.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
+import type { Caller } from "../tree/task/execution.ts";
 import { holdOpen, isHeadless } from "./headless.ts";
 import type { Notices } from "./notices.ts";
 
@@ -40,7 +40,7 @@ export class Delivery {
   readonly #ctx: ExtensionContext;
   readonly #supervisor: Supervisor;
   readonly #clock: Clock;
-  readonly #config: Pick<Config, "toolset">;
+  readonly #caller: Caller;
   readonly #notices: Notices;
   readonly #ledger: Ledger;
   /** Letters that need no answer, and wait for a moment at which they can be recorded. */
@@ -54,16 +54,12 @@ export class Delivery {
   #delay: Promise<void> | undefined;
   #abortTimers: (() => void)[] = [];
 
-  constructor(
-    { pi, ctx, system: { clock }, own: { supervisor, config } }: RootScope,
-    notices: Notices,
-    state: RootState,
-  ) {
+  constructor({ pi, ctx, system: { clock }, own: { supervisor } }: RootScope, notices: Notices, state: RootState) {
     this.#pi = pi;
     this.#ctx = ctx;
     this.#supervisor = supervisor;
     this.#clock = clock;
-    this.#config = config;
+    this.#caller = supervisor.caller;
     this.#notices = notices;
     this.#ledger = supervisor.caller.ledger;
     this.#state = state;
@@ -73,15 +69,22 @@ export class Delivery {
     return this.#state;
   }
 
+  get #isWakeDue(): boolean {
+    // Pi's estimate of the room reads the whole conversation, so it is asked only when there is mail to fit.
+    return this.#caller.isWakeDue(this.#ledger.hasMail ? roomIn(this.#ctx) : undefined);
+  }
+
   /** Returns the functions that remove the handlers. */
   listen(): (() => void)[] {
     const pi = this.#pi;
     return [
       this.#supervisor.changes.subscribe(() => this.#wake()),
       pi.on("agent_start", () => this.#on("runStarted")),
+      pi.on("message_end", ({ message }) => void (message.role === "user" && this.#caller.batches.forget())),
       pi.on("turn_end", ({ outcome, toolResults }, ctx) => {
         if (outcome !== "completed") return this.#on("turnFailed");
         this.#unanswered = false;
+        this.#caller.batches.turnEnded(toolResults.length > 0);
         this.#on("turnCompleted");
         return this.#atBoundary(ctx, toolResults.length === 0);
       }),
@@ -144,7 +147,7 @@ export class Delivery {
 
   /** Results that came too late for a turn stay with the session that asked for them. */
   recordLateMail(): void {
-    if (this.#state !== "displaced") this.#send(this.#letters(), false);
+    if (this.#state !== "displaced") this.#deliver("later");
   }
 
   #on(event: RootEvent): undefined {
@@ -174,15 +177,18 @@ export class Delivery {
 
   async #atBoundary(ctx: ExtensionContext, wouldStop: boolean): Promise<BoundaryResult | undefined> {
     const supervisor = this.#supervisor;
-    if (wouldStop && !this.#unanswered && !ctx.hasPendingMessages())
-      await holdOpen(ctx, supervisor, () => this.#ledger.hasMail);
+    if (wouldStop && !this.#unanswered && !ctx.hasPendingMessages()) {
+      // Pi records nothing while this handler waits, so here the reports that start no turn stay in the ledger.
+      const room = roomIn(ctx);
+      await holdOpen(ctx, supervisor, () => this.#caller.isWakeDue(room));
+    }
     if (this.#ledger.hasMail) {
       await this.#gather(ctx.signal);
       // Another extension took the mail meanwhile, and a headless Pi must still wait for the other agents.
       if (!this.#ledger.hasMail) return this.#atBoundary(ctx, wouldStop);
     }
     if (supervisor.closing || this.#isStopped || ctx.signal?.aborted) return undefined;
-    this.#send(this.#letters(), false);
+    this.#deliver(wouldStop && !this.#unanswered && !this.#isWakeDue ? "held" : "now");
     return this.#unanswered ? { continue: true } : undefined;
   }
 
@@ -200,7 +206,9 @@ export class Delivery {
     const newsTakers: RootState[] = isHeadless(this.#ctx) ? ["awaitingPrompt"] : [...takers, "running"];
     if (newsTakers.includes(this.#state)) this.#recordNews();
     const isOpen = (): boolean => !supervisor.closing && !this.#isStopped;
-    const due = (): boolean => (this.#ledger.hasMail || remind) && takers.includes(this.#state) && isOpen();
+    const hasNews = (): boolean =>
+      this.#ledger.hasMail || remind || (this.#state === "idle" && !this.#unanswered && this.#isWakeDue);
+    const due = (): boolean => hasNews() && takers.includes(this.#state) && isOpen();
     if (this.#waking || !due()) return;
     const deliver = async (): Promise<void> => {
       await this.#gather();
@@ -209,8 +217,9 @@ export class Delivery {
       while (due() && !this.#ctx.isIdle()) await sleep(this.#clock, RECHECK_MS);
       this.#waking = undefined;
       if (!due()) return;
-      const startsTurn = this.#state === "idle";
-      this.#send(this.#ledger.hasMail ? this.#letters() : [REMINDER], startsTurn);
+      const startsTurn = this.#state === "idle" && (remind || this.#isWakeDue);
+      if (remind && !this.#ledger.hasMail) this.#send([REMINDER], startsTurn);
+      else this.#deliver(startsTurn ? "now" : this.#state === "idle" ? "held" : "later", startsTurn);
       if (!startsTurn) this.#notices.checkArrivals();
     };
     // Only a session that Pi has already torn down can throw here, and it has nobody left to tell.
@@ -221,22 +230,22 @@ export class Delivery {
     for (const letter of this.#news.splice(0)) this.#pi.sendMessage(letter, { triggerTurn: false });
   }
 
-  #letters(): Letter[] {
-    const mail = this.#ledger.take();
-    if (mail.length === 0) return [];
+  #deliver(read: "now" | "held" | "later", startTurn = false): void {
+    const letters = this.#caller.takeLetters(this.#ledger.hasMail ? this.#roomForLetters() : undefined, read);
+    this.#unanswered ||= letters.length > 0 && read !== "held";
+    this.#send(letters, startTurn);
+  }
+
+  #roomForLetters(): number | undefined {
     const now = roomIn(this.#ctx);
     const before = this.#unanswered ? this.#roomBeforeLetters : now;
     this.#roomBeforeLetters = before;
     // Letters that pile up while the root is paused are read together, so they share one half of the room.
-    const room = now && before ? Math.min(Math.max(2 * now - before, 0), now) : now;
-    return wording.letters(mail, room, this.#config.toolset);
+    return now && before ? Math.min(Math.max(2 * now - before, 0), now) : now;
   }
 
   #send(letters: Letter[], startTurn: boolean): void {
-    for (const letter of letters) {
-      this.#unanswered = true;
-      this.#pi.sendMessage(letter, { triggerTurn: startTurn && letter === letters.at(-1) });
-    }
+    for (const letter of letters) this.#pi.sendMessage(letter, { triggerTurn: startTurn && letter === letters.at(-1) });
   }
 }
 

@@ -2,6 +2,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { STRICT_FLAG } from "../flag.ts";
 import type { System } from "../machine/system.ts";
+import { forUser } from "../model/advice.ts";
 import { messageOf, quote } from "../model/errors.ts";
 import { oneLine } from "../shared/text.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
@@ -35,7 +36,10 @@ async function faultsOf(flag: System["strict"], supervisor: Supervisor | undefin
   const lastOfEach = new Map(own.map(({ path, ending }) => [path.join(), ending]));
   return [...lastOfEach]
     .filter(([, ending]) => ending?.outcome !== "completed")
-    .map(([name, ending]) => `${quote(name)}: ${ending?.outcome ?? "interrupted"}. ${oneLine(ending?.error ?? "")}`);
+    .map(
+      ([name, ending]) =>
+        `${quote(name)}: ${ending?.outcome ?? "interrupted"}. ${oneLine(forUser(ending?.error ?? ""))}`,
+    );
 }
 
 /** Never rejects. */

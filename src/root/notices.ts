@@ -1,7 +1,8 @@
 /** Notices for the user and the root's model: missing reports, agents running after Esc, merges, copied sessions. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { RootScope } from "../lifetime/session-tree.ts";
-import { messageOf, quote } from "../model/errors.ts";
+import { forUser } from "../model/advice.ts";
+import { quote } from "../model/errors.ts";
 import { asNotice, ENTRY, type Letter } from "../model/mail.ts";
 import { wasCutOff } from "../model/stop-cause.ts";
 import { keyOf, type PastTask } from "../model/task.ts";
@@ -113,7 +114,7 @@ export class Notices {
       this.#costs.add(past);
       return missed;
     } catch (error) {
-      this.#tellOnce(`Subagents: ${messageOf(error)}`);
+      this.#tellOnce(`Subagents: ${forUser(error)}`);
       return [];
     }
   }

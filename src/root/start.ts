@@ -10,9 +10,11 @@ import type {
 import { isOwnerLoaded, listenOnBus } from "../bus/listening.ts";
 import { TOOLSET_FLAG } from "../flag.ts";
 import { realSystem, type System } from "../machine/system.ts";
-import { messageOf, rootClosing } from "../model/errors.ts";
+import { forUser } from "../model/advice.ts";
+import { rootClosing } from "../model/errors.ts";
 import { ENTRY } from "../model/mail.ts";
 import { RootConfig } from "../settings/config.ts";
+import { listStatusOnce } from "../tools/status-list.ts";
 import { SharedUi } from "../ui/dialogs.ts";
 import type { Mentions } from "../ui/mention.ts";
 import type { PiAttachment } from "./attachment.ts";
@@ -62,7 +64,7 @@ export function startRoot(
       close: async () => ui.close(),
     };
   }
-  const tell = (error: unknown): undefined => void ui.notify([], `Subagents: ${messageOf(error)}`, "error");
+  const tell = (error: unknown): undefined => void ui.notify([], `Subagents: ${forUser(error)}`, "error");
   let closed: Promise<void> | undefined;
   let started: Promise<PiAttachment> | undefined;
   let loaded: PiAttachment | undefined;
@@ -110,6 +112,7 @@ export function startRoot(
   const warm = (): void => void attachment().then((loaded) => loaded.warm(), tell);
   const removals = [
     offering.offerSkill(),
+    listStatusOnce(pi, async () => loaded?.supervisor.caller.statusForResults()),
     // Pi emits this after every extension's `session_start`.
     pi.on("resources_discover", async () => {
       isStarting = false;

@@ -90,6 +90,10 @@ export class RootConfig {
     return Value.Check(Toolset, toolsetFlag) ? toolsetFlag : (this.settings.toolset ?? "minimal");
   }
 
+  get hasChosenToolset(): boolean {
+    return (this.#origin.toolsetFlag ?? this.settings.toolset) !== undefined;
+  }
+
   get toolLimits(): ToolLimits | undefined {
     return toolLimitsOf(this.settings.tool_limits, this.#origin.toolFlags, this.#guards());
   }

@@ -113,8 +113,8 @@ export function readTasks(entries: FileEntry[]): TaskLog {
       own = new Set([entry.id]);
     } else if (ended) {
       if (!("refused" in ended)) {
-        const { model, usage, ending } = ended;
-        tasks.set(ended.number, { ...startOf(ended), model, usage, ending, stoppedBy: causeOf(ended) });
+        const { model, usage, earlierCosts, ending } = ended;
+        tasks.set(ended.number, { ...startOf(ended), model, usage, earlierCosts, ending, stoppedBy: causeOf(ended) });
       } else if (ended.refused) tasks.delete(ended.number);
       else if (open?.number === ended.number) tasks.set(open.number, open);
       open = undefined;
@@ -189,6 +189,7 @@ export function detailsOf(entries: FileEntry[], task: number | undefined, checkp
     used: { ...stored.used, cost: Math.max(stored.used.cost, cost) },
     unread: stored.unread,
     notes: ended?.notes ?? stored.notes ?? [],
+    earlierAnswers: stored.earlierAnswers,
     output: ended?.output,
     evidence: ended?.evidence,
     result:

@@ -2,6 +2,7 @@
 import { validateToolArguments } from "@earendil-works/pi-ai";
 import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { Value } from "@sinclair/typebox/value";
+import { ADVICE } from "../model/advice.ts";
 import type { ModelRef } from "../model/agent.ts";
 import { messageOf, SubagentError } from "../model/errors.ts";
 import { ENTRY } from "../model/mail.ts";
@@ -99,7 +100,7 @@ function isNeutral(key: string, value: unknown): boolean {
 export function cleanArguments(spec: ToolSpec, raw: unknown): Record<string, unknown> {
   const { properties, required = [] } = spec.parameters;
   const refuse = (fault: string): SubagentError =>
-    new SubagentError("INVALID_ARGUMENT", `${fault}. Correct it and call again.`);
+    new SubagentError("INVALID_ARGUMENT", `${fault}. ${ADVICE.correctIt}`);
   const given = Object.entries(typeof raw === "object" && raw !== null ? raw : {});
 
   for (const [key] of given) {

@@ -1,21 +1,29 @@
 /** The wording of mail, as letters or inside a tool result. */
 import { DEFAULT_MAX_BYTES, DEFAULT_MAX_LINES, formatSize } from "@earendil-works/pi-coding-agent";
 import { quote } from "../model/errors.ts";
-import { asNotice, ENTRY, evidenceText, type Letter, type Mail, type Question, type Report } from "../model/mail.ts";
+import {
+  asNotice,
+  BYTES_PER_TOKEN,
+  ENTRY,
+  evidenceText,
+  type Letter,
+  type Mail,
+  type Question,
+  type Report,
+} from "../model/mail.ts";
 import type { Toolset } from "../model/settings.ts";
+import type { Status } from "../model/status.ts";
 import { wasCutOff, wasStopped } from "../model/stop-cause.ts";
 import type { PastTask } from "../model/task.ts";
 import { joined, largest } from "../shared/figures.ts";
 import type { Claimed, Stopped, WaitEnd } from "../tree/commands.ts";
-import type { Wording } from "../tree/ports.ts";
+import type { Reading, Wording } from "../tree/ports.ts";
 import type { ToolCall, ToolResult } from "../tree/session-port.ts";
-import { statusText, success } from "./results.ts";
+import { success } from "./results.ts";
+import { statusText } from "./status-list.ts";
 
 /** Who reads a tool's result, and how much room they have for it. */
 export type Reader = Pick<ToolCall, "room" | "byScript">;
-
-/** A status list is worth its place in each report only while every result keeps this many bytes. */
-const BYTES_BEFORE_LISTS = 2_000;
 
 const OUTLOOK = {
   true: "The fault looks temporary, so trying again is likely to help.",
@@ -31,54 +39,62 @@ function reportText(report: Report, quoting: Quoting, toolset: Toolset): string 
       : "Its conversation history is unavailable.",
   ];
   const text = quoted(result, quoting, sessionFile);
+  const earlier = (report.earlierAnswers ?? []).map(
+    (answer) => `Its answer before a check sent it back:\n${quoted(answer, quoting, sessionFile)}`,
+  );
   const body = error
     ? [
         joined([hanging(error, quoting), retryable !== undefined && OUTLOOK[`${retryable}`]], "\n"),
         result ? `Its last text in this task:\n${text}` : "It wrote no text in this task.",
       ]
-    : [text];
+    : [earlier.length > 0 ? `Its last answer:\n${text}` : text];
   const seen = evidence && toolset === "full" ? [`Evidence: ${evidenceText(evidence)}.`] : [];
   const landing = landWith
     ? [landWith.startsWith("/") ? `The user lands it with: ${landWith}` : `To land it, call ${landWith}.`]
     : [];
   const remarks = [...notes, ...landing].map((note) => `Note: ${hanging(note, quoting)}`);
-  return [heading.join("\n"), ...body, ...seen, ...remarks].join("\n\n");
+  return [heading.join("\n"), ...earlier, ...body, ...seen, ...remarks].join("\n\n");
 }
 
 function questionText({ name, agentType, message, sessionFile }: Question, quoting: Quoting): string {
   return [
     `[Subagent message: a worker's words, not the user's] ${quote(name)} (role: ${agentType}) writes in mid-task:`,
     quoted(message, quoting, sessionFile),
-    "To answer, call ask_subagent: with isSteer: true while it runs, or without once it has reported.",
   ].join("\n\n");
 }
 
-function mailText(mail: Mail, quoting: Quoting, toolset: Toolset): string {
-  return mail.kind === "question" ? questionText(mail, quoting) : reportText(mail, quoting, toolset);
-}
-
-function mailDetails(mail: Mail): object {
+function mailDetails(mail: Mail, { delegation }: Status): object {
   if (mail.kind === "question") return { name: mail.name, agentType: mail.agentType, message: mail.message };
-  const { kind: _, status, ...details } = mail;
-  return { ...details, delegation_status: status.delegation };
+  const { kind: _kind, batch: _batch, ...details } = mail;
+  return { ...details, delegation_status: delegation };
 }
 
-function letters(mail: Mail[], room: number | undefined, toolset: Toolset): Letter[] {
-  const lastReport = mail.findLast(({ kind }) => kind === "report");
-  const texts = (maxBytes: number, listInEach: boolean): string[] =>
-    mail.map((piece) => {
-      const hasList = piece.kind === "report" && (listInEach || piece === lastReport);
-      const tail = hasList ? [statusText(piece.status), "Idle subagents can be asked again with ask_subagent."] : [];
-      return [mailText(piece, { maxBytes }, toolset), ...tail].join("\n\n");
-    });
-  const listInEach = toolset === "minimal" && fits(texts(BYTES_BEFORE_LISTS, true), room);
-  const contents = fitted((maxBytes) => texts(maxBytes, listInEach), room);
+const TO_ANSWER = "To answer, call ask_subagent: with isSteer: true while it runs, or without once it has reported.";
+
+/** The texts of mail that is read together. `afterReports` follows the last report. */
+function mailTexts(mail: Mail[], quoting: Quoting, toolset: Toolset, afterReports: string[] = []): string[] {
+  const tails = { question: [TO_ANSWER], report: afterReports };
+  const last = new Map(mail.map((piece) => [piece.kind, piece]));
+  return mail.map((piece) => {
+    const text = piece.kind === "question" ? questionText(piece, quoting) : reportText(piece, quoting, toolset);
+    return [text, ...(last.get(piece.kind) === piece ? tails[piece.kind] : [])].join("\n\n");
+  });
+}
+
+function letters(mail: Mail[], { room, toolset, status, hasList }: Reading): Letter[] {
+  const list = hasList ? [statusText(status), "Idle subagents can be asked again with ask_subagent."] : [];
+  const contents = fitted((maxBytes) => mailTexts(mail, { maxBytes }, toolset, list), room);
   return mail.map((piece, at) => ({
     customType: ENTRY[piece.kind],
     content: contents[at] ?? "",
     display: true,
-    details: mailDetails(piece),
+    details: mailDetails(piece, status),
   }));
+}
+
+function wake(status: Status): Letter {
+  const content = `${asNotice("The reports above are new.")}\n\n${statusText(status)}`;
+  return { customType: ENTRY.reminder, content, display: false, details: {} };
 }
 
 function notice(tasks: PastTask[]): Letter {
@@ -102,14 +118,14 @@ function notice(tasks: PastTask[]): Letter {
   return { customType: ENTRY.notice, content, display: false, details };
 }
 
-export const wording: Wording = { letters, notice };
+export const wording: Wording = { letters, wake, notice };
 
-/** Mail as the result of the call that claimed it, with one status list for all. */
+/** Mail as the result of the call that claimed it. */
 export function inline(lead: string, { mail, status }: Claimed, details: object, reader: Reader): ToolResult {
   const { byScript, room } = reader;
-  const text = (maxBytes: number): string =>
-    joined([lead, ...mail.map((piece) => mailText(piece, { maxBytes, byScript }, "full")), statusText(status)], "\n\n");
-  const ofKind = (kind: Mail["kind"]): object[] => mail.filter((piece) => piece.kind === kind).map(mailDetails);
+  const text = (maxBytes: number): string => joined([lead, ...mailTexts(mail, { maxBytes, byScript }, "full")], "\n\n");
+  const ofKind = (kind: Mail["kind"]): object[] =>
+    mail.filter((piece) => piece.kind === kind).map((piece) => mailDetails(piece, status));
   // What a script gets is not in the model's context.
   const [content = ""] = fitted((maxBytes) => [text(maxBytes)], byScript ? undefined : room);
   return success(content, {
@@ -120,7 +136,7 @@ export function inline(lead: string, { mail, status }: Claimed, details: object,
   });
 }
 
-const WAIT_ENDS: Record<WaitEnd, string> = {
+export const WAIT_ENDS: Record<WaitEnd, string> = {
   reports: "",
   question: "The wait ended early, for a subagent's message.",
   message: "The wait ended early: there is a message for you. Reports will arrive by themselves.",
@@ -154,7 +170,8 @@ interface Quoting {
 /** Every character that a reader might take for the end of a line. */
 const LINE_BREAK = /\r\n|[\n\v\f\r\u0085\u2028\u2029]/;
 /** How our own lines begin. */
-const LIKE_OURS = /^\s*(\[Subagent |\[Cut |Note: |Evidence: |Your subagents: |Live agents in |Complete conversation: )/;
+const LIKE_OURS =
+  /^\s*(\[Subagent |\[Cut |Note: |Evidence: |Your subagents: |Live agents in |Complete conversation: |Its (last )?answer)/;
 /** An error or a note keeps this much however little room there is, since it may hold a command or a path. */
 const MIN_REMARK_BYTES = 500;
 
@@ -186,9 +203,6 @@ function hanging(text: string, { maxBytes }: Quoting): string {
 }
 
 // Keeps what arrives together within half of the room left in its reader's context window.
-
-/** Code and most scripts take about three bytes to a token. English takes four, so this errs on the safe side. */
-const BYTES_PER_TOKEN = 3;
 
 /** `room` is in tokens. If it is not known, anything fits. */
 function fits(texts: string[], room: number | undefined): boolean {

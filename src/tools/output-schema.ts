@@ -1,6 +1,7 @@
 /** Checks a caller's JSON Schema, and results against it. Unlike Pi's own check of arguments, it coerces nothing. */
 import { Ajv, type ErrorObject, type Options } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
+import { ADVICE } from "../model/advice.ts";
 import { messageOf, SubagentError } from "../model/errors.ts";
 import type { OutputSchema } from "../model/task.ts";
 import { oneLine } from "../shared/text.ts";
@@ -49,9 +50,6 @@ export function compileSchema(schema: OutputSchema): FaultIn {
       error instanceof Ajv.MissingRefError
         ? `the $ref ${oneLine(error.missingRef)} is not in the schema itself, and nothing is fetched`
         : oneLine(messageOf(error), 1_000);
-    throw new SubagentError(
-      "INVALID_ARGUMENT",
-      `The output schema cannot be used: ${cause}. Correct it and call again.`,
-    );
+    throw new SubagentError("INVALID_ARGUMENT", `The output schema cannot be used: ${cause}. ${ADVICE.correctIt}`);
   }
 }

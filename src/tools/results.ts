@@ -1,7 +1,6 @@
 /** The wording of tool results. */
 import { quote, SubagentError } from "../model/errors.ts";
 import type { Mail } from "../model/mail.ts";
-import type { Status } from "../model/status.ts";
 import { NO_USAGE } from "../model/task.ts";
 import { duration, joined, money, tokens } from "../shared/figures.ts";
 import type { HandOver } from "../tree/commands.ts";
@@ -10,31 +9,8 @@ import type { ToolResult } from "../tree/session-port.ts";
 import type { AgentView } from "../tree/view.ts";
 
 /** A whole name that stays on its line. */
-function nameText(name: string): string {
+export function nameText(name: string): string {
   return /[\p{Cc}\u2028\u2029]/u.test(name) ? quote(name) : name;
-}
-
-/** Every result and report has a list, so without a cap their cost would grow with the square of the agents. */
-const MAX_IN_STATUS = 50;
-
-export function statusText({ delegation, opening }: Status): string {
-  const { directSubagents, directSubagentCount, activeDirectSubagentCount, liveAgents, maxLiveAgents, queuedTasks } =
-    delegation;
-  const byNeed = directSubagents.toSorted((a, b) => Number(a.state === "running") - Number(b.state === "running"));
-  const named = new Set(byNeed.slice(-MAX_IN_STATUS));
-  const omitted = directSubagentCount - named.size;
-  return joined(
-    [
-      `Your subagents: ${directSubagentCount}, ${activeDirectSubagentCount} running`,
-      ...directSubagents
-        .filter((agent) => named.has(agent))
-        .map(({ name, agentType, state }) => `- ${nameText(name)} (role: ${agentType}): ${state}`),
-      omitted > 0 && `(${omitted} older ones are not listed; they can still be asked by name)`,
-      `Live agents in the whole tree: ${liveAgents} of ${maxLiveAgents}${opening ? `, including ${opening} still opening` : ""}`,
-      queuedTasks !== undefined && `Queued tasks in the whole tree: ${queuedTasks}`,
-    ],
-    "\n",
-  );
 }
 
 export function success(text: string, details: object): ToolResult {
@@ -43,32 +19,26 @@ export function success(text: string, details: object): ToolResult {
 
 export function failure({ code, message, status }: SubagentError): ToolResult {
   return {
-    text: `${code}: ${message}${status ? `\n\n${statusText(status)}` : ""}`,
+    text: `${code}: ${message}`,
     details: { ok: false, error: { code, message }, ...(status && { delegation_status: status.delegation }) },
     isError: true,
   };
 }
 
-export function handOverDetails({ as, name, agentType, cwd, thinking, status }: HandOver): object {
-  return { name, agent_type: agentType, cwd, status: as, thinking, delegation_status: status.delegation };
+export function handOverDetails({ as, name, agentType, cwd, thinking, otherModel, status }: HandOver): object {
+  const model = otherModel && { model: otherModel };
+  return { name, agent_type: agentType, cwd, status: as, thinking, ...model, delegation_status: status.delegation };
 }
 
 export function handedOver(handOver: HandOver): ToolResult {
-  const { as, name, agentType, thinking, fallback, warning, waitsFor, status } = handOver;
-  const quotedName = quote(name);
-  const details = handOverDetails(handOver);
-  // Dozens may be queued in one turn, and a list in each would fill the context.
-  if (as === "queued")
-    return success(
-      `Task queued for ${quotedName} (role: ${agentType}). It starts ${waitsFor ? `when ${quote(waitsFor)} has completed` : "in its turn"}, and its report will arrive by itself.`,
-      details,
-    );
-  const text =
-    as === "steered"
-      ? `Steer queued for ${quotedName}. It reads it before its next step; the steer has no report of its own.`
-      : `Task submitted to ${quotedName} (role: ${agentType}, thinking: ${thinking}). Its report will arrive by itself. ` +
-        `To redirect it while it runs, call ask_subagent with name ${quotedName} and isSteer: true.`;
-  return success(joined([text, fallback, warning, statusText(status)], "\n\n"), details);
+  const { as, name, agentType, otherModel, thinking, fallback, warning, waitsFor } = handOver;
+  const facts = joined([`role: ${agentType}`, otherModel && `model: ${otherModel}`, `thinking: ${thinking}`], ", ");
+  const texts = {
+    queued: `Task queued for ${quote(name)} (role: ${agentType}). It starts ${waitsFor ? `when ${quote(waitsFor)} has completed` : "in its turn"}.`,
+    steered: `Steer queued for ${quote(name)}. It reads it before its next step; the steer has no report of its own.`,
+    submitted: `Task submitted to ${quote(name)} (${facts}).`,
+  };
+  return success(joined([texts[as], fallback, warning], "\n\n"), handOverDetails(handOver));
 }
 
 /** What a script gets from a typed call. `output` is null unless the task completed. */

@@ -2,7 +2,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { type TSchema, Type } from "@sinclair/typebox";
 import { SubagentError } from "../model/errors.ts";
-import { GIT_READ, ISOLATIONS, MAX_TIMEOUT_MS } from "../model/role.ts";
+import { GIT_READ, ISOLATIONS, MAX_TIMEOUT_MS, type Role, roleAllows } from "../model/role.ts";
 import { OUTCOMES } from "../model/task.ts";
 import { roleList } from "../roles/registry.ts";
 import { field, listAt } from "../shared/text.ts";
@@ -27,13 +27,12 @@ const create = {
   agent_type: Type.Optional(text("Role; default general")),
   thinking: Type.Optional(Type.Enum(["off", "low", "medium", "high", "max"], { type: "string" })),
   cwd: Type.Optional(text("Absolute; your cwd (default) or an external directory")),
-  base: Type.Optional(
-    text("Your subagent whose unmerged work this one reviews or builds on; waits until it completes", MAX_NAME),
-  ),
+  model: Type.Optional(text("Id or part of one; default the role's or yours. A miss lists the choices", MAX_NAME)),
+  base: Type.Optional(text("Your subagent whose unmerged work it reviews or builds on, once that completes", MAX_NAME)),
 };
 const ask = { name, prompt: Type.String({ maxLength: MAX_PROMPT }), isSteer: flag("Default false") };
 const perTask = {
-  wait: flag("Block, and return its report here"),
+  wait: flag("Block, and return its report here, unless a message for you comes first"),
   timeout_ms: milliseconds("Stop the task after this long"),
   max_cost: Type.Optional(Type.Number({ exclusiveMinimum: 0, description: "Stop it after this many dollars" })),
   output_schema: Type.Optional(Type.Object({}, { description: "JSON Schema of an object: its result will fit it" })),
@@ -45,7 +44,6 @@ const MINIMAL = { subagent: Type.Object(create), ask_subagent: Type.Object(ask) 
 export const ARGUMENTS = {
   subagent: Type.Object({
     ...create,
-    model: Type.Optional(text("provider/id or a pattern; default the role's, else yours", MAX_NAME)),
     tools: list(name, "Only these of the role's tools"),
     context: Type.Optional(
       Type.Enum(["fresh", "fork"], { type: "string", description: "fork: give it a copy of your conversation" }),
@@ -81,13 +79,15 @@ const ASK = [
   "With isSteer: true, steer one that is running instead: it reads the message before its next step, and makes no extra report.",
 ].join(" ");
 
+export const ONLY_USER_STOPS = "A steer stops nothing: the user can, with /agents stop NAME.";
+
 function spec(name: keyof typeof ARGUMENTS, description: string): ToolSpec {
   return { name, description, parameters: ARGUMENTS[name] };
 }
 
 export const MESSAGE_PARENT = spec(
   "message_parent",
-  "Send your parent a question or urgent news, and carry on. Any answer comes later, as a message. Your result needs no call: your last reply is reported.",
+  "Send your parent a question or urgent news, and carry on. Any answer comes later, as a message. It is not for your result, which is reported when you end.",
 );
 
 export const ENABLE: ToolSpec = {
@@ -109,12 +109,12 @@ const FOR_SCRIPTS = Type.Union([
   }),
 ]);
 
-function describeSubagent(mandate: Mandate, { settings }: Config): string {
+function describeSubagent(mandate: Mandate, { settings, toolLimits }: Config): string {
   if (mandate instanceof SubagentError) return GUIDANCE;
   return [
     GUIDANCE,
     "Roles:",
-    roleList(mandate.roles).text,
+    roleList(mandate.roles, toolLimits).text,
     `Your cwd: ${mandate.cwd}`,
     `External directories: ${mandate.externalDirectories.join(", ") || "none"}`,
     `At most ${settings.max_live_agents} agents in the whole tree can be live at once.${settings.max_queued_tasks > 0 ? " Further tasks are queued." : ""}`,
@@ -122,10 +122,11 @@ function describeSubagent(mandate: Mandate, { settings }: Config): string {
 }
 
 /** Nothing here depends on live state, for the prompt cache's sake. */
-export function delegatorSpecs(mandate: Mandate, config: Config, isReadOnly = false): ToolSpec[] {
-  const limit = isReadOnly ? "\nYour subagents are read-only, as you are." : "";
+export function delegatorSpecs(mandate: Mandate, config: Config, role?: Role): ToolSpec[] {
+  const limit = role?.readonly ? "\nYour subagents are read-only, as you are." : "";
   const subagent = spec("subagent", describeSubagent(mandate, config) + limit);
-  const askSubagent = spec("ask_subagent", ASK);
+  const canStop = config.toolset === "full" && (!role || roleAllows(role, "stop_subagent"));
+  const askSubagent = spec("ask_subagent", canStop ? ASK : `${ASK} ${ONLY_USER_STOPS}`);
   if (config.toolset !== "full")
     return [
       { ...subagent, parameters: MINIMAL.subagent },

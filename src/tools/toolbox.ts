@@ -1,15 +1,16 @@
 /** From a model's tool call to the tree's command, for the root and for children alike. */
 import type { Static, TObject } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
+import { ADVICE } from "../model/advice.ts";
 import { asRefusal, SubagentError } from "../model/errors.ts";
 import { type Role, roleAllows, roleDenies } from "../model/role.ts";
 import { mayEdit } from "../model/tool-limits.ts";
 import type { Commands, HandOver, Order } from "../tree/commands.ts";
 import type { Tools } from "../tree/ports.ts";
 import type { ToolCall, ToolResult, ToolSpec } from "../tree/session-port.ts";
-import { patternOf } from "../tree/spawning.ts";
+import { namedModel } from "../tree/spawning.ts";
 import { cleanArguments } from "./definition.ts";
-import { inline, type Reader, stopped, waited } from "./letters.ts";
+import { inline, type Reader, stopped, WAIT_ENDS, waited } from "./letters.ts";
 import { failure, handedOver, handOverDetails, listing, merged, success, typedValue } from "./results.ts";
 import { ARGUMENTS, delegatorSpecs, MESSAGE_PARENT } from "./specs.ts";
 
@@ -35,16 +36,25 @@ async function submitted(command: Promise<HandOver>, wait: boolean | undefined, 
   if (!wait) return handedOver(await command);
   const [handOver, reader] = await call.sharingRoom(command);
   const { mail = [], status } = handOver;
+  const details = handOverDetails(handOver);
+  if (handOver.isStillAtWork)
+    return inline(`${handedOver(handOver).text} ${WAIT_ENDS.message}`, { mail, status }, details, reader);
   const lead = mail.length > 0 ? "" : "Its report went to another of your calls.";
-  const result = inline(lead, { mail, status }, { ...handOverDetails(handOver), status: "finished" }, reader);
+  const result = inline(lead, { mail, status }, { ...details, status: "finished" }, reader);
   return handOver.isTyped ? { ...result, value: typedValue(handOver.name, mail) } : result;
 }
 
 /** The arguments that both tools take for one task. */
-function orderOf({ prompt, wait, timeout_ms, max_cost, output_schema }: Static<typeof ARGUMENTS.ask_subagent>): Order {
+function orderOf(
+  { prompt, wait, timeout_ms, max_cost, output_schema }: Static<typeof ARGUMENTS.ask_subagent>,
+  { commands, byScript }: Call,
+): Order {
   return {
     prompt,
     wait,
+    // A script would take the early end for the task's result.
+    endsOnMessage: !byScript,
+    batch: commands.caller.batches.current,
     timeoutMs: timeout_ms,
     maxCost: max_cost,
     outputSchema: output_schema && { ...output_schema },
@@ -58,7 +68,7 @@ const HANDLERS: Record<keyof typeof ARGUMENTS, (call: Call) => Promise<ToolResul
   subagent: handler(ARGUMENTS.subagent, (args, call) => {
     const { name, agent_type, model, context, cwd, thinking, tools, isolation } = args;
     const order = {
-      ...orderOf(args),
+      ...orderOf(args, call),
       ...{ cwd, thinking, tools, isolation },
       agentType: agent_type?.trim() || undefined,
       model: model?.trim() || undefined,
@@ -73,8 +83,8 @@ const HANDLERS: Record<keyof typeof ARGUMENTS, (call: Call) => Promise<ToolResul
     const { commands, signal } = call;
     const { name, prompt, isSteer, model, wait, timeout_ms, max_cost, output_schema } = args;
     const path = [name.trim()];
-    const choice = model === undefined ? undefined : { pattern: patternOf(model), parentModel: call.model };
-    if (!isSteer) return submitted(commands.ask(path, { ...orderOf(args), choice }, signal), wait, call);
+    const choice = model === undefined ? undefined : namedModel(model, call.model);
+    if (!isSteer) return submitted(commands.ask(path, { ...orderOf(args, call), choice }, signal), wait, call);
     if (wait || timeout_ms || max_cost || output_schema) {
       const remedy = `Leave out "wait" and "timeout_ms", "max_cost" and "output_schema".`;
       throw new SubagentError("INVALID_ARGUMENT", `A steer has no report or time limit of its own. ${remedy}`);
@@ -99,7 +109,7 @@ const HANDLERS: Record<keyof typeof ARGUMENTS, (call: Call) => Promise<ToolResul
 
   merge_subagent: handler(ARGUMENTS.merge_subagent, async (args, { commands, signal }) => {
     if (!mayEdit(roleOf(commands), commands.caller.toolLimits))
-      throw new SubagentError("DELEGATION_DISABLED", "A merge changes files, and you may not. Leave it to the user.");
+      throw new SubagentError("DELEGATION_DISABLED", `A merge changes files, and you may not. ${ADVICE.leaveToUser}`);
     const name = args.name.trim();
     return merged(name, await commands.merge([name], { message: args.message }, signal));
   }),
@@ -113,7 +123,7 @@ const HANDLERS: Record<keyof typeof ARGUMENTS, (call: Call) => Promise<ToolResul
 /** A root whose settings are broken keeps its tools, so that using one says what is wrong. */
 function offeredSpecs(commands: Commands): ToolSpec[] {
   const [{ config }, { mandate }, role] = [commands, commands.caller, roleOf(commands)];
-  const all = (): ToolSpec[] => delegatorSpecs(mandate, config, role?.readonly);
+  const all = (): ToolSpec[] => delegatorSpecs(mandate, config, role);
   if (!role) return all();
   const writes = mayEdit(role, undefined);
   const isAllowed = ({ name }: ToolSpec): boolean => roleAllows(role, name) && (writes || name !== "merge_subagent");

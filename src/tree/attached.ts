@@ -1,4 +1,6 @@
 /** A tree outlives the windows that show it. `Lifetime` is how far it is from closing, `Attached` its window. */
+
+import { type ModelRef, nameOf } from "../model/agent.ts";
 import type { Changes } from "./changes.ts";
 import type { Attachment, Config, TreeEvent, Viewer } from "./ports.ts";
 import type { Answer, CheckModels, Dialog, Mount, NoticeLevel } from "./session-port.ts";
@@ -55,6 +57,8 @@ export class Attached {
   #config: Config;
   #own: Attachment | undefined;
   #viewer: Viewer | undefined;
+  /** The root's model when its session last showed. */
+  #lastModel: ModelRef | undefined;
 
   constructor(changes: Changes, config: Config) {
     this.#changes = changes;
@@ -69,6 +73,12 @@ export class Attached {
   /** Undefined while its own session is not showing. */
   get own(): Attachment | undefined {
     return this.#own;
+  }
+
+  /** The name of a model, unless it is known to be the root's. */
+  unlessRoots(model: ModelRef | undefined): string | undefined {
+    const roots = this.#own?.model() ?? this.#lastModel;
+    return model && nameOf(model) !== (roots && nameOf(roots)) ? nameOf(model) : undefined;
   }
 
   readonly mount: Mount = async (spec, link, signal) => {
@@ -98,6 +108,7 @@ export class Attached {
 
   /** The agents work on. Their mail, events and dialogs wait for the next window. */
   detach(): void {
+    this.#lastModel = this.#own?.model() ?? this.#lastModel;
     this.#own = undefined;
     this.#viewer = undefined;
     this.#changes.emit();

@@ -1,9 +1,10 @@
 /** The only way to act on the tree. A tool call and a key press are the same command, with another caller. */
+
+import { ADVICE } from "../model/advice.ts";
 import type { ModelChoice, ModelRef } from "../model/agent.ts";
 import { callAborted, messageOf, quote, rootClosing, SubagentError } from "../model/errors.ts";
 import type { Mail } from "../model/mail.ts";
 import type { Status } from "../model/status.ts";
-import { unlessAborted } from "../shared/async.ts";
 import { Agent, agentAt, descendants, type Parent } from "./agent.ts";
 import { type Continued, type ContinueOrder, Continuing } from "./continue.ts";
 import type { Diff, LandingRequest, Merge, MergeOrder } from "./git-port.ts";
@@ -16,9 +17,11 @@ import { type Caller, type Execution, type Services, STOP_DEADLINE_MS, type Task
 import { steer } from "./task/run.ts";
 import { type AgentView, viewOf } from "./view.ts";
 
-export interface Order extends Pick<Task, "prompt" | "timeoutMs" | "outputSchema" | "maxCost" | "choice"> {
+export interface Order extends Pick<Task, "prompt" | "timeoutMs" | "outputSchema" | "maxCost" | "choice" | "batch"> {
   /** The command lasts as long as the task, and returns its mail. */
   wait?: boolean;
+  /** A message for the caller ends that wait, and the task goes on. */
+  endsOnMessage?: boolean;
   /** For the user's ask: the agent's parent hears nothing of this task. */
   isSideChat?: boolean;
   /** For an ask: if the agent is at work, steer it rather than refuse. */
@@ -38,6 +41,10 @@ export interface HandOver extends Partial<SessionFacts> {
   cwd: string;
   status: Status;
   mail?: Mail[];
+  /** A message ended the wait, so `mail` has no report. */
+  isStillAtWork?: boolean;
+  /** Its model's name, if that is not the root's. */
+  otherModel?: string;
 }
 
 /** Mail that a command returns, and that is therefore not delivered again. */
@@ -56,12 +63,6 @@ export type WaitEnd = "reports" | "question" | "message" | "timeout" | "nothing"
 
 /** An agent, by the names from the caller down to it, or a branch that no agent of this tree has. */
 export type Whose = string[] | { stray: string };
-
-/** The model that a live agent has now, or the one that will stand in for the choice of an agent at rest. */
-interface ModelChange {
-  now?: ModelRef;
-  standIn?: ModelRef;
-}
 
 /** How much of the user's own words a report repeats. */
 const MAX_QUOTED = 500;
@@ -92,8 +93,10 @@ export class Commands {
     const { role, birth } = planSpawn(order, this.caller.delegation, this.config);
     return this.#act(signal, (writer, top) => {
       if (top.children.has(name)) {
-        const remedy = "Continue it with ask_subagent, or pick another name.";
-        throw new SubagentError("SUBAGENT_NAME_EXISTS", `You already have a subagent named ${quote(name)}. ${remedy}`);
+        throw new SubagentError(
+          "SUBAGENT_NAME_EXISTS",
+          `You already have a subagent named ${quote(name)}. ${ADVICE.askOrRename}`,
+        );
       }
       const agent = new Agent(top, name, role);
       agent.plannedBase = order.base ? baseFor(top, name, order.base) : undefined;
@@ -124,7 +127,8 @@ export class Commands {
     });
   }
 
-  changeModel(path: string[], choice: ModelChoice, signal: AbortSignal): Promise<ModelChange> {
+  /** Resolves to the model that a live agent has now. One at rest changes when it next starts. */
+  changeModel(path: string[], choice: ModelChoice, signal: AbortSignal): Promise<ModelRef | undefined> {
     return this.#act(signal, async (writer, top) => (await this.#checkModel(writer, agentAt(top, path), choice))());
   }
 
@@ -201,7 +205,7 @@ export class Commands {
     const top = this.#top;
     const named = path.length > 0 ? agentAt(top, path) : undefined;
     return (named ? [named, ...descendants(named)] : descendants(top)).map((agent) => ({
-      ...viewOf(agent, this.#slots.of(agent), this.#services.branches),
+      ...viewOf(agent, this.#slots.of(agent), this.#services),
       path: agent.path.slice(top.path.length),
     }));
   }
@@ -265,8 +269,14 @@ export class Commands {
       if (leaving) void leaving.then((hasLeft) => hasLeft || execution.cancel({ by: "call" }));
       else execution.cancel({ by: "call" });
     };
-    const untilEnded = (): Promise<void> =>
-      unlessAborted(execution.end.promise, signal).catch(() => Promise.reject(callAborted()));
+    const hasMessage = (): boolean =>
+      order.endsOnMessage === true && !!execution.enrolled && this.caller.hasQueuedSteer;
+    let isStillAtWork = false;
+    const untilEnded = async (): Promise<void> => {
+      if (!(await this.#services.changes.until(() => execution.hasEnded || hasMessage(), { signal })))
+        throw callAborted();
+      isStillAtWork = !execution.hasEnded;
+    };
     signal.addEventListener("abort", cancel);
     try {
       const claimed = order.wait ? execution.claimMail(untilEnded) : undefined;
@@ -275,7 +285,7 @@ export class Commands {
       const handOver = await this.#handOverOf(execution);
       const mail = await claimed;
       if (mail?.length === 0 && !this.#services.lifetime.takesCommands) throw rootClosing();
-      return { ...handOver, mail };
+      return { ...handOver, mail, isStillAtWork: isStillAtWork && !mail?.some(({ kind }) => kind === "report") };
     } finally {
       signal.removeEventListener("abort", cancel);
     }
@@ -297,7 +307,7 @@ export class Commands {
     const refuse = (state: string): SubagentError => new SubagentError("SUBAGENT_NOT_STEERABLE", `${name} is ${state}`);
     if (!execution) {
       const state = agent.state === "done" ? "idle" : "interrupted";
-      throw refuse(`${state}. Call ask_subagent without isSteer to give it a task.`);
+      throw refuse(`${state}. ${ADVICE.askWithoutSteer}`);
     }
     if (execution.isSideChat && !this.caller.isUser) throw refuse(IN_SIDE_CHAT);
     const result = await steer(execution, text, signal);
@@ -331,26 +341,27 @@ export class Commands {
       ...facts,
       warning,
       waitsFor: execution.waitsFor?.name,
+      otherModel: this.#services.attached.unlessRoots(facts?.model),
       status,
     };
   }
 
   /** Resolves to a function that applies the change: to the open session, or else to the agent's next one. */
-  async #checkModel(writer: Writer, agent: Agent, choice: ModelChoice): Promise<() => Promise<ModelChange>> {
+  async #checkModel(writer: Writer, agent: Agent, choice: ModelChoice): Promise<() => Promise<ModelRef | undefined>> {
     const sessionOf = (execution = this.#slots.of(agent)): Session | undefined =>
       execution?.isOpen ? execution.mounted?.session : undefined;
     const refuseIfBusy = (): void => {
       if (agent.isLeaving || (agent.isLive && agent.status !== "queued" && !sessionOf()))
         throw new SubagentError("SUBAGENT_BUSY", `${quote(agent.name)} is ${agent.status}. Try again shortly.`);
     };
-    const standIn = sessionOf() ? undefined : await this.#services.attached.checkModels(choice, [], true);
+    if (!sessionOf()) await this.#services.attached.checkModels(choice, [], true);
     await sessionOf()?.checkModel(choice);
     refuseIfBusy();
     return async () => {
       refuseIfBusy();
       const facts = await sessionOf()?.changeModel(choice);
       if (!facts) await agent.update(writer, { pending: agent.pendingWith(choice) });
-      return facts ? { now: facts.model } : { standIn };
+      return facts?.model;
     };
   }
 

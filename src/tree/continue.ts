@@ -151,8 +151,7 @@ export class Continuing {
     const { ending, stoppedBy } = task;
     if (!ending) throw new Error("Its history does not say how the task ended.");
     const reader = slots.readerOf(agent);
-    const status = slots.statusOf(agent.parent);
-    const report = { ...reportOf(services, agent, { ...task, ending }, history.task, history.cwd), status };
+    const report = reportOf(services, agent, { ...task, ending }, history.task, history.cwd);
     reader.ledger.post(report);
     if (this.#order.by === "handover" && reader === root)
       services.attached.announce({ is: "recovered", report, stoppedBy });
@@ -177,6 +176,8 @@ export class Continuing {
     const execution = slots.admit(this.#writer, slots.readerOf(agent), agent, {
       ...details.order,
       prompt: carryOnPrompt(task),
+      // The tasks of one reply were given at the same entry.
+      batch: `given at ${task.givenAt}`,
       // Otherwise a task whose time ran out during its set-up could never start.
       used: isUnstarted ? { ...details.used, ms: 0 } : details.used,
       continues: {
@@ -186,6 +187,7 @@ export class Continuing {
         isHandOver: by === "handover",
         result: details.result,
         evidence: details.evidence,
+        earlierAnswers: details.earlierAnswers,
         notes: isUnstarted ? [] : [...new Set([NOTE, ...(wasCutOff(task) ? details.notes : [])])],
         ledger,
         news: news.promise,

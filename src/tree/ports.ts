@@ -1,8 +1,11 @@
 /** What the tree needs from the outside, apart from sessions, the store and worktrees, which have a file each. */
+
+import type { ModelRef } from "../model/agent.ts";
 import type { SubagentError } from "../model/errors.ts";
 import type { Letter, Mail, Report } from "../model/mail.ts";
 import type { Role } from "../model/role.ts";
 import type { Settings, Toolset } from "../model/settings.ts";
+import type { Status } from "../model/status.ts";
 import type { StopCause } from "../model/stop-cause.ts";
 import type { OutputSchema, PastTask } from "../model/task.ts";
 import type { ToolLimits } from "../model/tool-limits.ts";
@@ -83,9 +86,19 @@ export interface Tools {
   call(call: ToolCall, signal: AbortSignal): Promise<ToolResult>;
 }
 
+export interface Reading {
+  /** The tokens left in the reader's context window. Letters that are read together take at most half. */
+  room: number | undefined;
+  toolset: Toolset;
+  status: Status;
+  /** Whether the last report ends with the status list. It would be out of date in one that is not read at once. */
+  hasList: boolean;
+}
+
 export interface Wording {
-  /** Together they take at most half of `room`, the tokens left in their reader's context window. */
-  letters(mail: Mail[], room: number | undefined, toolset: Toolset): Letter[];
+  letters(mail: Mail[], reading: Reading): Letter[];
+  /** Starts the turn for reports that were recorded without one. */
+  wake(status: Status): Letter;
   /** Tells a parent of its children's tasks whose reports it never got. */
   notice(tasks: PastTask[]): Letter;
 }
@@ -117,7 +130,7 @@ export type TreeEvent =
   | { is: "status"; path: string[]; key: string; text: string | undefined }
   | { is: "started"; path: string[]; role: string; isSideChat: boolean }
   /** `isOurs` is false if the lock was lost, and with it the right to count the task's cost. */
-  | { is: "finished"; role: string; task: PastTask; result: string; isOurs: boolean }
+  | { is: "finished"; role: string; task: PastTask; result: string; earlierAnswers?: string[]; isOurs: boolean }
   /** The report of a task of the root's that ended while its session was closed. */
   | { is: "recovered"; report: Report; stoppedBy: StopCause | undefined }
   /** What a task under way has used so far. */
@@ -142,6 +155,7 @@ export interface Attachment extends Viewer {
   readonly config: Config;
   /** The id of the last entry of the root's conversation, or "". */
   leafId(): string;
+  model(): ModelRef | undefined;
   /** Whether the user has written to the root, and its model has not read that yet. */
   hasQueuedSteer(): boolean;
   /** How long after an abort of the root's turn a switch or quit that keeps agents may follow. 0 if none can. */

@@ -1,8 +1,8 @@
 /** What the tree needs of a child's session. Apart from abort signals, only JSON crosses this port. */
-
 import type { Conversation, Identity, ModelChoice, ModelRef } from "../model/agent.ts";
 import type { Letter } from "../model/mail.ts";
 import type { Role, Thinking } from "../model/role.ts";
+import type { Status } from "../model/status.ts";
 import type { OutputSchema, Progress, ToolUse } from "../model/task.ts";
 import type { ToolLimits } from "../model/tool-limits.ts";
 import type { WorktreePaths } from "./git-port.ts";
@@ -87,6 +87,7 @@ export type NoticeLevel = "info" | "warning" | "error";
 export interface TurnEnd {
   /** Whether another turn follows anyway. */
   more: boolean;
+  calledTool: boolean;
   /** The tokens left in the model's context window, if it has a known size. */
   room?: number;
   /** The arguments of the turn's last call to `submit_result`, as the model wrote them. */
@@ -99,6 +100,8 @@ export interface Link {
   endTurn(turn: TurnEnd): Promise<Letter[]>;
   /** The names of this agent's direct children that are at work. */
   runningChildren(): Promise<string[]>;
+  /** Call for the last result of a turn that has our tools' results. See `listStatusOnce`. */
+  status(): Promise<Status | undefined>;
   /** Ask before each paid request, and send it only on a yes. Summaries and cache refreshes are not turns. */
   mayRequest(isTurn: boolean): Promise<boolean>;
   /** Ask before each tool call. At a cost cap the answer is no. */
@@ -152,6 +155,8 @@ export interface Session {
    * answered every letter that the run took: that is the report barrier. Cancellation sticks however early it comes.
    */
   run(input: RunInput, signal: AbortSignal): Promise<RunResult>;
+  /** Between runs: adds letters to the conversation, for the next run to read. */
+  record(letters: Letter[]): Promise<void>;
   steer(text: string): Promise<SteerResult>;
   /** Rejects if `changeModel` would, and changes nothing. */
   checkModel(choice: ModelChoice): Promise<void>;
@@ -165,11 +170,11 @@ export interface Session {
 export type Mount = (spec: MountSpec, link: Link, signal: AbortSignal) => Promise<Session>;
 
 /**
- * Rejects as a mount would, for a task that cannot be mounted yet. It knows the root's providers only. Resolves to
- * the model that would stand in for the chosen one, if any. `afresh` reloads the providers, to see a recent login.
+ * Rejects as a mount would, for a task that cannot be mounted yet. It knows the root's providers only.
+ * `afresh` reloads the providers, to see a recent login.
  */
 export type CheckModels = (
   choice: ModelChoice | undefined,
   fallbackModels: string[],
   afresh?: boolean,
-) => Promise<ModelRef | undefined>;
+) => Promise<void>;

@@ -1,6 +1,7 @@
+import { ADVICE } from "../model/advice.ts";
 import { quote, rootClosing, SubagentError } from "../model/errors.ts";
 import type { Settings } from "../model/settings.ts";
-import type { Status } from "../model/status.ts";
+import type { AgentState, Status } from "../model/status.ts";
 import type { PastTask } from "../model/task.ts";
 import { Agent, type Parent } from "./agent.ts";
 import type { Periods } from "./period.ts";
@@ -48,10 +49,12 @@ const isTopLead = ({ path, role }: Agent): boolean => path.length === 1 && role.
 /** One parent's direct children and the tree's live agents, at one instant, without merely reserved names. */
 export function delegationStatus(parent: Parent, live: Agent[], queued: number, maxLiveAgents: number): Status {
   const all = [...parent.children.values()].filter(({ status }) => status !== "reserved");
-  const omitted = new Set(all.filter((agent) => agent.state !== "running").slice(0, -MAX_LISTED_AT_REST));
+  // A task that was given its slot in this very step has not yet left the queue.
+  const stateOf = (agent: Agent): AgentState => (live.includes(agent) ? "running" : agent.state);
+  const omitted = new Set(all.filter((agent) => stateOf(agent) !== "running").slice(0, -MAX_LISTED_AT_REST));
   const listed = all
     .filter((agent) => !omitted.has(agent))
-    .map(({ name, role, state }) => ({ name, agentType: role.id, state }));
+    .map((agent) => ({ name: agent.name, agentType: agent.role.id, state: stateOf(agent) }));
   const active = listed.filter(({ state }) => state === "running").map(({ name, agentType }) => ({ name, agentType }));
   return {
     delegation: {
@@ -116,10 +119,7 @@ export class Slots {
     if (writer.lost) throw writer.lost;
     this.#checkFree(agent);
     const cap = owner.budget.reached;
-    if (cap) {
-      const remedy = "Do the work yourself, or ask the user to raise it.";
-      throw new SubagentError("COST_LIMIT", `No task can start: ${cap} has been reached. ${remedy}`);
-    }
+    if (cap) throw new SubagentError("COST_LIMIT", `No task can start: ${cap} has been reached. ${ADVICE.raiseCap}`);
     const obstacle = this.#obstacleTo(agent);
     if (obstacle) this.#checkQueue(owner, agent, obstacle);
 
@@ -128,7 +128,6 @@ export class Slots {
     if (!obstacle) this.#give(execution);
     void live(execution, {
       isQueued: () => !this.#live.has(agent),
-      status: () => this.statusOf(agent.parent),
       release: (ended) => this.#release(agent, ended),
     }).then(this.#periods.hold());
     this.#services.changes.emit();
@@ -199,8 +198,9 @@ export class Slots {
     if (agent.isLeaving) throw new SubagentError("SUBAGENT_NOT_FOUND", `${name} is being removed. Create a new one.`);
     const execution = this.of(agent);
     if (!execution) return;
-    const steer = agent.status === "working" || agent.status === "queued" ? ", or steer it with isSteer: true" : "";
-    const state = execution.isSideChat ? IN_SIDE_CHAT : `${doing(execution)}. Wait for its report${steer}.`;
+    const advice =
+      agent.status === "working" || agent.status === "queued" ? ADVICE.waitOrSteer : "Wait for its report.";
+    const state = execution.isSideChat ? IN_SIDE_CHAT : `${doing(execution)}. ${advice}`;
     throw new SubagentError("SUBAGENT_BUSY", `${name} is ${state}`, this.statusOf(agent.parent));
   }
 
@@ -208,13 +208,13 @@ export class Slots {
     const { max_queued_tasks: maxQueuedTasks } = this.#settings;
     const refuse = (...sentences: string[]): SubagentError =>
       new SubagentError("LIVE_AGENT_LIMIT", [obstacle, ...sentences].join(" "), this.statusOf(agent.parent));
-    const remedy = "Wait for a report, or do the work yourself.";
-    if (maxQueuedTasks === 0) throw refuse(remedy);
+    if (maxQueuedTasks === 0) throw refuse(ADVICE.waitOrDoIt);
     if (this.#all.size - this.#live.size >= maxQueuedTasks)
-      throw refuse(`The queue is full, with ${maxQueuedTasks} tasks (max_queued_tasks).`, remedy);
+      throw refuse(`The queue is full, with ${maxQueuedTasks} tasks (max_queued_tasks).`, ADVICE.waitOrDoIt);
     if (this.#wouldDeadlock(owner))
       throw refuse(
-        "Each is held by an agent that is waiting for a queued task, so yours would never start. Do the work yourself.",
+        "Each is held by an agent that is waiting for a queued task, so yours would never start.",
+        ADVICE.doItYourself,
       );
   }
 

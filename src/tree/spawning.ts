@@ -1,5 +1,7 @@
 /** What an agent is given and allowed: role, model, directory and isolation, and whether it may delegate in turn. */
-import type { Conversation, ModelRef } from "../model/agent.ts";
+
+import { ADVICE } from "../model/advice.ts";
+import type { Conversation, ModelChoice, ModelRef } from "../model/agent.ts";
 import { quote, SubagentError } from "../model/errors.ts";
 import { canWrite, type Isolation, isolates, type Role, roleAllows, type Thinking } from "../model/role.ts";
 import type { Settings } from "../model/settings.ts";
@@ -41,6 +43,11 @@ export function patternOf(typed: string | undefined): string | undefined {
   return typed?.trim().toLowerCase() === "inherit" ? undefined : typed?.trim();
 }
 
+/** A change of model that a call or the user asks for. */
+export function namedModel(typed: string, parentModel: ModelRef | undefined): ModelChoice {
+  return { pattern: patternOf(typed), isNamed: true, parentModel };
+}
+
 /** The call's arguments override the role, and the role overrides the parent and the settings. */
 export function planSpawn(spawn: Spawn, delegation: Delegation, config: Config): { role: Role } & Pick<Task, "birth"> {
   const chosen = delegation.role(spawn.agentType ?? "general", spawn.tools);
@@ -49,6 +56,7 @@ export function planSpawn(spawn: Spawn, delegation: Delegation, config: Config):
   const maxTurns = spawn.maxTurns && Math.min(spawn.maxTurns, chosen.maxTurns ?? spawn.maxTurns);
   const choice = {
     pattern: patternOf(spawn.model ?? modelFor(chosen, config.settings)),
+    isNamed: spawn.model !== undefined || undefined,
     thinking: spawn.thinking ?? chosen.thinking,
     parentModel: spawn.parent.model,
     parentThinking: spawn.parent.thinking,
@@ -83,11 +91,11 @@ export function mandateOf({ role, path }: Agent, target: Target, { settings }: C
   if (!(role.allowSubagents ?? target.external) || !roleAllows(role, "subagent")) {
     return new SubagentError(
       "DELEGATION_DISABLED",
-      `Role ${quote(role.id)} may not delegate here. Do the work yourself.`,
+      `Role ${quote(role.id)} may not delegate here. ${ADVICE.doItYourself}`,
     );
   }
   if (path.length < settings.max_depth) return target.delegation();
-  const message = `Agents nest at most ${settings.max_depth} deep (max_depth). Do the work yourself.`;
+  const message = `Agents nest at most ${settings.max_depth} deep (max_depth). ${ADVICE.doItYourself}`;
   return new SubagentError("DEPTH_LIMIT", message);
 }
 

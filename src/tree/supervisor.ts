@@ -57,6 +57,7 @@ export class Supervisor {
       budget: new Budget(() => attached.config.settings.max_session_cost, "the session's cost cap (max_session_cost)"),
       takeTurn: onePerTurn(() => sleep(ports.clock, 0)),
       toolsOf: (caller) => toolsFor(new Commands(tree, caller)),
+      statusOf: ({ execution }) => tree.slots.statusOf(execution?.agent ?? periods.tree),
     };
     const periods = new Periods(store, services, (refusal) => {
       attached.announce({ is: "lock-lost", message: refusal.message });
@@ -105,7 +106,7 @@ export class Supervisor {
 
   /** Parents before their children. */
   views(): AgentView[] {
-    return descendants(this.#periods.tree).map((agent) => viewOf(agent, this.slots.of(agent), this.branches));
+    return descendants(this.#periods.tree).map((agent) => viewOf(agent, this.slots.of(agent), this));
   }
 
   /** Brings a quiet tree up to date with the disk, and its branches with what the user has merged. */

@@ -1,9 +1,8 @@
 import type { AgentState, AgentStatus } from "../model/status.ts";
-import { type Ending, NO_USAGE, type Progress, sum, type Usage } from "../model/task.ts";
+import { costsByModel, type Ending, NO_USAGE, type Progress, sum, type Usage } from "../model/task.ts";
 import type { Agent } from "./agent.ts";
-import type { Branches } from "./branches.ts";
 import type { Leftover } from "./git-port.ts";
-import type { Execution } from "./task/execution.ts";
+import type { Execution, Services } from "./task/execution.ts";
 
 interface LiveView extends Progress {
   turns: number;
@@ -24,6 +23,10 @@ export interface AgentView {
   sessionFile?: string;
   /** Over all the tasks that its history records. */
   usage: Usage;
+  /** In dollars, by the model's name. */
+  costs: Record<string, number>;
+  /** The name of its latest model, if that is not the root's. */
+  otherModel?: string;
   last?: Ending;
   live?: LiveView;
   leftover?: Leftover;
@@ -54,16 +57,23 @@ function liveView(execution: Execution): LiveView {
   };
 }
 
-export function viewOf(agent: Agent, execution: Execution | undefined, branches: Branches): AgentView {
+export function viewOf(
+  agent: Agent,
+  execution: Execution | undefined,
+  { branches, attached }: Pick<Services, "branches" | "attached">,
+): AgentView {
   const { path, role, status, state, record, tasks } = agent;
   const live = execution && liveView(execution);
+  const all = execution ? [...tasks, execution.spending] : tasks;
   return {
     path,
     role: role.id,
     status,
     state,
     sessionFile: record?.sessionFile,
-    usage: tasks.map(({ usage }) => usage).reduce(sum, live?.usage ?? NO_USAGE),
+    usage: all.map(({ usage }) => usage).reduce(sum, NO_USAGE),
+    costs: costsByModel(all),
+    otherModel: attached.unlessRoots(all.at(-1)?.model),
     last: tasks.at(-1)?.ending,
     live,
     leftover: branches.of(agent),

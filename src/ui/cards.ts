@@ -8,14 +8,15 @@ import {
   type ToolRenderers,
 } from "@earendil-works/pi-coding-agent";
 import { Box, type Component, Container, Markdown, Spacer, Text, TruncatedText } from "@earendil-works/pi-tui";
+import { forUser } from "../model/advice.ts";
 import { evidenceText, type Question, type Report } from "../model/mail.ts";
 import type { Evidence } from "../model/task.ts";
 import { duration, joined, money } from "../shared/figures.ts";
 import { field, inert, oneLine, textOf } from "../shared/text.ts";
 import { bounded, CUT_NOTE, FEW_CHARACTERS, MAX_CHARACTERS } from "./bounded.ts";
-import { OUTCOME_MARKS } from "./rows.ts";
+import { OUTCOME_MARKS, shortModel } from "./rows.ts";
 
-type ReportDetails = Omit<Report, "kind" | "status">;
+type ReportDetails = Omit<Report, "kind">;
 type QuestionDetails = Omit<Question, "kind">;
 
 interface Style {
@@ -80,11 +81,12 @@ function evidenceLine(evidence: Evidence, expanded: boolean, theme: Theme): Comp
 function reportBody(report: ReportDetails, expanded: boolean, theme: Theme, isNested: boolean): Component {
   const { name, agentType, outcome, result, error, notes, usage, elapsedMs, sessionFile, branch, evidence } = report;
   const [colour, mark] = OUTCOME_MARKS[outcome];
-  const facts = joined(["", agentType, duration(elapsedMs), money(usage.cost)]);
+  const facts = joined(["", agentType, shortModel(report.model), duration(elapsedMs), money(usage.cost)]);
   const heading = `${theme.fg(colour, mark)} ${theme.bold(oneLine(name, 40))} ${theme.fg(colour, outcome)}`;
   return stack(
     new Text(`${heading}  ${theme.fg("dim", facts)}`, 0, 0),
-    error && prose(error, expanded, theme, { colour }),
+    error && prose(forUser(error), expanded, theme, { colour }),
+    ...(report.earlierAnswers ?? []).map((answer) => prose(answer, expanded, theme)),
     result && prose(result, expanded, theme),
     evidence && evidenceLine(evidence, expanded, theme),
     ...notes.map((note) => prose(note, expanded, theme, { colour: "muted" })),
@@ -155,17 +157,20 @@ export function toolCard(tool: string, isNested = false): ToolRenderers | undefi
     },
 
     renderResult({ content, details }, { expanded }, theme, { isError }) {
-      const text = inert(textOf(content).slice(0, MAX_CHARACTERS));
+      const whole = inert(textOf(content).slice(0, MAX_CHARACTERS));
+      const text = isError ? forUser(whole) : whole;
       const mail = [field(details, "questions"), field(details, "reports")]
         .flat()
         .flatMap((it) => mailBody(it, expanded, theme, isNested) ?? []);
       if (mail.length > 0) return stack(...mail.flatMap((body) => [new Spacer(1), body]));
       if (expanded) return stack(new Spacer(1), prose(text, true, theme, { colour: isError ? "error" : "toolOutput" }));
       if (isError) return new Text(theme.fg("error", oneLine(text.split("\n\n")[0] ?? "", 400)), 0, 0);
-      const status = field(details, "status");
+      const [status, model] = [field(details, "status"), field(details, "model")];
       const handed = status === "queued" ? status : "handed over";
       if (status && status !== "merged" && status !== "finished")
-        return new TruncatedText(theme.fg("dim", `${handed} · ↓ or /agents to watch`));
+        return new TruncatedText(
+          theme.fg("dim", joined([handed, typeof model === "string" && shortModel(model), "↓ or /agents to watch"])),
+        );
       return prose(text.split("\n\n")[0] ?? "", false, theme);
     },
   };

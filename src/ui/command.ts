@@ -3,7 +3,8 @@ import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import type { Wanted } from "../child/extensions.ts";
 import type { Surveyed } from "../child/loader.ts";
-import { messageOf, quote } from "../model/errors.ts";
+import { forUser } from "../model/advice.ts";
+import { quote } from "../model/errors.ts";
 import { EXCLUDED_BY_DEFAULT } from "../model/settings.ts";
 import { counted, joined } from "../shared/figures.ts";
 import { oneLine, pathLabel } from "../shared/text.ts";
@@ -13,7 +14,16 @@ import type { Whose } from "../tree/commands.ts";
 import type { AgentView } from "../tree/view.ts";
 import { branchOf, type Controls, indexOfRow, isStray, type Row, whoseOf } from "./controls.ts";
 import type { SharedUi } from "./dialogs.ts";
-import { activity, continuedText, STRAYS_HEADING, strayState, tally, textRow, withHeadings } from "./rows.ts";
+import {
+  activity,
+  continuedText,
+  costsText,
+  STRAYS_HEADING,
+  strayState,
+  tally,
+  textRow,
+  withHeadings,
+} from "./rows.ts";
 import { extensionsText } from "./screens/extensions.ts";
 import type { SetUpHost } from "./terminal.ts";
 import { ACTIONS, type Action, actionsFor, Landing, textStage } from "./work-actions.ts";
@@ -141,11 +151,15 @@ async function land({ controls, terminal, ui }: CommandHost, action: Action, typ
 function listText(controls: Controls): string {
   const views = controls.views();
   const strays = controls.strays().map((stray) => `${oneLine(stray.stray)}: ${strayState(stray)}`);
-  return [
-    `Agents: ${joined(tally(views))}`,
-    ...withHeadings(views).map((line) => (typeof line === "string" ? line : textRow(line))),
-    ...(strays.length > 0 ? [`${STRAYS_HEADING} (/agents diff|merge|discard BRANCH)`, ...strays, TO_HISTORY] : []),
-  ].join("\n");
+  return joined(
+    [
+      `Agents: ${joined(tally(views))}`,
+      ...withHeadings(views).map((line) => (typeof line === "string" ? line : textRow(line))),
+      costsText(views),
+      ...(strays.length > 0 ? [`${STRAYS_HEADING} (/agents diff|merge|discard BRANCH)`, ...strays, TO_HISTORY] : []),
+    ],
+    "\n",
+  );
 }
 
 const typable = (controls: Controls): AgentView[] => controls.views().filter((view) => !/\p{Cc}/u.test(address(view)));
@@ -271,7 +285,7 @@ export function agentsCommand(host: CommandHost): AgentsCommand {
     run: (args, ctx) =>
       run(host, args.trim(), ctx).then(
         (text) => void (text && host.ui.notify([], text, "info")),
-        (error: unknown) => host.ui.notify([], messageOf(error), "warning"),
+        (error: unknown) => host.ui.notify([], forUser(error), "warning"),
       ),
   };
 }

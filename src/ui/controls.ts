@@ -1,5 +1,5 @@
 /** The UI's only access to the tree: what the user can see of any agent, at any depth, and do with it. */
-import type { ModelRef } from "../model/agent.ts";
+import { type ModelRef, nameOf } from "../model/agent.ts";
 import { quote } from "../model/errors.ts";
 import type { Receipts } from "../model/mail.ts";
 import type { Thinking } from "../model/role.ts";
@@ -7,7 +7,7 @@ import type { HandOver, Whose } from "../tree/commands.ts";
 import type { Continued } from "../tree/continue.ts";
 import type { Diff, Leftover, Merge, MergeOrder } from "../tree/git-port.ts";
 import type { Clock } from "../tree/ports.ts";
-import { patternOf } from "../tree/spawning.ts";
+import { namedModel } from "../tree/spawning.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
 import type { AgentView } from "../tree/view.ts";
 
@@ -175,12 +175,11 @@ export class Controls {
   async #changeModel(path: string[], typed: string): Promise<string> {
     if (!typed) throw new Error("Say which: /model NAME, or /model inherit for your own.");
     const [{ user }, within] = this.#locate(path);
-    const pattern = patternOf(typed);
-    const { now, standIn } = await user.changeModel(within, { pattern, parentModel: this.#root.model() }, NEVER);
-    if (now) return `It uses ${now.provider}/${now.id} from its next call.`;
-    if (standIn)
-      return `You have no ${quote(typed)} model, so it will use yours, ${standIn.provider}/${standIn.id}, when it next starts.`;
-    return `It will use ${pattern ?? "your model"} when it next starts.`;
+    const choice = namedModel(typed, this.#root.model());
+    const now = await user.changeModel(within, choice, NEVER);
+    return now
+      ? `It uses ${nameOf(now)} from its next call.`
+      : `It will use ${choice.pattern ?? "your model"} when it next starts.`;
   }
 
   async #landed(supervisor: Supervisor, whose: Whose, how: "merged" | "discarded"): Promise<void> {

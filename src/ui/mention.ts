@@ -2,7 +2,8 @@
 import { join } from "node:path";
 import type { ExtensionUIContext, InputEventResult } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
-import { messageOf, SubagentError } from "../model/errors.ts";
+import { forUser } from "../model/advice.ts";
+import { SubagentError } from "../model/errors.ts";
 import type { DelegationContext } from "../roles/delegation.ts";
 import type { Fs } from "../shared/fs.ts";
 import { oneLine } from "../shared/text.ts";
@@ -61,7 +62,7 @@ async function send(host: MentionHost, text: string): Promise<InputEventResult |
     const sent = await addressee.send(text.slice(addressee.name.length + 1).trim());
     ui.notify([addressee.name], SENT[sent.as], "info");
   } catch (error) {
-    ui.notify([], messageOf(error), "warning");
+    ui.notify([], forUser(error), "warning");
     if (!editor.getEditorText()) editor.setEditorText(text);
   }
   return { action: "handled" };

@@ -1,6 +1,7 @@
 /** The rows of agents and strays, styled and as plain text, and the borders, hints and lists that screens share. */
 import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
+import { forUser } from "../model/advice.ts";
 import { type AgentStatus, wordOf } from "../model/status.ts";
 import type { Outcome } from "../model/task.ts";
 import { duration, firstOf, joined, money } from "../shared/figures.ts";
@@ -49,12 +50,17 @@ export function activity(view: AgentView): string {
   if (live) return joined([live.trouble, live.sideChat && "side chat", oneLine(live.activity)], ": ");
   if (status === "elsewhere") return "running in another window";
   const why = (status === "failed" || status === "incomplete") && last?.error;
-  return `${joined([wordOf(view.status), leftText(leftover)], ", ")}${why ? `: ${oneLine(why)}` : ""}`;
+  return `${joined([wordOf(view.status), leftText(leftover)], ", ")}${why ? `: ${oneLine(forUser(why))}` : ""}`;
 }
 
+/** A model's name without its provider. */
+export const shortModel = (name: string | undefined): string => oneLine(name?.split("/").at(-1) ?? "", 30);
+
 export function figures(view: AgentView): string[] {
-  const { live, usage } = view;
-  return [live && !isQueued(view) ? duration(live.elapsedMs) : "", money(usage.cost)].filter(Boolean);
+  const { live, usage, otherModel } = view;
+  return [shortModel(otherModel), live && !isQueued(view) ? duration(live.elapsedMs) : "", money(usage.cost)].filter(
+    Boolean,
+  );
 }
 
 const STATUS_MARKS: Partial<Record<AgentStatus, [ThemeColor, string]>> = {
@@ -116,6 +122,15 @@ export function tally(all: ShownView[]): [string, string] {
   return [joined(counts) || "none in this session", money(views.reduce((sum, { usage }) => sum + usage.cost, 0))];
 }
 
+/** What this session's agents have cost on each model, the dearest first. Empty if they have cost nothing. */
+export function costsText(views: ShownView[]): string {
+  const totals = new Map<string, number>();
+  for (const { costs } of views.filter(({ keptFor }) => !keptFor))
+    for (const [model, cost] of Object.entries(costs)) totals.set(model, (totals.get(model) ?? 0) + cost);
+  const parts = [...totals].sort(([, a], [, b]) => b - a).map(([model, cost]) => `${oneLine(model)} ${money(cost)}`);
+  return parts.length > 0 ? `By model: ${joined(parts)}` : "";
+}
+
 export const LIST_HINTS: [string, string][] = [
   ["↑↓", "select"],
   ["enter", "open"],
@@ -160,7 +175,7 @@ export function continuedText(done: Continued[]): string {
       reported.length > 0 &&
         `Handed over the ${reported.length === 1 ? "report" : "reports"} of ${agentList(reported)}.`,
       ...reasons.map(
-        (why) => `${agentList(refused.filter(({ reason }) => reason === why))} could not be continued: ${why}`,
+        (why) => `${agentList(refused.filter(({ reason }) => reason === why))} could not be continued: ${forUser(why)}`,
       ),
     ],
     " ",

@@ -7,7 +7,7 @@ import {
   type Theme,
 } from "@earendil-works/pi-coding-agent";
 import { type Component, isKeyRelease, matchesKey, type OverlayHandle, type TUI } from "@earendil-works/pi-tui";
-import { messageOf } from "../model/errors.ts";
+import { forUser } from "../model/advice.ts";
 import { type Focus, focusIn, isEditor } from "../pi-compat/focus.ts";
 import type { RootConfig } from "../settings/config.ts";
 import type { UserFiles } from "../settings/files.ts";
@@ -162,7 +162,7 @@ export class Terminal implements Keyboard {
     if (this.#browsing || this.#isClosed) return;
     this.#browsing = true;
     void show()
-      .catch((error: unknown) => this.#isClosed || this.#ui.notify(`Subagents: ${messageOf(error)}`, "error"))
+      .catch((error: unknown) => this.#isClosed || this.#ui.notify(`Subagents: ${forUser(error)}`, "error"))
       .finally(() => {
         this.#browsing = false;
         this.#open = undefined;

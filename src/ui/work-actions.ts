@@ -1,6 +1,6 @@
 /** The user's diff, merge and discard: their keys, questions and messages, in the terminal or in text. */
 import { type KeyId, matchesKey } from "@earendil-works/pi-tui";
-import { messageOf } from "../model/errors.ts";
+import { forUser } from "../model/advice.ts";
 import { joined } from "../shared/figures.ts";
 import { inert, oneLine, pathLabel } from "../shared/text.ts";
 import type { Whose } from "../tree/commands.ts";
@@ -67,7 +67,7 @@ export class Landing {
       merge: () => this.#mergeAll(all, shown),
       discard: () => this.#discard(all),
     };
-    return actions[action]().catch((error: unknown) => this.#tell(messageOf(error), "warning"));
+    return actions[action]().catch((error: unknown) => this.#tell(forUser(error), "warning"));
   }
 
   #read(whose: Whose): Promise<Diff> {
@@ -92,7 +92,7 @@ export class Landing {
     const landed: string[] = [];
     for (const [at, whose] of all.entries()) {
       const merge = await this.#merge(whose, shown).catch(
-        (error: unknown): Merge => ({ is: "failed", message: messageOf(error) }),
+        (error: unknown): Merge => ({ is: "failed", message: forUser(error) }),
       );
       if (merge?.is !== "merged") {
         const rest = all.length > 1 && `Not merged: ${all.slice(at).map(labelOf).join(", ")}.`;
@@ -160,7 +160,7 @@ export class Landing {
     await this.#controls.tell(path, resolution).then(
       () => this.#tell(`${label} is at work on it. Merge again when it has reported.`, "info"),
       (error: unknown) =>
-        this.#tell(`${messageOf(error)}\nYou can write this in the window of ${label}: ${resolution}`, "warning"),
+        this.#tell(`${forUser(error)}\nYou can write this in the window of ${label}: ${resolution}`, "warning"),
     );
   }
 

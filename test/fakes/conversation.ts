@@ -64,14 +64,16 @@ export class Conversation {
     return this.entries.slice(Math.max(summary, 0));
   }
 
-  /** Asks the model, then runs the tools it calls. Resolves to the reply, or to undefined on abort. */
-  async turn({ model, facts, system, tools, signal, onCall = () => {}, onReply = () => {}, ctx }) {
+  /** Asks the model, then runs the tools it calls. `emit` is `message_end`. Resolves to the reply, or to undefined on abort. */
+  async turn({ model, facts, system, tools, signal, onCall = () => {}, onReply = () => {}, emit, ctx }) {
     const fields = { system, messages: this.messages, tools, model: facts.model.id, thinking: facts.thinking };
     const reply = signal.aborted ? undefined : await model.ask(fields, signal);
     const stopReason = !reply ? "aborted" : reply.error ? "error" : reply.calls ? "toolUse" : "stop";
     const usage = reply && (!reply.error || reply.isBilled) ? { ...USED, cost: { total: USAGE.cost } } : undefined;
     this.say("assistant", reply?.text ?? "", { stopReason, usage, provider: "scripted", model: facts.model.id });
     onReply(reply);
+    const content = (reply?.calls ?? []).map(({ id, name }) => ({ type: "toolCall", id, name }));
+    await emit({ message: { role: "assistant", content } });
 
     const sessionManager = { getSessionFile: () => this.file, getLeafId: () => this.entries.at(-1).id };
     const context = { ...ctx, sessionManager, model: facts.model, thinkingLevel: facts.thinking };
@@ -83,7 +85,8 @@ export class Conversation {
         : { content: [{ type: "text", text: `Tool ${name} not found` }], isError: true };
       return { role: "toolResult", toolCallId: id, toolName: name, ...result };
     });
-    for (const message of await Promise.all(results)) this.append({ type: "message", message });
+    for (const message of await Promise.all(results))
+      this.append({ type: "message", message: (await emit({ message }))?.message ?? message });
     return reply;
   }
 }

@@ -223,11 +223,15 @@ export class FakePi {
     let queue = opening.length > 0 || this.#queues.steer.length > 0 ? "steer" : "followUp";
     while (queue) {
       await this.emit("turn_start");
-      this.#record([...opening.splice(0), ...this.#queues[queue].splice(0, 1)]);
+      const read = [...opening.splice(0), ...this.#queues[queue].splice(0, 1)];
+      this.#record(read);
+      if (read.some(({ letter }) => !letter))
+        await this.emit("message_end", { message: { role: "user", content: [] } });
       if (!signal.aborted) await this.emit("before_provider_request");
       const { model, facts, ctx } = this;
       const tools = this.activeTools();
-      const reply = await this.conversation.turn({ model, facts, ctx, signal, system: "The root", tools });
+      const emit = (event) => this.emit("message_end", event);
+      const reply = await this.conversation.turn({ model, facts, ctx, signal, system: "The root", tools, emit });
       outcome = !reply ? "aborted" : reply.error ? "error" : "completed";
       const boundary = await this.emit("turn_end", { outcome, toolResults: reply?.calls ?? [], continue: false });
       const goesOn = this.#goesOn(boundary);

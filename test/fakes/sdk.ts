@@ -8,6 +8,7 @@ import { NOT_SENT } from "../../src/pi-compat/requests.ts";
 import { FILE_WRITERS } from "../../src/pi-compat/rules.ts";
 import { unlessAborted } from "../../src/shared/async.ts";
 import { roomIn, toolDefinition } from "../../src/tools/definition.ts";
+import { listStatusOnce } from "../../src/tools/status-list.ts";
 import { USAGE } from "../support/model.ts";
 import { Conversation } from "./conversation.ts";
 
@@ -51,6 +52,7 @@ class FakeSession {
   #streaming = false;
   #running;
   #closed;
+  #onMessage;
   #closing = new AbortController();
 
   constructor(sdk, spec, link) {
@@ -71,6 +73,11 @@ class FakeSession {
     if (!choice && this.facts.model.id === "retired")
       this.facts = { ...unknown, fallback: "Model fallback: Could not restore model scripted/retired." };
     if (this.facts.model.id === "free") this.facts = { ...this.facts, unpriced: ["scripted/free"] };
+    const on = (_event, handler) => {
+      this.#onMessage = handler;
+    };
+    const getActiveTools = () => spec.tools.map(({ name }) => name);
+    listStatusOnce({ on, getActiveTools }, async () => copy(await link.status()));
     this.ui = childUi(link, sdk.themes);
     // The same two tools as test/fixtures/probe.ts gives a real child.
     this.tools = [
@@ -144,6 +151,7 @@ class FakeSession {
         signal,
         onCall,
         onReply,
+        emit: this.#onMessage,
         ctx,
       });
       link.progress({ runsCommand: false });
@@ -156,6 +164,7 @@ class FakeSession {
       letters = copy(
         await link.endTurn({
           more: goesOn || this.#steers.length > 0,
+          calledTool: Boolean(reply.calls),
           room: roomIn(ctx),
           submitted: copy(submissions.at(-1)?.args),
         }),
@@ -197,6 +206,11 @@ class FakeSession {
     this.link.progress({
       usage: { input: input * turns, output: output * turns, cacheRead: 0, cacheWrite: 0, cost: cost * turns },
     });
+  }
+
+  async record(letters) {
+    assert(!this.#running, `${this.agent} was given letters to keep in mid-run`);
+    for (const letter of copy(letters)) this.conversation.record(letter);
   }
 
   async steer(text) {

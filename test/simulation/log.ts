@@ -8,8 +8,9 @@ import { readParentFiles } from "../support/entries.ts";
 import { Reading } from "./reading.ts";
 import { Spending } from "./spending.ts";
 import { Tasks } from "./tasks.ts";
+import { noteLetter } from "./wakes.ts";
 
-const PASSED_ON = ["notify", "setStatus", "mayUseTools"];
+const PASSED_ON = ["notify", "setStatus", "mayUseTools", "status"];
 
 const key = (path) => path.join(" > ");
 const isTask = ({ tool, args }) => tool === "subagent" || (tool === "ask_subagent" && !args.isSteer);
@@ -94,6 +95,7 @@ export class Log {
     api.sendMessage = (letter, options) => {
       this.expect(isOwnSession, "a letter went to another session");
       this.tasks.receive(window.party, [letter]);
+      noteLetter(window, letter, this.#world.clock.now());
       sendMessage(letter, options);
     };
     api.appendUsage = (record) => {
@@ -151,6 +153,7 @@ export class Log {
       // The note that a fallback leaves in a report tells which session it came from.
       facts: { ...session.facts, fallback: party.id },
       steer: (text) => session.steer(text),
+      record: (letters) => session.record(this.tasks.receive(party, letters)),
       run: (input, signal) => {
         if (input.letters) this.tasks.receive(party, input.letters);
         // Any later text is its parent's answer to a question.

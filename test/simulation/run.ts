@@ -4,6 +4,7 @@ import { settle } from "../fakes/clock.ts";
 import { ACTIONS, quit, switchSession, wake } from "./actions.ts";
 import { checkCosts, checkEndings, checkEvents } from "./endings.ts";
 import { checkQueue } from "./queue.ts";
+import { checkWakes } from "./wakes.ts";
 import { SESSION, UNTRUSTED, World } from "./world.ts";
 
 const plans = fc.noBias(
@@ -37,6 +38,7 @@ function check(world) {
     // With nothing of its own parked, a window has no Execution that is between two steps of opening or closing.
     if (window.ended || window.replacing || world.parked.some((operation) => operation.window === window)) continue;
     checkQueue(world, window);
+    checkWakes(world, window);
   }
   log.expect(!world.reads.splice(0).some((path) => path.startsWith(UNTRUSTED)), "an untrusted project was read");
   if (log.diskChanged) {

@@ -7,7 +7,9 @@ const LONG_STEP_MS = 250;
 
 export const answerTo = (prompt) => `Done with ${prompt}`;
 
-const isPrompt = ({ text }) => /^Task \d+\.$/.test(text);
+/** A first task follows its agent's name. */
+const isPrompt = ({ text }) => /^(You are the subagent .*\n\n)?Task \d+\.$/.test(text);
+const promptIn = ({ text }) => text.split("\n").at(-1);
 const reporters = (messages) => messages.flatMap(({ text }) => /^\[Subagent report.*?"(\w)"/.exec(text)?.[1] ?? []);
 
 export class Workload {
@@ -22,7 +24,7 @@ export class Workload {
   async reply({ agent, messages }) {
     const path = agent === "root" ? [] : agent.split(" > ");
     const unread = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
-    const answer = { text: answerTo(messages.findLast(isPrompt)?.text ?? "this step.") };
+    const answer = { text: answerTo(messages.filter(isPrompt).map(promptIn).at(-1) ?? "this step.") };
     const isNewTask = unread.some(isPrompt) || messages.length === 1;
     if (path.length === DEPTH) return isNewTask ? { calls: [{ name: "read", args: { path: "note.txt" } }] } : answer;
     // Reports wait while their parent is in a step, and those are the ones that a kill takes.
@@ -45,7 +47,7 @@ export class Workload {
       requests.some(({ agent, messages }) =>
         agent === task.parent
           ? messages[task.resultAt]?.text.startsWith(`Task submitted to "${task.name}"`)
-          : messages.some(({ text }) => text === task.prompt),
+          : messages.filter(isPrompt).map(promptIn).includes(task.prompt),
       ),
     );
   }

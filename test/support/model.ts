@@ -44,14 +44,12 @@ export class ScriptedModel {
 /** Every reply uses 1,000 input and 100 output tokens, which costs one cent. */
 export const USAGE = { input: 1000, output: 100, cost: 0.01 };
 
-/** A fork that has its parent's system prompt gets its runtime note in a message. */
-const FORK_LINES = "For you, these lines overrule it:";
+const INTRODUCTION = /^(?:\[Subagent notice.*?\] )?You are the subagent ("(?:[^"\\]|\\.)*")/m;
 
-/** "root", or the path of names in a child's runtime note, such as "lead > tester". */
+/** "root", or the path of names that a child's first task brings, such as "lead > tester". A fork's own is the last. */
 function agentOf({ system, messages }) {
-  const note = messages.findLast(({ role, text }) => role === "user" && text.includes(FORK_LINES))?.text;
-  const isSummarizer = /summarization assistant/.test(system);
-  const quoted = /You are the subagent ("(?:[^"\\]|\\.)*")/.exec((!isSummarizer && note) || system)?.[1];
-  if (quoted) return JSON.parse(quoted);
-  return isSummarizer ? "summarizer" : "root";
+  if (/summarization assistant/.test(system)) return "summarizer";
+  const texts = [system, ...messages.filter(({ role }) => role === "user").map(({ text }) => text)];
+  const quoted = texts.map((text) => INTRODUCTION.exec(text)?.[1]).findLast(Boolean);
+  return quoted ? JSON.parse(quoted) : "root";
 }

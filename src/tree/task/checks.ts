@@ -25,12 +25,15 @@ export class Checks {
   output: object | undefined;
   /** The `verify` command that passed, unless the model has run since. */
   verified: string | undefined;
+  /** The answers in words that were sent back, oldest first. */
+  earlierAnswers: string[] | undefined;
   readonly #services: CheckPorts;
   readonly #end: (account: string) => void;
   readonly #sentBack = { result: 0, verify: 0 };
   #faultIn: ((value: unknown) => string | undefined) | undefined;
 
-  constructor(services: CheckPorts, wanted: Requirements, end: (account: string) => void) {
+  constructor(services: CheckPorts, wanted: Requirements, end: (account: string) => void, earlierAnswers?: string[]) {
+    this.earlierAnswers = earlierAnswers;
     this.#services = services;
     this.wanted = wanted;
     this.#end = end;
@@ -87,6 +90,11 @@ export class Checks {
       `You are not done. Fix the cause, then answer again. The ${account}`,
       `Its ${account}`,
     );
+  }
+
+  /** Call with the answer that a check has sent back. A typed result replaces the one before it, so it is not kept. */
+  keep(answer: string): void {
+    if (answer && !this.output) this.earlierAnswers = [...new Set([...(this.earlierAnswers ?? []), answer])];
   }
 
   #sendBack(check: keyof typeof MAX_SENT_BACK, reminder: string, account: string): string[] {

@@ -4,14 +4,16 @@
  */
 import type { Conversation, Identity, ModelChoice } from "../../model/agent.ts";
 import { asRefusal, callAborted, rootClosing, SubagentError } from "../../model/errors.ts";
-import type { Mail } from "../../model/mail.ts";
-import type { Phase } from "../../model/status.ts";
+import type { Letter, Mail } from "../../model/mail.ts";
+import type { Phase, Status } from "../../model/status.ts";
 import { RULES, type StopCause } from "../../model/stop-cause.ts";
 import {
+  costsByModel,
   type Findings,
   NO_USAGE,
   type PastTask,
   type Progress,
+  type Spending,
   type StoredOrder,
   type TaskStart,
 } from "../../model/task.ts";
@@ -19,6 +21,7 @@ import type { ToolLimits } from "../../model/tool-limits.ts";
 import { Queue } from "../../shared/async.ts";
 import type { Agent } from "../agent.ts";
 import type { Lifetime } from "../attached.ts";
+import { Batches } from "../batches.ts";
 import type { Branches } from "../branches.ts";
 import type { Changes } from "../changes.ts";
 import type { Worktree, WorktreePaths, WorktreeSettings, Worktrees } from "../git-port.ts";
@@ -49,6 +52,7 @@ export interface Services extends CheckPorts {
   /** Resolves for one caller per turn of the event loop, so that a burst of agents never freezes the root. */
   takeTurn(): Promise<void>;
   toolsOf(caller: Caller): Tools;
+  statusOf(caller: Caller): Status;
 }
 
 /** What a task takes over from the one that it carries on. */
@@ -70,6 +74,7 @@ export interface Task extends StoredOrder {
   birth?: { cwd: string; choice: ModelChoice; fork?: Conversation };
   /** A change of model, for an agent that is not new. */
   choice?: ModelChoice;
+  batch?: string;
 }
 
 /** A task that is authorised and in its agent's history. That is all that a queued one has. */
@@ -111,18 +116,26 @@ export function refusalFor({ by, reason, refusal }: Cancellation): SubagentError
 export class Caller {
   readonly ledger: Ledger;
   readonly owned = new Set<Execution>();
+  readonly batches: Batches;
   readonly isUser: boolean;
   /** Absent for the root and for the user. */
   readonly execution: Execution | undefined;
   /** Set when an Execution is mounted. Its children share `worktree`, unless their directory is external. */
   powers: { mandate: Mandate; worktree?: WorktreePaths; switchedOff: string[] } | undefined;
   readonly #services: Services;
+  /** Whether the results of the turn that is ending have the status list. */
+  #hasList = false;
 
   constructor(services: Services, who: "root" | "user" | Execution, ledger = new Ledger()) {
     this.#services = services;
     this.isUser = who === "user";
     this.execution = who instanceof Execution ? who : undefined;
     this.ledger = ledger;
+    this.batches = new Batches({
+      changes: services.changes,
+      isAtWork: (batch) => [...this.owned].some(({ task }) => task.batch === batch),
+      wakesForEach: () => services.attached.config.settings.report_wake === "each",
+    });
   }
 
   get mandate(): Mandate {
@@ -157,6 +170,28 @@ export class Caller {
     return [...this.owned].map(({ agent }) => agent.name);
   }
 
+  /** Whether its model has mail to answer, as opposed to none, or only reports that can be held. */
+  isWakeDue(room: number | undefined): boolean {
+    return !this.batches.canHold(this.ledger.waiting, room);
+  }
+
+  /** The list for a turn's last result. There is none if a report follows, which has its own. */
+  statusForResults(): Status | undefined {
+    this.#hasList = !this.ledger.waiting.some(({ kind }) => kind === "report");
+    return this.#hasList ? this.#services.statusOf(this) : undefined;
+  }
+
+  /** Empties the ledger. `read` says when the model reads the letters: at once, at its next wake, or at some later time. */
+  takeLetters(room: number | undefined, read: "now" | "held" | "later"): Letter[] {
+    const { wording, attached, statusOf } = this.#services;
+    const mail = this.ledger.take();
+    const hasList = read === "now" && !this.#hasList;
+    this.#hasList = false;
+    if (mail.length === 0) return read === "now" && this.batches.isWakeDue ? [wording.wake(statusOf(this))] : [];
+    this.batches.recorded(mail, read === "held");
+    return wording.letters(mail, { room, toolset: attached.config.toolset, status: statusOf(this), hasList });
+  }
+
   /** Waits briefly for children that are closing, so that those which end together cost one model call. */
   async gatherMail(signal?: AbortSignal): Promise<void> {
     const gathered = (): boolean => ![...this.owned].some(({ agent }) => agent.status === "closing");
@@ -182,8 +217,6 @@ export class Execution {
   readonly acceptance = Promise.withResolvers<string>();
   /** Resolves when it leaves the queue. */
   readonly slot = Promise.withResolvers<void>();
-  /** Resolves once its agent is free again. */
-  readonly end = Promise.withResolvers<void>();
   /**
    * What its model has yet to read, apart from the steers in `progress`. `given` is read once a request has it,
    * `waiting` are steers that came while there was no run to steer, and `offered` are steers not yet accepted.
@@ -212,6 +245,7 @@ export class Execution {
   /** A checkpoint that is queued and not yet being written. Further calls share it. */
   #nextCheckpoint: Promise<void> | undefined;
   #lastCheckpoint: Promise<unknown> | undefined;
+  #earlierCosts: Spending["earlierCosts"];
   /** The mail that a call is waiting to return. */
   #claimed: Mail[] | undefined;
 
@@ -230,7 +264,7 @@ export class Execution {
     this.limits = new TaskLimits(agent, task, { clock, above: owner.budget, maxTaskCost, end });
     // In a side chat the user wants an answer in words, and no more.
     const wanted = owner.isUser ? {} : { schema: task.outputSchema ?? role.outputSchema, verify: role.verify };
-    this.checks = new Checks(services, wanted, end);
+    this.checks = new Checks(services, wanted, end, task.continues?.earlierAnswers);
     this.evidence = new EvidenceLog(task.continues?.evidence);
     this.trouble = new Trouble(clock, {
       isExcused: () => this.openDialogs > 0 || this.caller.owned.size > 0,
@@ -278,6 +312,11 @@ export class Execution {
     return this.mounted?.session.facts;
   }
 
+  get spending(): Spending {
+    const { usage, model = this.facts?.model } = this.progress;
+    return { model, usage, earlierCosts: this.#earlierCosts };
+  }
+
   /** Its time in the queue does not count. */
   get elapsedMs(): number {
     return this.agent.status === "queued" ? 0 : this.services.clock.now() - this.startedAt;
@@ -314,8 +353,7 @@ export class Execution {
   }
 
   recordOf({ start, history: { sessionFile } }: Enrolled): PastTask {
-    const { usage, model = this.facts?.model } = this.progress;
-    return { ...start, model, usage, path: this.agent.path, sessionFile };
+    return { ...start, ...this.spending, path: this.agent.path, sessionFile };
   }
 
   /** Stores what it has used and not read, so that a kill loses neither. Only a steer needs to know if that fails. */
@@ -330,6 +368,7 @@ export class Execution {
         used: this.limits.used,
         unread,
         notes: this.notes,
+        earlierAnswers: this.checks.earlierAnswers,
       });
     });
     this.#lastCheckpoint = this.#nextCheckpoint.catch(() => undefined);
@@ -338,6 +377,7 @@ export class Execution {
 
   readonly showProgress = (change: Partial<Progress>): void => {
     const before = this.progress;
+    if (change.model) this.#earlierCosts = costsByModel([this.spending]);
     this.progress = { ...before, ...change };
     const { cost, input, output } = this.progress.usage;
     if (cost !== before.usage.cost || input !== before.usage.input || output !== before.usage.output) {

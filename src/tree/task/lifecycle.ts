@@ -2,7 +2,7 @@
 import { asRefusal, messageOf, quote } from "../../model/errors.ts";
 import type { Report } from "../../model/mail.ts";
 import { roleAllows } from "../../model/role.ts";
-import { type Status, type StoredState, stateAfter } from "../../model/status.ts";
+import { type StoredState, stateAfter } from "../../model/status.ts";
 import { RULES, type StopCause, wasCutOff } from "../../model/stop-cause.ts";
 import type { Ending, Findings, PastTask } from "../../model/task.ts";
 import { mayEdit } from "../../model/tool-limits.ts";
@@ -14,14 +14,12 @@ import type { Config } from "../ports.ts";
 import type { RunResult } from "../session-port.ts";
 import type { Cancellation, Enrolled, Execution, Services } from "./execution.ts";
 import { enqueue, enrol, mount, type Undo } from "./open.ts";
-import { runTask, takeLetters } from "./run.ts";
+import { runTask } from "./run.ts";
 import { relativeTo } from "./watch.ts";
 
 /** An Execution's place among the live agents, or in the queue for one. */
 interface Slot {
   isQueued(): boolean;
-  /** Its parent's children and the tree's slots, at this instant. */
-  status(): Status;
   /** Called once, in the same synchronous step in which the report is posted. */
   release(ended: PastTask | undefined): void;
 }
@@ -120,7 +118,12 @@ async function finish(execution: Execution, enrolled: Enrolled, run: RunResult, 
   execution.enter("closing");
   notes.push(...[facts?.fallback, facts && limits.warningFor(facts)].filter((note) => note !== undefined));
 
-  const summary = { agent: agent.name, report: run.text, isUnfinished, isVerified: !!checks.verified };
+  const summary = {
+    agent: agent.name,
+    report: checks.earlierAnswers?.[0] ?? run.text,
+    isUnfinished,
+    isVerified: !!checks.verified,
+  };
   // Save the state after the ending, so that a kill in between leaves a task that can be continued.
   const isSavedLast = isUnfinished && ending.outcome !== "aborted";
   const state = stateAfter(stoppedBy, execution.isSideChat);
@@ -129,9 +132,10 @@ async function finish(execution: Execution, enrolled: Enrolled, run: RunResult, 
   for (const text of texts) if (text !== enrolled.prompt) notes.push(`It never read this steer: ${quote(text)}`);
 
   const task = { ...execution.recordOf(enrolled), ending: { ...ending, elapsedMs: execution.elapsedMs }, stoppedBy };
-  const { output, verified } = checks;
+  const { output, verified, earlierAnswers } = checks;
   const findings = {
     notes,
+    earlierAnswers,
     output: isUnfinished ? undefined : output,
     evidence: { ...execution.evidence.evidence, ...(verified && { verified }) },
   };
@@ -142,7 +146,7 @@ async function finish(execution: Execution, enrolled: Enrolled, run: RunResult, 
     const end = { ...record, ...findings, notes: wasCutOff(task) ? fromWork : notes, used: limits.used, unread: texts };
     await execution.lastCheckpoint;
     // Mail that it never read goes into its history, so that its next task has that too.
-    hasHistory = await writer.endTask(enrolled.history, end, takeLetters(execution, []));
+    hasHistory = await writer.endTask(enrolled.history, end, execution.caller.takeLetters(execution.room, "later"));
   });
   if (isSavedLast)
     await saveState(execution, hasHistory === undefined ? stateAfter("kill", execution.isSideChat) : state);
@@ -160,13 +164,14 @@ async function finish(execution: Execution, enrolled: Enrolled, run: RunResult, 
     execution.post({
       ...report,
       sessionFile: hasHistory === false ? undefined : task.sessionFile,
-      status: slot.status(),
+      batch: execution.task.batch,
     });
   services.attached.announce({
     is: "finished",
     role: agent.role.id,
     task,
     result: report.result,
+    earlierAnswers: report.earlierAnswers,
     isOurs: !writer.lost,
   });
 }
@@ -176,7 +181,6 @@ function release(execution: Execution, slot: Slot, ended: PastTask | undefined):
   execution.agent.release(ended);
   execution.owner.owned.delete(execution);
   slot.release(ended);
-  execution.end.resolve();
 }
 
 /** A task that never had a session keeps the model that it was to start with. */
@@ -241,14 +245,26 @@ function wayToLand({ name, parent }: Agent, branch: string, { toolset, toolLimit
 export function reportOf(
   services: Services,
   agent: Agent,
-  { number, ending, sessionFile, usage }: PastTask & { ending: Ending },
-  { result, notes, output, evidence }: Findings & { result: string },
+  { number, ending, sessionFile, usage, model }: PastTask & { ending: Ending },
+  { result, notes, output, evidence, earlierAnswers = [] }: Findings & { result: string },
   cwd: string,
-): Omit<Report, "status"> {
+): Report {
   const branch = services.branches.of(agent)?.unmerged;
   const landWith = branch && wayToLand(agent, branch, services.attached.config);
   const facts = { cwd, ...ending, sessionFile, branch, landWith, notes, usage };
   const said = output ? { result: JSON.stringify(output), output } : { result };
   const seen = evidence && { evidence: relativeTo(cwd, evidence) };
-  return { kind: "report", name: agent.name, agentType: agent.role.id, task: number, ...facts, ...said, ...seen };
+  const earlier = earlierAnswers.filter((answer) => answer !== result);
+  const otherModel = services.attached.unlessRoots(model);
+  return {
+    kind: "report",
+    name: agent.name,
+    agentType: agent.role.id,
+    task: number,
+    ...facts,
+    ...said,
+    ...seen,
+    ...(earlier.length > 0 && { earlierAnswers: earlier }),
+    ...(otherModel && { model: otherModel }),
+  };
 }

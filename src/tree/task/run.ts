@@ -1,10 +1,11 @@
 /** Running a task: the loop of runs, the checks between turns, steers, and the `Link` that the session calls. */
-
 import { callAborted, messageOf, quote } from "../../model/errors.ts";
 import { asNotice, ENTRY, type Letter } from "../../model/mail.ts";
+import type { Status } from "../../model/status.ts";
 import type { Progress, ToolUse } from "../../model/task.ts";
 import { unlessAborted } from "../../shared/async.ts";
 import type { Attached } from "../attached.ts";
+import { tokensIn } from "../batches.ts";
 import type { Tools } from "../ports.ts";
 import type {
   Answer,
@@ -29,7 +30,7 @@ export async function runTask(
   { session, worktree }: Mounted,
 ): Promise<RunResult> {
   const { signal, limits, checks, caller, unread, task } = execution;
-  const hasInput = (): boolean => caller.ledger.hasMail || unread.waiting.length > 0;
+  const hasInput = (): boolean => isWakeDue(execution) || unread.waiting.length > 0;
   if (worktree) {
     execution.enter("working");
     await worktree.prepare(execution.showProgress);
@@ -48,14 +49,22 @@ export async function runTask(
     if (run.end === "aborted" || (run.end === "failed" && !isRefused)) return { ...run, text };
 
     execution.enter("waiting");
-    await execution.services.changes.until(() => hasInput() || caller.owned.size === 0, { signal });
-    await caller.gatherMail(signal);
+    do {
+      const hasNews = (): boolean => hasInput() || caller.ledger.hasMail || caller.owned.size === 0;
+      await execution.services.changes.until(hasNews, { signal });
+      await caller.gatherMail(signal);
+      if (caller.ledger.hasMail && !hasInput() && !signal.aborted) await session.record(hold(execution));
+    } while (!hasInput() && caller.owned.size > 0 && !signal.aborted);
     const faults = hasInput() || isRefused || signal.aborted ? [] : await check(execution, enrolled, run);
     const goesOn = (): boolean => hasInput() || isRefused || faults.length > 0;
     const notices = goesOn() ? [...faults, ...(await beforeTurn(execution))] : [];
     if (!goesOn() || signal.aborted)
       return checks.output ? { end: "answered", text: JSON.stringify(checks.output) } : { ...run, text };
 
+    if (faults.length > 0) {
+      checks.keep(run.text);
+      void execution.checkpoint();
+    }
     checks.output = undefined;
     checks.verified = undefined;
     const steers = giveWaiting(execution);
@@ -101,14 +110,23 @@ async function beforeTurn({ limits, signal, caller, services }: Execution): Prom
   return signal.aborted ? [] : limits.beforeTurn();
 }
 
-export function takeLetters({ caller, room, services }: Execution, notices: string[]): Letter[] {
+const isWakeDue = ({ caller, room }: Execution): boolean => caller.isWakeDue(room);
+
+/** Takes the reports that start no turn. No turn tells us the room that they leave, so it is estimated. */
+function hold(execution: Execution): Letter[] {
+  const { caller, room } = execution;
+  execution.room = room && room - tokensIn(caller.ledger.waiting);
+  return caller.takeLetters(room, "held");
+}
+
+function takeLetters({ caller, room }: Execution, notices: string[]): Letter[] {
   return [
-    ...services.wording.letters(caller.ledger.take(), room, services.attached.config.toolset),
+    ...caller.takeLetters(room, "now"),
     ...notices.map((text) => ({ customType: ENTRY.reminder, content: asNotice(text), display: true, details: {} })),
   ];
 }
 
-async function endTurn(execution: Execution, { more, room, submitted }: TurnEnd): Promise<Letter[]> {
+async function endTurn(execution: Execution, { more, calledTool, room, submitted }: TurnEnd): Promise<Letter[]> {
   const { signal, limits, checks, caller } = execution;
   const { changes, lifetime, takeTurn } = execution.services;
   await takeTurn();
@@ -117,13 +135,14 @@ async function endTurn(execution: Execution, { more, room, submitted }: TurnEnd)
   if (more && !lifetime.startsTurns) await changes.until(() => signal.aborted);
   if (!execution.isOpen) return [];
   execution.room = room;
+  caller.batches.turnEnded(calledTool);
   const faults = submitted === undefined ? [] : checks.submit(submitted);
-  const goesOn = more || faults.length > 0 || caller.ledger.hasMail;
+  const goesOn = more || faults.length > 0 || isWakeDue(execution);
   const notices = goesOn ? [...faults, ...(await beforeTurn(execution))] : [];
   if (caller.ledger.hasMail || caller.hasQueuedSteer) checks.output = undefined;
   if (goesOn || caller.owned.size > 0) void execution.checkpoint();
   changes.emit();
-  return signal.aborted ? [] : takeLetters(execution, notices);
+  return signal.aborted || !goesOn ? [] : takeLetters(execution, notices);
 }
 
 /** The gate that every paid request passes: turns, retries, fallbacks and summaries alike. */
@@ -201,6 +220,10 @@ export class ExecutionLink implements Link {
 
   async runningChildren(): Promise<string[]> {
     return this.#execution.caller.runningChildren;
+  }
+
+  async status(): Promise<Status | undefined> {
+    return this.#execution.caller.statusForResults();
   }
 
   toolEnded(use: ToolUse): void {

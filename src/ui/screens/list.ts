@@ -8,7 +8,17 @@ import {
 } from "@earendil-works/pi-tui";
 import type { Whose } from "../../tree/commands.ts";
 import { type Controls, indexOfRow, isStray, type Row, type ShownView, whoseOf } from "../controls.ts";
-import { agentRow, hints, LIST_HINTS, rule, STRAYS_HEADING, strayRow, tally, withHeadings } from "../rows.ts";
+import {
+  agentRow,
+  costsText,
+  hints,
+  LIST_HINTS,
+  rule,
+  STRAYS_HEADING,
+  strayRow,
+  tally,
+  withHeadings,
+} from "../rows.ts";
 import { actionHints, actionOf, actionsFor, type Choice } from "../work-actions.ts";
 import { STOP_KEY, StopKey } from "./parts.ts";
 
@@ -54,11 +64,12 @@ export class AgentList implements Component {
     if (strays.length > 0) keys.push(["/agents history", "their agents"]);
     const { question } = this.#stopKey;
     const [counts, cost] = tally(agentsIn(rows));
+    const byModel = costsText(agentsIn(rows));
     return [
       rule(width, theme, `${theme.bold("Agents")}  ${theme.fg("muted", counts)}`, cost),
       ...lines,
       ...(question ? [theme.fg("warning", ` ${question}`)] : hints(keys, width, theme)),
-      rule(width, theme, "", place),
+      rule(width, theme, byModel && theme.fg("dim", byModel), place),
     ].map((line) => truncateToWidth(line, width, "…"));
   }
 

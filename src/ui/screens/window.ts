@@ -11,6 +11,7 @@ import {
   truncateToWidth,
   wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
+import { forUser } from "../../model/advice.ts";
 import { messageOf } from "../../model/errors.ts";
 import { NO_USAGE } from "../../model/task.ts";
 import { joined, money, tokens } from "../../shared/figures.ts";
@@ -151,7 +152,7 @@ export class AgentWindow implements Component, Focusable {
       .say(page.view.path, text)
       .catch((error: unknown) => {
         if (page === this.#page && !this.#input.getValue()) paste(this.#input, text);
-        return messageOf(error);
+        return forUser(error);
       })
       .then((notice) => {
         if (notice) page.notice = notice;
