@@ -41,7 +41,7 @@ export const HOMES = {
     packages: [],
     targets: {
       start: [1.05, "floor"],
-      characters: [2800],
+      characters: [3000],
       one: [1, PEER],
       eight: [1, PEER],
       report: [2, "floor"],

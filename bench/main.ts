@@ -3,13 +3,14 @@ import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { PI_PACKAGE } from "../test/support/sandbox.ts";
+import { bill } from "./bill.ts";
 import { compare, HOMES } from "./compare.ts";
 import { CONTENDERS, peersIn } from "./contenders.ts";
 import { fanOut } from "./fan-out.ts";
 import { growth } from "./growth.ts";
 import { worktrees } from "./worktrees.ts";
 
-const PARTS = [...Object.keys(HOMES), "growth", "worktrees", "fan-out"];
+const PARTS = ["bill", ...Object.keys(HOMES), "growth", "worktrees", "fan-out"];
 
 const options = {
   peers: { type: "boolean" },
@@ -33,6 +34,7 @@ const scratch = fs.mkdtempSync(join(tmpdir(), "pst-peers-"));
 try {
   const runs = (part) => (only ?? (trial ? "growth" : part)) === part;
   const contenders = [...CONTENDERS, ...(peers ? peersIn(scratch) : [])];
+  if (runs("bill")) print(await bill(contenders));
   for (const home of Object.keys(HOMES).filter(runs)) print(await compare(home, contenders, Number(rounds)));
   if (runs("growth")) print(await growth(trial));
   if (runs("worktrees")) print(await worktrees(Number(rounds)));

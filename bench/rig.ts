@@ -33,6 +33,7 @@ export class Rig {
   children = [];
   /** How long the root's model takes for a reply. */
   rootMs = 200;
+  rootText = "ok";
   /** A child's reply, or a function of its request. Without one, its request stays open. */
   childReply;
   #calls;
@@ -69,7 +70,7 @@ export class Rig {
     this.#calls = undefined;
     await sleep(this.rootMs);
     if (calls) this.calledAt = performance.now();
-    return calls ? { calls } : { text: "ok" };
+    return calls ? { calls } : { text: this.rootText };
   }
 
   /** Has the root's model make these calls, if any, and waits for its run to end. */

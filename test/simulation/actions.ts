@@ -173,6 +173,23 @@ export const ACTIONS = {
   "a model delegates": { weight: 30, targets: callers, act: callTools },
   "a model fans out": { weight: 25, targets: (world) => (world.fansOut ? callers(world) : []), act: fanOut },
   "a model answers": { weight: 25, targets: requests, act: (request) => request.reply({ text: "Done." }) },
+  "a batch reports one by one to a root that only waits": {
+    weight: 3,
+    targets: (world) => (world.fansOut ? callers(world).filter(({ agent }) => agent === "root") : []),
+    async act(request, world, pick) {
+      const toRest = async () => {
+        for (await settle(); parked(world).length > 0; await settle()) world.release(parked(world)[0]);
+      };
+      const call = (name) => ({ name: "subagent", args: { name, prompt: world.uniqueText() } });
+      request.reply({ calls: ["w", "x", "y"].map(call) });
+      for (const agent of ["root", "w", "root", "x"]) {
+        await toRest();
+        for (const open of requests(world)) if (open.agent === agent) open.reply({ text: "Done." });
+      }
+      await toRest();
+      await world.clock.advance(pick([0, 0, 250_000]));
+    },
+  },
   "a provider fails": { weight: 2, targets: requests, act: (request) => request.reply({ error: "Overloaded" }) },
   "a reply is billed and fails": {
     weight: 2,
