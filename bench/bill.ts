@@ -74,7 +74,10 @@ export async function bill(everyone) {
   for (const count of Object.keys(GAP_MS).map(Number))
     for (const contender of contenders) {
       console.error(`A whole job: ${count} tasks, ${contender.name}`);
-      results[contender.name][count] = await Rig.with({ ...contender, prepare }, (rig) => job(rig, contender, count));
+      results[contender.name][count] = await Rig.with(
+        { ...contender, prepare, settings: count > 256 ? { max_queued_tasks: count } : undefined },
+        (rig) => job(rig, contender, count),
+      );
     }
   const rows = ROWS.map(([count, key, title, isMet]) => {
     const [ours, peer] = ["ours", PEER].map((name) => results[name][count]?.[key]);

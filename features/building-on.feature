@@ -110,7 +110,7 @@ Feature: Agents that work on each other's branches
 
     @LAND05 @LAND05.1 @LAND05.2 @LAND05.3
     Scenario: A reviewer reads the unmerged work, and then its fix
-      Then the conversation sent for "r" says 'The work of "a" is not merged yet. It is the diff of the revisions'
+      Then the conversation sent for "r" says 'The work of "a" is not merged yet. Your directory has it, and it is the diff of the revisions'
       When "r" calls read with {"path": "note.txt"}
       Then the result says "First"
       When "r" answers "It should say Second."

@@ -126,7 +126,7 @@ Feature: Reports
     Given the root has delegated to "oldest"
     And the root has 53 idle agents
     When the root asks "agent-1" "Still there?"
-    Then the result says "- oldest (role: general): running\n- agent-1 (role: general): running\n- agent-46 (role…(44 more are not listed; they can still be asked by name)"
+    Then the result says "- oldest (role: general): running\n- agent-1 (role: general): running\n- agent-46 (role…(44 more are not listed; their names still work)"
     And the result's details include {"delegation_status": {"directSubagentCount": 54, "omittedCount": 2}}
 
   @MB06 @MB06.2

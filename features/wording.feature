@@ -52,6 +52,15 @@ Feature: What a model reads is short and true, and what the user reads is meant 
       Then what is new in the last request of the root says "Your subagents: 2, 0 running"
       And what is new in the last request of the root does not say ": running"
 
+    @BILL02 @BILL02.3
+    Scenario: No hint is given on steering an agent that has ended
+      Given the user's subagent settings are {"toolset": "full"}
+      And the root makes these calls in one turn:
+        | subagent | {"name": "a", "prompt": "Go."}               |
+        | subagent | {"name": "b", "prompt": "Go.", "wait": true} |
+      When these agents answer "Done." one after the other: "a", "b"
+      Then what is new in the last request of the root does not say "isSteer"
+
     @BILL02 @BILL02.1 @BILL02.3
     Scenario: Of reports that are read together, the last has the list and the hint
       Given the root has 3 running agents
@@ -67,7 +76,7 @@ Feature: What a model reads is short and true, and what the user reads is meant 
       And the root has 11 idle agents
       When the root delegates to "newest"
       Then the result says "Your subagents: 13, 2 running\n- oldest (role: general): running\n- newest (role: general): running\n- agent-4 (role"
-      And the result says "- agent-11 (role: general): done\n(3 more are not listed; they can still be asked by name)"
+      And the result says "- agent-11 (role: general): done\n(3 more are not listed; their names still work)"
       And the result's details include {"delegation_status": {"omittedCount": 0}}
 
   Rule: A report has the whole answer
@@ -106,7 +115,7 @@ Feature: What a model reads is short and true, and what the user reads is meant 
       Given the root has delegated to "a"
       Then the description of ask_subagent for the root says "A steer stops nothing…/agents stop NAME"
       When the root steers "a" with "Stop."
-      Then the result says "A steer stops nothing…/agents stop NAME"
+      Then the result says "A steer stops nothing…/agents stop a"
 
     @BILL05 @BILL05.2
     Scenario: A model that has stop_subagent is not sent to the user

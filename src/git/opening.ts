@@ -78,7 +78,10 @@ async function lookBelow(
   if (work) {
     await context.state.update({ belowCutAt: work.cutAt });
     const range = [work.since, work.tip].map((commit) => commit.slice(0, 12)).join("..");
-    return { start: work.tip, news: `${whose} is not merged yet. It is the diff of the revisions ${range}.` };
+    return {
+      start: work.tip,
+      news: `${whose} is not merged yet. Your directory has it, and it is the diff of the revisions ${range}.`,
+    };
   }
   const other = await contextOf(context, branch);
   if (other.state.facts.stage === "merged" || (await workOf(other)))

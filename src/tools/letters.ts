@@ -30,6 +30,8 @@ const OUTLOOK = {
   false: "Trying again is unlikely to help, until the cause is fixed or it has another model.",
 };
 
+const NO_GIT_MERGE = "Never use git merge, since the branch may also hold the user's uncommitted files.";
+
 function reportText(report: Report, quoting: Quoting, toolset: Toolset): string {
   const { name, agentType, outcome, result, error, retryable, notes, evidence, sessionFile, landWith } = report;
   const heading = [
@@ -50,7 +52,9 @@ function reportText(report: Report, quoting: Quoting, toolset: Toolset): string 
     : [earlier.length > 0 ? `Its last answer:\n${text}` : text];
   const seen = evidence && toolset === "full" ? [`Evidence: ${evidenceText(evidence)}.`] : [];
   const landing = landWith
-    ? [landWith.startsWith("/") ? `The user lands it with: ${landWith}` : `To land it, call ${landWith}.`]
+    ? [
+        `${NO_GIT_MERGE} ${landWith.startsWith("/") ? `The user lands it with: ${landWith}` : `To land it, call ${landWith}.`}`,
+      ]
     : [];
   const remarks = [...notes, ...landing].map((note) => `Note: ${hanging(note, quoting)}`);
   return [heading.join("\n"), ...earlier, ...body, ...seen, ...remarks].join("\n\n");

@@ -34,7 +34,7 @@ export function handedOver(handOver: HandOver): ToolResult {
   const { as, name, agentType, otherModel, thinking, fallback, warning, waitsFor } = handOver;
   const facts = joined([`role: ${agentType}`, otherModel && `model: ${otherModel}`, `thinking: ${thinking}`], ", ");
   const texts = {
-    queued: `Task queued for ${quote(name)} (role: ${agentType}). It starts ${waitsFor ? `when ${quote(waitsFor)} has completed` : "in its turn"}.`,
+    queued: `Task queued for ${quote(name)} (role: ${agentType}). It starts ${waitsFor ? `when ${quote(waitsFor)} has completed` : "when a slot is free"}.`,
     steered: `Steer queued for ${quote(name)}. It reads it before its next step; the steer has no report of its own.`,
     submitted: `Task submitted to ${quote(name)} (${facts}).`,
   };

@@ -28,7 +28,7 @@ const create = {
   thinking: Type.Optional(Type.Enum(["off", "low", "medium", "high", "max"], { type: "string" })),
   cwd: Type.Optional(text("Absolute; your cwd (default) or an external directory")),
   model: Type.Optional(text("Id or part of one; default the role's or yours. A miss lists the choices", MAX_NAME)),
-  base: Type.Optional(text("Your subagent whose unmerged work it reviews or builds on, once that completes", MAX_NAME)),
+  base: Type.Optional(text("Name of a subagent to wait for, whose unmerged work this one then starts from", MAX_NAME)),
 };
 const ask = { name, prompt: Type.String({ maxLength: MAX_PROMPT }), isSteer: flag("Default false") };
 const perTask = {
@@ -64,7 +64,10 @@ export const ARGUMENTS = {
     timeout_ms: milliseconds("Stops only the wait"),
   }),
   list_subagents: Type.Object({ name: Type.Optional(text("Only this one and those below it", MAX_NAME)) }),
-  merge_subagent: Type.Object({ name, message: Type.Optional(text("Commit message; default its own", MAX_PROMPT)) }),
+  merge_subagent: Type.Object({
+    name,
+    message: Type.Optional(text("Commit message; default from its first report", MAX_PROMPT)),
+  }),
   message_parent: Type.Object({ message: Type.String({ maxLength: MAX_PROMPT }) }),
 };
 
@@ -79,7 +82,8 @@ const ASK = [
   "With isSteer: true, steer one that is running instead: it reads the message before its next step, and makes no extra report.",
 ].join(" ");
 
-export const ONLY_USER_STOPS = "A steer stops nothing: the user can, with /agents stop NAME.";
+export const onlyUserStops = (name: string): string =>
+  `A steer stops nothing. To stop it, the user must run /agents stop ${name}`;
 
 function spec(name: keyof typeof ARGUMENTS, description: string): ToolSpec {
   return { name, description, parameters: ARGUMENTS[name] };
@@ -126,7 +130,7 @@ export function delegatorSpecs(mandate: Mandate, config: Config, role?: Role): T
   const limit = role?.readonly ? "\nYour subagents are read-only, as you are." : "";
   const subagent = spec("subagent", describeSubagent(mandate, config) + limit);
   const canStop = config.toolset === "full" && (!role || roleAllows(role, "stop_subagent"));
-  const askSubagent = spec("ask_subagent", canStop ? ASK : `${ASK} ${ONLY_USER_STOPS}`);
+  const askSubagent = spec("ask_subagent", canStop ? ASK : `${ASK} ${onlyUserStops("NAME")}`);
   if (config.toolset !== "full")
     return [
       { ...subagent, parameters: MINIMAL.subagent },

@@ -8,7 +8,7 @@ import type { Status } from "../model/status.ts";
 import { joined } from "../shared/figures.ts";
 import { field, textOf } from "../shared/text.ts";
 import { nameText } from "./results.ts";
-import { ONLY_USER_STOPS } from "./specs.ts";
+import { onlyUserStops } from "./specs.ts";
 
 const MAX_LISTED = 10;
 
@@ -26,7 +26,7 @@ export function statusText({ delegation, opening }: Status): string {
     [
       `Your subagents: ${directSubagentCount}, ${activeDirectSubagentCount} running`,
       ...listed.map(({ name, agentType, state }) => `- ${nameText(name)} (role: ${agentType}): ${state}`),
-      omitted > 0 && `(${omitted} more are not listed; they can still be asked by name)`,
+      omitted > 0 && `(${omitted} more are not listed; their names still work)`,
       `Live agents in the whole tree: ${liveAgents} of ${maxLiveAgents}${opening ? `, including ${opening} still opening` : ""}`,
       queuedTasks !== undefined && `Queued tasks in the whole tree: ${queuedTasks}`,
     ],
@@ -35,14 +35,17 @@ export function statusText({ delegation, opening }: Status): string {
 }
 
 /** `results` are the `details` of one reply's results. */
-function hintsFor(results: unknown[], canStop: boolean): string {
-  const last = (...ends: string[]): unknown => results.findLast((it) => ends.includes(String(field(it, "status"))));
-  const started = field(last("submitted", "queued"), "name");
+function hintsFor(results: unknown[], now: Status | undefined, canStop: boolean): string {
+  const namesOf = (...ends: string[]): string[] =>
+    results.filter((it) => ends.includes(String(field(it, "status")))).map((it) => String(field(it, "name")));
+  const started = namesOf("submitted", "queued");
+  const running = now?.delegation.activeDirectSubagents.findLast(({ name }) => started.includes(name))?.name;
+  const steered = namesOf("steered").at(-1);
   return joined(
     [
-      typeof started === "string" &&
-        `Reports arrive by themselves. To redirect a subagent, such as this one, call ask_subagent with name ${quote(started)} and isSteer: true.`,
-      last("steered") !== undefined && !canStop && ONLY_USER_STOPS,
+      running &&
+        `Reports arrive by themselves. To redirect ${quote(running)}, call ask_subagent with name ${quote(running)} and isSteer: true.`,
+      steered && !canStop && onlyUserStops(nameText(steered)),
     ],
     " ",
   );
@@ -67,7 +70,7 @@ export function listStatusOnce(
     if (hasStatus) results.push(message.details);
     if (message.toolCallId !== lastCall || results.length === 0) return undefined;
     const now = await status();
-    const hints = hintsFor(results, pi.getActiveTools().includes("stop_subagent"));
+    const hints = hintsFor(results, now, pi.getActiveTools().includes("stop_subagent"));
     const text = joined([textOf(message.content), hints, now && statusText(now)], "\n\n");
     const details =
       now && hasStatus ? Object.assign({}, message.details, { delegation_status: now.delegation }) : message.details;
