@@ -18,6 +18,8 @@ Feature: Asking and steering
     And the root has asked "a" "And the second?"
     Then the conversation sent for "a" is:
       """
+      You are the subagent "a".
+
       Do the job.
       The first answer.
       And the second?

@@ -106,7 +106,8 @@ Feature: Agents that work on each other's branches
       And "a" answers "Change the note."
       And "b" runs "cp note.txt copy.txt"
       And "b" answers "Copy the note."
-      And the root is given a report from "b" saying 'copy.txt…1 file changed…It lands after "a".'
+      And a report from "b" is recorded and shown in the root's conversation
+      And the report says 'copy.txt…1 file changed…It lands after "a".'
 
     @LAND05 @LAND05.1 @LAND05.2 @LAND05.3
     Scenario: A reviewer reads the unmerged work, and then its fix

@@ -154,6 +154,8 @@ Feature: A task's limits hold through whatever interrupts it
     Then what the user was told says "Continuing lead, killed, capped."
     And the conversation sent for "capped" is:
       """
+      You are the subagent "capped".
+
       Count the files.
       """
     And the conversation sent for "lead" says "Lead the work.…Carry on…Keep the table."

@@ -110,6 +110,8 @@ Feature: A child's session
     When the root delegates "<task>" to "a"
     Then the conversation sent for "a" is:
       """
+      You are the subagent "a".
+
       <task>
       """
     And "/work/app/boom" does not exist

@@ -104,6 +104,8 @@ Feature: /agents continue
     When the user writes "/agents continue"
     Then the conversation sent for "a" is:
       """
+      You are the subagent "a".
+
       First line.
       Second line.
       """

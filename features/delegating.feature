@@ -15,7 +15,7 @@ Feature: Delegating a task
   Scenario: With no settings the model gets two tools, at a small cost
     When the user writes "Hello."
     Then the tools of the root are exactly read, bash, edit, write, subagent, ask_subagent
-    And subagent takes name, prompt, agent_type, thinking, cwd, base and requires name, prompt
+    And subagent takes name, prompt, agent_type, thinking, cwd, model, base and requires name, prompt
     And ask_subagent takes name, prompt, isSteer and requires name, prompt
     When Pi's settings include {"packages": []}
     And the user opens another session in a second window

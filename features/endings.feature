@@ -32,6 +32,8 @@ Feature: No ending is lost
     Then the history of "a" says '"customType":"subagent-task-ended","data":{"number":1,"firstLine":"Count the tests.",…"cost":0.01},"ending":{"outcome":"completed","elapsedMs":'
     And the conversation sent for "a" is:
       """
+      You are the subagent "a".
+
       Count the tests.
       All of them.
       42

@@ -166,6 +166,8 @@ Feature: The queue
     When "agent-1" answers "Done."
     Then the conversation sent for "c" is:
       """
+      You are the subagent "c".
+
       Do the job.
 
       Be brief.

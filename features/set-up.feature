@@ -58,12 +58,13 @@ Feature: No manual needed
       Then the screen says "Steering: /tmp is full"
 
     @SET05 @SET05.5 @real @tui
-    Scenario: /model says so when the user has no model of that size
+    Scenario: /model refuses a size of model that the user does not have
       Given the root has an idle agent "a"
       And the user opens the window of "a"
       When the user types "/model sonnet<Enter>"
-      Then the screen says 'You have no "sonnet" model, so it will use yours, scripted/large'
-      When the user types "/continue<Enter>"
+      Then the screen says '"sonnet" matches no model…scripted/small'
+      When the user presses the key C-u
+      And the user types "/continue<Enter>"
       Then "a" has made 2 model calls
       And "a" uses the model "large" with thinking medium
 

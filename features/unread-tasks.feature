@@ -70,6 +70,8 @@ Feature: What an agent has not read is kept for it
     When the root has asked "second" "Carry on."
     Then the conversation sent for "second" is:
       """
+      You are the subagent "second".
+
       Count the files.
 
       Count the folders too.
@@ -176,6 +178,8 @@ Feature: What an agent has not read is kept for it
       Then what the user was told says "Continuing second."
       And the conversation sent for "second" is:
         """
+        You are the subagent "second".
+
         Count the files.
         """
 

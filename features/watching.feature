@@ -31,7 +31,8 @@ Feature: Watching agents
 
   @UX02 @UX02.1 @real @tui
   Scenario: Cards are short, expand to the whole text, and outlast a reload
-    Given the root delegates "Count the lines.\nThen count the words." to "counter"
+    Given the user's subagent settings are {"toolset": "minimal"}
+    And the root delegates "Count the lines.\nThen count the words." to "counter"
     When "counter" answers "One\n\nTwo\n\nThree\n\nFour\n\nThe **last** line"
     Then the screen says "subagent counter…Count the lines.…✓ counter completed…$0.01…One…to expand"
     And the screen does not say "The last line"

@@ -115,7 +115,7 @@ Feature: What lands is what was read
       When "a" runs "cat lib/code.txt staged.txt > test.txt; cat test.txt"
       Then the result says "Unsaved…Staged"
       When "a" answers "Add a test."
-      Then the root is given a report from "a" saying "test.txt…1 file changed…Never use git merge…The user lands it with: /agents merge a"
+      Then the root is given a report from "a" saying "test.txt…1 file changed…Do not merge it with Git…The user lands it with: /agents merge a"
       And the report does not say "git "
       When the user writes "/agents merge a"
       And what the user was told says "Merged"

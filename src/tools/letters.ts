@@ -30,7 +30,7 @@ const OUTLOOK = {
   false: "Trying again is unlikely to help, until the cause is fixed or it has another model.",
 };
 
-const NO_GIT_MERGE = "Never use git merge, since the branch may also hold the user's uncommitted files.";
+const NO_GIT_MERGE = "Do not merge it with Git, since the branch may also hold the user's uncommitted files.";
 
 function reportText(report: Report, quoting: Quoting, toolset: Toolset): string {
   const { name, agentType, outcome, result, error, retryable, notes, evidence, sessionFile, landWith } = report;

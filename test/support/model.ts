@@ -49,7 +49,9 @@ const INTRODUCTION = /^(?:\[Subagent notice.*?\] )?You are the subagent ("(?:[^"
 /** "root", or the path of names that a child's first task brings, such as "lead > tester". A fork's own is the last. */
 function agentOf({ system, messages }) {
   if (/summarization assistant/.test(system)) return "summarizer";
-  const texts = [system, ...messages.filter(({ role }) => role === "user").map(({ text }) => text)];
+  const texts = messages.filter(({ role }) => role === "user").map(({ text }) => text);
+  // A fork has its runtime note in a message. A history that is opened as a session has none, and is a root.
+  if (![system, ...texts].some((text) => text.includes("You are a subagent"))) return "root";
   const quoted = texts.map((text) => INTRODUCTION.exec(text)?.[1]).findLast(Boolean);
   return quoted ? JSON.parse(quoted) : "root";
 }
