@@ -154,7 +154,7 @@ Feature: The user keeps many agents under control
         | write | {"path": "4.txt", "content": "a"} |
       And "a" runs "exit 3"
       When "a" answers "All green."
-      Then the screen says "All green.…Evidence: changed 1.txt…and 1 more; ran 1 command;…exit 3;…sibling: 1.txt (b)"
+      Then the screen says "All green.…Evidence: changed 1.txt…and 1 more; ran 1 command,…exit 3;…sibling: 1.txt (b)"
       When the user presses the key C-o
       Then the screen says "Evidence: changed 1.txt…ran 1"
       And the screen does not say "and 1 more"
