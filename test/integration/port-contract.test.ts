@@ -18,6 +18,8 @@ const PING = {
   parameters: { type: "object", properties: { to: { type: "string" } } },
 };
 
+const introduced = (task) => `You are the subagent "a".\n\n${task}`;
+
 describe.each(Object.keys(ADAPTERS))("the session port: %s", (adapter) => {
   let model, pauses, server, sandbox, mounter, spec, link, sessions;
 
@@ -99,7 +101,7 @@ describe.each(Object.keys(ADAPTERS))("the session port: %s", (adapter) => {
     const second = await mount({ choice: undefined });
     expect(second.facts).toEqual({ model: { provider: "scripted", id: "small" }, thinking: "low" });
     const again = second.run({ task: "Two." }, never);
-    expect(await sent()).toEqual(["One.", "First.", "Two."]);
+    expect(await sent()).toEqual([introduced("One."), "First.", "Two."]);
     await reply({ text: "" });
     expect(await again).toEqual({ end: "empty", text: "" });
     await second.close();
@@ -110,7 +112,7 @@ describe.each(Object.keys(ADAPTERS))("the session port: %s", (adapter) => {
     const run = (await mount()).run({ task: "Go." }, never);
     link.mail.push(letter("one"), letter("two"));
     await reply({ text: "Interim." });
-    expect(await sent()).toEqual(["Go.", "Interim.", "one", "two"]);
+    expect(await sent()).toEqual([introduced("Go."), "Interim.", "one", "two"]);
     await reply({ text: "Final." });
     expect(await run).toEqual({ end: "answered", text: "Final." });
   });
@@ -156,7 +158,7 @@ describe.each(Object.keys(ADAPTERS))("the session port: %s", (adapter) => {
     expect(await session.steer("[consume]")).toEqual({ is: "handled" });
     expect(await session.steer("read")).toEqual({ is: "queued" });
     await reply({ text: "Interim." });
-    expect(await sent()).toEqual(["Go.", "Interim.", "read"]);
+    expect(await sent()).toEqual([introduced("Go."), "Interim.", "read"]);
     await reply({ calls: [{ name: "ping", args: {} }] });
     await request();
     await session.steer("unread");
