@@ -51,6 +51,7 @@ export class PiAttachment implements Attachment {
   readonly #costs: Costs;
   readonly #leaving: Leaving;
   readonly #removals: (() => void)[];
+  #hasSeenStart = false;
 
   /** `state` is what the root is doing, which may be a run. */
   constructor(scope: RootScope, state: RootState, servesBus: boolean) {
@@ -183,7 +184,8 @@ export class PiAttachment implements Attachment {
   /** Call as a task starts. Only the session's first agent has none before it, at work or at rest. */
   #tellOfFullToolset(started: string[]): void {
     const { ctx, ui } = this.#scope;
-    if (ctx.mode !== "tui" || this.config.hasChosenToolset) return;
+    if (this.#hasSeenStart || ctx.mode !== "tui" || this.config.hasChosenToolset) return;
+    this.#hasSeenStart = true;
     const isEarlier = ({ path, status, last }: AgentView): boolean =>
       last !== undefined || (status !== "reserved" && path.join() !== started.join());
     if (this.supervisor.views().some(isEarlier)) return;

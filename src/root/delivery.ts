@@ -177,7 +177,7 @@ export class Delivery {
 
   async #atBoundary(ctx: ExtensionContext, wouldStop: boolean): Promise<BoundaryResult | undefined> {
     const supervisor = this.#supervisor;
-    if (wouldStop && !this.#unanswered && !ctx.hasPendingMessages()) {
+    if (isHeadless(ctx) && wouldStop && !this.#unanswered && !ctx.hasPendingMessages()) {
       // Pi records nothing while this handler waits, so here the reports that start no turn stay in the ledger.
       const room = roomIn(ctx);
       await holdOpen(ctx, supervisor, () => this.#caller.isWakeDue(room));

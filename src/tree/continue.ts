@@ -176,7 +176,7 @@ export class Continuing {
     const execution = slots.admit(this.#writer, slots.readerOf(agent), agent, {
       ...details.order,
       prompt: carryOnPrompt(task),
-      // The tasks of one reply were given at the same entry.
+      // The root's tasks of one reply were given at one entry. A lead's have no such mark, and count as one batch.
       batch: `given at ${task.givenAt}`,
       // Otherwise a task whose time ran out during its set-up could never start.
       used: isUnstarted ? { ...details.used, ms: 0 } : details.used,

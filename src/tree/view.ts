@@ -1,5 +1,5 @@
 import type { AgentState, AgentStatus } from "../model/status.ts";
-import { costsByModel, type Ending, NO_USAGE, type Progress, sum, type Usage } from "../model/task.ts";
+import { type Ending, NO_USAGE, type Progress, type Spending, sum, type Usage } from "../model/task.ts";
 import type { Agent } from "./agent.ts";
 import type { Leftover } from "./git-port.ts";
 import type { Execution, Services } from "./task/execution.ts";
@@ -23,8 +23,8 @@ export interface AgentView {
   sessionFile?: string;
   /** Over all the tasks that its history records. */
   usage: Usage;
-  /** In dollars, by the model's name. */
-  costs: Record<string, number>;
+  /** Of each of those tasks, and of the one under way. */
+  spending: Spending[];
   /** The name of its latest model, if that is not the root's. */
   otherModel?: string;
   last?: Ending;
@@ -72,7 +72,7 @@ export function viewOf(
     state,
     sessionFile: record?.sessionFile,
     usage: all.map(({ usage }) => usage).reduce(sum, NO_USAGE),
-    costs: costsByModel(all),
+    spending: all,
     otherModel: attached.unlessRoots(all.at(-1)?.model),
     last: tasks.at(-1)?.ending,
     live,

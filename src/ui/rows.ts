@@ -3,7 +3,7 @@ import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
 import { forUser } from "../model/advice.ts";
 import { type AgentStatus, wordOf } from "../model/status.ts";
-import type { Outcome } from "../model/task.ts";
+import { costsByModel, type Outcome } from "../model/task.ts";
 import { duration, firstOf, joined, money } from "../shared/figures.ts";
 import { oneLine, pathLabel } from "../shared/text.ts";
 import type { Continued } from "../tree/continue.ts";
@@ -124,10 +124,10 @@ export function tally(all: ShownView[]): [string, string] {
 
 /** What this session's agents have cost on each model, the dearest first. Empty if they have cost nothing. */
 export function costsText(views: ShownView[]): string {
-  const totals = new Map<string, number>();
-  for (const { costs } of views.filter(({ keptFor }) => !keptFor))
-    for (const [model, cost] of Object.entries(costs)) totals.set(model, (totals.get(model) ?? 0) + cost);
-  const parts = [...totals].sort(([, a], [, b]) => b - a).map(([model, cost]) => `${oneLine(model)} ${money(cost)}`);
+  const totals = costsByModel(views.flatMap(({ keptFor, spending }) => (keptFor ? [] : spending)));
+  const parts = Object.entries(totals)
+    .sort(([, a], [, b]) => b - a)
+    .map(([model, cost]) => `${oneLine(model)} ${money(cost)}`);
   return parts.length > 0 ? `By model: ${joined(parts)}` : "";
 }
 
