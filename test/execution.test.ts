@@ -213,7 +213,13 @@ test("REC04.1: the gate asks the task's limits, and sends nothing for a task tha
   const { tree, seen } = setUp({ maxCost: 1 });
   for (const name of ["a", "b"]) await tree.root.create(name, { prompt: "Go.", parent: {} }, NEVER);
   const [{ link: a }, { link: b }] = [seen.sessions.a, seen.sessions.b];
-  const answers = (link) => Promise.all([link.mayRequest(true), link.mayRequest(false)]);
+  const answers = (link) =>
+    Promise.all(
+      [true, false].map(
+        async (isTurn, id) =>
+          (await link.mayRequest({ id, isTurn, model: { provider: "p", id: "m" }, spares: [] }, NEVER)).is === "send",
+      ),
+    );
   expect(await answers(a)).toEqual([true, true]);
   a.progress({ usage: { ...NO_USAGE, cost: 1 } });
   expect(await answers(a)).toEqual([false, false]);

@@ -25,11 +25,13 @@ async function finish(world, name, text) {
 }
 
 When(
-  new RegExp(`^(${AGENT}) delegates(?: "([^"]*)")? to (?:"([^"]*)"${WITH}|(".*") in one turn)$`),
+  new RegExp(`^(${AGENT}) delegates(?: "([^"]*)")? to (?:"([^"]*)"${WITH}|(".*"|\\d+ agents) in one turn)$`),
   function (parent, task, name, role, cwd, several) {
     const prompt = task ? meant(task) : "Do the job.";
     if (!several) return delegate(this, parent, name, role, cwd, prompt);
-    const calls = namesIn(several).map((each) => ({ name: "subagent", args: { name: each, prompt } }));
+    const count = Number.parseInt(several, 10);
+    const names = count ? Array.from({ length: count }, (_, at) => `agent-${at + 1}`) : namesIn(several);
+    const calls = names.map((each) => ({ name: "subagent", args: { name: each, prompt } }));
     return this.reply(parent, { calls });
   },
 );

@@ -22,10 +22,14 @@ When("Pi starts", function () {
   return this.pi();
 });
 
-When(/^the user runs pi with "([^"]*)" and (?:a prompt|the prompt "([^"]*)")$/, function (args, prompt) {
-  this.rootInHand = true;
-  return this.open({ args: [...args.split(" "), prompt ?? "Do it."], kind: HeadlessWindow });
-});
+When(
+  /^the user runs pi with "([^"]*)" and (?:a prompt|the prompt "([^"]*)")( in the same session)?$/,
+  function (args, prompt, same) {
+    this.rootInHand = true;
+    const session = same ? this.window.session : undefined;
+    return this.open({ args: [...args.split(" "), prompt ?? "Do it."], kind: HeadlessWindow, session });
+  },
+);
 
 When("the user writes {string}", async function (text) {
   await (await this.pi()).prompt(repeated(text));

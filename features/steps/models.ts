@@ -37,8 +37,28 @@ When(/^these agents answer (?:at the same moment|"(.*)" one after the other): ("
   }
 });
 
-When("the provider of {agent} fails with {string}", function (agent, error) {
-  return this.reply(agent, { error });
+When(
+  new RegExp(`^the provider of (${AGENT}) fails with (?:"(.*)"|a (rate|usage) limit(?: for (\\d+) seconds)?)$`),
+  function (agent, error, limit, seconds) {
+    return this.reply(agent, limit ? { limit, seconds: seconds ?? undefined } : { error });
+  },
+);
+
+When(/^the quota of "(\w+)" (?:is (spent)(?: for (\d+) seconds)?|resets)$/, function (model, spent, seconds) {
+  this.model.spent.set(model, spent ? { limit: "usage", seconds: seconds ?? undefined } : undefined);
+});
+
+/** Whichever agents have a request open, the earliest first. */
+When("{int} agent(s) answer(s) {string}", async function (count, text) {
+  for (let n = 0; n < count; n++) {
+    const { agent } = await this.eventually(() => this.model.open[0] ?? assert.fail(`only ${n} called their model`));
+    await this.reply(agent, { text });
+  }
+});
+
+Then(/^the provider (?:is serving|has (refused)) (\d+) requests?$/, function (refused, count) {
+  const requests = refused ? this.model.requests.filter(({ limit }) => limit) : this.model.open;
+  assert.equal(requests.length, count);
 });
 
 When("{agent} has written {string} so far", async function (agent, text) {

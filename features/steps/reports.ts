@@ -20,9 +20,14 @@ Then("a report from {string} is recorded and shown in the root's conversation", 
   assert.equal(this.report.display, true);
 });
 
-Then(new RegExp(`^(${AGENT}) has (no|\\d+) reports? from "([^"]*)"$`), function (agent, count, from) {
-  assert.equal(this.reports(agent, from).length, count === "no" ? 0 : Number(count));
-});
+Then(
+  new RegExp(`^(${AGENT}) has (no|\\d+) reports? from (?:"([^"]*)"|each of its (\\d+) agents)$`),
+  function (agent, count, from, all) {
+    const names = from ? [from] : Object.keys(this.parentFile(agent).children);
+    const counts = names.map((name) => this.reports(agent, name).length);
+    assert.deepEqual(counts, Array(all ?? 1).fill(count === "no" ? 0 : Number(count)));
+  },
+);
 
 /** Any call that answers neither the user nor a tool is one that mail has caused. */
 Then("reports have cost the root {int} model call(s)", function (count) {

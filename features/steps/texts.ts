@@ -10,6 +10,14 @@ const TEXTS = {
   "the result": async (world) => (await world.result()).text,
   "the report": (world) => world.report.content,
   "the output": (world) => world.window.output,
+  "the standard output": (world) => world.window.pi.stdout,
+  "what the terminal was sent": (world) => JSON.stringify(world.window.sent).replaceAll("\\\\", "\\"),
+  /** One line for each alert that `notify_command` got, if that is `cat >> /home/user/alerts`. */
+  "the list of alerts": ({ machine: { fs, actual } }) => {
+    const file = actual("/home/user/alerts");
+    const lines = fs.existsSync(file) ? fs.readFileSync(file, "utf8").split("\n").filter(Boolean) : [];
+    return lines.map((line) => Object.values(JSON.parse(line)).toSpliced(1, 1).join(": ")).join("\n");
+  },
   "what the user's command printed": (world) => world.printed,
   "the widget": (world) => world.screen.widget.join("\n"),
   "the status line": (world) => [...world.screen.statuses.values()].join("\n"),

@@ -180,9 +180,10 @@ export class HeadlessWindow {
   ended = true;
 
   constructor(sandbox, args) {
-    const sessionFile = `${sandbox.home}/headless.jsonl`;
+    const resumed = args.includes("--session");
+    const sessionFile = resumed ? args.at(-1) : `${sandbox.home}/headless.jsonl`;
     this.session = { sessionFile };
-    this.pi = new PiProcess(sandbox, ["--session", sessionFile, ...args]);
+    this.pi = new PiProcess(sandbox, resumed ? args : ["--session", sessionFile, ...args]);
     this.pi.child.stdin.end();
   }
 

@@ -6,6 +6,8 @@ import { Terminal } from "../../test/support/terminal.ts";
 
 /** A window for scenarios tagged @tui: keys go in, and the screen comes out. */
 export class TuiWindow {
+  #log;
+
   constructor(sandbox, args) {
     const resumed = args.includes("--session");
     this.session = { sessionFile: resumed ? args.at(-1) : `${sandbox.home}/tui.jsonl` };
@@ -14,6 +16,17 @@ export class TuiWindow {
       resumed ? args : [...args, "--session", this.session.sessionFile],
       sandbox.screenSize,
     );
+    this.#log = `${this.terminal.socket}.log`;
+    this.terminal.tmux("pipe-pane", `cat > ${this.#log}`);
+  }
+
+  /** The bells and the notifications among Pi's output. */
+  get sent() {
+    const [ESC, BEL] = ["\x1b", "\x07"];
+    const sequences = fs
+      .readFileSync(this.#log, "utf8")
+      .match(new RegExp(`${ESC}[\\]_].*?(?:${BEL}|${ESC}\\\\)|${BEL}`, "g"));
+    return (sequences ?? []).filter((sequence) => sequence === BEL || /^.\](777|99);/.test(sequence)).join("");
   }
 
   capture = () => this.terminal.capture();

@@ -1,8 +1,7 @@
-/** A child's model: choosing it, restoring it from the history, and falling back to another. */
+/** A child's model: choosing it, and restoring it from the history. */
 import type { Api, Model } from "@earendil-works/pi-ai";
 import {
   type AgentSession,
-  type ExtensionAPI,
   type ModelRegistry,
   type ModelRuntime,
   resolveCliModel,
@@ -13,10 +12,8 @@ import { Value } from "@sinclair/typebox/value";
 import { type ModelChoice, type ModelRef, nameOf } from "../model/agent.ts";
 import { quote, SubagentError } from "../model/errors.ts";
 import { roleKeys, type Thinking } from "../model/role.ts";
-import { NOT_SENT } from "../pi-compat/requests.ts";
 import { firstOf } from "../shared/figures.ts";
-import { oneLine } from "../shared/text.ts";
-import type { Link, SessionFacts } from "../tree/session-port.ts";
+import type { SessionFacts } from "../tree/session-port.ts";
 import { containsCode, type Providers } from "./inheritance.ts";
 
 interface Selection {
@@ -220,63 +217,4 @@ export async function factsIfUsable(
   if (!modelRuntime.hasConfiguredAuth(provider) && !(await modelRuntime.checkAuth(provider))) throw noKeyFor(model);
   const fallback = replaced && `Model fallback: Could not restore model ${replaced}. Using ${nameOf(model)}.`;
   return { model: { provider, id }, thinking: thinkingLevel, ...(fallback && { fallback }) };
-}
-
-// When Pi's own retries are spent, the task goes on with another model. No tool runs again.
-
-export class Fallback {
-  /** For the report. */
-  readonly notes: string[] = [];
-  readonly #link: Link;
-  #session: AgentSession | undefined;
-  #left: Model<Api>[] = [];
-  #isOnOwnModel = true;
-
-  constructor(link: Link) {
-    this.#link = link;
-  }
-
-  prepare(session: AgentSession, models: Model<Api>[]): void {
-    this.#session = session;
-    this.#left = models;
-  }
-
-  /** Makes this the agent's own model. */
-  async change(model: Model<Api>, thinking: AgentSession["thinkingLevel"] | undefined): Promise<void> {
-    if (!this.#session) return;
-    await this.#switchTo(this.#session, model, thinking);
-    recordOwnModel(this.#session);
-    this.#isOnOwnModel = true;
-  }
-
-  listen(pi: ExtensionAPI): void {
-    pi.on("agent_before_settle", async ({ outcome, entries }) => {
-      const session = this.#session;
-      if (outcome !== "error" || !session?.model) return undefined;
-      const failed = session.sessionManager.getBranch().findLast((entry) => entry.type === "message");
-      if (failed?.message.role !== "assistant" || failed.message.stopReason !== "error") return undefined;
-      if (failed.message.errorMessage === NOT_SENT) return undefined;
-      const before = nameOf(session.model);
-      const [next, ...rest] = this.#left.filter((model) => nameOf(model) !== before);
-      if (!next) return undefined;
-      this.#left = rest;
-      if (this.#isOnOwnModel) recordOwnModel(session);
-      this.#isOnOwnModel = false;
-      await this.#switchTo(session, next, undefined);
-      this.notes.push(
-        `${before} failed (${oneLine(failed.message.errorMessage ?? "")}), so it went on with ${nameOf(next)}.`,
-      );
-      // Pi cannot go on from a failed reply, so that is taken out of the context.
-      return {
-        entries: [...entries, { type: "context_edit", targetId: failed.id, replacement: null }],
-        continue: true,
-      };
-    });
-  }
-
-  async #switchTo(session: AgentSession, model: Model<Api>, thinking = session.thinkingLevel): Promise<void> {
-    await session.setModel(model);
-    session.setThinkingLevel(thinking);
-    this.#link.progress({ model: { provider: model.provider, id: model.id } });
-  }
 }

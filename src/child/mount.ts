@@ -22,13 +22,13 @@ import { listStatusOnce } from "../tools/status-list.ts";
 import type { CheckModels, Link, Mount, MountSpec, Session, SessionFacts } from "../tree/session-port.ts";
 import { SUBMIT_RESULT } from "../tree/task/checks.ts";
 import { blamingExclusion, overruledNotes, type Wanted } from "./extensions.ts";
+import { Fallback } from "./fallback.ts";
 import { fork, parentPrefixIn, sendUnderParentPrefix, toParentIfAsked, withAskParent } from "./fork.ts";
 import { HookDeadlines, START_EVENTS, StartNotices } from "./hooks.ts";
 import type { Inheritance } from "./inheritance.ts";
 import { failIfAny, type Loaded, ServiceLoader, type Surveyed } from "./loader.ts";
 import {
   chooseModel,
-  Fallback,
   factsIfUsable,
   fallbackModels,
   isUnpriced,
@@ -36,7 +36,8 @@ import {
   requireKey,
   restoreModel,
 } from "./models.ts";
-import { fileChangedBy, meterRequests, toolUse } from "./progress.ts";
+import { fileChangedBy, toolUse } from "./progress.ts";
+import { gateRequests } from "./requests.ts";
 import { introductionOf, strayTools } from "./resources.ts";
 import { nameRunningAfterCompaction } from "./running-note.ts";
 import { SdkSession, TerminatingCalls } from "./session.ts";
@@ -128,7 +129,7 @@ async function open(
     ),
     customTools: askedTools(role).includes(GIT_READ) ? [...ours, gitReadTool(cwd)] : ours,
   });
-  const reportUsage = meterRequests(session, link);
+  const reportUsage = gateRequests(session, link, fallback);
 
   const faults: string[] = [];
   const notes = [...warnings, ...unwrapped, ...overruledNotes(plan)];

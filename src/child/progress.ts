@@ -1,53 +1,14 @@
-/** What a child tells its link while it works: activity, usage, streamed text and finished tool calls. */
+/** What a child tells its link while it works: activity, streamed text and finished tool calls. */
 import { join, relative } from "node:path";
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
-import { beyond, fromPiUsage, NO_USAGE, piUsage, sum, type ToolUse, type Usage } from "../model/task.ts";
-import { guardRequests } from "../pi-compat/requests.ts";
+import type { ToolUse } from "../model/task.ts";
 import { FILE_WRITERS, SHELLS } from "../pi-compat/rules.ts";
 import { realPath } from "../process/environment.ts";
 import { isInside } from "../shared/fs.ts";
 import { digestOf, field, oneLine, textOf } from "../shared/text.ts";
 import type { Link, MountSpec } from "../tree/session-port.ts";
 import { fileMeant } from "./worktree-guard.ts";
-
-/**
- * Tells the link what the session uses, and asks it before each request. Returns a function that brings the usage up
- * to date.
- */
-export function meterRequests(session: AgentSession, link: Link): () => void {
-  const totals = (): Usage => {
-    const { tokens, cost } = session.getSessionStats();
-    return sum(NO_USAGE, { ...tokens, cost });
-  };
-  // Pi's totals cover the whole history, earlier tasks included.
-  const before = totals();
-  /** Pi records what a compaction cost only at its end, and only if it succeeds. */
-  let summaries = NO_USAGE;
-  const report = (): void => link.progress({ usage: beyond(sum(totals(), summaries), before) });
-  guardRequests(session, {
-    mayRequest(isTurn) {
-      report();
-      return link.mayRequest(isTurn);
-    },
-    summarized({ usage }) {
-      summaries = sum(summaries, fromPiUsage(usage));
-    },
-  });
-  session.subscribe((event) => {
-    // Pi's totals have the reply once this event has been handled.
-    if (event.type === "message_end" && event.message.role === "assistant") queueMicrotask(report);
-    if (event.type === "compaction_end") {
-      const { model, sessionManager } = session;
-      const unrecorded = beyond(summaries, fromPiUsage(event.result?.usage));
-      summaries = NO_USAGE;
-      if (model && unrecorded.cost > 0)
-        sessionManager.appendUsage("compaction", model.provider, model.id, piUsage(unrecorded));
-    }
-    if (event.type === "turn_end" || event.type === "compaction_end") report();
-  });
-  return report;
-}
 
 export function reportActivity(session: AgentSession, link: Link): void {
   const running = new Map<string, string>();

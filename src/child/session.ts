@@ -1,6 +1,6 @@
 /** The session port over a Pi session in this process. */
 import { setImmediate } from "node:timers/promises";
-import { type AssistantMessage, isRetryableAssistantError, type ToolResultMessage } from "@earendil-works/pi-ai";
+import type { AssistantMessage, ToolResultMessage } from "@earendil-works/pi-ai";
 import type { AgentSession, AgentSessionEvent } from "@earendil-works/pi-coding-agent";
 import type { ModelChoice } from "../model/agent.ts";
 import { messageOf } from "../model/errors.ts";
@@ -8,6 +8,7 @@ import { asNotice, type Letter } from "../model/mail.ts";
 import { field, oneLine, textOf } from "../shared/text.ts";
 import type { Closed, Link, RunInput, RunResult, Session, SessionFacts, SteerResult } from "../tree/session-port.ts";
 import { reportActivity, reportStreams } from "./progress.ts";
+import { isWorthRetrying } from "./provider-limits.ts";
 
 const CARRY_ON: Letter = {
   customType: "subagent-carry-on",
@@ -231,7 +232,7 @@ function answerOf({ content }: AssistantMessage | ToolResultMessage): string {
 
 function endOf(reply: AssistantMessage): End {
   if (reply.stopReason === "error")
-    return { end: "failed", error: reply.errorMessage, retryable: isRetryableAssistantError(reply) };
+    return { end: "failed", error: reply.errorMessage, retryable: isWorthRetrying(reply) };
   if (reply.stopReason === "aborted") return { end: "aborted" };
   if (reply.stopReason === "length") return { end: "cut-off" };
   if (answerOf(reply)) return { end: "answered" };

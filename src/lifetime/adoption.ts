@@ -1,14 +1,16 @@
 /** A new extension instance adopts the trees that the last one kept, and takes back a closed session's work. */
 import { resolve } from "node:path";
-import { type KeptTree, type System, TREE_VERSION } from "../machine/system.ts";
+import { type KeptTree, TREE_VERSION } from "../machine/system.ts";
 import { forUser } from "../model/advice.ts";
 import type { Identity } from "../model/agent.ts";
 import { SubagentError } from "../model/errors.ts";
 import type { RootConfig } from "../settings/config.ts";
 import { joined } from "../shared/figures.ts";
 import { isSamePath, realPathOf } from "../shared/fs.ts";
+import { readAtWork } from "../store/at-work.ts";
 import { endAbsence, findAbsence } from "../store/away.ts";
 import { receiptsOf } from "../store/receipts.ts";
+import type { StoreHost } from "../store/store.ts";
 import { sleep } from "../tree/changes.ts";
 import type { Continued, ContinueOrder } from "../tree/continue.ts";
 import type { Clock } from "../tree/ports.ts";
@@ -16,18 +18,22 @@ import type { NoticeLevel } from "../tree/session-port.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
 import { continuedText } from "../ui/rows.ts";
 import { stoppedText } from "./leaving.ts";
-import { type RootScope, SessionTree } from "./session-tree.ts";
+import { type RootScope, SessionTree, storeHostOf } from "./session-tree.ts";
 
 const isAdoptable = (tree: KeptTree): tree is SessionTree => tree.version === TREE_VERSION;
 
 async function claimAbsence(
   { supervisor, root }: SessionTree,
-  { fs, agentDir }: System,
+  host: StoreHost,
+  cwd: string,
 ): Promise<RootScope["absence"]> {
+  const { fs, agentDir } = host;
   const absence = root && (await findAbsence(fs, agentDir, root));
-  if (!absence) return undefined;
+  if (!root || !absence) return undefined;
   await supervisor.refresh();
   const wasAtWork = supervisor.views().some(({ status }) => status === "elsewhere");
+  const atWork = (await readAtWork(host, cwd)).find((tree) => tree.root.sessionId === root.sessionId);
+  supervisor.pacing.takeOver(atWork?.usageLimits ?? []);
   return (await endAbsence(fs, absence)) ? { ...absence, wasAtWork } : undefined;
 }
 
@@ -58,7 +64,8 @@ export async function adoptTrees(scope: Omit<RootScope, "own" | "others">, confi
   };
   if (caller.ledger.hasMail) caller.ledger.dropArrived(receiptsOf(ctx));
   caller.ledger.settle(() => receiptsOf(ctx));
-  const absence = await claimAbsence(own, system).catch((error: unknown) => {
+  const claimed = scope.isOnlyLooking ? undefined : claimAbsence(own, storeHostOf(system, backend), ctx.cwd);
+  const absence = await claimed?.catch((error: unknown) => {
     ui.notify([], `Subagents: ${forUser(error)}`, "warning");
     return undefined;
   });
@@ -92,14 +99,16 @@ export async function continueWhenFree(
 
 /** Tells the user how it went. Never rejects. */
 export async function takeBack(
-  { ctx, system, own: { supervisor } }: RootScope,
+  { ctx, system, own }: RootScope,
   { detached, log, wasAtWork }: NonNullable<RootScope["absence"]>,
 ): Promise<void> {
+  const { supervisor } = own;
   const tell = (text: string, level: NoticeLevel): void => supervisor.attached.notify([], text, level);
   if (wasAtWork) tell("Taking the agents back from the detached Pi…", "info");
   try {
     const done = await continueWhenFree(supervisor, system.clock, { receipts: () => receiptsOf(ctx) });
     if (detached.length === 0) return;
+    own.wasDetached = supervisor.slots.count > 0;
     const cutOff = supervisor
       .views()
       .filter(({ path, status }) => path.length === 1 && detached.includes(path.join()) && status === "interrupted");

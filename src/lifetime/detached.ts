@@ -3,16 +3,18 @@ import type { Backend } from "../machine/backend.ts";
 import { type System, TREE_VERSION } from "../machine/system.ts";
 import { messageOf } from "../model/errors.ts";
 import type { Orders } from "../process/detach.ts";
+import { Alerts } from "../root/alerts.ts";
 import { RootConfig, type Voice } from "../settings/config.ts";
 import { duration } from "../shared/figures.ts";
 import type { Fs } from "../shared/fs.ts";
 import { oneLine, pathLabel } from "../shared/text.ts";
 import { watchAbsence } from "../store/away.ts";
-import type { Config, TreeEvent } from "../tree/ports.ts";
+import type { Alert, Config, TreeEvent } from "../tree/ports.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
 import { continuedText } from "../ui/rows.ts";
 import { continueWhenFree } from "./adoption.ts";
 import { createSupervisor } from "./session-tree.ts";
+import { Showing } from "./showing.ts";
 
 function record(log: Log, event: TreeEvent): void {
   if (event.is === "notice") log.add(event.path, event.message);
@@ -24,7 +26,14 @@ function record(log: Log, event: TreeEvent): void {
 }
 
 /** Nobody is there, so every question is answered no, and whatever would be shown goes to the log. */
-function unattended({ root, origin }: Orders, system: System, backend: Backend, log: Log): Supervisor {
+function unattended({ root, origin }: Orders, system: System, backend: Backend, log: Log, alerts: Alerts): Supervisor {
+  /** Each question is answered at once, so an agent that asks a hundred would call a hundred times. */
+  const haveAsked = new Set<string>();
+  const alert = (event: Alert): void => {
+    const asker = event.path && JSON.stringify(event.path);
+    if (!asker || !haveAsked.has(asker)) alerts.send(event, root.sessionId, config.settings);
+    if (asker) haveAsked.add(asker);
+  };
   const voice: Voice = {
     notify: (path, message) => log.add(path, message),
     async dialog(path, { title }) {
@@ -40,7 +49,9 @@ function unattended({ root, origin }: Orders, system: System, backend: Backend, 
     // This Pi loads none of the user's extensions, so only a child's own session knows every provider.
     checkModels: async () => undefined,
     dialog: voice.dialog,
-    announce: (event) => record(log, event),
+    announce: (event) => (event.is === "alert" ? alert(event) : record(log, event)),
+    // This Pi gives that alert itself, with the reason why it ends.
+    isAtRest: () => false,
     model: () => undefined,
     leafId: () => "",
     hasQueuedSteer: () => false,
@@ -50,34 +61,43 @@ function unattended({ root, origin }: Orders, system: System, backend: Backend, 
 }
 
 async function work(orders: Orders, system: System, backend: Backend, log: Log, quit: AbortSignal): Promise<void> {
-  const { absence, timeoutMs } = orders;
+  const { root, label, origin, absence, timeoutMs } = orders;
   const { fs, agentDir, clock } = system;
-  const supervisor = unattended(orders, system, backend, log);
+  const alerts = new Alerts(backend, undefined, (fault) => log.add([], fault));
+  const supervisor = unattended(orders, system, backend, log, alerts);
+  const about = { cwd: origin.cwd, label, pid: backend.pid, isDetached: true };
+  const showing = new Showing(supervisor, system, root, () => about);
+  supervisor.pacing.takeOver(orders.usageLimits);
   const ended = new AbortController();
-  const end = (reason: string, how: () => Promise<void> = () => supervisor.close(reason)): void => {
+  /** Why it ended, unless that was the user's own doing. */
+  let news: string | undefined;
+  const end = (reason: string, how: "by itself" | "stopped" | "resumed" = "by itself"): void => {
     if (ended.signal.aborted) return;
-    log.add([], reason);
-    void how();
+    log.add([], `${reason}.`);
+    if (how === "by itself") news = reason;
+    void (how === "resumed" ? supervisor.handOver() : supervisor.close(`${reason}.`));
     ended.abort();
   };
-  const limit = `The detached Pi reached its time limit of ${duration(timeoutMs)} (detached_timeout_ms).`;
+  const limit = `The detached Pi reached its time limit of ${duration(timeoutMs)} (detached_timeout_ms)`;
   const cancelLimit = clock.after(timeoutMs, () => end(limit));
-  quit.addEventListener("abort", () => end("The detached Pi was told to stop."));
+  quit.addEventListener("abort", () => end("The detached Pi was told to stop", "stopped"));
   let stopWatching: (() => void) | undefined;
   try {
-    stopWatching = watchAbsence(fs, agentDir, absence, () =>
-      end("The session was resumed.", () => supervisor.handOver()),
+    stopWatching = watchAbsence(fs, agentDir, absence, (how) =>
+      end(how === "resumed" ? "The session was resumed" : "The user stopped the detached Pi", how),
     );
     const paths = absence.detached.map((name) => [name]);
     log.add([], continuedText(await continueWhenFree(supervisor, clock, { paths }, ended.signal)));
     await supervisor.changes.until(() => supervisor.quiet, { signal: ended.signal });
-    end("The work is done.");
+    end("The agents have finished");
   } catch (error) {
-    end(`The detached Pi could not go on: ${messageOf(error)}`);
+    end(`The detached Pi could not go on: ${messageOf(error).replace(/\.$/, "")}`);
   } finally {
     cancelLimit();
     stopWatching?.();
     await supervisor.close();
+    if (news) supervisor.attached.announce(supervisor.doneAlert(news));
+    await Promise.all([showing.written, alerts.sent]);
   }
 }
 

@@ -8,7 +8,7 @@ import type {
 import type { Backend } from "../machine/backend.ts";
 import type { System } from "../machine/system.ts";
 import { messageOf } from "../model/errors.ts";
-import { counted, duration } from "../shared/figures.ts";
+import { counted, duration, timeOfDay } from "../shared/figures.ts";
 import { inert, oneLine, textOf } from "../shared/text.ts";
 import { COMMAND_GRACE_MS } from "../tree/supervisor.ts";
 import type { RootScope, SessionTree } from "./session-tree.ts";
@@ -26,6 +26,8 @@ type Fate = "keep" | "stop" | "detach";
 /** What the user chose for the coming switch or quit. `left` means that it has happened. */
 type Intent = "none" | "keep" | "detach" | "left";
 
+const onQuit = ({ wasDetached, config }: SessionTree): Fate => (wasDetached ? "detach" : config.settings.on_quit);
+
 const KEEP = "Keep them working";
 const STOP = "Stop them";
 const STAY = "Stay in this session";
@@ -36,7 +38,7 @@ export function stoppedText(count: number): string {
 }
 
 /** The session's name or first prompt, and the end of its id, since two sessions can begin alike. */
-function labelOf({ sessionManager }: ExtensionContext): string {
+export function labelOf({ sessionManager }: ExtensionContext): string {
   const [first] = sessionManager
     .getEntries()
     .flatMap((entry) =>
@@ -69,7 +71,7 @@ export class Leaving {
 
   get leavesWithinMs(): number {
     if (this.#intent === "keep" || this.#intent === "detach") return LEAVING_FOLLOWS_MS.announced;
-    return this.#own.config.settings.on_quit === "detach" ? LEAVING_FOLLOWS_MS.possible : 0;
+    return onQuit(this.#own) === "detach" ? LEAVING_FOLLOWS_MS.possible : 0;
   }
 
   /** Returns the functions that remove the handlers. */
@@ -101,8 +103,9 @@ export class Leaving {
   /** A tree that is kept goes on in this process, with its mail. */
   fateOf(tree: SessionTree, reason: Reason): Fate {
     const { quiet, caller } = tree.supervisor;
-    const { on_quit, on_reload } = tree.config.settings;
-    if (reason === "quit") return caller.owned.size === 0 ? "stop" : this.#intent === "detach" ? "detach" : on_quit;
+    const { on_reload } = tree.config.settings;
+    if (reason === "quit")
+      return caller.owned.size === 0 ? "stop" : this.#intent === "detach" ? "detach" : onQuit(tree);
     if (tree !== this.#own) return "keep";
     if (reason === "reload") return quiet && !caller.ledger.hasMail ? "stop" : on_reload;
     return this.#intent === "keep" && !quiet ? "keep" : "stop";
@@ -112,12 +115,13 @@ export class Leaving {
   async leave(reason: Reason): Promise<void> {
     const fates = new Map([this.#own, ...this.#others].map((tree) => [tree, this.fateOf(tree, reason)]));
     this.#intent = "left";
-    if (fates.get(this.#own) === "keep") this.#own.label = labelOf(this.#ctx);
+    if (fates.get(this.#own) !== "stop") this.#own.label = labelOf(this.#ctx);
     const endings = [...fates].map(([tree, fate]) => {
       if (fate === "keep") return tree.park(reason === "reload" ? reason : "switch", tellIfAbandoned(this.#ctx));
       return reason === "quit" ? this.#quit(tree, fate) : tree.supervisor.close();
     });
     await Promise.all([...endings, [...fates.values()].includes("keep") && this.#backend.outlive()]);
+    await Promise.all([...fates.keys()].map(({ showing }) => showing?.written));
   }
 
   async #beforeSwitch(): Promise<{ cancel: true } | undefined> {
@@ -161,14 +165,14 @@ export class Leaving {
       const commands = counted(supervisor.commandCount, "command");
       this.#system.print(`Waiting up to ${COMMAND_GRACE_MS / 1000} s for ${commands} of the agents' to finish…`);
     }
+    const snapshot = tree.showing?.snapshot();
     await supervisor.handOver();
-    const until = new Date(Date.now() + timeoutMs).toLocaleString(undefined, {
-      dateStyle: "medium",
-      timeStyle: "short",
-    });
+    await tree.showing?.write(snapshot && { ...snapshot, pid, isDetached: true, writtenAt: Date.now() });
+    const until = timeOfDay(Date.now() + timeoutMs);
     return [
       `${count === 1 ? "1 agent goes" : `${count} agents go`} on in a detached Pi, calling the model unattended,`,
       `until the work is done or ${until} at the latest (${duration(timeoutMs)}).`,
+      "  To look: pi -p /agents",
       `  To take it back, resume the session: pi --session ${root?.sessionId}`,
       `  To stop it now: kill ${pid}`,
       `  Its log: ${absence.log}`,

@@ -1,5 +1,4 @@
 /** One root session's tree, with what it needs to outlive the extension instance that started it. */
-
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Spawned } from "../bus/agents.ts";
 import type { Backend } from "../machine/backend.ts";
@@ -10,12 +9,13 @@ import type { Orders } from "../process/detach.ts";
 import type { RootConfig } from "../settings/config.ts";
 import { once } from "../shared/async.ts";
 import { type Absence, endAbsence, recordAbsence, recordDueReports } from "../store/away.ts";
-import { createStore } from "../store/store.ts";
+import { createStore, type StoreHost } from "../store/store.ts";
 import { wording } from "../tools/letters.ts";
 import { toolsFor } from "../tools/toolbox.ts";
 import type { CompileSchema, Config } from "../tree/ports.ts";
 import { Supervisor } from "../tree/supervisor.ts";
 import type { SharedUi } from "../ui/dialogs.ts";
+import { Showing } from "./showing.ts";
 
 /**
  * How long a parked tree waits to be claimed. Nothing tells it if a reload removed this package, or the next session
@@ -39,15 +39,22 @@ export interface RootScope {
   others: SessionTree[];
   /** Set if this window is the one to take the tree back. `wasAtWork` says that a detached Pi had the lock. */
   absence?: Absence & { wasAtWork: boolean };
+  /** This Pi was started to print something about the agents and exit, so it must change nothing. */
+  isOnlyLooking: boolean;
+}
+
+export function storeHostOf({ fs, agentDir }: System, { pid, isAlive, ownLocks }: Backend): StoreHost {
+  return { fs, agentDir, pid, isAlive, ownLocks };
 }
 
 export function createSupervisor(
-  { clock, fs, agentDir }: System,
-  { pid, isAlive, ownLocks, worktrees, runCommand }: Backend,
+  system: System,
+  backend: Backend,
   root: Identity | undefined,
   config: Config,
 ): Supervisor {
-  const store = createStore({ fs, agentDir, pid, isAlive, ownLocks }, root);
+  const [{ clock }, { worktrees, runCommand }] = [system, backend];
+  const store = createStore(storeHostOf(system, backend), root);
   return new Supervisor({ clock, store, worktrees, wording, runCommand, compileSchema, toolsFor }, config);
 }
 
@@ -58,10 +65,13 @@ export class SessionTree implements KeptTree {
   readonly root: Identity | undefined;
   /** The config of the latest extension instance in the tree's own session. */
   config: RootConfig;
-  /** Names its session in another session's window. */
+  /** Names its session in other windows. */
   label = "";
   /** What its root was doing at a reload. */
   rootState: RootState | undefined;
+  /** Its tasks were taken back from a detached Pi, and the tree has not been quiet since. */
+  wasDetached = false;
+  readonly showing: Showing | undefined;
   readonly spawned: Spawned = new Map();
   readonly #system: System;
   #cancelDeadline: (() => void) | undefined;
@@ -71,6 +81,11 @@ export class SessionTree implements KeptTree {
     this.root = root;
     this.config = config;
     this.supervisor = createSupervisor(system, backend, root, config);
+    const about = { cwd: config.origin.cwd, pid: backend.pid, isDetached: false };
+    this.showing = root && new Showing(this.supervisor, system, root, () => ({ ...about, label: this.label }));
+    this.supervisor.changes.subscribe(() => {
+      this.wasDetached &&= this.supervisor.slots.count > 0;
+    });
   }
 
   /** Leaves it at work for the next extension instance. If none claims it, it is stopped, and `onStopped` is told. */
@@ -124,7 +139,9 @@ export class SessionTree implements KeptTree {
     if (!root) throw new Error("the session is not stored");
     const absence = await recordAbsence(fs, agentDir, root, supervisor.caller.runningChildren);
     const timeoutMs = config.settings.detached_timeout_ms;
-    const orders = { version: this.version, root, origin: config.origin, absence, timeoutMs };
+    const { version, label } = this;
+    const { usageLimits } = supervisor.pacing;
+    const orders = { version, root, label, origin: config.origin, absence, timeoutMs, usageLimits };
     try {
       return { ...orders, pid: await backend.startDetached(orders) };
     } catch (error) {

@@ -11,7 +11,7 @@ import { inProcess } from "../child/mount.ts";
 import { isolates } from "../model/role.ts";
 import { hasScheme, isRemote, promptText } from "../pi-compat/rules.ts";
 import type { Orders } from "../process/detach.ts";
-import { runCommand } from "../process/processes.ts";
+import { runCommand, runNotifyCommand } from "../process/processes.ts";
 import { once } from "../shared/async.ts";
 import { hasCode } from "../shared/fs.ts";
 import type { LockHost } from "../store/lock.ts";
@@ -24,6 +24,7 @@ export interface Backend extends Omit<LockHost, "fs"> {
   mount: Mount;
   checkModels: CheckModels;
   runCommand: RunCommand;
+  runNotifyCommand: typeof runNotifyCommand;
   worktrees: Worktrees;
   /** Gets ready for the next child. Never rejects. */
   warm(): Promise<void>;
@@ -99,6 +100,7 @@ export function backendFor(
     ownLocks: globalThis.piSubagentTreeLocks,
     worktrees,
     runCommand,
+    runNotifyCommand,
     checkModels: local.checkModels,
     warm: local.warm,
     surveyExtensions: local.survey,

@@ -18,6 +18,7 @@ import {
 import { STRICT_FLAG } from "../flag.ts";
 import type { ToolFlags } from "../model/tool-limits.ts";
 import { loginsSaved } from "../pi-compat/logins.ts";
+import { writeToStandardOutput } from "../pi-compat/standard-output.ts";
 import type { UserFiles } from "../settings/files.ts";
 import type { TrustPolicy } from "../settings/trust.ts";
 import { Queue } from "../shared/async.ts";
@@ -35,8 +36,8 @@ export interface System extends UserFiles {
   skill?: string;
   lasting: Lasting;
   toolFlags: ToolFlags;
-  /** Whether Pi's command line has a prompt, which Pi sends as soon as the session has started. */
-  hasOpeningPrompt: boolean;
+  /** The prompts and files of Pi's command line, which Pi sends as soon as the session has started. */
+  openingPrompts: string[];
   /** What the command line has for `--subagents-strict`. Pi's own `getFlag` would hide a value. */
   strict?: boolean | string;
   /** Resolves once Pi can exit without losing a login that is being refreshed. */
@@ -46,6 +47,10 @@ export interface System extends UserFiles {
   /** These write to the terminal that Pi is leaving. They never throw, though it may have closed. */
   print(text: string): void;
   printAtExit(text: string): void;
+  /** Writes to standard output, even in print mode. */
+  write(text: string): void;
+  /** Kitty takes notifications in a form of its own. */
+  isKitty: boolean;
   /** What agents run on. It is large, so it is not loaded until they may be needed. */
   loadBackend(pi: ExtensionAPI, ctx: ExtensionContext): Promise<Backend>;
 }
@@ -114,7 +119,7 @@ export function realSystem(root?: Pick<Args, "projectTrustOverride">): System {
     trustPolicy: piTrustPolicy(agentDir, (root ?? args).projectTrustOverride),
     lasting: globalThis.piSubagentTree,
     toolFlags: { tools, excludeTools, noBuiltinTools, noTools },
-    hasOpeningPrompt: args.messages.length + args.fileArgs.length > 0,
+    openingPrompts: [...args.fileArgs, ...args.messages],
     strict: args.unknownFlags.get(STRICT_FLAG),
     loginsSaved: () => loginsSaved(agentDir),
     failAtExit() {
@@ -122,6 +127,8 @@ export function realSystem(root?: Pick<Args, "projectTrustOverride">): System {
     },
     print,
     printAtExit: (text) => void process.once("exit", () => print(text)),
+    write: writeToStandardOutput,
+    isKitty: Boolean(process.env.KITTY_WINDOW_ID),
     async loadBackend(pi, ctx) {
       for (const part of PARTS) await part().then(() => nextTurn());
       return (await import("./backend.ts")).realBackend(pi, ctx, agentDir, skill, args);
@@ -135,7 +142,7 @@ export function realSystem(root?: Pick<Args, "projectTrustOverride">): System {
  * After an update, new code meets a tree that old code runs, or a detached Pi meets an old root's orders. Raise this
  * with any change to `SessionTree`, to the Supervisor's public members, to its ports or to the data they pass.
  */
-export const TREE_VERSION = 7;
+export const TREE_VERSION = 8;
 
 /** A tree of any version. This much never changes, so that new code can always end an old tree. */
 export interface KeptTree {

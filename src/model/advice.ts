@@ -2,6 +2,9 @@
 import { messageOf } from "./errors.ts";
 import { RULES } from "./stop-cause.ts";
 
+const TO_CONTINUE =
+  "The user can carry on later with /agents continue, or now with /agents continue all --model MODEL.";
+
 export const ADVICE = {
   raiseCap: "Do the work yourself, or ask the user to raise it.",
   waitOrDoIt: "Wait for a report, or do the work yourself.",
@@ -10,6 +13,7 @@ export const ADVICE = {
   askOrRename: "Continue it with ask_subagent, or pick another name.",
   askWithoutSteer: "Call ask_subagent without isSteer to give it a task.",
   waitOrSteer: "Wait for its report, or steer it with isSteer: true.",
+  continueLater: `Do not retry on this model. ${TO_CONTINUE}`,
   leaveToUser: "Leave it to the user.",
 };
 
@@ -17,6 +21,7 @@ export const ADVICE = {
 const FOR_USER = new Map([
   ...Object.values(ADVICE).map((advice): [string, string] => [advice, ""]),
   [ADVICE.raiseCap, "To raise it: /agents settings."],
+  [ADVICE.continueLater, TO_CONTINUE],
   [RULES.user.words, "Stopped by you."],
   [RULES.parent.words, "Stopped by its parent."],
 ]);

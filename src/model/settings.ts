@@ -19,6 +19,8 @@ export const DEFAULTS = {
   on_reload: "keep",
   on_switch: "ask",
   on_quit: "stop",
+  on_usage_limit: "stop",
+  notify: true,
   detached_timeout_ms: 3_600_000,
   verify_timeout_ms: 600_000,
   worktree_base: "working",
@@ -104,6 +106,21 @@ export const SettingFile = Type.Object(
       }),
     ),
     detached_timeout_ms: count(MAX_TIMEOUT_MS, "How long a detached Pi may work.", DEFAULTS.detached_timeout_ms),
+    on_usage_limit: Type.Optional(
+      Type.Enum(["stop", "wait"], {
+        description: "Whether tasks end when their model's quota is spent, or pause until it resets.",
+        default: DEFAULTS.on_usage_limit,
+      }),
+    ),
+    notify: Type.Optional(
+      Type.Boolean({
+        description: "Send a terminal notification and a bell when agents need you, pause or have finished.",
+        default: DEFAULTS.notify,
+      }),
+    ),
+    notify_command: Type.Optional(
+      Type.String({ description: "A shell command that gets each of those alerts as JSON. Not for a project's file." }),
+    ),
     tool_limits: Type.Optional(
       Type.Enum(["all", "denied", "none"], {
         description: "Which limits on the root's tools bind its agents too. With denied, --tools does not.",

@@ -40,6 +40,16 @@ const WORDS: Record<AgentStatus, [user: string, model: AgentState]> = {
 export const wordOf = (status: AgentStatus): string => WORDS[status][0];
 export const stateOf = (status: AgentStatus): AgentState => WORDS[status][1];
 
+const TALLIED = ["running", "queued", "done", "failed", "incomplete", "stopped", "interrupted", "idle"];
+
+/** Such as `2 running` and `1 done`. */
+export function tallyOf(statuses: AgentStatus[]): string[] {
+  return TALLIED.flatMap((word) => {
+    const { length } = statuses.filter((status) => wordOf(status) === word);
+    return length > 0 ? `${length} ${word}` : [];
+  });
+}
+
 /** Of an agent with no task in this window. `outcome` is that of its last task, and `lead` the status of its parent. */
 export function statusAtRest({ state, stopped }: StoredState, outcome?: Outcome, lead?: AgentStatus): AgentStatus {
   if (state === "running" || state === "opening") return "elsewhere";

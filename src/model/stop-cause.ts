@@ -34,6 +34,7 @@ export const RULES = {
   itself: rule("aborted", true, "by name", "Its run was aborted."),
   crash: rule("failed", true, "on request", "Its session died."),
   fault: rule("failed", true, "on request", "The run failed."),
+  quota: rule("failed", true, "on request", "Its model's usage limit was reached."),
   unstarted: rule("incomplete", true, "on request", "A limit kept it from starting."),
   limit: rule("incomplete", true, "never", "It reached a limit."),
 };

@@ -1,38 +1,62 @@
 /**
- * No event of Pi's can hold back or refuse a request, and `before_provider_request` misses summaries. But a session
- * sends every request (turn, retry, summary or cache refresh) through `streamSimple` of its model runtime. A
- * child has a runtime of its own, so we wrap that method. Pinned by the REC04 scenarios.
+ * No event of Pi's can hold back, refuse or repeat a request, and `before_provider_request` misses summaries. But a
+ * session sends every request (turn, retry, summary or cache refresh) through `streamSimple` of its model runtime. A
+ * child has a runtime of its own, so we wrap that method. Pinned by the REC04 and AWAY01 scenarios.
  */
-import { type AssistantMessage, type AssistantMessageEventStream, lazyStream } from "@earendil-works/pi-ai";
+import {
+  type Api,
+  type AssistantMessageEvent,
+  type AssistantMessageEventStream,
+  lazyStream,
+  type Model,
+  type StreamOptions,
+} from "@earendil-works/pi-ai";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 
-/** The error of a request that was not sent. It has no word that would make Pi retry it. */
-export const NOT_SENT = "The request was not sent: the task has no budget left, or has ended.";
-
-interface Gate {
-  mayRequest(isTurn: boolean): Promise<boolean>;
-  /** Given each reply to a compaction, before Pi has it. */
-  summarized(reply: AssistantMessage): void;
+export interface Request {
+  model: Model<Api>;
+  kind: "turn" | "summary" | "other";
+  signal: AbortSignal | undefined;
+  /** Sends it, and may be called again. `onResponse` hears each HTTP response. */
+  send(
+    onResponse: (response: { status: number; headers: Record<string, string> }) => void,
+  ): AssistantMessageEventStream;
 }
 
-export function guardRequests(session: AgentSession, gate: Gate): void {
+/** Pi gets the events of `handle`. If that throws, the request fails with the error's message. */
+export function guardRequests(
+  session: AgentSession,
+  handle: (request: Request) => AsyncIterable<AssistantMessageEvent>,
+): void {
   const runtime = session.modelRuntime;
   const [send, sendOwn] = [runtime.streamSimple.bind(runtime), runtime.stream.bind(runtime)];
-  const pass = async (isTurn: boolean): Promise<void> => {
-    if (!(await gate.mayRequest(isTurn))) throw new Error(NOT_SENT);
+  const guarded = (
+    kind: Request["kind"],
+    model: Model<Api>,
+    { signal, onResponse }: Pick<StreamOptions, "signal" | "onResponse"> = {},
+    open: (onResponse: StreamOptions["onResponse"]) => AssistantMessageEventStream,
+  ): AssistantMessageEventStream => {
+    const request: Request = {
+      model,
+      kind,
+      signal,
+      send: (listener) =>
+        open((response, asked) => {
+          listener(response);
+          return onResponse?.(response, asked);
+        }),
+    };
+    return lazyStream(model, async () => handle(request), undefined, signal);
   };
   runtime.streamSimple = (model, context, options) => {
     const isTurn = options?.signal !== undefined && options.signal === session.agent.signal;
-    const isSummary = !isTurn && session.isCompacting && options?.sessionId !== session.sessionId;
-    const open = async (): Promise<AssistantMessageEventStream> => {
-      await pass(isTurn);
-      const stream = send(model, context, options);
-      if (isSummary) void stream.result().then(gate.summarized);
-      return stream;
-    };
-    return lazyStream(model, open, undefined, options?.signal);
+    const isSummary = session.isCompacting && options?.sessionId !== session.sessionId;
+    const kind = isTurn ? "turn" : isSummary ? "summary" : "other";
+    return guarded(kind, model, options, (onResponse) => send(model, context, { ...options, onResponse }));
   };
   // An extension that writes its own summaries comes this way.
   runtime.stream = (model, context, options) =>
-    lazyStream(model, () => pass(false).then(() => sendOwn(model, context, options)), undefined, options?.signal);
+    guarded("other", model, options, (onResponse) =>
+      sendOwn(model, context, Object.assign({}, options, { onResponse })),
+    );
 }

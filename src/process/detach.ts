@@ -7,6 +7,7 @@ import type { Inheritance } from "../child/inheritance.ts";
 import type { Identity } from "../model/agent.ts";
 import type { Origin } from "../settings/config.ts";
 import type { Absence } from "../store/away.ts";
+import type { Refusing } from "../tree/pacing.ts";
 import {
   type Additions,
   announceLaunch,
@@ -72,7 +73,9 @@ export async function startDetached(
 export interface Orders {
   version: number;
   root: Identity;
+  label: string;
   origin: Origin;
   absence: Absence;
   timeoutMs: number;
+  usageLimits: Refusing[];
 }

@@ -1,7 +1,14 @@
 /** The processes that we start: their environment, keeping track of them, and ending them. */
-import { ChildProcess } from "node:child_process";
+import { ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { homedir } from "node:os";
 import { StringDecoder } from "node:string_decoder";
-import { createLocalBashOperations, getAgentDir, SettingsManager } from "@earendil-works/pi-coding-agent";
+import {
+  createLocalBashOperations,
+  getAgentDir,
+  getShellConfig,
+  SettingsManager,
+} from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../model/errors.ts";
 import { joined } from "../shared/figures.ts";
 import { inert } from "../shared/text.ts";
@@ -38,11 +45,11 @@ export function trackProcesses(
   except: (started: ChildProcess) => boolean = () => false,
 ): void {
   const running = new Set<number>();
-  const spawn: unknown = Reflect.get(ChildProcess.prototype, "spawn");
-  if (typeof spawn !== "function") return;
+  const original: unknown = Reflect.get(ChildProcess.prototype, "spawn");
+  if (typeof original !== "function") return;
   Object.assign(ChildProcess.prototype, {
     spawn(this: ChildProcess, ...args: unknown[]): unknown {
-      const result: unknown = spawn.apply(this, args);
+      const result: unknown = original.apply(this, args);
       const { pid } = this;
       if (pid === undefined || except(this)) return result;
       running.add(pid);
@@ -94,3 +101,29 @@ export const runCommand: RunCommand = async ({
   signal.throwIfAborted();
   return cause === undefined ? undefined : { cause, output: inert(output.slice(-MAX_REPORTED)).trim() };
 };
+
+const NOTIFY_MS = 10_000;
+
+/**
+ * Runs `notify_command`, in the user's home so that a relative path cannot name a project's file. Resolves to how it
+ * failed, if it did. Pi's own way to run a command gives it no input.
+ */
+export async function runNotifyCommand(command: string, input: string): Promise<string | undefined> {
+  const settings = SettingsManager.create(homedir(), getAgentDir(), { projectTrusted: false });
+  const { shell, args } = getShellConfig(settings.getShellPath());
+  const child = spawn(shell, [...args, command], {
+    cwd: homedir(),
+    stdio: ["pipe", "ignore", "ignore"],
+    detached: process.platform !== "win32",
+    windowsHide: true,
+  });
+  let isLate = false;
+  const timer = setTimeout(() => {
+    isLate = true;
+    if (child.pid) killGroups([child.pid]);
+  }, NOTIFY_MS);
+  child.stdin.on("error", () => {}).end(input);
+  const [status] = await once(child, "exit").finally(() => clearTimeout(timer));
+  if (isLate) return `took over ${NOTIFY_MS / 1000} s, and was ended`;
+  return status === 0 ? undefined : `ended with status ${status}`;
+}

@@ -64,7 +64,10 @@ export type ChildMethods = Pick<Session, "run" | "record" | "steer" | "checkMode
   close(nothing: null): Promise<Closed>;
 };
 
-export type LinkMethods = Pick<Link, "endTurn" | "mayRequest" | "call" | "dialog" | "progress" | "toolEnded"> & {
+export type LinkMethods = Pick<
+  Link,
+  "endTurn" | "mayRequest" | "requestEnded" | "call" | "dialog" | "progress" | "toolEnded"
+> & {
   mayUseTools(nothing: null): Promise<boolean>;
   status(nothing: null): Promise<Status | undefined>;
   runningChildren(nothing: null): Promise<string[]>;

@@ -3,8 +3,8 @@ import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-wor
 import { BusAgents } from "../bus/agents.ts";
 import { nameRunningAfterCompaction } from "../child/running-note.ts";
 import { takeBack } from "../lifetime/adoption.ts";
-import { Leaving, type Reason } from "../lifetime/leaving.ts";
-import type { RootScope } from "../lifetime/session-tree.ts";
+import { Leaving, labelOf, type Reason } from "../lifetime/leaving.ts";
+import { type RootScope, type SessionTree, storeHostOf } from "../lifetime/session-tree.ts";
 import type { Backend } from "../machine/backend.ts";
 import { forUser } from "../model/advice.ts";
 import type { ModelRef } from "../model/agent.ts";
@@ -15,7 +15,7 @@ import { switchedOffIn } from "../pi-compat/rules.ts";
 import { saveIfUnsaved } from "../pi-compat/session-file.ts";
 import type { RootConfig } from "../settings/config.ts";
 import type { Fs } from "../shared/fs.ts";
-import { field, pathLabel } from "../shared/text.ts";
+import { field, inert, pathLabel } from "../shared/text.ts";
 import { receiptsOf } from "../store/receipts.ts";
 import type { Attachment, SessionEvent, TreeEvent, Viewer } from "../tree/ports.ts";
 import type { Answer, Dialog, Mount } from "../tree/session-port.ts";
@@ -23,9 +23,11 @@ import type { Supervisor } from "../tree/supervisor.ts";
 import type { AgentView } from "../tree/view.ts";
 import { type AgentsCommand, agentsCommand } from "../ui/command.ts";
 import { Controls } from "../ui/controls.ts";
+import { Elsewhere } from "../ui/elsewhere.ts";
 import { type Mentions, mentions } from "../ui/mention.ts";
 import { Terminal } from "../ui/terminal.ts";
 import { showPlainWidget } from "../ui/widget.ts";
+import { Alerts } from "./alerts.ts";
 import { Costs } from "./costs.ts";
 import { Delivery } from "./delivery.ts";
 import { landedNotice, Notices, tellCopyOfForeignAgents } from "./notices.ts";
@@ -49,6 +51,7 @@ export class PiAttachment implements Attachment {
   readonly #steers: QueuedSteers;
   readonly #notices: Notices;
   readonly #costs: Costs;
+  readonly #alerts: Alerts;
   readonly #leaving: Leaving;
   readonly #removals: (() => void)[];
   #hasSeenStart = false;
@@ -58,7 +61,9 @@ export class PiAttachment implements Attachment {
     const { pi, ctx, ui, system, backend, own, others, absence } = scope;
     const { clock, fs } = system;
     const { supervisor, config } = own;
-    const controls = new Controls(supervisor, others, clock, {
+    const store = storeHostOf(system, backend);
+    const elsewhere = new Elsewhere(store, clock, ctx.cwd, own.root);
+    const controls = new Controls(supervisor, others, elsewhere, clock, {
       receipts: () => receiptsOf(ctx),
       model: () => this.model(),
       thinking: () => ctx.thinkingLevel ?? "off",
@@ -75,6 +80,7 @@ export class PiAttachment implements Attachment {
     this.warm = backend.warm;
     this.#costs = new Costs(pi, fs, ctx.sessionManager.getSessionFile());
     this.#notices = new Notices(scope, this.#costs);
+    this.#alerts = new Alerts(backend, terminal && system, (fault) => ui.notify([], fault, "warning"));
     this.#steers = new QueuedSteers(scope);
     this.#leaving = new Leaving(scope);
     const first = state === "starting" ? stateAfterReload(own.rootState) : state;
@@ -86,7 +92,8 @@ export class PiAttachment implements Attachment {
       terminal,
       ui,
       files: system,
-      store: { fs, agentDir: system.agentDir, pid: backend.pid, isAlive: backend.isAlive, ownLocks: backend.ownLocks },
+      store,
+      show: (text) => (ctx.mode === "print" ? system.write(`${inert(text)}\n`) : ui.notify([], text, "info")),
       own: own.root,
       kept: others.flatMap(({ root }) => root ?? []),
       config,
@@ -103,7 +110,7 @@ export class PiAttachment implements Attachment {
       isPlanning: isPlanning(),
     }));
     supervisor.attach(this);
-    for (const other of others) other.supervisor.attached.lend(viewerFor(scope, other.label));
+    for (const other of others) other.supervisor.attached.lend(viewerFor(scope, other, this.#alerts));
     this.takingBack = absence && takeBack(scope, absence);
     this.#removals = [
       terminal ? () => terminal.close() : showPlainWidget(ctx.ui, controls),
@@ -139,6 +146,10 @@ export class PiAttachment implements Attachment {
     return this.#steers.isQueued();
   }
 
+  isAtRest(): boolean {
+    return this.#delivery.isAtRest;
+  }
+
   dialog(path: string[], dialog: Dialog, signal: AbortSignal): Promise<Answer> {
     return this.#scope.ui.dialog(path, dialog, signal);
   }
@@ -146,6 +157,7 @@ export class PiAttachment implements Attachment {
   announce(event: TreeEvent): void {
     if (event.is === "notice") this.#scope.ui.notify(event.path, event.message, event.level);
     else if (event.is === "status") this.#scope.ui.setStatus(event.path, event.key, event.text);
+    else if (event.is === "alert") this.#alerts.send(event, this.#scope.own.root?.sessionId, this.config.settings);
     else if (event.is === "session") tellOfSession(this.#scope, event);
     else if (event.is === "unreported") this.#notices.tellUser(event.tasks);
     else if (event.is === "recovered") this.bus?.ended(event.report, event.stoppedBy);
@@ -154,6 +166,7 @@ export class PiAttachment implements Attachment {
       this.#delivery.lockLost();
       this.#scope.ui.notify([], `Subagents: this window's agents were stopped. ${forUser(event.message)}`, "warning");
     } else if (event.is === "started") {
+      this.#scope.own.label ||= labelOf(this.#scope.ctx);
       this.config.tellOfToolFlags();
       this.#tellOfFullToolset(event.path);
       this.#emit("subagents:started", event.path, { role: event.role, ...this.bus?.factsOf(event) });
@@ -179,6 +192,7 @@ export class PiAttachment implements Attachment {
     for (const remove of this.#removals) remove();
     if (!isKept) this.#delivery.recordLateMail();
     await left;
+    if (reason === "quit") await this.#alerts.sent;
   }
 
   /** Call as a task starts. Only the session's first agent has none before it, at work or at rest. */
@@ -217,14 +231,17 @@ function tellOfSession({ pi, ctx }: RootScope, { isOpen, sessionId, path }: Sess
 }
 
 /** Shows the user a tree that was kept for another session. Nothing of it reaches this conversation or its model. */
-function viewerFor(scope: RootScope, label: string): Viewer {
+function viewerFor(scope: RootScope, { label, root, config }: SessionTree, alerts: Alerts): Viewer {
   const { ui, backend } = scope;
   return {
     mount: backend.mount,
     checkModels: backend.checkModels,
     dialog: (path, dialog, signal) => ui.dialog([label, ...path], dialog, signal),
+    isAtRest: () => true,
     announce(event) {
       if (event.is === "notice") ui.notify([label, ...event.path], event.message, event.level);
+      else if (event.is === "alert")
+        alerts.send({ ...event, summary: `${label}: ${event.summary}` }, root?.sessionId, config.settings);
       else if (event.is === "session") tellOfSession(scope, event);
       else if (event.is === "status") ui.setStatus([label, ...event.path], event.key, event.text);
       else if (event.is === "lock-lost")

@@ -69,6 +69,12 @@ export class Delivery {
     return this.#state;
   }
 
+  /** Whether the root is doing nothing, and no mail is about to change that. */
+  get isAtRest(): boolean {
+    const isIdle = this.#state === "idle" && !this.#unanswered && !this.#isWakeDue;
+    return !this.#ledger.hasMail && (isIdle || this.#state === "paused");
+  }
+
   get #isWakeDue(): boolean {
     // Pi's estimate of the room reads the whole conversation, so it is asked only when there is mail to fit.
     return this.#caller.isWakeDue(this.#ledger.hasMail ? roomIn(this.#ctx) : undefined);
@@ -153,6 +159,7 @@ export class Delivery {
   #on(event: RootEvent): undefined {
     this.#state = nextState(this.#state, event);
     this.#wake();
+    this.#supervisor.alertIfDone();
     return undefined;
   }
 
@@ -173,6 +180,7 @@ export class Delivery {
     const wasPaused = this.#state === "paused" || this.#state === "compactingWhilePaused";
     this.#state = nextState(this.#state, "compactionEnded");
     this.#wake(this.#unanswered && !wasPaused);
+    this.#supervisor.alertIfDone();
   }
 
   async #atBoundary(ctx: ExtensionContext, wouldStop: boolean): Promise<BoundaryResult | undefined> {
@@ -221,6 +229,7 @@ export class Delivery {
       if (remind && !this.#ledger.hasMail) this.#send([REMINDER], startsTurn);
       else this.#deliver(startsTurn ? "now" : this.#state === "idle" ? "held" : "later", startsTurn);
       if (!startsTurn) this.#notices.checkArrivals();
+      supervisor.alertIfDone();
     };
     // Only a session that Pi has already torn down can throw here, and it has nobody left to tell.
     this.#waking = deliver().catch(() => undefined);

@@ -36,9 +36,11 @@ export class Notices {
   readonly #told = new Set<string>();
   /** What the latest review found, until the model is told. Undefined while the tree is being taken back. */
   #missed: Promise<PastTask[]> | undefined;
-  #isClosed = false;
+  /** Nothing is reviewed or told any more. */
+  #isClosed: boolean;
 
-  constructor({ ctx, ui, own: { supervisor } }: RootScope, costs: Costs) {
+  constructor({ ctx, ui, own: { supervisor }, isOnlyLooking }: RootScope, costs: Costs) {
+    this.#isClosed = isOnlyLooking;
     this.#ctx = ctx;
     this.#supervisor = supervisor;
     this.#ui = ui;

@@ -14,6 +14,7 @@ import { forUser } from "../model/advice.ts";
 import { rootClosing } from "../model/errors.ts";
 import { ENTRY } from "../model/mail.ts";
 import { RootConfig } from "../settings/config.ts";
+import { once } from "../shared/async.ts";
 import { listStatusOnce } from "../tools/status-list.ts";
 import { SharedUi } from "../ui/dialogs.ts";
 import type { Mentions } from "../ui/mention.ts";
@@ -22,6 +23,9 @@ import { Offering } from "./offering.ts";
 
 /** The delay before preloading, so that the root's own request is sent first. */
 const WARM_AFTER_MS = 30;
+
+/** Every `/agents` command but those that need the tree's lock. */
+const LOOKS = /^\/agents(?!\S)(?!\s+(continue|merge|discard|detach)(?!\S))/;
 
 export interface Root {
   /** Resolves once a resumed session's agents can be seen. */
@@ -70,14 +74,18 @@ export function startRoot(
   let loaded: PiAttachment | undefined;
   let isStarting = true;
   const servesBus = !isOwnerLoaded(pi);
+  const prompts = system.openingPrompts;
+  const isOnlyLooking = !ctx.hasUI && prompts.length > 0 && prompts.every((prompt) => LOOKS.test(prompt));
+  const headless = ctx.hasUI ? undefined : once(() => import("./headless.ts"));
+  const refusals = system.strict ? headless?.().then(({ followRefusals }) => followRefusals(pi)) : undefined;
   const load = async (atStart: boolean): Promise<PiAttachment> => {
     const wasOpen = previousSessionFile !== undefined && previousSessionFile === ctx.sessionManager.getSessionFile();
     if (wasOpen) await (await import("./delivery.ts")).recoverMail(pi, ctx, system.fs);
     const backend = await system.loadBackend(pi, ctx);
     const { adoptTrees } = await import("../lifetime/adoption.ts");
     const { PiAttachment } = await import("./attachment.ts");
-    const scope = await adoptTrees({ pi, ctx, ui, system, backend }, config);
-    const awaitsPrompt = reason === "startup" && (system.hasOpeningPrompt || !ctx.hasUI);
+    const scope = await adoptTrees({ pi, ctx, ui, system, backend, isOnlyLooking }, config);
+    const awaitsPrompt = reason === "startup" && (prompts.length > 0 || !ctx.hasUI);
     const state = atStart ? (awaitsPrompt ? "awaitingPrompt" : "starting") : ctx.signal ? "running" : "idle";
     loaded = new PiAttachment(scope, state, servesBus);
     return loaded;
@@ -132,8 +140,8 @@ export function startRoot(
     await loaded?.close(why);
     // A stopped agent may still be refreshing a login, even one from before a reload.
     if (why === "quit") await system.loginsSaved();
-    if (why === "quit" && system.strict && !ctx.hasUI)
-      await (await import("./headless.ts")).setExitStatus(system, loaded?.supervisor);
+    if (why === "quit" && headless && (refusals || (loaded && !isOnlyLooking)))
+      await (await headless()).sayWhatIsLeft(system, loaded?.supervisor, (await refusals)?.());
     // Free the Attachment: a kept agent holds Pi's objects, and through them this closure.
     started = undefined;
     loaded = undefined;
@@ -147,7 +155,7 @@ export function startRoot(
     if (asksLate) askForTrust();
     return ctx.hasUI || takingBack;
   };
-  const ready = isNeeded || asksLate ? start().catch(tell) : Promise.resolve();
+  const ready = Promise.all([refusals, isNeeded || asksLate ? start().catch(tell) : undefined]);
   if (servesBus)
     removals.push(
       ...listenOnBus(pi, earlyPings, async (...request) =>

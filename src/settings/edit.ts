@@ -4,7 +4,7 @@ import { messageOf } from "../model/errors.ts";
 import { Queue } from "../shared/async.ts";
 import { isRecord } from "../shared/text.ts";
 import { saveUserFile, type UserFiles } from "./files.ts";
-import { checkSettings, parseJson, readSettingText, settingFileIn } from "./settings.ts";
+import { checkSettings, parseJson, readSettingText, settingFileIn, USERS_ONLY } from "./settings.ts";
 
 const endOf = ({ offset, length }: Node): number => offset + length;
 
@@ -82,7 +82,9 @@ export function changeSetting(files: UserFiles, folder: string, key: string, val
   return changes.run(async () => {
     const isWritten = Object.hasOwn(writtenSettings(files, folder), key);
     try {
-      if (value !== undefined || !isWritten) checkSettings(files, { [key]: value }, folder !== files.agentDir);
+      const isProject = folder !== files.agentDir;
+      if (isProject && key === "notify_command" && value !== undefined) throw new Error(USERS_ONLY);
+      if (value !== undefined || !isWritten) checkSettings(files, { [key]: value }, isProject);
       await saveUserFile(files.fs, path, withKey(readSettingText(files, path), key, JSON.stringify(value)));
     } catch (error) {
       throw new Error(`Nothing was changed: ${messageOf(error)}.`);

@@ -11,6 +11,8 @@ import { isAbsent } from "../shared/fs.ts";
 import { isRecord } from "../shared/text.ts";
 import { expandHome, readSmallFile, type UserFiles } from "./files.ts";
 
+export const USERS_ONLY = "it belongs in your own settings";
+
 /** `directory` is the agent directory, or a project's `.pi`. */
 export const settingFileIn = (directory: string): string => join(directory, "subagents", "setting.json");
 
@@ -24,7 +26,9 @@ export function loadSettings(files: UserFiles, project: string | undefined, warn
     const misnamed = join(directory, "subagents", "settings.json");
     if (files.fs.existsSync(misnamed)) warnings.push(`${misnamed} is ignored: the file must be named setting.json.`);
     try {
-      return checkSettings(files, parseJson(readSettingText(files, path)), isProject);
+      const { notify_command, ...file } = checkSettings(files, parseJson(readSettingText(files, path)), isProject);
+      if (notify_command && isProject) warnings.push(`"notify_command" in ${path} is ignored: ${USERS_ONLY}.`);
+      return notify_command && !isProject ? { ...file, notify_command } : file;
     } catch (error) {
       throw new SubagentError("INVALID_CONFIG", `${path}: ${messageOf(error)}. Fix the file, then run /reload.`);
     }

@@ -8,6 +8,12 @@ export function duration(ms: number): string {
   return `${Math.floor(large)}${units[0]}${String(small).padStart(2, "0")}${units[1]}`;
 }
 
+/** In local time, with the date unless that is within a few hours. */
+export function timeOfDay(at: number): string {
+  const dateStyle = at - Date.now() > 12 * 3_600_000 ? "medium" : undefined;
+  return new Date(at).toLocaleString(undefined, { dateStyle, timeStyle: "short" });
+}
+
 /** Nothing for a model without a price. */
 export function money(cost: number): string {
   return cost > 0 ? `$${cost.toFixed(cost < 0.0095 ? 3 : 2)}` : "";

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { type Static, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import type { Identity } from "../model/agent.ts";
-import { type Fs, ifMissing } from "../shared/fs.ts";
+import { type Fs, ifMissing, replaceFile } from "../shared/fs.ts";
 import { identifyRoot } from "./inventory.ts";
 import { privateDirectory, sessionKey, storeError, storePath } from "./paths.ts";
 
@@ -17,6 +17,8 @@ const Content = Type.Object({
   token: Type.String(),
   /** The root's children that go on in a detached Pi. */
   detached: Type.Array(Type.String()),
+  /** Another window wants the detached Pi to stop. */
+  isStopped: Type.Optional(Type.Boolean()),
 });
 
 export interface Absence extends Static<typeof Content> {
@@ -74,15 +76,31 @@ export async function endAbsence(fs: Fs, { file }: Absence): Promise<boolean> {
   return (await fs.promises.unlink(file).then(() => true, ifMissing)) ?? false;
 }
 
-/** Calls `onEnd` once a window wants the tree back, perhaps at once. Returns the function that stops watching. */
-export function watchAbsence(fs: Fs, agentDir: string, { file, token }: Absence, onEnd: () => void): () => void {
+/** Tells the session's detached Pi to stop. The file stays, so that the reports are still due. */
+export async function stopDetached(fs: Fs, agentDir: string, root: Identity): Promise<void> {
+  const { file, token, detached } = (await findAbsence(fs, agentDir, root)) ?? {};
+  if (file) await replaceFile(fs, file, JSON.stringify({ token, detached, isStopped: true }));
+}
+
+/**
+ * Calls `onEnd` once a window wants the tree back or wants it stopped, perhaps at once. Returns the function that stops
+ * watching.
+ */
+export function watchAbsence(
+  fs: Fs,
+  agentDir: string,
+  { file, token }: Absence,
+  onEnd: (how: "resumed" | "stopped") => void,
+): () => void {
   const check = (): void => {
     try {
-      if (parse(fs.readFileSync(file, "utf8")).token === token) return;
+      const now = parse(fs.readFileSync(file, "utf8"));
+      if (now.token !== token) onEnd("resumed");
+      else if (now.isStopped) onEnd("stopped");
     } catch {
       // The file has gone.
+      onEnd("resumed");
     }
-    onEnd();
   };
   const watcher = fs.watch(folderIn(agentDir), check).on("error", check);
   check();

@@ -4,6 +4,7 @@ import type { AgentRecord, Identity } from "../model/agent.ts";
 import { messageOf } from "../model/errors.ts";
 import { joined } from "../shared/figures.ts";
 import { type Fs, ifMissing, realPathOf } from "../shared/fs.ts";
+import { atWorkPath } from "./at-work.ts";
 import { checkpointPath } from "./histories.ts";
 import { pathsIn, readRemovedCosts, removedCostsPath, type StoredTree, takeInventory } from "./inventory.ts";
 import { acquireLock, isHeld, isOpenElsewhere, type Lock } from "./lock.ts";
@@ -164,7 +165,11 @@ export async function findClutter({ store, branches, own, kept }: Scope, locked:
       for (const record of records) holdsWork ||= await branches.holdsWork(record, record.branch);
       if (!holdsWork) {
         const histories = [...records.map(({ sessionFile }) => sessionFile), ...removed].flatMap(ours);
-        const notes = [storePath(agentDir, "away", `${key}.log`), `${windowPath(agentDir, root)}.owner`];
+        const notes = [
+          storePath(agentDir, "away", `${key}.log`),
+          atWorkPath(agentDir, root),
+          `${windowPath(agentDir, root)}.owner`,
+        ];
         // The root's file goes last, so that a kill midway leaves no history that no parent file names.
         const parents = [...files].sort(([, a], [, b]) => Number(!a.parent) - Number(!b.parent)).map(([path]) => path);
         const paths = [...new Set([...histories, removedCostsPath(agentDir, root), ...notes, ...parents])];

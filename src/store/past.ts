@@ -33,7 +33,7 @@ interface Past {
 }
 
 /** The checkout that a directory lies in, or outside Git the directory itself. */
-function checkoutOf(fs: Fs, cwd: string): string {
+export function checkoutOf(fs: Fs, cwd: string): string {
   for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder))
     if (fs.existsSync(join(folder, ".git"))) return folder;
   return cwd;

@@ -1,6 +1,6 @@
 /** A tree outlives the windows that show it. `Lifetime` is how far it is from closing, `Attached` its window. */
-
 import { type ModelRef, nameOf } from "../model/agent.ts";
+import { oneLine, pathLabel } from "../shared/text.ts";
 import type { Changes } from "./changes.ts";
 import type { Attachment, Config, TreeEvent, Viewer } from "./ports.ts";
 import type { Answer, CheckModels, Dialog, Mount, NoticeLevel } from "./session-port.ts";
@@ -54,6 +54,9 @@ export class Attached {
   /** Pi clears the status line when it replaces an extension, so each new window is given these again. */
   readonly #statuses = new Map<string, TreeEvent>();
   readonly #startNotices = new Set<string>();
+  /** Whether a task has ended, other than by the user's own hand, since the user was last told that all is done. */
+  hasNews = false;
+  #openDialogs = 0;
   #config: Config;
   #own: Attachment | undefined;
   #viewer: Viewer | undefined;
@@ -114,6 +117,10 @@ export class Attached {
     this.#changes.emit();
   }
 
+  get isAtRest(): boolean {
+    return this.#viewer?.isAtRest() === true;
+  }
+
   announce(event: TreeEvent): void {
     // Safe to drop: the next `spent` or `finished` event carries the running total.
     if (event.is === "spent" && !this.#own) return;
@@ -143,11 +150,17 @@ export class Attached {
 
   /** If the window closes while the dialog is open, the next window shows it again. */
   async dialog(path: string[], dialog: Dialog, signal: AbortSignal): Promise<Answer> {
-    while (await this.#changes.until(() => this.#viewer !== undefined, { signal })) {
-      const answer = await this.#viewer?.dialog(path, dialog, signal);
-      if (answer && !answer.withdrawn) return answer;
+    const summary = `${pathLabel(path) || "An agent"} needs you: ${oneLine(String(dialog.title))}`;
+    if (this.#openDialogs++ === 0) this.announce({ is: "alert", event: "needs_you", summary, path });
+    try {
+      while (await this.#changes.until(() => this.#viewer !== undefined, { signal })) {
+        const answer = await this.#viewer?.dialog(path, dialog, signal);
+        if (answer && !answer.withdrawn) return answer;
+      }
+      return {};
+    } finally {
+      this.#openDialogs--;
     }
-    return {};
   }
 
   #show(viewer: Viewer, own: Attachment | undefined, earlier: TreeEvent[]): void {

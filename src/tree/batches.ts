@@ -11,6 +11,9 @@ const MAX_HOLD_MS = 4 * 60_000;
 /** What a report takes beside its answer, in tokens. */
 const REPORT_TOKENS = 150;
 
+/** Stands for the batch of a report that is due a wake as soon as it is no longer held. */
+const NEVER_AWAITED = "";
+
 interface Parent {
   changes: Changes;
   /** Whether a task of this batch is live or queued. */
@@ -28,6 +31,8 @@ export class Batches {
   /** Those among `#read` whose reports started no turn. */
   readonly #held = new Set<string>();
   #heldTokens = 0;
+  /** While this is true, every report is held. */
+  #holdsAll: (() => boolean) | undefined;
 
   constructor(parent: Parent) {
     this.#parent = parent;
@@ -40,7 +45,7 @@ export class Batches {
 
   /** Whether reports that started no turn must now be answered. */
   get isWakeDue(): boolean {
-    return [...this.#held].some((batch) => !this.#isAwaited(batch));
+    return !this.#holdsAll?.() && [...this.#held].some((batch) => !this.#isAwaited(batch));
   }
 
   /**
@@ -49,7 +54,8 @@ export class Batches {
    */
   canHold(mail: readonly Mail[], room = Number.POSITIVE_INFINITY): boolean {
     const isAwaited = (piece: Mail): boolean =>
-      piece.kind === "report" && piece.outcome === "completed" && this.#isAwaited(piece.batch);
+      piece.kind === "report" &&
+      (this.#holdsAll?.() || (piece.outcome === "completed" && this.#isAwaited(piece.batch)));
     const fits = (): boolean => mail.length === 0 || this.#heldTokens + 2 * tokensIn(mail) < room;
     return !this.isWakeDue && mail.every(isAwaited) && fits();
   }
@@ -57,11 +63,23 @@ export class Batches {
   /** Call with all mail that goes into the conversation as letters. */
   recorded(mail: Mail[], isHeld: boolean): void {
     for (const piece of mail) {
-      if (piece.kind !== "report" || !piece.batch) continue;
-      this.#read.add(piece.batch);
-      if (isHeld) this.#held.add(piece.batch);
+      if (piece.kind !== "report") continue;
+      if (piece.batch) this.#read.add(piece.batch);
+      if (isHeld) this.#held.add((piece.outcome === "completed" && piece.batch) || NEVER_AWAITED);
     }
     if (isHeld) this.#heldTokens += tokensIn(mail);
+  }
+
+  /** For tasks that are ending for one cause, so that their reports cost one wake. */
+  holdWhile(areEnding: () => boolean): void {
+    if (this.#holdsAll) return;
+    this.#holdsAll = areEnding;
+    void this.#parent.changes
+      .until(() => !areEnding(), { timeoutMs: MAX_HOLD_MS })
+      .then(() => {
+        this.#holdsAll = undefined;
+        this.#parent.changes.emit();
+      });
   }
 
   turnEnded(calledTool: boolean): void {

@@ -133,7 +133,11 @@ export class Commands {
   }
 
   continue(order: ContinueOrder, signal: AbortSignal): Promise<Continued[]> {
-    return this.#act(signal, (writer, top) => new Continuing(this.#tree, writer, order).run(top));
+    return this.#act(signal, async (writer, top) => {
+      if (order.choice) await this.#services.attached.checkModels(order.choice, [], true);
+      const woken = order.by === "user" ? await this.#endPauses(writer, top, order) : [];
+      return [...woken, ...(await new Continuing(this.#tree, writer, order).run(top))];
+    });
   }
 
   /** Stops a task and returns its mail, in place of a report. */
@@ -363,6 +367,31 @@ export class Commands {
       if (!facts) await agent.update(writer, { pending: agent.pendingWith(choice) });
       return facts?.model;
     };
+  }
+
+  /** Moves the tasks that a usage limit holds up to the order's model, or else lets them try their own again. */
+  async #endPauses(writer: Writer, top: Parent, { paths, choice }: ContinueOrder): Promise<Continued[]> {
+    const { pacing, changes } = this.#services;
+    const named = paths?.map((path) => agentAt(top, path));
+    const isPaused = ({ spending: { model } }: Execution): boolean => !!model && pacing.hasUsageLimit(model);
+    const meant = this.#slots.executions.filter(
+      ({ chain, isSideChat }) => !isSideChat && (!named || chain.some(({ agent }) => named.includes(agent))),
+    );
+    const movesQueue = choice !== undefined && meant.some(isPaused);
+    const isMoved = (execution: Execution): boolean =>
+      isPaused(execution) || (movesQueue && !execution.facts) || (!!choice && !!named?.includes(execution.agent));
+    const moves = meant.filter(isMoved).map(async ({ agent }): Promise<Continued> => {
+      try {
+        if (choice) await (await this.#checkModel(writer, agent, choice))();
+        return { is: "continued", path: agent.path };
+      } catch (error) {
+        return { is: "refused", path: agent.path, reason: messageOf(error) };
+      }
+    });
+    const moved = await Promise.all(moves);
+    if (!choice) pacing.tryAgain();
+    changes.emit();
+    return moved;
   }
 
   #landingRequest(whose: Whose): LandingRequest {

@@ -1,5 +1,6 @@
 /** Carries on tasks that did not finish, each as a new task on the same history, and hands over missing reports. */
 
+import type { ModelChoice } from "../model/agent.ts";
 import { messageOf, quote } from "../model/errors.ts";
 import { asNotice, type Receipts } from "../model/mail.ts";
 import { continuesOf, RULES, wasCutOff } from "../model/stop-cause.ts";
@@ -15,6 +16,8 @@ export interface ContinueOrder {
   by: "user" | "handover";
   /** Without these, every child of the root is looked at. */
   paths?: string[][];
+  /** The model that the tasks go on with, if not their own. */
+  choice?: ModelChoice;
   /** Reads the root's conversation. Without it, the root is handed no report. */
   receipts?(): Receipts;
 }
@@ -176,6 +179,7 @@ export class Continuing {
     const execution = slots.admit(this.#writer, slots.readerOf(agent), agent, {
       ...details.order,
       prompt: carryOnPrompt(task),
+      choice: this.#order.choice,
       // The root's tasks of one reply were given at one entry. A lead's have no such mark, and count as one batch.
       batch: `given at ${task.givenAt}`,
       // Otherwise a task whose time ran out during its set-up could never start.

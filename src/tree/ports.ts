@@ -124,8 +124,18 @@ export interface SessionEvent {
   path: string[];
 }
 
+/** Calls the user, who may be in another window or asleep. */
+export interface Alert {
+  is: "alert";
+  event: "needs_you" | "paused" | "done";
+  summary: string;
+  /** The agent that needs them. */
+  path?: string[];
+}
+
 export type TreeEvent =
   | SessionEvent
+  | Alert
   | { is: "notice"; path: string[]; message: string; level: NoticeLevel }
   | { is: "status"; path: string[]; key: string; text: string | undefined }
   | { is: "started"; path: string[]; role: string; isSideChat: boolean }
@@ -147,6 +157,8 @@ export interface Viewer {
   /** Never rejects. */
   dialog(path: string[], dialog: Dialog, signal: AbortSignal): Promise<Answer>;
   announce(event: TreeEvent): void;
+  /** Whether the root has nothing left to do here about the tree's mail. */
+  isAtRest(): boolean;
 }
 
 /** One life of Pi's extension instance, in the tree's own session. */

@@ -94,6 +94,40 @@ export interface TurnEnd {
   submitted?: unknown;
 }
 
+/** A paid request. Summaries and cache refreshes are not turns. */
+export interface ModelRequest {
+  /** Tells it from the session's other requests. */
+  id: number;
+  isTurn: boolean;
+  model: ModelRef;
+  /** The names of the models that the turn could go to instead, the best first. */
+  spares: string[];
+}
+
+/** After `switch`, the turn is asked for again with the model of that name. */
+export type Verdict = { is: "send" | "refused" } | { is: "switch"; model: string; cause?: string };
+
+/** A provider's refusal. `rate` stands for an overload too, and `usage` for any spent quota or credit. */
+export interface ProviderLimit {
+  kind: "rate" | "usage";
+  error: string;
+  /** How long it asks us to wait, if it says. */
+  waitMs?: number;
+}
+
+export interface Refusal extends ProviderLimit {
+  /** Whether the request should outwait a provider that serves nobody: the user allows retries, and it has no fallback. */
+  isPatient: boolean;
+  /** How often it has been sent. */
+  tries: number;
+}
+
+export interface RequestEnd {
+  id: number;
+  isServed: boolean;
+  limit?: Refusal;
+}
+
 /** A session's calls back into the tree. Bound to one Execution, and inert once that has ended. */
 export interface Link {
   /** Call after each successful turn. The model must then answer the letters. */
@@ -102,8 +136,10 @@ export interface Link {
   runningChildren(): Promise<string[]>;
   /** Call for the last result of a turn that has our tools' results. See `listStatusOnce`. */
   status(): Promise<Status | undefined>;
-  /** Ask before each paid request, and send it only on a yes. Summaries and cache refreshes are not turns. */
-  mayRequest(isTurn: boolean): Promise<boolean>;
+  /** Ask before each paid request. The answer waits for as long as the provider's limits demand. */
+  mayRequest(request: ModelRequest, signal: AbortSignal): Promise<Verdict>;
+  /** Call for each request that was sent. Resolves to whether it should be asked for again. */
+  requestEnded(end: RequestEnd): Promise<boolean>;
   /** Ask before each tool call. At a cost cap the answer is no. */
   mayUseTools(): Promise<boolean>;
   toolEnded(use: ToolUse): void;

@@ -31,11 +31,13 @@ export function doing({
   openDialogs,
   isOpen,
   waitsFor,
+  heldFor,
 }: Execution): string {
   if (signal.aborted) return "closing";
   if (openDialogs > 0) return "waiting for the user to answer a dialog";
   if (waitsFor && status === "queued") return `queued until ${quote(waitsFor.name)} completes`;
   if (!isOpen) return status === "queued" ? status : "opening";
+  if (heldFor) return heldFor;
   if (status === "working") return progress.activity ? `working (${progress.activity})` : "working";
   if (!caller.ledger.hasMail) return "waiting for its children";
   return `waiting ${caller.owned.size > 0 ? "for its children and for their" : "for"} reports to be read`;

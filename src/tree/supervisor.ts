@@ -1,4 +1,5 @@
 import { SubagentError } from "../model/errors.ts";
+import { tallyOf } from "../model/status.ts";
 import { RULES } from "../model/stop-cause.ts";
 import type { PastTask } from "../model/task.ts";
 import { onePerTurn } from "../shared/async.ts";
@@ -7,8 +8,9 @@ import { Attached, Lifetime } from "./attached.ts";
 import { Branches } from "./branches.ts";
 import { Changes, sleep } from "./changes.ts";
 import { Commands } from "./commands.ts";
+import { Pacing } from "./pacing.ts";
 import { Periods } from "./period.ts";
-import type { Attachment, Config, Tools } from "./ports.ts";
+import type { Alert, Attachment, Config, Tools } from "./ports.ts";
 import { Slots, type Tree } from "./slots.ts";
 import type { Store } from "./store-port.ts";
 import { Caller, type Cancellation, type Services } from "./task/execution.ts";
@@ -42,6 +44,7 @@ export class Supervisor {
   readonly lifetime: Lifetime;
   readonly slots: Slots;
   readonly branches: Branches;
+  readonly pacing: Pacing;
   readonly #periods: Periods;
   #closed: Promise<void> | undefined;
 
@@ -55,6 +58,7 @@ export class Supervisor {
       lifetime: new Lifetime(changes),
       branches: new Branches(ports.worktrees),
       budget: new Budget(() => attached.config.settings.max_session_cost, "the session's cost cap (max_session_cost)"),
+      pacing: new Pacing(ports.clock, () => attached.config.settings.on_usage_limit === "wait"),
       takeTurn: onePerTurn(() => sleep(ports.clock, 0)),
       toolsOf: (caller) => toolsFor(new Commands(tree, caller)),
       statusOf: ({ execution }) => tree.slots.statusOf(execution?.agent ?? periods.tree),
@@ -75,7 +79,9 @@ export class Supervisor {
     this.lifetime = services.lifetime;
     this.slots = tree.slots;
     this.branches = services.branches;
+    this.pacing = services.pacing;
     this.#periods = periods;
+    changes.subscribe(() => this.alertIfDone());
   }
 
   /** Whether it is on its way to a hand-over or to its end. */
@@ -102,6 +108,19 @@ export class Supervisor {
   attach(attachment: Attachment): void {
     this.attached.attach(attachment);
     this.slots.advance();
+  }
+
+  /** Calls the user once the tree and the root have both gone quiet. */
+  alertIfDone(): void {
+    const { attached } = this;
+    if (!attached.hasNews || this.slots.count > 0 || this.closing || !attached.isAtRest) return;
+    attached.hasNews = false;
+    attached.announce(this.doneAlert());
+  }
+
+  doneAlert(why = "The agents have finished"): Alert {
+    const counts = tallyOf(descendants(this.#periods.tree).map(({ status }) => status));
+    return { is: "alert", event: "done", summary: `${why}: ${counts.join(", ")}.` };
   }
 
   /** Parents before their children. */

@@ -41,7 +41,7 @@ function activityOf(status: AgentStatus, activity: string): string {
 }
 
 function liveView(execution: Execution): LiveView {
-  const { agent, progress, limits, unread, trouble, elapsedMs, isSideChat, waitsFor } = execution;
+  const { agent, progress, limits, unread, trouble, elapsedMs, isSideChat, waitsFor, heldFor } = execution;
   return {
     ...progress,
     steers: [...progress.steers, ...unread.waiting],
@@ -50,7 +50,7 @@ function liveView(execution: Execution): LiveView {
     activity:
       waitsFor && agent.status === "queued"
         ? `queued after ${waitsFor.name}`
-        : activityOf(agent.status, progress.activity),
+        : activityOf(agent.status, heldFor ?? progress.activity),
     turns: limits.used.turns + (agent.status === "working" ? 1 : 0),
     elapsedMs,
     sideChat: isSideChat,

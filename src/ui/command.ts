@@ -18,6 +18,7 @@ import {
   activity,
   continuedText,
   costsText,
+  type ShownView,
   STRAYS_HEADING,
   strayState,
   tally,
@@ -32,6 +33,8 @@ interface CommandHost extends Omit<Scope, "branches">, SetUpHost {
   controls: Controls;
   survey(wanted: Wanted): Promise<Surveyed[]>;
   ui: SharedUi;
+  /** Gives the user a command's answer. Under `pi -p`, that is on standard output. */
+  show(text: string): void;
   /** Quits Pi. Rejects with the reason if the agents could not go on. */
   detach(ctx: ExtensionCommandContext): Promise<void>;
   /** In a headless Pi, resolves once the tree is quiet and the root has answered. */
@@ -58,6 +61,7 @@ interface Subcommand {
 type Offer = [rest: string, description: string];
 
 const TO_HISTORY = "/agents history lists those of earlier sessions.";
+const TO_STOP_DETACHED = "To stop this project's detached agents: /agents stop detached";
 const UNFINISHED: AgentView["status"][] = ["interrupted", "failed", "stopped"];
 
 const address = ({ path }: AgentView): string => path.join(" > ");
@@ -68,8 +72,10 @@ const isAgent = (views: AgentView[], typed: string): boolean =>
   views.some((view) => address(view) === typed || view.path.at(-1) === typed);
 
 /** By its whole path, or by its name alone if no other agent has that. */
-function find(views: AgentView[], typed: string): AgentView {
-  const named = views.filter(({ path }) => path.at(-1) === typed);
+function find(views: ShownView[], typed: string): ShownView {
+  const all = views.filter(({ path }) => path.at(-1) === typed);
+  const here = all.filter(({ heading, elsewhere }) => !heading || !elsewhere);
+  const named = here.length > 0 ? here : all;
   const view = views.find((view) => address(view) === typed) ?? (named.length === 1 ? named[0] : undefined);
   if (view) return view;
   if (named.length > 0) throw new Error(`Several agents have that name. Use one of: ${named.map(address).join(", ")}.`);
@@ -113,19 +119,28 @@ function agentText({ files }: CommandHost, view: AgentView): string {
 
 async function stop({ controls }: CommandHost, typed: string): Promise<string> {
   if (!typed) throw new Error("Say which: /agents stop NAME, or /agents stop all.");
-  const path = typed === "all" ? [] : find(controls.views(), typed).path;
-  const { stopped, stuck } = await controls.stop(path);
+  const { detached } = controls.elsewhere;
+  const isDetached = typed === "detached" && !isAgent(controls.views(), typed);
+  const { path = [], elsewhere } = typed === "all" || isDetached ? {} : find(controls.views(), typed);
+  if (elsewhere?.tree.isDetached)
+    throw new Error(`${pathLabel(path.slice(-1))} is in a detached Pi. ${TO_STOP_DETACHED}`);
+  if (isDetached && detached.length === 0) return "No detached Pi is at work in this project.";
+  const { stopped, stuck } = await (isDetached ? controls.elsewhere.stop(detached) : controls.stop(path));
   if (stuck > 0)
     throw new Error(
       `${counted(stuck, "agent")} ${stuck === 1 ? "has" : "have"} not stopped yet: an extension or tool is not letting go. Quitting Pi ends it.`,
     );
   if (stopped > 0) return `Stopped ${counted(stopped, "agent")}.`;
-  return `${typed === "all" ? "No agent is" : `${pathLabel(path)} is not`} running in this window.`;
+  const none = `${typed === "all" ? "No agent is" : `${pathLabel(path)} is not`} running in this window.`;
+  return joined([none, typed === "all" && detached.length > 0 && TO_STOP_DETACHED], " ");
 }
 
-async function carryOn(host: CommandHost, typed: string, ctx: ExtensionCommandContext): Promise<undefined> {
+async function carryOn(host: CommandHost, rest: string, ctx: ExtensionCommandContext): Promise<undefined> {
+  const [flag = "", model] = /(?:^|\s)--model(?:[=\s]+(\S+)|$)/.exec(rest) ?? [];
+  if (flag && !model) throw new Error("Say which: --model MODEL, or --model inherit for your own.");
+  const typed = rest.replace(flag, "").trim();
   const path = typed === "" || typed === "all" ? [] : find(host.controls.views(), typed).path;
-  const done = await host.controls.continue(path);
+  const done = await host.controls.continue(path, model);
   const text = continuedText(done) || "There is nothing to continue: no task was cut off, and no report is missing.";
   host.ui.notify([], text, done.some(({ is }) => is === "refused") ? "warning" : "info");
   await host.hold(ctx);
@@ -156,6 +171,7 @@ function listText(controls: Controls): string {
       `Agents: ${joined(tally(views))}`,
       ...withHeadings(views).map((line) => (typeof line === "string" ? line : textRow(line))),
       costsText(views),
+      controls.elsewhere.detached.length > 0 && TO_STOP_DETACHED,
       ...(strays.length > 0 ? [`${STRAYS_HEADING} (/agents diff|merge|discard BRANCH)`, ...strays, TO_HISTORY] : []),
     ],
     "\n",
@@ -170,8 +186,12 @@ const whileLive = (controls: Controls, offer: Offer): Offer[] => (live(controls)
 const SUBCOMMANDS: Subcommand[] = [
   {
     name: "stop",
-    takes: "NAME|all",
-    offers: (controls) => [...live(controls).map(offer), ...whileLive(controls, ["all", "Stop every agent"])],
+    takes: "NAME|all|detached",
+    offers: (controls) => [
+      ...live(controls).map(offer),
+      ...whileLive(controls, ["all", "Stop every agent"]),
+      ...controls.elsewhere.detached.slice(0, 1).map((): Offer => ["detached", "Stop this project's detached agents"]),
+    ],
     run: stop,
     yields: () => false,
   },
@@ -186,7 +206,7 @@ const SUBCOMMANDS: Subcommand[] = [
   ),
   {
     name: "continue",
-    takes: "[NAME]",
+    takes: "[NAME] [--model MODEL]",
     offers: (controls) => [
       ...typable(controls)
         .filter(({ status }) => UNFINISHED.includes(status))
@@ -212,7 +232,7 @@ const SUBCOMMANDS: Subcommand[] = [
     name: "history",
     takes: "[TEXT]",
     offers: () => [["", "Find and read this project's agents from every session"]],
-    run: async (host, rest, ctx) => (await import("./screens/history.ts")).showPast(host, ctx.cwd, rest),
+    run: async (host, rest, ctx) => (await import("./screens/history.ts")).showPast(host, ctx, rest),
   },
   {
     name: "clean",
@@ -284,7 +304,7 @@ export function agentsCommand(host: CommandHost): AgentsCommand {
     },
     run: (args, ctx) =>
       run(host, args.trim(), ctx).then(
-        (text) => void (text && host.ui.notify([], text, "info")),
+        (text) => void (text && host.show(text)),
         (error: unknown) => host.ui.notify([], forUser(error), "warning"),
       ),
   };

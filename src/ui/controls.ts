@@ -3,13 +3,15 @@ import { type ModelRef, nameOf } from "../model/agent.ts";
 import { quote } from "../model/errors.ts";
 import type { Receipts } from "../model/mail.ts";
 import type { Thinking } from "../model/role.ts";
+import { pathLabel } from "../shared/text.ts";
 import type { HandOver, Whose } from "../tree/commands.ts";
 import type { Continued } from "../tree/continue.ts";
-import type { Diff, Leftover, Merge, MergeOrder } from "../tree/git-port.ts";
+import type { Diff, Merge, MergeOrder } from "../tree/git-port.ts";
 import type { Clock } from "../tree/ports.ts";
 import { namedModel } from "../tree/spawning.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
-import type { AgentView } from "../tree/view.ts";
+import type { Elsewhere } from "./elsewhere.ts";
+import type { ShownView, Stray } from "./rows.ts";
 
 const NEVER = new AbortController().signal;
 
@@ -17,17 +19,6 @@ const NEVER = new AbortController().signal;
 interface Other {
   label: string;
   supervisor: Supervisor;
-}
-
-/** The path of an agent that was kept for another session starts with that session's label. */
-export interface ShownView extends AgentView {
-  keptFor?: string;
-}
-
-/** The branch or worktree of an agent that was removed, or that belongs to a session which is not open here. */
-export interface Stray {
-  stray: string;
-  leftover: Leftover;
 }
 
 export type Row = ShownView | Stray;
@@ -45,12 +36,14 @@ interface RootSide {
 
 export class Controls {
   readonly clock: Clock;
+  readonly elsewhere: Elsewhere;
   readonly #own: Supervisor;
   readonly #others: Other[];
   readonly #all: Supervisor[];
   readonly #root: RootSide;
 
-  constructor(own: Supervisor, others: Other[], clock: Clock, root: RootSide) {
+  constructor(own: Supervisor, others: Other[], elsewhere: Elsewhere, clock: Clock, root: RootSide) {
+    this.elsewhere = elsewhere;
     this.#own = own;
     this.#others = others;
     this.#all = [own, ...others.map(({ supervisor }) => supervisor)];
@@ -72,15 +65,15 @@ export class Controls {
   /** Trouble with another session's tree is no reason to refuse a command in this one. */
   async refresh(): Promise<void> {
     const others = this.#others.map(({ supervisor }) => supervisor.refresh().catch(() => undefined));
-    await Promise.all([this.#own.refresh(), ...others]);
+    await Promise.all([this.#own.refresh(), this.elsewhere.refresh(), ...others]);
   }
 
   /** Parents before their children, and this session's before any other's. */
   views(): ShownView[] {
     const kept = this.#others.flatMap(({ label, supervisor }) =>
-      supervisor.views().map((view) => ({ ...view, path: [label, ...view.path], keptFor: label })),
+      supervisor.views().map((view) => ({ ...view, path: [label, ...view.path], heading: `Kept for ${label}` })),
     );
-    return [...this.#own.views(), ...kept];
+    return [...this.elsewhere.describe(this.#own.views()), ...kept, ...this.elsewhere.views()];
   }
 
   /** As of the last `refresh`. A kept agent's branch is a stray to this session's tree, but has a row already. */
@@ -99,8 +92,10 @@ export class Controls {
     return this.liveCount === 0 ? [] : this.views().filter(({ live }) => live);
   }
 
-  /** Stops an agent and all below it, or with an empty path every agent. */
+  /** Stops an agent and all below it, or with an empty path every agent of this Pi. A detached tree stops whole. */
   async stop(path: string[]): Promise<{ stopped: number; stuck: number }> {
+    const { tree } = this.#find(path)?.elsewhere ?? {};
+    if (tree?.isDetached) return this.elsewhere.stop([tree]).finally(() => this.#own.changes.emit());
     const [supervisor, within] = this.#locate(path);
     const results = await Promise.all(
       (path.length > 0 ? [supervisor] : this.#all).map(({ user }) => user.stopAll(within)),
@@ -109,13 +104,14 @@ export class Controls {
   }
 
   /** Carries on one agent's task, or with an empty path all that were cut off in this session. */
-  async continue(path: string[]): Promise<Continued[]> {
+  async continue(path: string[], model?: string): Promise<Continued[]> {
     const [supervisor, within] = this.#locate(path);
     const paths = path.length > 0 ? [within] : undefined;
-    if (supervisor !== this.#own) return supervisor.user.continue({ by: "user", paths }, NEVER);
+    const choice = model === undefined ? undefined : namedModel(model, this.#root.model());
+    if (supervisor !== this.#own) return supervisor.user.continue({ by: "user", paths, choice }, NEVER);
     // End any pause first, or the reports that are handed over would be recorded and start no turn.
     this.#root.onReportDue();
-    return supervisor.user.continue({ by: "user", paths, receipts: this.#root.receipts }, NEVER);
+    return supervisor.user.continue({ by: "user", paths, choice, receipts: this.#root.receipts }, NEVER);
   }
 
   /**
@@ -192,7 +188,14 @@ export class Controls {
     return Array.isArray(whose) ? this.#locate(whose) : [this.#own, whose];
   }
 
+  #find(path: string[]): ShownView | undefined {
+    const views = this.views();
+    return views[indexOfRow(views, path)];
+  }
+
   #locate(path: string[]): [Supervisor, string[]] {
+    if (indexOfRow(this.elsewhere.views(), path) >= 0)
+      throw new Error(`${pathLabel(path.slice(1))} is at work in another Pi, for the session ${path[0]}.`);
     const other = path.length > 1 ? this.#others.find(({ label }) => label === path[0]) : undefined;
     return other ? [other.supervisor, path.slice(1)] : [this.#own, path];
   }
@@ -220,4 +223,8 @@ export function indexOfRow(rows: Row[], whose: Whose): number {
   return rows.findIndex(
     (row) => !isStray(row) && row.path.length === whose.length && row.path.every((name, at) => name === whose[at]),
   );
+}
+
+export function canStop(view: ShownView | undefined): boolean {
+  return Boolean(view?.live ?? view?.elsewhere?.tree.isDetached);
 }

@@ -2,14 +2,28 @@
 import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
 import { forUser } from "../model/advice.ts";
-import { type AgentStatus, wordOf } from "../model/status.ts";
+import { type AgentStatus, tallyOf, wordOf } from "../model/status.ts";
 import { costsByModel, type Outcome } from "../model/task.ts";
 import { duration, firstOf, joined, money } from "../shared/figures.ts";
 import { oneLine, pathLabel } from "../shared/text.ts";
+import type { AtWork } from "../store/at-work.ts";
 import type { Continued } from "../tree/continue.ts";
 import type { Leftover } from "../tree/git-port.ts";
 import type { AgentView } from "../tree/view.ts";
-import type { ShownView, Stray } from "./controls.ts";
+
+/** The path of another session's agent starts with that session's label. */
+export interface ShownView extends AgentView {
+  /** Set for another session's agent: the line above that session's rows. */
+  heading?: string;
+  /** Set if another process is running it. */
+  elsewhere?: { tree: AtWork; activity: string; startedAt?: number };
+}
+
+/** The branch or worktree of an agent that was removed, or that belongs to a session which is not open here. */
+export interface Stray {
+  stray: string;
+  leftover: Leftover;
+}
 
 export const OUTCOME_MARKS: Record<Outcome, [ThemeColor, string]> = {
   completed: ["success", "✓"],
@@ -17,8 +31,6 @@ export const OUTCOME_MARKS: Record<Outcome, [ThemeColor, string]> = {
   aborted: ["warning", "■"],
   incomplete: ["warning", "!"],
 };
-
-const TALLIED = ["running", "queued", "done", "failed", "incomplete", "stopped", "interrupted", "idle"];
 
 /** Time and cost are dropped before the activity gets narrower than this. */
 const MIN_ACTIVITY = 12;
@@ -44,8 +56,12 @@ function leftText({ unmerged, merged, worktree }: Leftover): string {
   return joined([worktree && !unmerged ? "" : branch, worktree && `worktree ${oneLine(worktree, 400)}`], ", ");
 }
 
-export function activity(view: AgentView): string {
-  const { live, status, last, leftover = {} } = view;
+export function activity(view: ShownView): string {
+  const { live, status, last, leftover = {}, elsewhere, heading } = view;
+  if (elsewhere) {
+    const place = elsewhere.tree.isDetached ? "detached" : "running in another window";
+    return joined([!heading && place, oneLine(elsewhere.activity)], ": ");
+  }
   if (live?.needsUser) return "needs you";
   if (live) return joined([live.trouble, live.sideChat && "side chat", oneLine(live.activity)], ": ");
   if (status === "elsewhere") return "running in another window";
@@ -56,11 +72,11 @@ export function activity(view: AgentView): string {
 /** A model's name without its provider. */
 export const shortModel = (name: string | undefined): string => oneLine(name?.split("/").at(-1) ?? "", 30);
 
-export function figures(view: AgentView): string[] {
-  const { live, usage, otherModel } = view;
-  return [shortModel(otherModel), live && !isQueued(view) ? duration(live.elapsedMs) : "", money(usage.cost)].filter(
-    Boolean,
-  );
+export function figures(view: ShownView): string[] {
+  const { live, usage, otherModel, elsewhere } = view;
+  const elapsedMs = elsewhere?.startedAt ? Math.max(Date.now() - elsewhere.startedAt, 0) : live?.elapsedMs;
+  const time = elapsedMs === undefined || isQueued(view) ? "" : duration(elapsedMs);
+  return [shortModel(otherModel), time, money(usage.cost)].filter(Boolean);
 }
 
 const STATUS_MARKS: Partial<Record<AgentStatus, [ThemeColor, string]>> = {
@@ -108,23 +124,20 @@ export function strayRow(stray: Stray, width: number, theme: Theme): string {
 /** The agents, with a heading before those of each other session. */
 export function withHeadings(views: ShownView[]): (ShownView | string)[] {
   return views.flatMap((view, at) =>
-    view.keptFor && view.keptFor !== views[at - 1]?.keptFor ? [`Kept for ${view.keptFor}`, view] : [view],
+    view.heading && view.heading !== views[at - 1]?.heading ? [view.heading, view] : [view],
   );
 }
 
 /** Of this session's agents, such as `2 running · 1 done`, and `$0.05`. */
 export function tally(all: ShownView[]): [string, string] {
-  const views = all.filter(({ keptFor }) => !keptFor);
-  const counts = TALLIED.map((state) => {
-    const { length } = views.filter((view) => wordOf(view.status) === state);
-    return length > 0 && `${length} ${state}`;
-  });
+  const views = all.filter(({ heading }) => !heading);
+  const counts = tallyOf(views.map(({ status }) => status));
   return [joined(counts) || "none in this session", money(views.reduce((sum, { usage }) => sum + usage.cost, 0))];
 }
 
 /** What this session's agents have cost on each model, the dearest first. Empty if they have cost nothing. */
 export function costsText(views: ShownView[]): string {
-  const totals = costsByModel(views.flatMap(({ keptFor, spending }) => (keptFor ? [] : spending)));
+  const totals = costsByModel(views.flatMap(({ heading, spending }) => (heading ? [] : spending)));
   const parts = Object.entries(totals)
     .sort(([, a], [, b]) => b - a)
     .map(([model, cost]) => `${oneLine(model)} ${money(cost)}`);

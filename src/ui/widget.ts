@@ -1,8 +1,8 @@
 /** One line per live agent, below the editor. */
 import type { ExtensionUIContext, Theme } from "@earendil-works/pi-coding-agent";
 import { type Component, truncateToWidth } from "@earendil-works/pi-tui";
-import type { Controls, ShownView } from "./controls.ts";
-import { activity, agentRow, indent, isQueued, title, wantsLook, withHeadings } from "./rows.ts";
+import type { Controls } from "./controls.ts";
+import { activity, agentRow, indent, isQueued, type ShownView, title, wantsLook, withHeadings } from "./rows.ts";
 
 export const WIDGET = "subagents";
 const MAX_LINES = 10;

@@ -10,6 +10,8 @@ export class FakeProcess {
   dead = false;
   /** What it has printed on its way out. */
   output = "";
+  /** What it has written to its terminal. */
+  sent = "";
   /** The detached Pis that it has started. */
   started = [];
 
@@ -52,6 +54,8 @@ export class FakeProcess {
         await unlessAborted(own.reach("verifying"), signal);
         return disk.existsSync(command) ? undefined : { cause: "ended with status 1", output: "No such file" };
       },
+      // It knows one command.
+      runNotifyCommand: async (command, input) => disk.appendFileSync(command.replace("cat >> ", ""), input),
       surveyExtensions: async () => [],
       warm: async () => {},
       outlive: async () => {},
@@ -76,11 +80,14 @@ export class FakeProcess {
       clock,
       trustPolicy,
       lasting: { trees: new Set(), dialogs: new Queue() },
-      hasOpeningPrompt: false,
+      openingPrompts: [],
       toolFlags: {},
       loginsSaved: async () => {},
       print,
       printAtExit: print,
+      write: (text) => {
+        this.sent += text;
+      },
     };
   }
 }

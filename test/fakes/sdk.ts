@@ -1,16 +1,18 @@
 import assert from "node:assert/strict";
 import { resolve } from "node:path";
+import { NOT_SENT } from "../../src/child/fallback.ts";
 import { submitTool } from "../../src/child/mount.ts";
 import { toolActivity, toolUse } from "../../src/child/progress.ts";
+import { limitIn } from "../../src/child/provider-limits.ts";
 import { introductionOf } from "../../src/child/resources.ts";
 import { childUi } from "../../src/child/ui.ts";
 import { SubagentError } from "../../src/model/errors.ts";
-import { NOT_SENT } from "../../src/pi-compat/requests.ts";
 import { FILE_WRITERS } from "../../src/pi-compat/rules.ts";
 import { unlessAborted } from "../../src/shared/async.ts";
 import { roomIn, toolDefinition } from "../../src/tools/definition.ts";
 import { listStatusOnce } from "../../src/tools/status-list.ts";
 import { USAGE } from "../support/model.ts";
+import { refusalOf } from "../support/wire/limits.ts";
 import { Conversation } from "./conversation.ts";
 
 /** Only JSON crosses the port. */
@@ -50,6 +52,7 @@ class FakeSession {
   disposed = false;
   #steers = [];
   #turns = 0;
+  #requests = 0;
   #streaming = false;
   #running;
   #closed;
@@ -145,9 +148,10 @@ class FakeSession {
     for (;;) {
       for (const letter of letters) conversation.record(letter);
       link.progress({ activity: "thinking" });
-      if (!(await link.mayRequest(true)) && !signal.aborted) return { end: "failed", text, error: NOT_SENT };
+      const id = ++this.#requests;
+      if (!(await this.#passGate(id, signal)) && !signal.aborted) return { end: "failed", text, error: NOT_SENT };
       const reply = await conversation.turn({
-        model: sdk.model,
+        model: { ask: (fields) => this.#ask(id, fields, signal) },
         facts: this.facts,
         system,
         tools,
@@ -183,6 +187,25 @@ class FakeSession {
     }
   }
 
+  async #passGate(id, signal) {
+    const { is } = await this.link.mayRequest({ id, isTurn: true, model: this.facts.model, spares: [] }, signal);
+    return is === "switch" ? this.#passGate(id, signal) : is === "send";
+  }
+
+  /** Pi's own retries are off here, so only a reply with a `limit` is one that is worth outwaiting. */
+  async #ask(id, fields, signal) {
+    for (let tries = 1; ; tries++) {
+      const reply = await this.sdk.model.ask({ ...fields, model: this.facts.model.id }, signal);
+      const { body, ...response } = (reply?.limit && refusalOf(reply)) || {};
+      const errorMessage = body && `${response.status} ${body.error.message}`;
+      const limit = body && limitIn({ stopReason: "error", errorMessage }, response);
+      const isServed = Boolean(reply && !reply.error && !limit);
+      if (!(await this.link.requestEnded(copy({ id, isServed, limit: limit && { ...limit, isPatient: true, tries } }))))
+        return reply;
+      if (!(await this.#passGate(id, signal))) return signal.aborted ? undefined : { error: NOT_SENT };
+    }
+  }
+
   async #execute(tool, [id, args, ...rest]) {
     if (!(await this.link.mayUseTools())) return { ...said("No tool runs."), isError: true };
     const result = await tool.execute(id, args, ...rest);
@@ -200,6 +223,7 @@ class FakeSession {
   async changeModel({ pattern, parentModel }) {
     this.facts = { ...this.facts, model: pattern ? { provider: "scripted", id: pattern } : parentModel };
     this.conversation.append({ type: "custom", customType: "facts", data: this.facts });
+    this.link.progress({ model: this.facts.model });
     return this.facts;
   }
 

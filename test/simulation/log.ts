@@ -10,7 +10,7 @@ import { Spending } from "./spending.ts";
 import { Tasks } from "./tasks.ts";
 import { noteLetter } from "./wakes.ts";
 
-const PASSED_ON = ["notify", "setStatus", "mayUseTools", "status"];
+const PASSED_ON = ["notify", "setStatus", "mayUseTools", "requestEnded", "status"];
 
 const key = (path) => path.join(" > ");
 const isTask = ({ tool, args }) => tool === "subagent" || (tool === "ask_subagent" && !args.isSteer);
@@ -120,11 +120,11 @@ export class Log {
         party.hasFailedCheck ||= turn.submitted !== undefined;
         return this.tasks.receive(party, await link.endTurn(turn));
       },
-      mayRequest: async (isTurn) => {
-        const may = await link.mayRequest(isTurn);
-        if (may) this.spending.requested(party);
+      mayRequest: async (request, signal) => {
+        const verdict = await link.mayRequest(request, signal);
+        if (verdict.is === "send") this.spending.requested(party);
         else if (!party.signal.aborted) this.reached.add("request refused");
-        return may;
+        return verdict;
       },
       dialog: async (dialog, signal) => {
         const answer = await link.dialog(dialog, signal);

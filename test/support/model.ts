@@ -4,6 +4,7 @@
  * request: { agent, model, thinking, apiKey, system, tools, messages: [{ role, text, calls }], open, reply() }
  *          and over HTTP { api, body, session }
  * reply:   { text, thinking, calls: [{ name, args }], cutOff, error, status, isBilled }
+ *          or { limit: "rate" | "usage", seconds }, which each API words in its own way
  */
 export class ScriptedModel {
   requests = [];
@@ -11,6 +12,10 @@ export class ScriptedModel {
   script = (_request) => undefined;
   /** Over HTTP, begin each reply with signed thinking, if the request has thinking on. */
   signsThinking = false;
+  /** How many of the agents' requests it serves at once. The root's own are not counted, and never refused. */
+  atOnce = Number.POSITIVE_INFINITY;
+  /** By model, the reply to each request of an agent's while that model's quota is spent. */
+  spent = new Map();
   #callCount = 0;
 
   /** `onText` receives what `request.stream()` sends ahead of the reply. Resolves undefined on abort. */
@@ -24,6 +29,7 @@ export class ScriptedModel {
       reply: (reply) => {
         const calls = reply?.calls?.map((call) => ({ ...call, id: `call_${++this.#callCount}` }));
         request.open = false;
+        request.limit = reply?.limit;
         resolve(reply && { ...reply, calls });
         return calls;
       },
@@ -31,9 +37,20 @@ export class ScriptedModel {
     const abort = () => request.reply(undefined);
     signal.addEventListener("abort", abort);
     this.requests.push(request);
-    Promise.resolve(this.script(request)).then((reply) => reply && request.reply(reply));
+    const limited = request.agent === "root" ? undefined : (this.spent.get(request.model) ?? this.#overload());
+    if (limited) request.reply(limited);
+    else Promise.resolve(this.script(request)).then((reply) => reply && request.reply(reply));
     // Node keeps a combined signal alive for as long as it has a listener.
     return promise.finally(() => signal.removeEventListener("abort", abort));
+  }
+
+  /** The agents' requests that wait for a reply. */
+  get open() {
+    return this.requests.filter(({ open, agent }) => open && agent !== "root");
+  }
+
+  #overload() {
+    return Number.isFinite(this.atOnce) && this.open.length > this.atOnce ? { limit: "rate" } : undefined;
   }
 
   of(agent) {

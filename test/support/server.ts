@@ -4,6 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { zstdDecompressSync } from "node:zlib";
 import { signatureOf } from "./wire/common.ts";
 import { FORMATS, fieldsOf } from "./wire/formats.ts";
+import { refusalOf } from "./wire/limits.ts";
 
 async function bodyOf(request) {
   const bytes = await buffer(request);
@@ -33,9 +34,10 @@ async function complete(model, request, response) {
     writer.text(text);
   });
   if (!reply) return;
-  if (reply.error && !reply.text && !reply.isBilled && !response.headersSent) {
-    response.writeHead(reply.status ?? 400, { "content-type": "application/json" });
-    return response.end(JSON.stringify({ error: { message: reply.error } }));
+  const refusal = !response.headersSent && refusalOf(reply, fields.api);
+  if (refusal) {
+    response.writeHead(refusal.status, { "content-type": "application/json", ...refusal.headers });
+    return response.end(JSON.stringify(refusal.body));
   }
   think(reply.thinking);
   if (reply.text) writer.text(reply.text);

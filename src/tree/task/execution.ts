@@ -26,6 +26,7 @@ import type { Branches } from "../branches.ts";
 import type { Changes } from "../changes.ts";
 import type { Worktree, WorktreePaths, WorktreeSettings, Worktrees } from "../git-port.ts";
 import { Ledger } from "../ledger.ts";
+import type { Pacing, Sent } from "../pacing.ts";
 import type { Clock, Delegation, Mandate, Target, Tools, Wording } from "../ports.ts";
 import type { Session, SessionFacts } from "../session-port.ts";
 import type { Writer } from "../store-port.ts";
@@ -49,6 +50,7 @@ export interface Services extends CheckPorts {
   lifetime: Lifetime;
   /** What all of this root session's agents have cost. */
   budget: Budget;
+  pacing: Pacing;
   /** Resolves for one caller per turn of the event loop, so that a burst of agents never freezes the root. */
   takeTurn(): Promise<void>;
   toolsOf(caller: Caller): Tools;
@@ -222,6 +224,8 @@ export class Execution {
    * `waiting` are steers that came while there was no run to steer, and `offered` are steers not yet accepted.
    */
   readonly unread: Record<"given" | "waiting" | "offered", string[]> = { given: [], waiting: [], offered: [] };
+  /** By id, its requests that are under way, and for those that wait at the gate, what they are waiting for. */
+  readonly requests = { sent: new Map<number, Sent>(), held: new Map<number, string>() };
 
   progress: Progress = { activity: "", usage: NO_USAGE, steers: [], draft: { text: "", thinking: "" }, outputs: {} };
   /** Set once it is accepted. */
@@ -267,7 +271,7 @@ export class Execution {
     this.checks = new Checks(services, wanted, end, task.continues?.earlierAnswers);
     this.evidence = new EvidenceLog(task.continues?.evidence);
     this.trouble = new Trouble(clock, {
-      isExcused: () => this.openDialogs > 0 || this.caller.owned.size > 0,
+      isExcused: () => this.openDialogs > 0 || this.caller.owned.size > 0 || this.heldFor !== undefined,
       tell: (trouble) =>
         attached.notify(path, `${trouble}\nIt was not stopped. To look: /agents ${path.join(" > ")}`, "warning"),
       changed: () => changes.emit(),
@@ -310,6 +314,15 @@ export class Execution {
   /** Undefined until it has a session. */
   get facts(): SessionFacts | undefined {
     return this.mounted?.session.facts;
+  }
+
+  /** Words for its row, while a provider's limit holds a request of its. */
+  get heldFor(): string | undefined {
+    return [...this.requests.held.values()].at(-1);
+  }
+
+  get fallbackModels(): string[] {
+    return this.agent.role.fallbackModels ?? this.services.attached.config.settings.fallback_models ?? [];
   }
 
   get spending(): Spending {

@@ -166,6 +166,7 @@ async function finish(execution: Execution, enrolled: Enrolled, run: RunResult, 
       sessionFile: hasHistory === false ? undefined : task.sessionFile,
       batch: execution.task.batch,
     });
+  if (!execution.isSideChat && stoppedBy !== "user") services.attached.hasNews = true;
   services.attached.announce({
     is: "finished",
     role: agent.role.id,

@@ -66,6 +66,10 @@ export class TaskLimits {
   /** The time used before `#runningSince`. */
   #ms: number;
   #runningSince: number | undefined;
+  /** How many reasons there are for the time not to count. The first is that the task has not started. */
+  #stops = 1;
+  #cancelTimer: (() => void) | undefined;
+  #store: (() => void) | undefined;
   /** The cap that a turn was refused for. */
   #refusedAt: string | undefined;
   /** Set once the model is told of its last call. `cost` is the session's bill when that call was first sent. */
@@ -105,25 +109,36 @@ export class TaskLimits {
 
   /** Counts time until the signal is aborted. Under a time limit, it calls `store` now and then. */
   startClock(signal: AbortSignal, store: () => void): void {
-    const { clock, end } = this.#bounds;
-    let cancelTimer: (() => void) | undefined;
-    const wait = (limit: number): void => {
-      const left = limit - this.used.ms;
-      const step = Math.min(Math.max(limit / 10, STORE_TIME_MS.shortest), STORE_TIME_MS.longest);
-      if (left <= 0) end(`It reached its time limit of ${limit} ms.`);
-      else
-        cancelTimer = clock.after(Math.min(left, step), () => {
-          store();
-          wait(limit);
-        });
-    };
     signal.throwIfAborted();
-    this.#runningSince = clock.now();
-    signal.addEventListener("abort", () => {
-      cancelTimer?.();
-      [this.#ms, this.#runningSince] = [this.used.ms, undefined];
-    });
-    if (this.#timeoutMs !== undefined) wait(this.#timeoutMs);
+    this.#store = store;
+    signal.addEventListener("abort", () => this.stopClock());
+    this.#releaseClock();
+  }
+
+  /** Returns the function that lets the time count again, once every other stop has ended too. */
+  stopClock(): () => void {
+    this.#stops++;
+    this.#cancelTimer?.();
+    [this.#ms, this.#runningSince] = [this.used.ms, undefined];
+    return () => this.#releaseClock();
+  }
+
+  #releaseClock(): void {
+    if (--this.#stops > 0) return;
+    this.#runningSince = this.#bounds.clock.now();
+    if (this.#timeoutMs !== undefined) this.#watchTime(this.#timeoutMs);
+  }
+
+  #watchTime(limit: number): void {
+    const { clock, end } = this.#bounds;
+    const left = limit - this.used.ms;
+    const step = Math.min(Math.max(limit / 10, STORE_TIME_MS.shortest), STORE_TIME_MS.longest);
+    if (left <= 0) end(`It reached its time limit of ${limit} ms.`);
+    else
+      this.#cancelTimer = clock.after(Math.min(left, step), () => {
+        this.#store?.();
+        this.#watchTime(limit);
+      });
   }
 
   /** Ends a task whose cost cap was reached before it started. It gets no last call, having nothing to report. */

@@ -120,9 +120,6 @@ async function baseOf(
   return { name: base.name, ...history.identity };
 }
 
-const fallbacksOf = ({ agent, services }: Execution): string[] =>
-  agent.role.fallbackModels ?? services.attached.config.settings.fallback_models ?? [];
-
 export async function enrol(execution: Execution, undo: Undo): Promise<Enrolled> {
   const { agent, owner, signal, checks, task, writer } = execution;
   const { attached } = execution.services;
@@ -166,7 +163,7 @@ export async function enqueue(execution: Execution, { target }: Enrolled): Promi
   const { agent, signal, writer, services } = execution;
   // Another project's extensions, or a role's own, may bring providers that the root lacks.
   if (!target.external && !agent.role.extensions?.length)
-    await services.attached.checkModels(agent.record?.pending?.choice, fallbacksOf(execution));
+    await services.attached.checkModels(agent.record?.pending?.choice, execution.fallbackModels);
   await agent.update(writer, { state: "running" });
   signal.throwIfAborted();
 }
@@ -223,7 +220,7 @@ export async function mount(execution: Execution, enrolled: Enrolled, undo: Undo
     tools: tools.specs(),
     toolLimits,
     excludeExtensions: config.settings.exclude_extensions ?? EXCLUDED_BY_DEFAULT,
-    fallbackModels: fallbacksOf(execution),
+    fallbackModels: execution.fallbackModels,
     outputSchema: checks.wanted.schema,
     ...agent.record?.pending,
   });

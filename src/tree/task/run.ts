@@ -11,8 +11,10 @@ import type {
   Answer,
   Dialog,
   Link,
+  ModelRequest,
   MountSpec,
   NoticeLevel,
+  RequestEnd,
   RunInput,
   RunResult,
   Session,
@@ -20,8 +22,10 @@ import type {
   ToolCall,
   ToolResult,
   TurnEnd,
+  Verdict,
 } from "../session-port.ts";
 import type { Enrolled, Execution, Mounted } from "./execution.ts";
+import { endIfSpent, mayRequest, requestEnded } from "./gate.ts";
 
 /** Runs the task, then whatever mail, steers and failed checks it causes, until no child and nothing unread is left. */
 export async function runTask(
@@ -31,6 +35,8 @@ export async function runTask(
 ): Promise<RunResult> {
   const { signal, limits, checks, caller, unread, task } = execution;
   const hasInput = (): boolean => isWakeDue(execution) || unread.waiting.length > 0;
+  // Setting a worktree up can take minutes, which is too long to find out that the model's quota is spent.
+  if (execution.fallbackModels.length === 0 && endIfSpent(execution, session.facts.model)) signal.throwIfAborted();
   if (worktree) {
     execution.enter("working");
     await worktree.prepare(execution.showProgress);
@@ -145,17 +151,6 @@ async function endTurn(execution: Execution, { more, calledTool, room, submitted
   return signal.aborted || !goesOn ? [] : takeLetters(execution, notices);
 }
 
-/** The gate that every paid request passes: turns, retries, fallbacks and summaries alike. */
-async function mayRequest(execution: Execution, isTurn: boolean): Promise<boolean> {
-  const { unread, limits, signal } = execution;
-  if (isTurn && unread.given.splice(0).length > 0 && execution.lastCheckpoint) void execution.checkpoint();
-  // Wait for the checkpoints before spending more, so that a kill cannot lose what counts against a cap.
-  await Promise.all(execution.chain.map(({ lastCheckpoint }) => lastCheckpoint));
-  // An extension may still call a model while the session of a finished task shuts down.
-  const isOver = isTurn ? signal.aborted : execution.cancellation !== undefined;
-  return !isOver && limits.allows(isTurn, execution.progress.usage.cost);
-}
-
 /** Stores the steer, and then queues it. Resolves to undefined if the task is in no state to be steered. */
 export async function steer(execution: Execution, text: string, signal: AbortSignal): Promise<SteerResult | undefined> {
   const { unread, agent } = execution;
@@ -210,8 +205,12 @@ export class ExecutionLink implements Link {
     return endTurn(this.#execution, turn).catch((error: unknown) => this.#fail(error, []));
   }
 
-  mayRequest(isTurn: boolean): Promise<boolean> {
-    return mayRequest(this.#execution, isTurn).catch((error: unknown) => this.#fail(error, false));
+  mayRequest(request: ModelRequest, signal: AbortSignal): Promise<Verdict> {
+    return mayRequest(this.#execution, request, signal).catch((error: unknown) => this.#fail(error, { is: "refused" }));
+  }
+
+  async requestEnded(end: RequestEnd): Promise<boolean> {
+    return requestEnded(this.#execution, end);
   }
 
   async mayUseTools(): Promise<boolean> {
@@ -277,6 +276,8 @@ export class ExecutionLink implements Link {
 
   close(): void {
     if (this.#state === "closed") return;
+    // A process that died may have been in mid-request.
+    for (const id of this.#execution.requests.sent.keys()) requestEnded(this.#execution, { id, isServed: false });
     for (const key of this.#statusKeys) this.setStatus(key, undefined);
     this.#attached.announce({ is: "session", isOpen: false, sessionId: this.#sessionId, path: this.#path });
     this.#state = "closed";

@@ -63,7 +63,7 @@ const RECENT_CALLS = 2 * REPEATS;
 const SILENCE_MS = 5 * 60_000;
 
 interface Watched {
-  /** Whether the agent is waiting for the user or its children, which does not count as silence. */
+  /** Whether the agent is waiting for the user, its children or its provider, which does not count as silence. */
   isExcused(): boolean;
   /** Called once for each kind of trouble. */
   tell(trouble: string): void;

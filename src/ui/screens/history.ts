@@ -1,6 +1,6 @@
 /** `/agents history`: the agents of every session, as a list, as a conversation to read, and as text. */
 import { basename } from "node:path";
-import { getSelectListTheme, keyText, type Theme } from "@earendil-works/pi-coding-agent";
+import { type ExtensionCommandContext, getSelectListTheme, keyText, type Theme } from "@earendil-works/pi-coding-agent";
 import {
   type Component,
   type Focusable,
@@ -53,10 +53,10 @@ function pastText(fs: Fs, agents: PastAgent[]): string {
 /** Resolves to the text to show, if there is any. */
 export async function showPast(
   { store, ui, terminal }: { store: StoreHost; ui: SharedUi; terminal: Terminal | undefined },
-  cwd: string,
+  ctx: ExtensionCommandContext,
   search: string,
 ): Promise<string | undefined> {
-  const { agents, passedOver } = await readPast(store, cwd);
+  const { agents, passedOver } = await readPast(store, ctx.cwd);
   if (passedOver.length > 0) {
     const heading = `Passed over ${counted(passedOver.length, "file")} that cannot be read:`;
     const lines = passedOver.slice(0, MAX_PASSED_OVER).map((line) => oneLine(line, 400));
@@ -66,7 +66,12 @@ export async function showPast(
   const found = matching(agents, search);
   if (found.length === 0) return `None of this project's ${counted(agents.length, "agent")} matches ${quote(search)}.`;
   if (!terminal) return pastText(store.fs, found);
-  return void terminal.visit((stage) => browsePast(stage, store.fs, agents, search));
+  return void terminal.visit(async (stage) => {
+    const { sessionId, sessionFile } = (await browsePast(stage, store.fs, agents, search))?.root ?? {};
+    if (sessionId === ctx.sessionManager.getSessionId()) ui.notify([], "That is this session.", "info");
+    else if (sessionFile && !store.fs.existsSync(sessionFile)) ui.notify([], goneText(sessionFile), "warning");
+    else if (sessionFile) await ctx.switchSession(sessionFile);
+  });
 }
 
 // The words for an agent of any session.
@@ -83,8 +88,10 @@ function costText({ cost, isCostPartial }: PastAgent): string {
   return cost > 0 && isCostPartial ? `≥${money(cost)}` : money(cost);
 }
 
+const goneText = (sessionFile: string): string => `Its session cannot be resumed: ${inert(sessionFile)} is not there.`;
+
 function resumeText(fs: Fs, { root: { sessionFile } }: PastAgent): string {
-  if (!fs.existsSync(sessionFile)) return `Its session cannot be resumed: ${inert(sessionFile)} is not there.`;
+  if (!fs.existsSync(sessionFile)) return goneText(sessionFile);
   return `To resume its session: pi --session ${inert(shellWord(sessionFile))}`;
 }
 
@@ -112,9 +119,13 @@ export function matching(agents: PastAgent[], search: string): PastAgent[] {
 const MAX_ROWS = 8;
 const LIST_KEYS = ["tui.select.up", "tui.select.down", "tui.select.confirm", "tui.select.cancel"] as const;
 
+const RESUME_KEY = "ctrl+r";
+const RESUME_HINT: [string, string] = [RESUME_KEY, "resume its session"];
+
 interface Selection {
   search: string;
   agent?: PastAgent;
+  resumes?: boolean;
 }
 
 const column = (text: string, width: number): string => truncateToWidth(text, width, "…", true);
@@ -152,9 +163,13 @@ class PastList implements Component, Focusable {
     this.#input.focused = focused;
   }
 
+  get #selected(): PastAgent | undefined {
+    return this.#found[Number(this.#list.getSelectedItem()?.value)];
+  }
+
   render(width: number): string[] {
     const theme = this.#theme;
-    const agent = this.#found[Number(this.#list.getSelectedItem()?.value)];
+    const agent = this.#selected;
     const about = agent ? [oneLine(agent.latestTask ? `Latest: ${agent.latestTask}` : agent.task), factsOf(agent)] : [];
     return [
       rule(width, theme, theme.bold("Agents of every session"), `${this.#found.length} of ${this.#all.length}`),
@@ -163,7 +178,7 @@ class PastList implements Component, Focusable {
       ...(agent ? this.#list.render(width) : [theme.fg("muted", "  No agent matches")]),
       "",
       ...about.map((line) => theme.fg("muted", `  ${line}`)),
-      ...hints(LIST_HINTS, width, theme),
+      ...hints([...LIST_HINTS, RESUME_HINT], width, theme),
       rule(width, theme),
     ].map((line) => truncateToWidth(line, width, "…"));
   }
@@ -171,7 +186,9 @@ class PastList implements Component, Focusable {
   handleInput(data: string): void {
     const isPaging = matchesKey(data, "pageUp") || matchesKey(data, "pageDown");
     const before = this.#input.getValue();
-    if (isPaging || LIST_KEYS.some((key) => getKeybindings().matches(data, key))) this.#list.handleInput(data);
+    if (matchesKey(data, RESUME_KEY) && this.#selected)
+      this.#done({ search: before, agent: this.#selected, resumes: true });
+    else if (isPaging || LIST_KEYS.some((key) => getKeybindings().matches(data, key))) this.#list.handleInput(data);
     else this.#input.handleInput(data);
     if (this.#input.getValue() !== before) this.#list = this.#search();
   }
@@ -199,7 +216,7 @@ class PastList implements Component, Focusable {
   }
 }
 
-function pastWindow(fs: Fs, agent: PastAgent, tui: TUI, theme: Theme, done: () => void): Component {
+function pastWindow(fs: Fs, agent: PastAgent, tui: TUI, theme: Theme, done: (resumes?: boolean) => void): Component {
   const transcript = new Transcript(fs, agent.history, tui);
   const viewport = new Viewport(transcript);
   const notes = [theme.fg("muted", resumeText(fs, agent))];
@@ -213,6 +230,7 @@ function pastWindow(fs: Fs, agent: PastAgent, tui: TUI, theme: Theme, done: () =
     ["esc", "back"],
     ["↑↓ pgup/pgdn", "scroll"],
     [keyText("app.tools.expand"), "expand"],
+    RESUME_HINT,
   ];
   return {
     render(width) {
@@ -228,6 +246,7 @@ function pastWindow(fs: Fs, agent: PastAgent, tui: TUI, theme: Theme, done: () =
     },
     handleInput(data) {
       if (getKeybindings().matches(data, "tui.select.cancel")) done();
+      else if (matchesKey(data, RESUME_KEY)) done(true);
       else if (getKeybindings().matches(data, "app.tools.expand")) transcript.toggleExpanded();
       else viewport.handleKey(data);
     },
@@ -236,11 +255,18 @@ function pastWindow(fs: Fs, agent: PastAgent, tui: TUI, theme: Theme, done: () =
   };
 }
 
-async function browsePast({ inline, cover }: Screens, fs: Fs, agents: PastAgent[], search: string): Promise<void> {
+/** Resolves to the agent whose session the user wants to resume, if they do. */
+async function browsePast(
+  { inline, cover }: Screens,
+  fs: Fs,
+  agents: PastAgent[],
+  search: string,
+): Promise<PastAgent | undefined> {
   const choose = (from: Selection): Promise<Selection | undefined> =>
     inline<Selection>((_tui, theme, done) => new PastList(agents, from, theme, done));
   for (let place = await choose({ search }); place?.agent; place = await choose(place)) {
-    const { agent } = place;
-    await cover((tui, theme, done) => pastWindow(fs, agent, tui, theme, done));
+    const { agent, resumes } = place;
+    if (resumes || (await cover<boolean>((tui, theme, done) => pastWindow(fs, agent, tui, theme, done)))) return agent;
   }
+  return undefined;
 }

@@ -7,13 +7,14 @@ import {
   truncateToWidth,
 } from "@earendil-works/pi-tui";
 import type { Whose } from "../../tree/commands.ts";
-import { type Controls, indexOfRow, isStray, type Row, type ShownView, whoseOf } from "../controls.ts";
+import { type Controls, canStop, indexOfRow, isStray, type Row, whoseOf } from "../controls.ts";
 import {
   agentRow,
   costsText,
   hints,
   LIST_HINTS,
   rule,
+  type ShownView,
   STRAYS_HEADING,
   strayRow,
   tally,
@@ -60,7 +61,7 @@ export class AgentList implements Component {
     });
     const place = rows.length > MAX_ROWS ? `${at + 1}/${rows.length}` : "";
     const keys = [...LIST_HINTS, ...actionHints(actionsFor(rows[at]))];
-    if (agentOf(rows[at])?.live) keys.push([STOP_KEY, "stop"]);
+    if (canStop(agentOf(rows[at]))) keys.push([STOP_KEY, "stop"]);
     if (strays.length > 0) keys.push(["/agents history", "their agents"]);
     const { question } = this.#stopKey;
     const [counts, cost] = tally(agentsIn(rows));

@@ -11,9 +11,8 @@ import {
   truncateToWidth,
 } from "@earendil-works/pi-tui";
 import { pathLabel } from "../../shared/text.ts";
-import type { AgentView } from "../../tree/view.ts";
-import type { Controls } from "../controls.ts";
-import { rule } from "../rows.ts";
+import { type Controls, canStop } from "../controls.ts";
+import { rule, type ShownView } from "../rows.ts";
 
 export interface Items {
   readonly length: number;
@@ -133,23 +132,25 @@ export const STOP_KEY = "ctrl+x";
 /** Stops an agent on the second press in a row. */
 export class StopKey {
   readonly #controls: Controls;
-  #armed: string[] | undefined;
+  #armed: ShownView | undefined;
 
   constructor(controls: Controls) {
     this.#controls = controls;
   }
 
   get question(): string | undefined {
-    return this.#armed && `Press ${STOP_KEY} again to stop ${pathLabel(this.#armed)}.`;
+    const { path = [], elsewhere } = this.#armed ?? {};
+    const whom = elsewhere ? "the detached Pi, with all of its agents" : pathLabel(path);
+    return this.#armed && `Press ${STOP_KEY} again to stop ${whom}.`;
   }
 
   /** Call with every key, since any other disarms it. Returns whether the key was `STOP_KEY`. */
-  handle(data: string, view: AgentView | undefined): boolean {
+  handle(data: string, view: ShownView | undefined): boolean {
     const armed = this.#armed;
     this.#armed = undefined;
     if (!matchesKey(data, STOP_KEY)) return false;
-    if (armed) void this.#controls.stop(armed);
-    else if (view?.live) this.#armed = view.path;
+    if (armed) void this.#controls.stop(armed.path).catch(() => undefined);
+    else if (canStop(view)) this.#armed = view;
     return true;
   }
 }

@@ -16,7 +16,9 @@ function pageOf({ config, files }: SetUpHost, folder: string): SettingsPage {
   const isUsers = folder === files.agentDir;
   const rows = (): SettingRow[] => {
     const [written, users] = [writtenSettings(files, folder), writtenSettings(files, files.agentDir)];
-    const keys = [...SETTINGS].filter(([key]) => !isUsers || key !== "external_directory" || key in written);
+    const keys = [...SETTINGS].filter(
+      ([key]) => key !== (isUsers ? "external_directory" : "notify_command") || key in written,
+    );
     return keys.map(([key, schema]) => {
       const [own, inForce] = [textFor(key, written[key]), textFor(key, field(config.settings, key))];
       const usual = `${textFor(key, schema.default) || "not set"} (default)`;

@@ -18,7 +18,7 @@ import { joined, money, tokens } from "../../shared/figures.ts";
 import type { Fs } from "../../shared/fs.ts";
 import { oneLine, pathLabel } from "../../shared/text.ts";
 import type { AgentView } from "../../tree/view.ts";
-import { type Controls, indexOfRow } from "../controls.ts";
+import { type Controls, canStop, indexOfRow } from "../controls.ts";
 import { agentRow, hints, isQueued, rule } from "../rows.ts";
 import { type Action, actionHints, actionOf, actionsFor } from "../work-actions.ts";
 import { paste, STOP_KEY, StopKey, Viewport } from "./parts.ts";
@@ -184,7 +184,7 @@ export class AgentWindow implements Component, Focusable {
       [keyText("app.tools.expand"), "expand"],
     ];
     if (hasOthers) keys.push(["←→", "agent"]);
-    if (this.#page.view.live) keys.push([STOP_KEY, "stop"]);
+    if (canStop(this.#page.view)) keys.push([STOP_KEY, "stop"]);
     return [...keys, ...actionHints(actionsFor(this.#page.view)), ["/model", "change"]];
   }
 }
