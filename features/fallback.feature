@@ -43,7 +43,7 @@ Feature: Another model
   @FAN06 @FAN06.3 @fake @real
   Scenario: A failure says whether trying again is likely to help
     Given the root has 2 running agents
-    When "agent-1" replies {"error": "Overloaded", "status": 529}
+    When "agent-1" replies {"error": "Bad gateway", "status": 502}
     Then the root is given a report from "agent-1" saying "trying again is likely to help"
     When "agent-2" replies {"error": "Invalid key", "status": 401}
     Then the root is given a report from "agent-2" saying "Trying again is unlikely to help"

@@ -228,7 +228,7 @@ Feature: A job that nobody watches
       When the user presses the keys C-x C-x
       Then the detached Pi is gone
 
-    @AWAY05 @AWAY05.5 @real @tui @extra
+    @AWAY05 @AWAY05.5 @real @tui
     Scenario: One key in the history resumes an agent's session
       Given "a" answers "The first answer."
       And the root is given a report from "a"
@@ -236,7 +236,7 @@ Feature: A job that nobody watches
       And the user writes "/agents history"
       And the screen says "ctrl+r resume"
       When the user presses the key C-r
-      Then the screen says "Go ahead.…The first answer."
+      Then the screen says "The first answer.…Resumed session"
 
   Rule: A headless Pi says what is wrong and what is left
 
@@ -271,7 +271,7 @@ Feature: A job that nobody watches
       And "a" answers "Done."
       When the root's model answers by itself again
       Then Pi exits with status 0
-      And the output says "Not merged…a: pi-subagents/a-…/agents merge"
+      And the output says "Not merged…a: subagents/a-…/agents merge"
       And the standard output does not say "Not merged"
 
   Rule: A whole job finishes overnight

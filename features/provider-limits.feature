@@ -88,7 +88,7 @@ Feature: A provider's limits
       And the root is given a report from "agent-1" saying "failed…scripted/large has refused every request for minutes"
       And the root is given a report from "agent-2" saying "failed"
 
-    @AWAY01 @AWAY01.7 @fake @real @process @extra
+    @AWAY01 @AWAY01.7 @fake @real @process
     Scenario: A stop and a reload work at once while agents wait for the provider
       Given the probe extension is installed
       And the root has 2 running agents
@@ -308,6 +308,7 @@ Feature: A provider's limits
       And the root has delegated to "a"
       And "a" runs "true"
       And the provider of "a" fails with "Model retired"
+      And "a" runs "true"
       When the compaction ends
       And "a" answers "Done."
       Then the root is given a report from "a" saying "compacted…to fit scripted/small"

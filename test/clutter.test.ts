@@ -55,7 +55,7 @@ test("SET08.1: a deleted session's tree is offered whole, with the root's file l
     spared: [],
   });
   const { paths } = clutter.items[0];
-  const notes = [list, `${STORE}/away/${KEY}.log`, `${STORE}/windows/${KEY}.owner`];
+  const notes = [list, `${STORE}/away/${KEY}.log`, `${STORE}/at-work/${KEY}.json`, `${STORE}/windows/${KEY}.owner`];
   expect(paths.slice(0, -2).sort()).toEqual([...["lead", "tester", "b", "removed"].map(historyOf), ...notes].sort());
   expect(paths.slice(-2)).toEqual([fileOf(agent("lead")), fileOf(ROOT)]);
 });

@@ -44,6 +44,7 @@ function setUp(role = {}, settings = {}, toolLimits = undefined) {
   tree.attach({
     config,
     leafId: () => "",
+    isAtRest: () => false,
     model: () => undefined,
     announce: (event) => seen.events.push(event),
     checkModels: async (choice, fallbacks) => void seen.checked.push([choice.pattern, ...fallbacks]),
@@ -56,7 +57,11 @@ function setUp(role = {}, settings = {}, toolLimits = undefined) {
           session.answer = () => settle(resolve({ end: "answered", text: "Done." }));
           aborted(signal).then(() => resolve({ end: "aborted", text: "" }));
         });
-      return { facts: {}, run, close: async () => ({ notes: [], unreadSteers: [] }) };
+      return {
+        facts: { model: { provider: "p", id: "m" } },
+        run,
+        close: async () => ({ notes: [], unreadSteers: [] }),
+      };
     },
   });
   async function start(name, order = {}, commands = tree.root) {

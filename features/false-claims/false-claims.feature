@@ -21,6 +21,9 @@ Feature: False claims
     And the detached Pi is running
     And the store has "a" as running
     And "a" is calling its model
+    And the provider is serving 1 request
+    And the provider has refused 1 request
+    And the root has 1 report from each of its 2 agents
     And "a" has made 2 model calls
     And "a" has always been sent the same system prompt and tools
 

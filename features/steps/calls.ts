@@ -63,13 +63,10 @@ Given(
   },
 );
 
-When("{agent} asks {string} {string}", function (parent, name, prompt) {
-  return this.call(parent, "ask_subagent", { name, prompt });
-});
-
-Given("{agent} has asked {string} {string}", async function (parent, name, prompt) {
+/** After "has asked", the call has succeeded and the agent is calling its model. */
+When(new RegExp(`^(${AGENT}) (asks|has asked) "([^"]*)" "(.*)"$`), async function (parent, tense, name, prompt) {
   await this.call(parent, "ask_subagent", { name, prompt });
-  await started(this, parent, name);
+  if (tense === "has asked") await started(this, parent, name);
 });
 
 When("{agent} steers {string} with {string}", function (parent, name, prompt) {

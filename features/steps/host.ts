@@ -9,11 +9,8 @@ import { textOf } from "../../test/support/wire/common.ts";
 import { repeated } from "../support/matching.ts";
 import { HeadlessWindow } from "../support/real-machine.ts";
 
-Given("Pi is started with {string}", function (args) {
-  this.args.push(...args.split(" "));
-});
-
-Given("Pi is started in {string}", function (cwd) {
+Given(/^Pi is started (?:with "(.*)"|in "(.*)")$/, function (args, cwd) {
+  if (args) return void this.args.push(...args.split(" "));
   this.machine.fs.mkdirSync(this.machine.actual(cwd), { recursive: true });
   this.machine.cwd = cwd;
 });

@@ -25,8 +25,8 @@ Given("Pi's environment sets {word} to {string}", function (name, value) {
 /** Once it is told which API to speak, its models also sign their thinking. */
 Given(/^the scripted provider (?:offers (\[.*\])|speaks (\S+)|serves (\d+) at once)$/, function (models, api, atOnce) {
   if (api) this.machine.speak(api);
-  else if (atOnce) this.model.atOnce = atOnce;
-  else this.machine.offer(JSON.parse(models));
+  else if (models) this.machine.offer(JSON.parse(models));
+  else this.model.atOnce = atOnce;
 });
 
 Given("{owner} has the role {string} with {string}", function ({ project }, id, keys) {

@@ -42,13 +42,10 @@ When("the user opens the window of {string}", async function (name) {
   await this.eventually(() => assertSays(this.window.capture(), "esc back"));
 });
 
-When("the user clicks on {string}", function (text) {
+When(/^the user (?:clicks on "(.*)"|turns the wheel up (\d+) times)$/, function (text, count) {
+  if (count) return void this.window.terminal.type("\x1b[<64;10;10M".repeat(count));
   const screen = this.window.capture();
   assertSays(screen, text);
   const row = screen.split("\n").findLastIndex((line) => line.includes(text)) + 1;
   this.window.terminal.type(`\x1b[<0;6;${row}M\x1b[<0;6;${row}m`);
-});
-
-When("the user turns the wheel up {int} times", function (count) {
-  this.window.terminal.type("\x1b[<64;10;10M".repeat(count));
 });

@@ -17,11 +17,10 @@ const RATE =
   /\b(429|529)\b|overloaded|rate.?limit|too many requests|throttl|high demand|at capacity|resource.?exhausted/i;
 const USAGE = /usage.?limit|spend.?limit|credit.?balance|insufficient.?(quota|credits|balance)|out of budget/i;
 const PER_DAY = /per.?day/i;
-/**
- * Google and OpenAI mention quotas and billing in a limit per minute. Pi's Codex adapter calls every 429 a usage limit,
- * and adds a plan or a time only to a real one.
- */
-const ONLY_RATE = /per.?min|^You have hit your ChatGPT usage limit\.$/i;
+/** Google and OpenAI mention quotas and billing in such a limit too. */
+const PER_MINUTE = /per.?min/i;
+/** Pi's Codex adapter calls every 429 a usage limit, and adds a plan or a time only to a real one. */
+const CODEX_RATE = /^You have hit your ChatGPT usage limit\.$/;
 /** OpenAI sends these as a 429, and no wait would help. */
 const TOO_LARGE = /request too large/i;
 
@@ -60,14 +59,19 @@ export function limitIn(
   if (reply.stopReason !== "error" || TOO_LARGE.test(error) || isContextOverflow(reply)) return undefined;
   const named = waitInHeaders(headers, now) ?? waitInWords(error, now);
   const waitMs = Number.isFinite(named) ? Math.max(Number(named), SHORTEST_WAIT_MS) : undefined;
-  const isRate = status === 429 || status === 529 || RATE.test(error) || (status === 503 && waitMs !== undefined);
+  const isRate =
+    status === 429 ||
+    status === 529 ||
+    RATE.test(error) ||
+    CODEX_RATE.test(error) ||
+    (status === 503 && waitMs !== undefined);
   // Pi does not export its list of spent quotas, but they are the rate limits that it would not retry.
-  const isSpentForPi = isRate && !isWorthRetrying({ ...reply, errorMessage: `429 ${error}` });
+  const isSpentForPi = isRate && !isRetryableAssistantError({ ...reply, errorMessage: `429 ${error}` });
   const isUsage =
     headers["anthropic-ratelimit-unified-status"] === "rejected" ||
     status === 402 ||
     (isRate && (PER_DAY.test(error) || Number(waitMs) > LONGEST_RATE_LIMIT_MS)) ||
-    (!ONLY_RATE.test(error) && (isSpentForPi || USAGE.test(error)));
+    (!PER_MINUTE.test(error) && !CODEX_RATE.test(error) && (isSpentForPi || USAGE.test(error)));
   if (!isUsage && !isRate) return undefined;
   // The message within a JSON body, where there is one.
   const [, words = error] = /.*"message\\?":\s*\\?"([^"\\{]+)/s.exec(error) ?? [];

@@ -50,11 +50,11 @@ export interface Sent {
   risesAt?: number;
 }
 
-/** Why a request must wait. Without `timed`, it waits for another request to end. */
+/** Why a request must wait. Without `until`, it waits for another request to end. */
 export interface Hold {
   /** Set for a usage limit. */
   spent?: Refusing;
-  timed?: { until: number };
+  until?: number;
 }
 
 export class Pacing {
@@ -93,11 +93,17 @@ export class Pacing {
     for (const limit of this.usageLimits) Object.assign(limit, { until: 0, count: 0 });
   }
 
+  /** Call when a timer for this time has fired. The timer decides, since the system's clock may have been set back. */
+  reached(time: number): void {
+    for (const wait of [...this.#refusing.values(), ...this.#paces.values()])
+      if (wait.until <= time) wait.until = Math.min(wait.until, this.#clock.now());
+  }
+
   holdOf(model: ModelRef, owner: object): Hold | undefined {
     const [refusing, pace] = [this.#refusing.get(nameOf(model)), this.#paces.get(model.provider)];
     const spent = refusing?.kind === "usage" ? refusing : undefined;
-    const timed = [refusing, pace].find((wait) => wait && this.#clock.now() < wait.until);
-    if (timed) return { spent, timed };
+    const until = Math.max(refusing?.until ?? 0, pace?.until ?? 0);
+    if (this.#clock.now() < until) return { spent, until };
     const others = this.#sentTo(model);
     // An extension may ask a model from within its agent's request, which would wait for itself.
     if (others.some((other) => other.owner === owner)) return undefined;

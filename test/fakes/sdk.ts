@@ -165,7 +165,8 @@ class FakeSession {
       text = reply?.text || text;
       if (reply?.text === "[crash]") link.crashed(CRASH);
       if (signal.aborted || reply.text === "[abort]") return { end: "aborted", text };
-      if (reply.error) return { end: "failed", text, error: reply.error, retryable: /overloaded/i.test(reply.error) };
+      if (reply.error)
+        return { end: "failed", text, error: reply.error, retryable: /overloaded|bad gateway/i.test(reply.error) };
       const submissions = reply.calls?.filter(({ name }) => name === "submit_result") ?? [];
       const goesOn = (reply.calls?.length ?? 0) > submissions.length;
       letters = copy(

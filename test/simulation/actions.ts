@@ -191,6 +191,15 @@ export const ACTIONS = {
     },
   },
   "a provider fails": { weight: 2, targets: requests, act: (request) => request.reply({ error: "Overloaded" }) },
+  "a provider's limit is reached": {
+    weight: 2,
+    targets: children,
+    act(request, world, pick) {
+      const limit = pick(["rate", "rate", "usage"]);
+      world.log.reached.add(`${limit} limit`);
+      request.reply({ limit, seconds: pick([undefined, 1, 30]) });
+    },
+  },
   "a reply is billed and fails": {
     weight: 2,
     targets: children,

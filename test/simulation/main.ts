@@ -26,7 +26,15 @@ const MUST_REACH = [
   ...["refused a deadlock", "reload with a queue", "quit with a queue", "detach with a queue", "crash with a queue"],
   ...["notice of a queued task", "continued from the queue", "capped in the queue"],
   ...["COST_LIMIT", "last call", "last call for a cap further up", "two calls past a cap"],
-  ...["wake held", "request refused", "a check throws", "descendants' cost carried on", "start under faulty settings"],
+  ...[
+    "rate limit",
+    "usage limit",
+    "wake held",
+    "request refused",
+    "a check throws",
+    "descendants' cost carried on",
+    "start under faulty settings",
+  ],
   ...[
     "prompt kept for an ask",
     "steer kept for an ask",

@@ -18,6 +18,7 @@ const plans = fc.noBias(
       max_depth: fc.integer({ min: 1, max: 3 }),
       on_reload: fc.constantFrom("keep", "keep", "stop"),
       on_switch: fc.constant("keep"),
+      on_usage_limit: fc.constantFrom("stop", "wait"),
       on_quit: fc.constantFrom("stop", "detach"),
     }),
     userContinues: fc.boolean(),

@@ -20,7 +20,9 @@ export function checkWakes({ log, clock }, { party, pi, attachment, compacting, 
   if (isPaused || compacting || stalled || log.lockWasTaken || !pi.ctx.isIdle() || !attachment) return;
   if (attachment.supervisor.closing) return;
   log.reached.add("wake held");
-  log.expect(!unanswered.hasFailure, "the root was not woken for a task that did not complete");
+  // Tasks that a usage limit ends share one wake.
+  const isEndingTogether = attachment.supervisor.pacing.usageLimits.length > 0;
+  log.expect(!unanswered.hasFailure || isEndingTogether, "the root was not woken for a task that did not complete");
   log.expect(clock.now() - unanswered.since <= MAX_HOLD_MS, "a report was held for over four minutes");
   log.expect(attachment.supervisor.slots.count > 0, "a report is held although no task is left");
 }

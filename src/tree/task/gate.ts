@@ -89,13 +89,13 @@ async function wait(execution: Execution, request: ModelRequest, hold: Hold, sig
   const { requests, services, progress } = execution;
   const { clock, changes, pacing, attached } = services;
   const { id, model, spares } = request;
-  const { spent, timed } = hold;
-  const resets = spent && timed ? spares.flatMap((name) => pacing.spent(name) ?? []) : [];
-  const [first] = [...(timed ? [timed] : []), ...resets].sort((a, b) => a.until - b.until);
-  const [until, { settings }] = [first?.until, attached.config];
+  const { spent } = hold;
+  const resets = spent ? spares.flatMap((name) => pacing.spent(name)?.until ?? []) : [];
+  const until = hold.until && Math.min(hold.until, ...resets);
+  const { settings } = attached.config;
   const hasChanged = (): boolean => {
     const now = pacing.holdOf(model, execution);
-    const isSame = now !== undefined && now.timed === timed && now.spent === spent && first?.until === until;
+    const isSame = now !== undefined && now.until === hold.until && now.spent === spent;
     return !isSame || execution.progress.model !== progress.model || attached.config.settings !== settings;
   };
   const when = until === undefined ? "" : ` until ${timeOfDay(until)}`;
@@ -109,6 +109,5 @@ async function wait(execution: Execution, request: ModelRequest, hold: Hold, sig
   const timeoutMs = until === undefined ? undefined : Math.min(until - clock.now(), MAX_TIMEOUT_MS);
   const isOver = !(await changes.until(hasChanged, { signal, timeoutMs })) && !signal.aborted;
   for (const restart of restarts) restart();
-  // The timer decides, since the system's clock may have been set back.
-  if (isOver && first && first.until === until) first.until = clock.now();
+  if (isOver && until) pacing.reached(until);
 }
