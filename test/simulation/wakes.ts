@@ -19,6 +19,9 @@ export function checkWakes({ log, clock }, { party, pi, attachment, compacting, 
   const isPaused = lastReply?.message.stopReason !== "stop";
   if (isPaused || compacting || stalled || log.lockWasTaken || !pi.ctx.isIdle() || !attachment) return;
   if (attachment.supervisor.closing) return;
+  // A report that Pi failed to write is told as missing with the next request.
+  const since = pi.conversation.entries.slice(pi.conversation.entries.indexOf(lastReply));
+  if (!since.some(({ customType }) => customType === "subagent-report")) return;
   log.reached.add("wake held");
   // Tasks that a usage limit ends share one wake.
   const isEndingTogether = attachment.supervisor.pacing.usageLimits.length > 0;
