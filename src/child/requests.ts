@@ -29,6 +29,7 @@ export function gateRequests(session: AgentSession, link: Link, fallback: Fallba
     for (let tries = 1; ; tries++) {
       const request = { id, isTurn, model: { provider: model.provider, id: model.id }, spares };
       const verdict = await link.mayRequest(request, signal ?? new AbortController().signal);
+      if (verdict.is !== "send" && signal?.aborted) throw new Error("Request was aborted");
       if (verdict.is === "switch") fallback.ordered = verdict;
       if (verdict.is !== "send") throw new Error(NOT_SENT);
 

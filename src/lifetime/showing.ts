@@ -37,9 +37,9 @@ export class Showing {
   snapshot(): Omit<AtWork, "root"> {
     const views = this.#supervisor.views();
     const agents = views.flatMap((view) => {
-      const { path, role, sessionFile, usage, live } = view;
+      const { path, role, sessionFile, branch, usage, live } = view;
       const startedAt = live && !isQueued(view) ? Date.now() - live.elapsedMs : undefined;
-      return live ? { path, role, sessionFile, activity: activity(view), startedAt, cost: usage.cost } : [];
+      return live ? { path, role, sessionFile, branch, activity: activity(view), startedAt, cost: usage.cost } : [];
     });
     const { usageLimits } = this.#supervisor.pacing;
     return { ...this.#about(), writtenAt: Date.now(), tally: joined(tally(views)), agents, usageLimits };

@@ -34,6 +34,7 @@ const AtWork = Type.Object({
       path: Type.Array(Type.String()),
       role: Type.String(),
       sessionFile: Type.Optional(Type.String()),
+      branch: Type.Optional(Type.String()),
       activity: Type.String(),
       /** Absent while it is queued. */
       startedAt: Type.Optional(Type.Number()),

@@ -176,6 +176,7 @@ export class Continuing {
     ledger.expect(tasksIn(plan));
     const news = Promise.withResolvers<string[]>();
     const isUnstarted = task.stoppedBy === "unstarted" && details.used.turns === 0;
+    const isUnread = details.used.turns === 0 && details.order?.prompt === details.unread[0] && !!details.order;
     const execution = slots.admit(this.#writer, slots.readerOf(agent), agent, {
       ...details.order,
       prompt: carryOnPrompt(task),
@@ -192,7 +193,9 @@ export class Continuing {
         result: details.result,
         evidence: details.evidence,
         earlierAnswers: details.earlierAnswers,
-        notes: isUnstarted ? [] : [...new Set([NOTE, ...(wasCutOff(task) ? details.notes : [])])],
+        notes: isUnstarted
+          ? []
+          : [...new Set([...(isUnread ? [] : [NOTE]), ...(wasCutOff(task) ? details.notes : [])])],
         ledger,
         news: news.promise,
       },

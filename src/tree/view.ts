@@ -29,6 +29,8 @@ export interface AgentView {
   otherModel?: string;
   last?: Ending;
   live?: LiveView;
+  /** The name of its branch, even while it works. */
+  branch?: string;
   leftover?: Leftover;
   /** The name of the sibling whose work it builds on. */
   base?: string;
@@ -76,6 +78,7 @@ export function viewOf(
     otherModel: attached.unlessRoots(all.at(-1)?.model),
     last: tasks.at(-1)?.ending,
     live,
+    branch: record?.branch?.name,
     leftover: branches.of(agent),
     base: agent.base?.name,
   };

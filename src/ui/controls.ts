@@ -76,9 +76,10 @@ export class Controls {
     return [...this.elsewhere.describe(this.#own.views()), ...kept, ...this.elsewhere.views()];
   }
 
-  /** As of the last `refresh`. A kept agent's branch is a stray to this session's tree, but has a row already. */
+  /** As of the last `refresh`. Another session's agent's branch is a stray to this session's tree, but has a row already. */
   strays(): Stray[] {
-    const shown = new Set(this.#others.flatMap(({ supervisor }) => supervisor.views().map(branchOf)));
+    const others = [...this.#others.flatMap(({ supervisor }) => supervisor.views()), ...this.elsewhere.views()];
+    const shown = new Set(others.map(({ branch }) => branch));
     return this.#own.branches.strays.flatMap(({ branch: { name }, leftover }) =>
       shown.has(name) ? [] : { stray: name, leftover },
     );

@@ -63,8 +63,8 @@ export class Elsewhere {
       const label = oneLine(tree.label);
       const heading = `${tree.isDetached ? "Detached" : "In another window"}: ${label} · ${oneLine(tree.tally)}`;
       return (this.#isOwn(tree) ? [] : tree.agents).map((agent): ShownView => {
-        const { path, role, sessionFile } = agent;
-        const known = { path: [label, ...path], role: oneLine(role), sessionFile, heading };
+        const { path, role, sessionFile, branch } = agent;
+        const known = { path: [label, ...path], role: oneLine(role), sessionFile, branch, heading };
         return { ...known, state: "running", spending: [], ...standingOf(tree, agent) };
       });
     });

@@ -28,7 +28,7 @@ const callers = (world) => requests(world).filter(({ tools }) => tools.some(({ n
 const children = (world) => requests(world).filter(({ agent }) => agent !== "root" && agent !== "summarizer");
 const agents = (world) =>
   attended(world).flatMap((window) =>
-    (window.attachment?.controls.views() ?? []).map(({ path, keptFor, status }) => ({ window, path, keptFor, status })),
+    (window.attachment?.controls.views() ?? []).map(({ path, heading, status }) => ({ window, path, heading, status })),
   );
 const userMessagesIn = ({ pi }) => pi.conversation.entries.filter(({ message }) => message?.role === "user");
 const childrenOf = ({ agent }, world) =>

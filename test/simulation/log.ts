@@ -197,8 +197,8 @@ export class Log {
   }
 
   /** A line that the user typed in an agent's window. */
-  say(window, { path, keptFor }, line) {
-    const call = { window, path: key(path.slice(keptFor ? 1 : 0)), open: true };
+  say(window, { path, heading }, line) {
+    const call = { window, path: key(path.slice(heading ? 1 : 0)), open: true };
     this.calls.push(call);
     const done = () => {
       call.open = false;

@@ -15,8 +15,8 @@ export const hadSession = ({ notes }) => notes.some((note) => /^session \d+$/.te
 
 export function queuedIn({ attachment }) {
   return (attachment?.controls.views() ?? [])
-    .filter(({ status }) => status === "queued")
-    .map(({ path, keptFor, live }) => ({ path: path.slice(keptFor ? 1 : 0), isSideChat: live.sideChat }));
+    .filter(({ status, live }) => status === "queued" && live)
+    .map(({ path, heading, live }) => ({ path: path.slice(heading ? 1 : 0), isSideChat: live.sideChat }));
 }
 
 /** For a window in which nothing is between two steps of opening or closing. */

@@ -35,9 +35,9 @@ export async function runTask(
 ): Promise<RunResult> {
   const { signal, limits, checks, caller, unread, task } = execution;
   const hasInput = (): boolean => isWakeDue(execution) || unread.waiting.length > 0;
-  // Setting a worktree up can take minutes, which is too long to find out that the model's quota is spent.
-  if (execution.fallbackModels.length === 0 && endIfSpent(execution, session.facts.model)) signal.throwIfAborted();
   if (worktree) {
+    // Setting a worktree up can take minutes, which is too long to find out that the model's quota is spent.
+    if (execution.fallbackModels.length === 0 && endIfSpent(execution, session.facts.model)) signal.throwIfAborted();
     execution.enter("working");
     await worktree.prepare(execution.showProgress);
   }

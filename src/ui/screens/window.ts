@@ -93,7 +93,8 @@ export class AgentWindow implements Component, Focusable {
     const views = controls.views();
     const heading = theme.bold(pathLabel(view.path)) + theme.fg("muted", ` · ${view.role}`);
     const top = rule(width, theme, heading, `${indexOfRow(views, view.path) + 1}/${views.length}`);
-    const purpose = view.live ? "type to steer" : "type to chat privately, or /continue to report";
+    const atRest = view.state === "running" ? "read-only" : "type to chat privately, or /continue to report";
+    const purpose = view.live ? "type to steer" : atRest;
     const bottom = [
       "",
       ...this.#remarks(width),
