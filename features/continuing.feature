@@ -37,16 +37,16 @@ Feature: /agents continue
     And the conversation sent for "lead" does not say "never reached you"
 
   @KEEP05 @KEEP05.2 @fake @real
-  Scenario: After a usage limit it goes on with the lead, the child that failed and the child that ended with the lead
+  Scenario: After a lead and its child have failed, it goes on with both, and with the child that ended with the lead
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
     And "lead" has delegated to "y"
     And "lead" ends its turn
-    And the provider of "lead > x" fails with "Usage limit reached"
-    And the provider of "lead" fails with "Usage limit reached"
+    And the provider of "lead > x" fails with "Invalid key"
+    And the provider of "lead" fails with "Invalid key"
     And the root is given a report from "lead" saying "failed"
     When the user writes "/agents continue lead"
-    Then the conversation sent for "lead > x" says "Usage limit reached…Carry on"
+    Then the conversation sent for "lead > x" says "Invalid key…Carry on"
     And "lead > y" is calling its model
     When these agents answer at the same moment: "lead > x", "lead > y"
     And "lead" ends its turn

@@ -151,7 +151,7 @@ Feature: A provider's limits
       And the root delegates to "b"
       Then "b" is calling its model
 
-    @AWAY02 @AWAY02.2
+    @AWAY02 @AWAY02.2 @KEEP05 @KEEP05.2
     Scenario: A lead ends with its children, and all of them are continued
       Given the user has the role "lead" with "allowSubagents: true"
       And the root has delegated to "lead" as "lead"

@@ -16,7 +16,9 @@ function heardIn(entries, { id, prompt, isContinuation }, tasks) {
   const own = ofTask.filter(({ continues }) => !continues && !isContinuation);
   return {
     reports: reports.filter(({ notes }) => notes.includes(id)).length + own.length,
-    isSuperseded: ofTask.some(({ continues }) => continues),
+    isSuperseded: reports
+      .map((it) => tasks.startOf(it))
+      .some(({ firstLine, continues }) => continues && firstLine === prompt),
     notices: letters("subagent-interrupted").filter(({ content }) => content.includes(`"${prompt}"`)).length,
   };
 }

@@ -107,8 +107,8 @@ export class Log {
   diskOperation(window, operation, path) {
     const commits = operation === "rename" || (/^(writeFile|unlink)$/.test(operation) && path.endsWith(".jsonl"));
     if (!commits || window.dead) return;
-    // What a tree shows other windows is no part of what it restores.
-    if (path.includes("/at-work")) return;
+    // These files are for other windows, which read and write them without the lock.
+    if (/\/(at-work|away)\//.test(path)) return;
     this.diskChanged = true;
     if (operation === "unlink") this.tasks.remember(path);
     this.expect(this.#world.holder === window, `${operation} of ${path} without the lock`);
