@@ -75,7 +75,7 @@ Feature: Asking and steering
   Scenario: An agent that waits to retry is busy, and says so
     Given Pi's settings include {"retry": {"enabled": true, "baseDelayMs": 50000, "provider": {"maxRetries": 0}}}
     And the root has delegated to "a"
-    When "a" replies {"error": "overloaded", "status": 503}
+    When "a" replies {"error": "Bad gateway", "status": 502}
     And the root asks "a" "More."
     Then the call fails with SUBAGENT_BUSY saying "retrying, attempt 1 of"
 

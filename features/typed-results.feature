@@ -168,12 +168,12 @@ Feature: Typed results
     @FAN04 @FAN04.2 @real @extra
     Scenario: A retry of failures
       When the root runs the example "retry.js" in codemode
-      And the provider of "src" fails with "Overloaded"
+      And the provider of "src" fails with "Bad gateway"
       And "src" calls submit_result with {"summary": "The code."}
-      And the provider of "docs" fails with "Overloaded"
-      And the provider of "docs" fails with "Overloaded"
-      And the provider of "docs" fails with "Still overloaded"
-      Then the conversation sent for the root says "src: The code.\ndocs: failed, …Still overloaded"
+      And the provider of "docs" fails with "Bad gateway"
+      And the provider of "docs" fails with "Bad gateway"
+      And the provider of "docs" fails with "Still a bad gateway"
+      Then the conversation sent for the root says "src: The code.\ndocs: failed, …Still a bad gateway"
 
     @FAN04 @FAN04.3 @real
     Scenario: Any other call gives text

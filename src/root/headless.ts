@@ -83,7 +83,7 @@ export function followRefusals(pi: ExtensionAPI): () => string[] {
 }
 
 async function unmergedIn(supervisor: Supervisor): Promise<string[]> {
-  await supervisor.refresh();
+  if (supervisor.views().some(({ branch }) => branch)) await supervisor.refresh();
   return supervisor
     .views()
     .flatMap(({ path, leftover }) => (leftover?.unmerged ? `  ${pathLabel(path)}: ${leftover.unmerged}` : []));

@@ -143,7 +143,10 @@ class FakeSession {
     const system = `You are a subagent\n${this.spec.role.prompt}${this.spec.worktree?.briefing ?? ""}`;
     const onCall = (name, args) => link.progress({ activity: toolActivity(name, args), runsCommand: name === "work" });
     const ctx = { getContextUsage: () => ({ contextWindow: sdk.contextWindow, tokens: conversation.tokens }) };
-    const onReply = (reply) => reply && (!reply.error || reply.isBilled) && this.#charge();
+    const onReply = (reply) => {
+      if (reply && (!reply.error || reply.isBilled)) this.#charge();
+      void link.requestEnded({ id: this.#requests, isServed: Boolean(reply && !reply.error) });
+    };
     let text = "";
     for (;;) {
       for (const letter of letters) conversation.record(letter);
@@ -193,16 +196,17 @@ class FakeSession {
     return is === "switch" ? this.#passGate(id, signal) : is === "send";
   }
 
-  /** Pi's own retries are off here, so only a reply with a `limit` is one that is worth outwaiting. */
+  /** A reply with a `limit` is outwaited. Any other error ends the run, as if Pi's retries were spent. */
   async #ask(id, fields, signal) {
     for (let tries = 1; ; tries++) {
       const reply = await this.sdk.model.ask({ ...fields, model: this.facts.model.id }, signal);
-      const { body, ...response } = (reply?.limit && refusalOf(reply)) || {};
-      const errorMessage = body && `${response.status} ${body.error.message}`;
-      const limit = body && limitIn({ stopReason: "error", errorMessage }, response);
-      const isServed = Boolean(reply && !reply.error && !limit);
-      if (!(await this.link.requestEnded(copy({ id, isServed, limit: limit && { ...limit, isPatient: true, tries } }))))
-        return reply;
+      if (!reply?.limit) return reply;
+      const { body, ...response } = refusalOf(reply);
+      const limit = limitIn(
+        { stopReason: "error", errorMessage: `${response.status} ${body.error.message}` },
+        response,
+      );
+      await this.link.requestEnded(copy({ id, isServed: false, limit: { ...limit, isPatient: true, tries } }));
       if (!(await this.#passGate(id, signal))) return signal.aborted ? undefined : { error: NOT_SENT };
     }
   }

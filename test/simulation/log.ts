@@ -123,8 +123,9 @@ export class Log {
         return this.tasks.receive(party, await link.endTurn(turn));
       },
       mayRequest: async (request, signal) => {
+        const wasCapped = this.spending.isCapped(party);
         const verdict = await link.mayRequest(request, signal);
-        if (verdict.is === "send") this.spending.requested(party);
+        if (verdict.is === "send") this.spending.requested(party, wasCapped);
         else if (!party.signal.aborted) this.reached.add("request refused");
         return verdict;
       },
