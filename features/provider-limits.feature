@@ -198,6 +198,15 @@ Feature: A provider's limits
         | anthropic-messages     |
         | google-generative-ai   |
 
+    @AWAY02 @AWAY02.3
+    Scenario: A rate limit just after the reset is no new pause
+      Given the root has delegated to "a"
+      And the provider of "a" fails with a usage limit for 7200 seconds
+      And 7200 seconds pass
+      When the provider of "a" fails with a rate limit
+      And 2 seconds pass
+      Then "a" is calling its model
+
     @AWAY02 @AWAY02.4
     Scenario: If no reset is named, one request probes at growing intervals, and after a day the tasks end
       Given the root has delegated to "a"

@@ -7,22 +7,26 @@ import type { ProviderLimit, Refusal } from "./session-port.ts";
 /** The wait after a model's first refusal, which doubles up to the longest, and how many in a row we accept. */
 const BACK_OFF = {
   /** Five minutes in all. After that it counts as a usage limit. */
-  rate: { firstMs: 2_000, longestMs: 60_000, refusals: 10 },
+  rate: { firstMs: 2_000, longestMs: 60_000, refusals: 9 },
   /** A day in all. */
-  usage: { firstMs: 60_000, longestMs: 1_800_000, refusals: 53 },
+  usage: { firstMs: 60_000, longestMs: 1_800_000, refusals: 52 },
 };
 
 /** A refusal stalls every agent. Trying more at once only after this many times that stall keeps the loss small. */
 const STEADY_FOR_STALLS = 8;
 
+const Kind = Type.Enum(["rate", "usage"]);
+
 /** A model that has refused its latest requests. */
 export const Refusing = Type.Object({
   model: Type.String(),
-  kind: Type.Enum(["rate", "usage"]),
+  kind: Kind,
+  /** Differs from `kind` for a rate limit that has lasted. */
+  refusedAs: Kind,
   /** For people and models, as a sentence. */
   cause: Type.String(),
   /** Refusals in a row. Those of requests that were sent together count once. */
-  count: Type.Number(),
+  inRow: Type.Number(),
   /** No request is sent to it before this time. */
   until: Type.Number(),
   /** Its tasks wait until then, as opposed to ending. */
@@ -90,7 +94,7 @@ export class Pacing {
 
   /** Lets one request probe each spent model at once, since the user may have raised its limit. */
   tryAgain(): void {
-    for (const limit of this.usageLimits) Object.assign(limit, { until: 0, count: 0 });
+    for (const limit of this.usageLimits) Object.assign(limit, { until: 0, inRow: 0 });
   }
 
   /** Call when a timer for this time has fired. The timer decides, since the system's clock may have been set back. */
@@ -163,15 +167,14 @@ export class Pacing {
   #backOff(model: string, limit: ProviderLimit, before: Refusing | undefined): void {
     const now = this.#clock.now();
     // Refusals are in a row only if somebody was waiting between them.
-    const isInRow = before?.kind === limit.kind && now < before.until + BACK_OFF[limit.kind].longestMs;
-    const inRow = isInRow ? before.count + 1 : 1;
-    const isLasting = limit.kind === "rate" && inRow >= BACK_OFF.rate.refusals;
-    const kind = isLasting || before?.kind === "usage" ? "usage" : limit.kind;
-    const count = kind === limit.kind ? inRow : before?.kind === "usage" ? before.count + 1 : 1;
+    const isInRow = before?.refusedAs === limit.kind && now < before.until + BACK_OFF[before.kind].longestMs;
+    const inRow = isInRow ? before.inRow + 1 : 1;
+    const pastPatience = limit.kind === "rate" ? inRow - BACK_OFF.rate.refusals : 0;
+    const [kind, count] = pastPatience > 0 ? (["usage", pastPatience] as const) : [limit.kind, inRow];
     const { firstMs, longestMs, refusals } = BACK_OFF[kind];
     const growing = Math.min(firstMs * 2 ** (count - 1), longestMs);
     const waitMs = count === 1 ? (limit.waitMs ?? growing) : Math.max(limit.waitMs ?? 0, growing);
-    const isAwaited = kind === "rate" || (this.#waitsForReset() && count < refusals);
+    const isAwaited = kind === "rate" || (this.#waitsForReset() && count <= refusals);
     const what =
       limit.kind === "usage"
         ? `The usage limit of ${model} is reached`
@@ -180,7 +183,8 @@ export class Pacing {
       model,
       kind,
       cause: `${what} (${limit.error}).`,
-      count,
+      refusedAs: limit.kind,
+      inRow,
       // A task that is given a while later tries again, since the user may have paid or changed accounts.
       until: now + (isAwaited ? waitMs : Math.min(waitMs, firstMs)),
       isAwaited,
