@@ -239,7 +239,7 @@ export const ACTIONS = {
     act: (window) => Object.assign(window, { losesReport: true }),
   },
   "the user makes a typo in the settings, and reloads": {
-    weight: 60,
+    weight: 120,
     trouble: "settings",
     targets: (world) => writable(world).filter((window) => queuedIn(window).length > 0),
     async act(window, world) {
@@ -247,6 +247,8 @@ export const ACTIONS = {
       void window.escape();
       await settle();
       if (window.isIdle()) reload(window, world);
+      // Free a slot, so that a queued task starts under the faulty file.
+      for (const request of children(world)) request.reply({ text: "Done." });
     },
   },
   "the user mends the settings": {
