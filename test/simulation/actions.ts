@@ -149,8 +149,12 @@ const reload = (window, world) =>
   replace(window, world, "reload", () => window.reload(), world.settings.on_reload === "stop");
 const stop = ({ window, path }) => void window.attachment.controls.stop(path);
 
+async function toRest(world) {
+  for (await settle(); parked(world).length > 0; await settle()) world.release(parked(world)[0]);
+}
+
 export const ACTIONS = {
-  "an operation completes": { weight: 120, targets: parked, act: (operation, world) => world.release(operation) },
+  "an operation completes": { weight: 60, targets: parked, act: (operation, world) => world.release(operation) },
   "an operation fails": {
     weight: 3,
     targets: (world) => parked(world).filter(({ name }) => name !== "input" && name !== "reloading"),
@@ -177,16 +181,13 @@ export const ACTIONS = {
     weight: 3,
     targets: (world) => (world.fansOut ? callers(world).filter(({ agent }) => agent === "root") : []),
     async act(request, world, pick) {
-      const toRest = async () => {
-        for (await settle(); parked(world).length > 0; await settle()) world.release(parked(world)[0]);
-      };
       const call = (name) => ({ name: "subagent", args: { name, prompt: world.uniqueText() } });
       request.reply({ calls: ["w", "x", "y"].map(call) });
       for (const agent of ["root", "w", "root", "x"]) {
-        await toRest();
+        await toRest(world);
         for (const open of requests(world)) if (open.agent === agent) open.reply({ text: "Done." });
       }
-      await toRest();
+      await toRest(world);
       await world.clock.advance(pick([0, 0, 250_000]));
     },
   },
@@ -239,7 +240,7 @@ export const ACTIONS = {
     act: (window) => Object.assign(window, { losesReport: true }),
   },
   "the user makes a typo in the settings, and reloads": {
-    weight: 120,
+    weight: 60,
     trouble: "settings",
     targets: (world) => writable(world).filter((window) => queuedIn(window).length > 0),
     async act(window, world) {
@@ -247,6 +248,7 @@ export const ACTIONS = {
       void window.escape();
       await settle();
       if (window.isIdle()) reload(window, world);
+      await toRest(world);
       // Free a slot, so that a queued task starts under the faulty file.
       for (const request of children(world)) request.reply({ text: "Done." });
     },
