@@ -53,7 +53,11 @@ if (!Number.isInteger(first) || !Number.isInteger(count) || count < 1) {
 }
 
 const reached = new Map();
-for (let seed = first; seed < first + count; seed++) {
+const missing = () => (count >= 300 ? MUST_REACH.filter((name) => !reached.has(name)) : []);
+let ran = 0;
+// Some paths are reached by one seed in hundreds, and any change to the actions moves them to other seeds.
+while (ran < count || (missing().length > 0 && ran < 3 * count)) {
+  const seed = first + ran++;
   const failure = await simulate(seed, reached);
   if (!failure) continue;
   console.error(`Seed ${seed}: ${values.seed ? failure.message : failure.message.split("\n")[0]}`);
@@ -61,8 +65,8 @@ for (let seed = first; seed < first + count; seed++) {
   process.exit(1);
 }
 const counts = [...reached].sort().map(([name, seeds]) => `${name} ${seeds}`);
-console.log(`${count} seeds from ${first} held every invariant. Seeds that reached each path: ${counts.join(", ")}`);
-const missed = count >= 300 ? MUST_REACH.filter((name) => !reached.has(name)) : [];
+console.log(`${ran} seeds from ${first} held every invariant. Seeds that reached each path: ${counts.join(", ")}`);
+const missed = missing();
 if (missed.length > 0) {
   console.error(`No seed reached: ${missed.join(", ")}`);
   process.exitCode = 1;
