@@ -1,13 +1,12 @@
 /** Tells a rate limit or an overload from a spent quota, and reads how long the provider wants us to wait. */
-import { type AssistantMessage, isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
+import {
+  type AssistantMessage,
+  isContextOverflow,
+  isRetryableAssistantError,
+  type ProviderResponse,
+} from "@earendil-works/pi-ai";
 import { oneLine } from "../shared/text.ts";
 import type { ProviderLimit } from "../tree/session-port.ts";
-
-export interface ErrorResponse {
-  status: number;
-  /** Their names are in lower case. */
-  headers: Record<string, string>;
-}
 
 /** A wait that is longer than this is a usage limit, whatever the provider calls it. */
 const LONGEST_RATE_LIMIT_MS = 5 * 60_000;
@@ -39,7 +38,7 @@ function waitInWords(error: string, now: number): number | undefined {
 }
 
 /** `Retry-After` is a number of seconds, or a date. */
-function waitInHeaders(headers: ErrorResponse["headers"], now: number): number | undefined {
+function waitInHeaders(headers: ProviderResponse["headers"], now: number): number | undefined {
   const { "retry-after-ms": ms, "retry-after": after = "" } = headers;
   return [Number(ms || Number.NaN), Number(after || Number.NaN) * 1000, Date.parse(after) - now].find(Number.isFinite);
 }
@@ -51,7 +50,7 @@ export function isWorthRetrying(reply: AssistantMessage): boolean {
 /** Undefined unless the reply is a refusal for one of the provider's limits. */
 export function limitIn(
   reply: AssistantMessage,
-  response?: ErrorResponse,
+  response?: ProviderResponse,
   now = Date.now(),
 ): ProviderLimit | undefined {
   const { status, headers = {} } = response ?? {};

@@ -1,11 +1,11 @@
 /** Takes each request of a child through the tree's gate, and tells the tree what the session has used. */
-import type { AssistantMessage, AssistantMessageEvent } from "@earendil-works/pi-ai";
+import type { AssistantMessage, AssistantMessageEvent, ProviderResponse } from "@earendil-works/pi-ai";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import { beyond, fromPiUsage, NO_USAGE, piUsage, sum, type Usage } from "../model/task.ts";
 import { guardRequests, type Request } from "../pi-compat/requests.ts";
 import type { Link } from "../tree/session-port.ts";
 import { type Fallback, NOT_SENT } from "./fallback.ts";
-import { type ErrorResponse, limitIn } from "./provider-limits.ts";
+import { limitIn } from "./provider-limits.ts";
 
 /** Returns a function that brings the usage up to date. */
 export function gateRequests(session: AgentSession, link: Link, fallback: Fallback): () => void {
@@ -33,7 +33,7 @@ export function gateRequests(session: AgentSession, link: Link, fallback: Fallba
       if (verdict.is === "switch") fallback.ordered = verdict;
       if (verdict.is !== "send") throw new Error(NOT_SENT);
 
-      let response: ErrorResponse | undefined;
+      let response: ProviderResponse | undefined;
       let reply: AssistantMessage | undefined;
       let hasContent = false;
       let again = false;

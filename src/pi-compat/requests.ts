@@ -9,6 +9,7 @@ import {
   type AssistantMessageEventStream,
   lazyStream,
   type Model,
+  type ProviderResponse,
   type StreamOptions,
 } from "@earendil-works/pi-ai";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
@@ -18,9 +19,7 @@ export interface Request {
   kind: "turn" | "summary" | "other";
   signal: AbortSignal | undefined;
   /** Sends it, and may be called again. `onResponse` hears each HTTP response. */
-  send(
-    onResponse: (response: { status: number; headers: Record<string, string> }) => void,
-  ): AssistantMessageEventStream;
+  send(onResponse: (response: ProviderResponse) => void): AssistantMessageEventStream;
 }
 
 /** Pi gets the events of `handle`. If that throws, the request fails with the error's message. */

@@ -2,7 +2,6 @@
  * While a tree has agents at work, a file in `subagents/at-work/` says how they stand, so that other windows can show
  * them without touching the tree. Nothing is restored from it.
  */
-import { join } from "node:path";
 import { type Static, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import { Identity } from "../model/agent.ts";
@@ -46,7 +45,7 @@ const AtWork = Type.Object({
 export type AtWork = Static<typeof AtWork>;
 
 export const atWorkPath = (agentDir: string, root: Identity): string =>
-  join(storePath(agentDir, "at-work"), `${sessionKey(root)}.json`);
+  storePath(agentDir, "at-work", `${sessionKey(root)}.json`);
 
 export async function writeAtWork(fs: Fs, agentDir: string, content: AtWork): Promise<void> {
   await privateDirectory(fs, agentDir, "at-work");

@@ -56,15 +56,17 @@ function leftText({ unmerged, merged, worktree }: Leftover): string {
   return joined([worktree && !unmerged ? "" : branch, worktree && `worktree ${oneLine(worktree, 400)}`], ", ");
 }
 
+const IN_ANOTHER_WINDOW = "running in another window";
+
 export function activity(view: ShownView): string {
   const { live, status, last, leftover = {}, elsewhere, heading } = view;
   if (elsewhere) {
-    const place = elsewhere.tree.isDetached ? "detached" : "running in another window";
+    const place = elsewhere.tree.isDetached ? "detached" : IN_ANOTHER_WINDOW;
     return joined([!heading && place, oneLine(elsewhere.activity)], ": ");
   }
   if (live?.needsUser) return "needs you";
   if (live) return joined([live.trouble, live.sideChat && "side chat", oneLine(live.activity)], ": ");
-  if (status === "elsewhere") return "running in another window";
+  if (status === "elsewhere") return IN_ANOTHER_WINDOW;
   const why = (status === "failed" || status === "incomplete") && last?.error;
   return `${joined([wordOf(view.status), leftText(leftover)], ", ")}${why ? `: ${oneLine(forUser(why))}` : ""}`;
 }
