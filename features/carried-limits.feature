@@ -136,11 +136,11 @@ Feature: A task's limits hold through whatever interrupts it
 
   @REC04 @REC04.3 @fake @real
   Scenario: A check that throws ends the task
-    Given the root calls subagent with {"name": "a", "prompt": "Go.", "output_schema": {"type": "object", "allOf": [{"$ref": "#"}]}}
+    Given the root calls subagent with {"name": "a", "prompt": "Go.", "output_schema": {"type": "object", "properties": {"a": {"type": "null", "allOf": [{"$ref": "#/properties/a"}]}}}}
     When "a" makes these calls in one turn:
-      | submit_result | {}                  |
+      | submit_result | {"a": null}         |
       | bash          | {"command": "true"} |
-    Then the root is given a report from "a" saying "failed…could not be checked"
+    Then the root is given a report from "a" saying "failed…could not be checked: the schema refers to itself"
     And "a" has made 1 model call
 
   @REL07 @REC01 @REC01.1 @REC03 @REC03.1 @fake @real @changes-prompt

@@ -27,6 +27,11 @@ Feature: False claims
     And "a" has made 2 model calls
     And "a" has always been sent the same system prompt and tools
 
+  @fake
+  Scenario: What a schema lets through
+    Given the user's subagent settings are {"toolset": "full"}
+    Then each sample schema is shown whole to an agent, whose wrong value is reported
+
   @fake @real
   Scenario: What a call sets going
     When the root delegates to "a"

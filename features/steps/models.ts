@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { Given, Then, When } from "@cucumber/cucumber";
 import { SIGNATURE } from "../../test/support/wire/common.ts";
 import { FORMATS } from "../../test/support/wire/formats.ts";
-import { meant } from "../support/matching.ts";
+import { meant, repeated } from "../support/matching.ts";
 import { AGENT, namesIn } from "../support/parameters.ts";
 
 Given("the root is busy", async function () {
@@ -21,12 +21,8 @@ When("{agent} answers {string}", function (agent, text) {
   return this.reply(agent, { text: meant(text) });
 });
 
-When("{agent} ends/ended its turn", function (agent) {
-  return this.reply(agent, { text: "Waiting for my subagents." });
-});
-
-When("{agent} replies {json}", function (agent, reply) {
-  return this.reply(agent, reply);
+When(new RegExp(`^(${AGENT}) (?:replies (\\{.*\\})|(?:ends|ended) its turn)$`), function (agent, reply) {
+  return this.reply(agent, reply ? JSON.parse(repeated(reply)) : { text: "Waiting for my subagents." });
 });
 
 When(/^these agents answer (?:at the same moment|"(.*)" one after the other): (".*")$/, async function (text, names) {

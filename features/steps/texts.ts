@@ -5,6 +5,8 @@ import { assertSays, says } from "../support/matching.ts";
 import { defineSubject } from "../support/parameters.ts";
 
 const contentOf = ({ machine }, path) => machine.fs.readFileSync(path, "utf8");
+const toolOf = (world, agent, tool) =>
+  world.lastRequest(agent).tools.find(({ name }) => name === tool) ?? assert.fail(`no tool ${tool}`);
 
 const TEXTS = {
   "the result": async (world) => (await world.result()).text,
@@ -35,8 +37,8 @@ const TEXTS = {
     const news = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
     return news.map(({ text }) => text).join("\n");
   },
-  "the description of WORD for NAME": (world, agent, tool) =>
-    world.lastRequest(agent).tools.find(({ name }) => name === tool)?.description ?? assert.fail(`no tool ${tool}`),
+  "the description of WORD for NAME": (world, agent, tool) => toolOf(world, agent, tool).description,
+  "the schema of WORD for NAME": (world, agent, tool) => JSON.stringify(toolOf(world, agent, tool).parameters),
   "the file NAME": (world, path) => contentOf(world, world.machine.actual(path)),
   "the history of NAME": (world, agent) => contentOf(world, world.history(agent)),
   "the previous session": (world) => contentOf(world, world.previousSession.sessionFile),

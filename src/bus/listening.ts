@@ -1,7 +1,7 @@
 /** The bus protocol's channels and envelopes. Every start of Pi loads this, so the work is in `agents.ts`. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../model/errors.ts";
-import { field } from "../shared/text.ts";
+import { field } from "../shared/json.ts";
 
 const VERSION = 2;
 /** The extension that owns the protocol, and its forks, set this global as they load, before any session starts. */

@@ -17,7 +17,7 @@ import { isolates, type Role } from "../model/role.ts";
 import { quietPackageManager, temporaryInstall } from "../pi-compat/packages.ts";
 import { isRemote, matchesTool } from "../pi-compat/rules.ts";
 import { expandHome } from "../settings/files.ts";
-import { field } from "../shared/text.ts";
+import { field } from "../shared/json.ts";
 import type { MountSpec } from "../tree/session-port.ts";
 import type { Inheritance } from "./inheritance.ts";
 

@@ -3,7 +3,7 @@
 import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import type { Hook } from "../pi-compat/hook-lists.ts";
 import { unlessAborted } from "../shared/async.ts";
-import { field } from "../shared/text.ts";
+import { field } from "../shared/json.ts";
 import type { Link } from "../tree/session-port.ts";
 
 export const START_EVENTS = ["session_start", "resources_discover"];

@@ -1,17 +1,14 @@
 /** Opens a child as a Pi SDK session in this process. */
 import { setImmediate } from "node:timers/promises";
-import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import {
   createAgentSessionFromServices,
   type Extension,
   type ExtensionAPI,
   type ExtensionFactory,
   SessionManager,
-  type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
 import { type ModelChoice, nameOf } from "../model/agent.ts";
 import { askedTools, GIT_READ, isolates } from "../model/role.ts";
-import type { OutputSchema } from "../model/task.ts";
 import { wrapHooks } from "../pi-compat/hook-lists.ts";
 import { disposeGently } from "../pi-compat/late-callbacks.ts";
 import { onePerTurn, unlessAborted } from "../shared/async.ts";
@@ -42,6 +39,7 @@ import { introductionOf, strayTools } from "./resources.ts";
 import { nameRunningAfterCompaction } from "./running-note.ts";
 import { SdkSession, TerminatingCalls } from "./session.ts";
 import { leaveOutStaleThinking } from "./signed-thinking.ts";
+import { submitTool, submittedIn } from "./submit.ts";
 import { ToolPolicy } from "./tool-policy.ts";
 import { childUi, tellingOfSilence } from "./ui.ts";
 import { guardWorktree } from "./worktree-guard.ts";
@@ -116,7 +114,7 @@ async function open(
     link.call({ ...(sharesPrefix ? toParentIfAsked(made) : made), switchedOff: policy.passedOn }, abort);
   const ours = [
     ...tools.map((tool) => toolDefinition(tool, call, (type, data) => sessionManager.appendCustomEntry(type, data))),
-    ...(spec.outputSchema ? [submitTool(spec.outputSchema)] : []),
+    ...(spec.outputSchema ? [submitTool(spec.outputSchema, link)] : []),
   ];
   const { session, modelFallbackMessage } = await createAgentSessionFromServices({
     services: { ...services, cwd },
@@ -204,9 +202,10 @@ async function open(
 function tieToLink(pi: ExtensionAPI, link: Link, spec: MountSpec, takeTurn: () => Promise<void>): void {
   // When many children get a reply at once, each waits for its own turn of the event loop, so the root stays usable.
   pi.on("after_provider_response", takeTurn);
-  pi.on("tool_call", async () =>
-    (await link.mayUseTools()) ? undefined : { block: true, reason: "A cost cap has been reached, so no tool runs." },
-  );
+  pi.on("tool_call", async ({ toolName }) => {
+    if (toolName === SUBMIT_RESULT || (await link.mayUseTools())) return undefined;
+    return { block: true, reason: "A cost cap has been reached, so no tool runs." };
+  });
   // Only a call that has run has this event, whether its model made it or a script.
   pi.on("tool_result", async ({ toolName, input, content, isError }) => {
     const call = { tool: toolName, args: input, content, isError };
@@ -236,21 +235,4 @@ function carryMail(pi: ExtensionAPI, link: Link): void {
     for (const letter of letters) pi.sendMessage(letter, { triggerTurn: false });
     return letters.length > 0 ? { continue: true } : undefined;
   });
-}
-
-/** The tool only ends the turn. Pi coerces arguments, so `submittedIn` reads the result from the model's reply. */
-export function submitTool({ $schema: _, ...schema }: OutputSchema): ToolDefinition {
-  return {
-    name: SUBMIT_RESULT,
-    label: SUBMIT_RESULT,
-    description: "Give your final result, which ends your task. Call it alone, and in place of a reply in words.",
-    parameters: { properties: {}, ...schema },
-    exposure: "model-only",
-    execute: async () => ({ content: [{ type: "text", text: "Received." }], details: {}, terminate: true }),
-  };
-}
-
-function submittedIn(reply: AgentMessage): unknown {
-  const calls = reply.role === "assistant" ? reply.content.filter((part) => part.type === "toolCall") : [];
-  return calls.findLast(({ name }) => name === SUBMIT_RESULT)?.arguments;
 }

@@ -6,7 +6,8 @@ import type { ToolUse } from "../model/task.ts";
 import { FILE_WRITERS, SHELLS } from "../pi-compat/rules.ts";
 import { realPath } from "../process/environment.ts";
 import { isInside } from "../shared/fs.ts";
-import { digestOf, field, oneLine, textOf } from "../shared/text.ts";
+import { field } from "../shared/json.ts";
+import { digestOf, oneLine, textOf } from "../shared/text.ts";
 import type { Link, MountSpec } from "../tree/session-port.ts";
 import { fileMeant } from "./worktree-guard.ts";
 

@@ -3,7 +3,7 @@ import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-wor
 import { quote } from "../model/errors.ts";
 import { asNotice } from "../model/mail.ts";
 import { firstOf, joined } from "../shared/figures.ts";
-import { field } from "../shared/text.ts";
+import { field } from "../shared/json.ts";
 
 const ENTRY = "subagent-running";
 const MAX_NAMES = 50;

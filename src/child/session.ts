@@ -5,8 +5,10 @@ import type { AgentSession, AgentSessionEvent } from "@earendil-works/pi-coding-
 import type { ModelChoice } from "../model/agent.ts";
 import { messageOf } from "../model/errors.ts";
 import { asNotice, type Letter } from "../model/mail.ts";
-import { field, oneLine, textOf } from "../shared/text.ts";
+import { field } from "../shared/json.ts";
+import { oneLine, textOf } from "../shared/text.ts";
 import type { Closed, Link, RunInput, RunResult, Session, SessionFacts, SteerResult } from "../tree/session-port.ts";
+import { SUBMIT_RESULT } from "../tree/task/checks.ts";
 import { reportActivity, reportStreams } from "./progress.ts";
 import { isWorthRetrying } from "./provider-limits.ts";
 
@@ -276,7 +278,8 @@ class RunRecord {
 
   #endTurn(reply: AssistantMessage, results: ToolResultMessage[]): void {
     const { terminates } = this.#calls.turnEnded(results);
-    const toolTexts = terminates ? results.filter(({ isError }) => !isError).map(answerOf) : [];
+    const answers = results.filter(({ isError, toolName }) => !isError && toolName !== SUBMIT_RESULT);
+    const toolTexts = terminates ? answers.map(answerOf) : [];
     this.text = toolTexts.filter(Boolean).join("\n\n") || answerOf(reply) || this.text;
     this.end = terminates ? endByTools(results) : endOf(reply);
     if (reply.stopReason === "error" || reply.stopReason === "aborted") return;

@@ -6,7 +6,8 @@
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { type AssistantMessage, getCurrentSystemPrompt, getCurrentTools } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { digestOf, field, sortedLines } from "../shared/text.ts";
+import { field } from "../shared/json.ts";
+import { digestOf, sortedLines } from "../shared/text.ts";
 
 const MARK = "signedUnder";
 

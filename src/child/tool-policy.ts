@@ -16,7 +16,7 @@ import {
   USUAL_TOOLS,
 } from "../pi-compat/rules.ts";
 import { unlessAborted } from "../shared/async.ts";
-import { field, listAt } from "../shared/text.ts";
+import { field, listAt } from "../shared/json.ts";
 import type { MountSpec } from "../tree/session-port.ts";
 import { SUBMIT_RESULT } from "../tree/task/checks.ts";
 import { isCalled, type Plan } from "./extensions.ts";

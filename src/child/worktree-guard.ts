@@ -8,7 +8,8 @@ import { messageOf } from "../model/errors.ts";
 import { FILE_WRITERS, SHELLS } from "../pi-compat/rules.ts";
 import { environmentChanges, realPath } from "../process/environment.ts";
 import { isInside } from "../shared/fs.ts";
-import { field, shellWord } from "../shared/text.ts";
+import { field } from "../shared/json.ts";
+import { shellWord } from "../shared/text.ts";
 import type { WorktreePaths } from "../tree/git-port.ts";
 
 const STASH_MS = 5_000;

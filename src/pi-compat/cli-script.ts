@@ -7,7 +7,7 @@ import { devNull } from "node:os";
 import { join } from "node:path";
 import { getPackageDir } from "@earendil-works/pi-coding-agent";
 import { SubagentError } from "../model/errors.ts";
-import { field } from "../shared/text.ts";
+import { field } from "../shared/json.ts";
 import { piHasChanged } from "./version.ts";
 
 /** Bun would run a folder's `bunfig.toml` preloads and read its `.env`, trusted or not. Pi's binary does not. */

@@ -4,7 +4,7 @@
  * would run the child's model or write its history. Pinned by the REL01 scenario in features/abuse.feature.
  */
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
-import { field } from "../shared/text.ts";
+import { field } from "../shared/json.ts";
 import { piHasChanged } from "./version.ts";
 
 const nothing = (): void => {};

@@ -4,7 +4,7 @@
  * features/extensions.feature, and by test/integration/pi-compat.test.ts.
  */
 import { DefaultPackageManager, type SettingsManager } from "@earendil-works/pi-coding-agent";
-import { field } from "../shared/text.ts";
+import { field } from "../shared/json.ts";
 
 /** A package manager whose installs write nothing to the terminal. */
 export function quietPackageManager(options: {

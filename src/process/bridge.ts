@@ -24,6 +24,7 @@ function serve({ ui }: ExtensionContext, watchdog: Watchdog): () => Promise<void
     mayRequest: (request, signal) => root.call("mayRequest", request, signal),
     requestEnded: (end) => root.call("requestEnded", end),
     mayUseTools: () => root.call("mayUseTools", null),
+    faultIn: (result) => root.call("faultIn", result),
     toolEnded: (use) => root.tell("toolEnded", use),
     call: (call, signal) => root.call("call", call, signal),
     dialog: (dialog, signal) => root.call("dialog", dialog, signal),

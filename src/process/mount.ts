@@ -50,6 +50,7 @@ function methodsOf(link: Link, heard: LastHeard, dialog: Link["dialog"]): LinkMe
     mayRequest: (request, signal) => link.mayRequest(request, signal),
     requestEnded: (end) => link.requestEnded(end),
     mayUseTools: () => link.mayUseTools(),
+    faultIn: (result) => link.faultIn(result),
     toolEnded: (use) => link.toolEnded(use),
     call: (call, signal) => link.call(call, signal),
     notify: ({ message, level }) => link.notify(message, level),

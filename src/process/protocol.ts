@@ -69,6 +69,7 @@ export type LinkMethods = Pick<
   "endTurn" | "mayRequest" | "requestEnded" | "call" | "dialog" | "progress" | "toolEnded"
 > & {
   mayUseTools(nothing: null): Promise<boolean>;
+  faultIn(result: string): Promise<string | undefined>;
   status(nothing: null): Promise<Status | undefined>;
   runningChildren(nothing: null): Promise<string[]>;
   notify(notice: { message: string; level: NoticeLevel }): void;

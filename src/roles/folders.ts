@@ -7,7 +7,7 @@ import { parseJson, settingFileIn } from "../settings/settings.ts";
 import type { Trust } from "../settings/trust.ts";
 import { shown } from "../shared/checking.ts";
 import { type Fs, isAbsent, isInside, isSamePath } from "../shared/fs.ts";
-import { field } from "../shared/text.ts";
+import { field } from "../shared/json.ts";
 import { type RoleFile, readRoleFile } from "./role-file.ts";
 
 export interface UnlistedRoleDir {

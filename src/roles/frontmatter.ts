@@ -2,7 +2,7 @@
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../model/errors.ts";
 import { fold, likelyKey } from "../shared/checking.ts";
-import { isRecord } from "../shared/text.ts";
+import { isRecord } from "../shared/json.ts";
 import { confines, LIMITING_KEYS, limitsPower, looksLikeLimit, meaningOf } from "./foreign.ts";
 
 const MAX_CHARACTERS = 16 * 1024;

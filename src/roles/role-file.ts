@@ -12,7 +12,8 @@ import { type Role, roleAllows, roleKeys } from "../model/role.ts";
 import { hasScheme } from "../pi-compat/rules.ts";
 import { expandHome } from "../settings/files.ts";
 import { expectation, fold, likelyKey, shown } from "../shared/checking.ts";
-import { commaSeparated, isRecord, parsedIfJson } from "../shared/text.ts";
+import { isRecord, parsedIfJson } from "../shared/json.ts";
+import { commaSeparated } from "../shared/text.ts";
 import {
   confines,
   LIMITING_KEYS,

@@ -4,7 +4,8 @@ import { STRICT_FLAG } from "../flag.ts";
 import type { System } from "../machine/system.ts";
 import { forUser } from "../model/advice.ts";
 import { messageOf, quote } from "../model/errors.ts";
-import { field, oneLine, pathLabel, textOf } from "../shared/text.ts";
+import { field } from "../shared/json.ts";
+import { oneLine, pathLabel, textOf } from "../shared/text.ts";
 import { ARGUMENTS } from "../tools/specs.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
 

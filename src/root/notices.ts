@@ -7,7 +7,7 @@ import { asNotice, ENTRY, type Letter } from "../model/mail.ts";
 import { wasCutOff } from "../model/stop-cause.ts";
 import { keyOf, type PastTask } from "../model/task.ts";
 import { joined } from "../shared/figures.ts";
-import { field } from "../shared/text.ts";
+import { field } from "../shared/json.ts";
 import { receiptsOf } from "../store/receipts.ts";
 import { wording } from "../tools/letters.ts";
 import type { Supervisor } from "../tree/supervisor.ts";

@@ -2,7 +2,7 @@
 import { createScanner, type Node, parseTree } from "jsonc-parser";
 import { messageOf } from "../model/errors.ts";
 import { Queue } from "../shared/async.ts";
-import { isRecord } from "../shared/text.ts";
+import { isRecord } from "../shared/json.ts";
 import { saveUserFile, type UserFiles } from "./files.ts";
 import { checkSettings, parseJson, readSettingText, settingFileIn, USERS_ONLY } from "./settings.ts";
 

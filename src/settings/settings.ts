@@ -8,7 +8,7 @@ import { messageOf, SubagentError } from "../model/errors.ts";
 import { DEFAULTS, SettingFile, type Settings } from "../model/settings.ts";
 import { expectation, likelyKey, shown } from "../shared/checking.ts";
 import { isAbsent } from "../shared/fs.ts";
-import { isRecord } from "../shared/text.ts";
+import { isRecord } from "../shared/json.ts";
 import { expandHome, readSmallFile, type UserFiles } from "./files.ts";
 
 export const USERS_ONLY = "it belongs in your own settings";

@@ -31,34 +31,8 @@ export function textOf(content: string | readonly { type: string; text?: string 
   return content.flatMap((part) => (part.type === "text" ? (part.text ?? "") : [])).join("\n");
 }
 
-/** One property of a value whose shape is not known, such as a model's arguments or stored details. */
-export function field(value: unknown, key: string): unknown {
-  const holder: object = Object(value);
-  return Object.prototype.propertyIsEnumerable.call(holder, key) ? Reflect.get(holder, key) : undefined;
-}
-
-/** As `field`, and empty if that is no list. */
-export function listAt(value: unknown, key: string): unknown[] {
-  const list = field(value, key);
-  return Array.isArray(list) ? list : [];
-}
-
-/** An object, as JSON means it. */
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 export function commaSeparated(text: string): string[] {
   return text.split(",").flatMap((item) => item.trim() || []);
-}
-
-/** Models and people sometimes write an object as JSON text. */
-export function parsedIfJson(value: unknown): unknown {
-  try {
-    return typeof value === "string" ? JSON.parse(value) : value;
-  } catch {
-    return value;
-  }
 }
 
 /** For comparing prompts whatever their order: when Pi replays a history, a section added later comes last. */

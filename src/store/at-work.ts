@@ -6,7 +6,7 @@ import { type Static, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import { Identity } from "../model/agent.ts";
 import { type Fs, isInside, realPathOf, replaceFile } from "../shared/fs.ts";
-import { parsedIfJson } from "../shared/text.ts";
+import { parsedIfJson } from "../shared/json.ts";
 import { Refusing } from "../tree/pacing.ts";
 import { pathsIn } from "./inventory.ts";
 import { isHeld } from "./lock.ts";

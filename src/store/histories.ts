@@ -31,7 +31,8 @@ import {
   type Usage,
 } from "../model/task.ts";
 import { type Fs, ifMissing } from "../shared/fs.ts";
-import { field, parsedIfJson, textOf } from "../shared/text.ts";
+import { field, parsedIfJson } from "../shared/json.ts";
+import { textOf } from "../shared/text.ts";
 import type { History, TaskDetails, TaskEnd } from "../tree/store-port.ts";
 import { sessionKey, storeError, storePath } from "./paths.ts";
 import { dataOf, receiptsIn } from "./receipts.ts";
@@ -193,6 +194,7 @@ export function detailsOf(entries: FileEntry[], task: number | undefined, checkp
     output: ended?.output,
     evidence: ended?.evidence,
     result:
+      (ended?.output && JSON.stringify(ended.output)) ||
       resultIn(own, ended?.ending.outcome === "completed") ||
       (continues && continues < (task ?? 0) ? detailsOf(entries, continues).result : ""),
   };

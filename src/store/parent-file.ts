@@ -5,7 +5,7 @@ import { Compile } from "@sinclair/typebox/compile";
 import { AgentRecord, Identity } from "../model/agent.ts";
 import { quote, SubagentError } from "../model/errors.ts";
 import { type Fs, ifMissing, replaceFile } from "../shared/fs.ts";
-import { parsedIfJson } from "../shared/text.ts";
+import { parsedIfJson } from "../shared/json.ts";
 import type { Lineage } from "../tree/store-port.ts";
 import { sessionKey, storeError, storePath } from "./paths.ts";
 

@@ -3,7 +3,7 @@
 import type { ExtensionContext, FileEntry, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { ENTRY, type Receipts } from "../model/mail.ts";
 import { taskKey } from "../model/task.ts";
-import { field, listAt } from "../shared/text.ts";
+import { field, listAt } from "../shared/json.ts";
 
 function keyIn(report: unknown): string[] {
   const [sessionFile, task] = [field(report, "sessionFile"), field(report, "task")];

@@ -8,8 +8,10 @@ import { messageOf, SubagentError } from "../model/errors.ts";
 import { ENTRY } from "../model/mail.ts";
 import { outerCallOf } from "../pi-compat/rules.ts";
 import { expectation, shown } from "../shared/checking.ts";
-import { digestOf, field, listAt, parsedIfJson, sortedLines } from "../shared/text.ts";
+import { field, isTooDeep, listAt, parsedIfJson, TOO_DEEP } from "../shared/json.ts";
+import { digestOf, sortedLines } from "../shared/text.ts";
 import type { ToolCall, ToolResult, ToolSpec } from "../tree/session-port.ts";
+import { standIn } from "./outline.ts";
 import { failure } from "./results.ts";
 
 const REFUSAL = "invalid_arguments";
@@ -33,9 +35,7 @@ export function toolDefinition(
       try {
         return cleanArguments(spec, raw);
       } catch (error) {
-        const { required = [], properties } = spec.parameters;
-        const accepted = (key: string): unknown => field(field(properties[key], "enum"), "0") ?? "";
-        return { ...Object.fromEntries(required.map((key) => [key, accepted(key)])), [REFUSAL]: messageOf(error) };
+        return { ...standIn(spec.parameters), [REFUSAL]: messageOf(error) };
       }
     },
 
@@ -101,9 +101,13 @@ export function cleanArguments(spec: ToolSpec, raw: unknown): Record<string, unk
   const { properties, required = [] } = spec.parameters;
   const refuse = (fault: string): SubagentError =>
     new SubagentError("INVALID_ARGUMENT", `${fault}. ${ADVICE.correctIt}`);
+  const isStructured = (key: string): boolean => ["array", "object"].includes(String(field(properties[key], "type")));
   const given = Object.entries(typeof raw === "object" && raw !== null ? raw : {});
 
-  for (const [key] of given) {
+  for (const entry of given) {
+    const [key] = entry;
+    if (isStructured(key)) entry[1] = parsedIfJson(entry[1]);
+    if (isTooDeep(entry[1])) throw refuse(`${shown(key)} is ${TOO_DEEP}`);
     if (Object.hasOwn(properties, key)) continue;
     if (key === "id") throw refuse(`Subagents have no "id": use "name"`);
     throw refuse(`Unknown argument ${shown(key)}; ${spec.name} takes ${Object.keys(properties).join(", ") || "none"}`);
@@ -113,7 +117,6 @@ export function cleanArguments(spec: ToolSpec, raw: unknown): Record<string, unk
   const fillsAll = given.filter(([, value]) => value !== null).length === Object.keys(properties).length;
   if (fillsAll && Array.isArray(args.tools) && args.tools.length === 0) delete args.tools;
   if (fillsAll && args.max_cost === 0) delete args.max_cost;
-  if (args.output_schema) args.output_schema = parsedIfJson(args.output_schema);
   for (const key of required) {
     if (String(args[key] ?? "").trim() === "") throw refuse(`"${key}" is required and must not be blank`);
   }

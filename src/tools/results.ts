@@ -30,6 +30,8 @@ export function handOverDetails({ as, name, agentType, cwd, thinking, otherModel
   return { name, agent_type: agentType, cwd, status: as, thinking, ...model, delegation_status: status.delegation };
 }
 
+export const LOST_SCHEMA = "Its last task had an output_schema, and this one has none, so it answers in words.";
+
 export function handedOver(handOver: HandOver): ToolResult {
   const { as, name, agentType, otherModel, thinking, fallback, warning, waitsFor } = handOver;
   const facts = joined([`role: ${agentType}`, otherModel && `model: ${otherModel}`, `thinking: ${thinking}`], ", ");
@@ -38,7 +40,8 @@ export function handedOver(handOver: HandOver): ToolResult {
     steered: `Steer queued for ${quote(name)}. It reads it before its next step; the steer has no report of its own.`,
     submitted: `Task submitted to ${quote(name)} (${facts}).`,
   };
-  return success(joined([texts[as], fallback, warning], "\n\n"), handOverDetails(handOver));
+  const lostSchema = handOver.lostSchema && as !== "steered" && LOST_SCHEMA;
+  return success(joined([texts[as], fallback, warning, lostSchema], "\n\n"), handOverDetails(handOver));
 }
 
 /** What a script gets from a typed call. `output` is null unless the task completed. */

@@ -5,7 +5,7 @@ import { SubagentError } from "../model/errors.ts";
 import { GIT_READ, ISOLATIONS, MAX_TIMEOUT_MS, type Role, roleAllows } from "../model/role.ts";
 import { OUTCOMES } from "../model/task.ts";
 import { roleList } from "../roles/registry.ts";
-import { field, listAt } from "../shared/text.ts";
+import { field, listAt } from "../shared/json.ts";
 import type { Config, Mandate } from "../tree/ports.ts";
 import type { ToolSpec } from "../tree/session-port.ts";
 import { SUBMIT_RESULT } from "../tree/task/checks.ts";

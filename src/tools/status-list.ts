@@ -6,7 +6,8 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { quote } from "../model/errors.ts";
 import type { Status } from "../model/status.ts";
 import { joined } from "../shared/figures.ts";
-import { field, textOf } from "../shared/text.ts";
+import { field } from "../shared/json.ts";
+import { textOf } from "../shared/text.ts";
 import { nameText } from "./results.ts";
 import { onlyUserStops } from "./specs.ts";
 

@@ -5,13 +5,14 @@ import { ADVICE } from "../model/advice.ts";
 import { asRefusal, SubagentError } from "../model/errors.ts";
 import { type Role, roleAllows, roleDenies } from "../model/role.ts";
 import { mayEdit } from "../model/tool-limits.ts";
+import { joined } from "../shared/figures.ts";
 import type { Commands, HandOver, Order } from "../tree/commands.ts";
 import type { Tools } from "../tree/ports.ts";
 import type { ToolCall, ToolResult, ToolSpec } from "../tree/session-port.ts";
 import { namedModel } from "../tree/spawning.ts";
 import { cleanArguments } from "./definition.ts";
 import { inline, type Reader, stopped, WAIT_ENDS, waited } from "./letters.ts";
-import { failure, handedOver, handOverDetails, listing, merged, success, typedValue } from "./results.ts";
+import { failure, handedOver, handOverDetails, LOST_SCHEMA, listing, merged, success, typedValue } from "./results.ts";
 import { ARGUMENTS, delegatorSpecs, MESSAGE_PARENT } from "./specs.ts";
 
 /** One call as its handler sees it. */
@@ -39,7 +40,10 @@ async function submitted(command: Promise<HandOver>, wait: boolean | undefined, 
   const details = handOverDetails(handOver);
   if (handOver.isStillAtWork)
     return inline(`${handedOver(handOver).text} ${WAIT_ENDS.message}`, { mail, status }, details, reader);
-  const lead = mail.length > 0 ? "" : "Its report went to another of your calls.";
+  const lead = joined(
+    [handOver.lostSchema && LOST_SCHEMA, mail.length === 0 && "Its report went to another of your calls."],
+    " ",
+  );
   const result = inline(lead, { mail, status }, { ...details, status: "finished" }, reader);
   return handOver.isTyped ? { ...result, value: typedValue(handOver.name, mail) } : result;
 }

@@ -32,6 +32,8 @@ export interface Order extends Pick<Task, "prompt" | "timeoutMs" | "outputSchema
 export interface HandOver extends Partial<SessionFacts> {
   as: "submitted" | "queued" | "steered";
   isTyped: boolean;
+  /** Its last task had a schema, and this one has none. */
+  lostSchema: boolean;
   /** Says that its cost cap cannot work, or that its model could not be changed after all. */
   warning?: string;
   /** The agent that it builds on, if its task is queued until that one completes. */
@@ -337,7 +339,9 @@ export class Commands {
   async #handOverOf(execution: Execution): Promise<HandOver> {
     const cwd = await execution.acceptance.promise;
     const { agent, facts, limits, checks } = execution;
-    const about = { name: agent.name, agentType: agent.role.id, cwd, isTyped: checks.wanted.schema !== undefined };
+    const isTyped = checks.wanted.schema !== undefined;
+    const lostSchema = !isTyped && execution.enrolled?.wasTyped === true;
+    const about = { name: agent.name, agentType: agent.role.id, cwd, isTyped, lostSchema };
     const [warning, status] = [facts && limits.warningFor(facts), this.#slots.statusOf(agent.parent)];
     return {
       as: facts ? "submitted" : "queued",

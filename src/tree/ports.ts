@@ -47,8 +47,11 @@ export interface Command {
 /** Resolves to undefined if it succeeded, and otherwise to how it ended and its last output. A stop rejects. */
 export type RunCommand = (command: Command) => Promise<{ cause: string; output: string } | undefined>;
 
-/** Rejects with INVALID_ARGUMENT for a bad schema. The function returns what is wrong with a value, if anything. */
-export type CompileSchema = (schema: OutputSchema) => Promise<(value: unknown) => string | undefined>;
+/** In `output`, JSON text has been read as its value wherever the schema allows no string. */
+export type Judged = { output: object } | { fault: string };
+
+/** Rejects with INVALID_ARGUMENT for a bad schema. */
+export type CompileSchema = (schema: OutputSchema) => Promise<(value: unknown) => Judged>;
 
 // What one caller may do
 

@@ -90,8 +90,8 @@ export interface TurnEnd {
   calledTool: boolean;
   /** The tokens left in the model's context window, if it has a known size. */
   room?: number;
-  /** The arguments of the turn's last call to `submit_result`, as the model wrote them. */
-  submitted?: unknown;
+  /** The arguments of the turn's last call to `submit_result`, as JSON. Empty if they were no whole JSON. */
+  submitted?: string;
 }
 
 /** A paid request. Summaries and cache refreshes are not turns. */
@@ -142,6 +142,8 @@ export interface Link {
   requestEnded(end: RequestEnd): Promise<boolean>;
   /** Ask before each tool call. At a cost cap the answer is no. */
   mayUseTools(): Promise<boolean>;
+  /** What to tell the model of a result that does not fit the task's schema. `result` is JSON. */
+  faultIn(result: string): Promise<string | undefined>;
   toolEnded(use: ToolUse): void;
   /** Never rejects. */
   call(call: ToolCall, signal: AbortSignal): Promise<ToolResult>;

@@ -4,7 +4,8 @@
  */
 import { type Context, createContext, Script } from "node:vm";
 import { type Component, Text } from "@earendil-works/pi-tui";
-import { field, inert } from "../shared/text.ts";
+import { field } from "../shared/json.ts";
+import { inert } from "../shared/text.ts";
 
 /** Laying out more would hold up the keyboard. */
 export const MAX_CHARACTERS = 200_000;

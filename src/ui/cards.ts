@@ -12,7 +12,8 @@ import { forUser } from "../model/advice.ts";
 import { evidenceText, type Question, type Report } from "../model/mail.ts";
 import type { Evidence } from "../model/task.ts";
 import { duration, joined, money } from "../shared/figures.ts";
-import { field, inert, oneLine, textOf } from "../shared/text.ts";
+import { field } from "../shared/json.ts";
+import { inert, oneLine, textOf } from "../shared/text.ts";
 import { bounded, CUT_NOTE, FEW_CHARACTERS, MAX_CHARACTERS } from "./bounded.ts";
 import { OUTCOME_MARKS, shortModel } from "./rows.ts";
 

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { resolve } from "node:path";
 import { NOT_SENT } from "../../src/child/fallback.ts";
-import { submitTool } from "../../src/child/mount.ts";
 import { toolActivity, toolUse } from "../../src/child/progress.ts";
 import { limitIn } from "../../src/child/provider-limits.ts";
 import { introductionOf } from "../../src/child/resources.ts";
+import { submitTool } from "../../src/child/submit.ts";
 import { childUi } from "../../src/child/ui.ts";
 import { SubagentError } from "../../src/model/errors.ts";
 import { FILE_WRITERS } from "../../src/pi-compat/rules.ts";
@@ -51,6 +51,7 @@ class FakeSession {
   shutdowns = 0;
   disposed = false;
   #steers = [];
+  #terminating = 0;
   #turns = 0;
   #requests = 0;
   #streaming = false;
@@ -92,7 +93,7 @@ class FakeSession {
           (customType, data) => this.conversation.append({ type: "custom", customType, data }),
         ),
       ),
-      ...(spec.outputSchema ? [submitTool(spec.outputSchema)] : []),
+      ...(spec.outputSchema ? [submitTool(spec.outputSchema, link)] : []),
       // These do nothing. A command fails if it is "false".
       { name: "write", execute: async () => said("written") },
       { name: "bash", execute: async (_id, { command }) => ({ ...said("ran"), isError: command === "false" }) },
@@ -171,13 +172,14 @@ class FakeSession {
       if (reply.error)
         return { end: "failed", text, error: reply.error, retryable: /overloaded|bad gateway/i.test(reply.error) };
       const submissions = reply.calls?.filter(({ name }) => name === "submit_result") ?? [];
-      const goesOn = (reply.calls?.length ?? 0) > submissions.length;
+      const goesOn = (reply.calls?.length ?? 0) > this.#terminating;
+      this.#terminating = 0;
       letters = copy(
         await link.endTurn({
           more: goesOn || this.#steers.length > 0,
           calledTool: Boolean(reply.calls),
           room: roomIn(ctx),
-          submitted: copy(submissions.at(-1)?.args),
+          submitted: JSON.stringify(submissions.at(-1)?.args),
         }),
       );
       const steer = this.#steers.shift();
@@ -186,7 +188,7 @@ class FakeSession {
         conversation.say("user", steer);
       }
       if (goesOn || letters.length > 0 || steer !== undefined) continue;
-      if (submissions.length > 0) return { end: "answered", text: "Received." };
+      if (submissions.length > 0) return { end: "answered", text };
       return { end: reply.cutOff ? "cut-off" : reply.text ? "answered" : reply.thinking ? "non-text" : "empty", text };
     }
   }
@@ -212,8 +214,10 @@ class FakeSession {
   }
 
   async #execute(tool, [id, args, ...rest]) {
-    if (!(await this.link.mayUseTools())) return { ...said("No tool runs."), isError: true };
-    const result = await tool.execute(id, args, ...rest);
+    if (tool.name !== "submit_result" && !(await this.link.mayUseTools()))
+      return { ...said("No tool runs."), isError: true };
+    const result = await tool.execute(id, args, ...rest).catch(({ message }) => ({ ...said(message), isError: true }));
+    if (result.terminate) this.#terminating++;
     const isError = Boolean(result.isError);
     const file = FILE_WRITERS.includes(tool.name) && !isError ? resolve(this.spec.cwd, args.path) : undefined;
     this.link.toolEnded(copy(toolUse({ tool: tool.name, args, content: result.content, isError }, file)));

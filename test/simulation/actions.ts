@@ -10,7 +10,7 @@ const NAMES = ["a", "b", "c"];
 const CAPS = [undefined, undefined, undefined, undefined, 0.01, 0.03];
 
 /** Checking any value against it overflows the stack. */
-const ENDLESS_SCHEMA = { type: "object", allOf: [{ $ref: "#" }] };
+const ENDLESS_SCHEMA = { type: "object", properties: { a: { type: "null", allOf: [{ $ref: "#/properties/a" }] } } };
 
 const awake = (world) => world.open.filter(({ stalled }) => !stalled);
 /** Between two lives of the extension the user cannot act. */
@@ -211,7 +211,7 @@ export const ACTIONS = {
     targets: (world) => children(world).filter(({ tools }) => tools.some(({ name }) => name === "submit_result")),
     act(request, world) {
       world.log.reached.add("a check throws");
-      request.reply({ calls: ["submit_result", "bash"].map((name) => ({ name, args: {} })) });
+      request.reply({ calls: ["submit_result", "bash"].map((name) => ({ name, args: { a: null } })) });
     },
   },
   "a model steers": {

@@ -10,7 +10,7 @@ import { Spending } from "./spending.ts";
 import { Tasks } from "./tasks.ts";
 import { noteLetter } from "./wakes.ts";
 
-const PASSED_ON = ["notify", "setStatus", "mayUseTools", "requestEnded", "status"];
+const PASSED_ON = ["notify", "setStatus", "mayUseTools", "faultIn", "requestEnded", "status"];
 
 const key = (path) => path.join(" > ");
 const isTask = ({ tool, args }) => tool === "subagent" || (tool === "ask_subagent" && !args.isSteer);

@@ -88,6 +88,8 @@ export interface Enrolled {
   history: Identity;
   leafId: string;
   start: TaskStart;
+  /** Whether the agent's last task was given a schema. */
+  wasTyped: boolean;
   /** Its own prompt, after whatever earlier tasks left unread. */
   prompt: string;
 }
@@ -265,9 +267,15 @@ export class Execution {
     this.task = task;
     this.caller = new Caller(services, this, task.continues?.ledger);
     const maxTaskCost = attached.config.settings.max_task_cost;
-    this.limits = new TaskLimits(agent, task, { clock, above: owner.budget, maxTaskCost, end });
     // In a side chat the user wants an answer in words, and no more.
     const wanted = owner.isUser ? {} : { schema: task.outputSchema ?? role.outputSchema, verify: role.verify };
+    this.limits = new TaskLimits(agent, task, {
+      clock,
+      above: owner.budget,
+      maxTaskCost,
+      isTyped: !!wanted.schema,
+      end,
+    });
     this.checks = new Checks(services, wanted, end, task.continues?.earlierAnswers);
     this.evidence = new EvidenceLog(task.continues?.evidence);
     this.trouble = new Trouble(clock, {

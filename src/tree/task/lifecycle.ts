@@ -111,8 +111,13 @@ export function endingOf(
 async function finish(execution: Execution, enrolled: Enrolled, run: RunResult, slot: Slot): Promise<void> {
   const { agent, services, writer, limits, checks, facts, notes, unread } = execution;
   const isUnbegun = unread.given[0] === enrolled.prompt && limits.used.turns === 0;
-  const { stoppedBy, ...ending } = endingOf(run, execution.cancellation, isUnbegun);
+  // A limit that only denied it a further turn takes nothing from a result that has passed every check.
+  const hasResult = execution.cancellation?.by === "limit" && checks.hasFinalResult && !checks.wanted.verify;
+  const { stoppedBy, ...ending } = hasResult
+    ? endingOf({ ...run, end: "answered" }, undefined, false)
+    : endingOf(run, execution.cancellation, isUnbegun);
   const isUnfinished = ending.outcome !== "completed";
+  if (!isUnfinished && limits.lastCallAt) notes.push(`It gave this result on its last call, at ${limits.lastCallAt}.`);
   const fromWork = [...notes];
   if (agent.status === "queued") execution.startedAt = services.clock.now();
   execution.enter("closing");
@@ -253,9 +258,11 @@ export function reportOf(
   const branch = services.branches.of(agent)?.unmerged;
   const landWith = branch && wayToLand(agent, branch, services.attached.config);
   const facts = { cwd, ...ending, sessionFile, branch, landWith, notes, usage };
-  const said = output ? { result: JSON.stringify(output), output } : { result };
+  const said = output
+    ? { result: JSON.stringify(output), output }
+    : { result: result || (earlierAnswers.at(-1) ?? "") };
   const seen = evidence && { evidence: relativeTo(cwd, evidence) };
-  const earlier = earlierAnswers.filter((answer) => answer !== result);
+  const earlier = earlierAnswers.filter((answer) => answer !== said.result);
   const otherModel = services.attached.unlessRoots(model);
   return {
     kind: "report",

@@ -1,15 +1,16 @@
 /** The limits on one task: time, turns and cost. Each ends it as `incomplete`. */
-
 import { quote } from "../../model/errors.ts";
 import type { Role } from "../../model/role.ts";
 import { NOTHING_USED, ROUNDING, type StoredOrder, type Used } from "../../model/task.ts";
 import type { Clock } from "../ports.ts";
 import type { SessionFacts } from "../session-port.ts";
+import { SUBMIT_RESULT } from "./checks.ts";
 
 const LAST_TURN =
   "This is your last turn: the task ends after it. Give your result, or say what you have done and what is left.";
-const LAST_CALL =
-  "A cost cap has been reached. This is your last reply, and no tool will run. Say what you have done and what is left.";
+const LAST_CALL = "A cost cap has been reached. This is your last reply, and no tool";
+const IN_WORDS = `${LAST_CALL} will run. Say what you have done and what is left.`;
+const AS_RESULT = `${LAST_CALL} but ${SUBMIT_RESULT} will run. Give your result if you have one, or else say what is left.`;
 
 /** The time used is stored after each tenth of a time limit, within these bounds. A kill loses no more than that. */
 const STORE_TIME_MS = { shortest: 1_000, longest: 60_000 };
@@ -53,6 +54,7 @@ interface Bounds {
   /** The budget of the task or the session that this task spends from too. */
   above: Budget;
   maxTaskCost: number | undefined;
+  isTyped: boolean;
   /** Ends the task, for this reason. */
   end(reason: string, by?: "unstarted"): void;
 }
@@ -92,8 +94,9 @@ export class TaskLimits {
     return { cost: this.budget.spent, ms: this.#ms + running, turns: this.#turns };
   }
 
-  get isLastCall(): boolean {
-    return this.#lastCall !== undefined;
+  /** The cap, once the model has been told of its last call. */
+  get lastCallAt(): string | undefined {
+    return this.#lastCall?.cap;
   }
 
   /** Whether a run failed only because `allows` refused its turn, so that the last call is still to come. */
@@ -156,7 +159,7 @@ export class TaskLimits {
     const cap = this.#refusedAt ?? this.budget.reached;
     if (!cap) return this.#turns === this.#maxTurns - 1 ? [LAST_TURN] : [];
     this.#lastCall ??= { cap };
-    return [LAST_CALL];
+    return [this.#bounds.isTyped ? AS_RESULT : IN_WORDS];
   }
 
   /**
@@ -175,8 +178,9 @@ export class TaskLimits {
     return lastCall.cost >= cost;
   }
 
-  turnEnded(): void {
+  /** A task that has its result on the last call goes on to its other checks. */
+  turnEnded(hasResult: boolean): void {
     this.#turns++;
-    if (this.#lastCall) this.#bounds.end(`It reached ${this.#lastCall.cap}.`);
+    if (this.#lastCall && !hasResult) this.#bounds.end(`It reached ${this.#lastCall.cap}.`);
   }
 }

@@ -155,7 +155,8 @@ export async function enrol(execution: Execution, undo: Undo): Promise<Enrolled>
   const leafId = await recordStart(execution, read, start, prompt);
   if (before) undo.push(() => writer.endTask(history, { number: start.number, refused: true }, []));
   execution.unread.given.push(prompt);
-  return { target, mandate, worktreeSettings, history, leafId, start, prompt };
+  const wasTyped = read.task.order?.outputSchema !== undefined;
+  return { target, mandate, worktreeSettings, history, leafId, start, wasTyped, prompt };
 }
 
 /** A queued task is stored as `running`, so that after a crash it is an interrupted one. */

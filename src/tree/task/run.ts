@@ -136,15 +136,16 @@ async function endTurn(execution: Execution, { more, calledTool, room, submitted
   const { signal, limits, checks, caller } = execution;
   const { changes, lifetime, takeTurn } = execution.services;
   await takeTurn();
-  if (execution.isOpen) limits.turnEnded();
+  if (execution.isOpen && submitted !== undefined) checks.submit(submitted);
+  checks.wasJustSubmitted = submitted !== undefined && caller.owned.size === 0;
+  if (execution.isOpen) limits.turnEnded(checks.hasFinalResult);
   // During a hand-over, pause here: between two turns, the abort loses no work.
   if (more && !lifetime.startsTurns) await changes.until(() => signal.aborted);
   if (!execution.isOpen) return [];
   execution.room = room;
   caller.batches.turnEnded(calledTool);
-  const faults = submitted === undefined ? [] : checks.submit(submitted);
-  const goesOn = more || faults.length > 0 || isWakeDue(execution);
-  const notices = goesOn ? [...faults, ...(await beforeTurn(execution))] : [];
+  const goesOn = more || isWakeDue(execution);
+  const notices = goesOn ? await beforeTurn(execution) : [];
   if (caller.ledger.hasMail || caller.hasQueuedSteer) checks.output = undefined;
   if (goesOn || caller.owned.size > 0) void execution.checkpoint();
   changes.emit();
@@ -214,7 +215,11 @@ export class ExecutionLink implements Link {
   }
 
   async mayUseTools(): Promise<boolean> {
-    return !this.#execution.limits.isLastCall;
+    return !this.#execution.limits.lastCallAt;
+  }
+
+  async faultIn(result: string): Promise<string | undefined> {
+    return this.#execution.checks.faultIn(result);
   }
 
   async runningChildren(): Promise<string[]> {

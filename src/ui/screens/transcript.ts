@@ -19,7 +19,8 @@ import { type Component, Container, Spacer, Text, type TUI } from "@earendil-wor
 import { NO_USAGE, type Progress, piUsage, sum } from "../../model/task.ts";
 import { PROMPT_MARKS } from "../../pi-compat/rules.ts";
 import type { Fs } from "../../shared/fs.ts";
-import { isRecord, textOf } from "../../shared/text.ts";
+import { isRecord } from "../../shared/json.ts";
+import { textOf } from "../../shared/text.ts";
 import { startIn, usageIn } from "../../store/histories.ts";
 import { Tail } from "../../store/tail.ts";
 import { bounded, tame } from "../bounded.ts";

@@ -1,6 +1,7 @@
 /** Anthropic's Messages API, as the models that bind their thinking to its prefix enforce it. */
 import { USAGE } from "../model.ts";
 import { hasTwins, sameMembers, textOf } from "./common.ts";
+import { ANTHROPIC_SCHEMAS } from "./schemas.ts";
 
 const LEVELS = { 1024: "minimal", 2048: "low", 8192: "medium", 16384: "high" };
 
@@ -34,6 +35,8 @@ export const anthropic = {
 
   signed: (messages) =>
     messages.flatMap((message, at) => ofType(message, "thinking").map(({ signature }) => ({ signature, at }))),
+
+  schemaRules: ANTHROPIC_SCHEMAS,
 
   rules: {
     "each tool_use needs its tool_result, first in the next message": ({ messages }) =>

@@ -6,6 +6,7 @@
  * items:  the body's own list of messages, less the system prompt and the cache marks
  * signed: the signatures in those items, each as `{ signature, at }`
  * rules:  for each documented rule, a function of the body that is true if the rule is broken
+ * schemaRules: the same, as functions of one tool's schema
  * writer: the functions that stream a reply
  */
 import { createHash } from "node:crypto";

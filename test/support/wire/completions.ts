@@ -1,6 +1,7 @@
 /** OpenAI's Chat Completions. Thinking is signed as OpenRouter passes on Claude's. */
 import { USAGE } from "../model.ts";
 import { isSystem, sameMembers, textOf } from "./common.ts";
+import { OPENAI_SCHEMAS } from "./schemas.ts";
 
 const items = ({ messages }) => messages.filter((message) => !isSystem(message));
 
@@ -30,6 +31,8 @@ export const completions = {
 
   signed: (messages) =>
     messages.flatMap(({ reasoning_details = [] }, at) => reasoning_details.map(({ signature }) => ({ signature, at }))),
+
+  schemaRules: OPENAI_SCHEMAS,
 
   rules: {
     "tool calls and the results that directly follow them must match": ({ messages }) =>

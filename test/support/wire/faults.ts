@@ -7,10 +7,12 @@ const SUMMARY = "The conversation history before this point was compacted";
 const itemsOf = ({ api, body }) => FORMATS[api].items(body);
 
 function brokenRules(request) {
-  const { rules, signed } = FORMATS[request.api];
+  const { rules, schemaRules, signed } = FORMATS[request.api];
   const items = itemsOf(request);
   const names = request.tools.map(({ name }) => name);
   const broken = Object.keys(rules).filter((rule) => rules[rule](request.body));
+  for (const [rule, isBroken] of Object.entries(schemaRules))
+    if (request.tools.some(({ parameters }) => isBroken(parameters))) broken.push(rule);
   if (hasTwins(names) || names.some((name) => !/^[\w-]{1,64}$/.test(name)))
     broken.push("tool names must be unique and plain");
   if (signed(items).some(({ signature, at }) => signature !== signatureOf(request, items.slice(0, at))))

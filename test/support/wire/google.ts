@@ -1,6 +1,7 @@
 /** Google's Gemini API, with the signatures of Gemini 3. */
 import { USAGE } from "../model.ts";
 import { sameMembers, textOf } from "./common.ts";
+import { GOOGLE_SCHEMAS } from "./schemas.ts";
 
 const partsWith = (content, key) => (content?.parts ?? []).filter((part) => part[key]);
 const names = (content, key) => partsWith(content, key).map((part) => part[key].name);
@@ -44,6 +45,8 @@ export const google = {
       const at = contents.findLastIndex(({ role }, index) => index < next && role === "model");
       return partsWith(contents[at], "thoughtSignature").map((part) => ({ signature: part.thoughtSignature, at }));
     }),
+
+  schemaRules: GOOGLE_SCHEMAS,
 
   rules: {
     "function calls and the responses that directly follow them must match": ({ contents }) =>

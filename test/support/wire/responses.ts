@@ -1,6 +1,7 @@
 /** OpenAI's Responses API. */
 import { USAGE } from "../model.ts";
 import { isSystem, sameMembers, textOf } from "./common.ts";
+import { OPENAI_SCHEMAS } from "./schemas.ts";
 
 /** How Pi declares its own tools is not this package's to change. */
 const PI_TOOLS = ["read", "bash", "powershell", "edit", "write", "grep", "find", "ls", "codemode", "tool_search"];
@@ -43,6 +44,8 @@ export const responses = {
 
   signed: (list) =>
     list.flatMap((item, at) => (item.type === "reasoning" ? { signature: item.encrypted_content, at } : [])),
+
+  schemaRules: OPENAI_SCHEMAS,
 
   rules: {
     "function calls and their outputs must match": ({ input }) =>
