@@ -181,6 +181,16 @@ Feature: Other extensions drive agents over the bus
       | starts a new session | returns to the previous session |
       | quits                | resumes the session             |
 
+  @SET06.2 @IN03 @IN03.10
+  Scenario: A spawn may be isolated from extensions and skills, say that it needs no worktree, and ask for its id
+    Given an extension at "/home/user/.pi/agent/extensions/kit.ts" with the tool saw
+    When the user writes '/bus spawn {"type": "general", "prompt": "Go.", "options": {"name": "a", "isolation": "off", "onSpawned": "mine"}}'
+    Then the file "/work/app/bus.log" says 'onSpawned "a"\nspawn {"success":true'
+    And the tools of "a" include saw
+    When the user writes '/bus spawn {"type": "general", "prompt": "Go.", "options": {"name": "b", "isolated": true}}'
+    Then the tools of "b" exclude saw
+    And the stored record of "b" includes {"roleSnapshot": {"inheritSkills": false, "allowSubagents": false}}
+
   @SET06.7
   Scenario: What is malformed, or cannot be honoured, gets an error reply and starts nothing
     When the user writes "/bus-raw spawn null"

@@ -214,7 +214,7 @@ Feature: The user lands an agent's work
       When the user presses the key M-g
       Then the screen says "a · diff"
       When the user presses the key Escape
-      Then the screen says "a · writer…> good, mix"
+      Then the screen says "a · writer…─\n good, mix"
 
     @WT10 @WT10.1 @tui
     Scenario: After a restart the list has the keys without any command

@@ -180,7 +180,7 @@ Feature: The user keeps many agents under control
       When the user types "/model<Enter>"
       Then the screen says "Say which: /model NAME"
       When the user types " nonesuch<Enter>"
-      Then the screen says '"nonesuch" matches no model…> /model nonesuch'
+      Then the screen says '"nonesuch" matches no model…─\n /model nonesuch'
       When the user presses the key C-u
       And the user types "/model spa<Enter>"
       Then the screen says "It uses scripted/spare from its next call.…spare • off"

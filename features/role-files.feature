@@ -192,13 +192,12 @@ Feature: Role files as people write them
       | odd.md | {300000 × x} | Pi starts | larger than 256 |
       | odd.md | ---\na: &a [x]\nb: &b [{9 × *a,}]\nc: &c [{9 × *b,}]\nd: &d [{9 × *c,}]\ne: [{9 × *d,}]\n---\n | Pi starts | alias |
       | odd.md | ---\ntools: read\n---\n | "/home/user/.pi/agent/agents/odd.md" is saved as UTF-16 | save it as UTF-8 |
-      | ../secret.txt | A secret. | "/home/user/.pi/agent/agents/odd.md" is a symlink to "/home/user/.pi/agent/secret.txt" | outside |
       | Odd.md | One. | the user has the role "odd" with "description: Two" | same id |
 
   @RF04 @RF04.1 @RF04.2 @fake @real @extra
   Scenario: One bad file affects no other role, hides the role it replaces, and is told once
     Given the user has the role "explore" with "permissionMode: dontAsk"
-    And the user has the role "good" with "name: Another"
+    And the user has the role "good" with "maxTokens: 5"
     And the user has the role "bad name" with "description: x"
     When the root has delegated to "a" as "good"
     Then the description of subagent for the root does not say "explore"

@@ -19,7 +19,6 @@ Feature: What each role key does
     Given the user has the role "critic" with "name: Reviewer\ndescription: Finds faults"
     When the user writes "Hello."
     Then the description of subagent for the root says "- critic: Finds faults"
-    And what the user was told says 'critic.md: its name "Reviewer" is not used'
 
   @RF01 @RF01.1
   Scenario: A model that matches nothing is an error

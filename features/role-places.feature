@@ -282,16 +282,16 @@ Feature: Roles where people keep them
     And the user writes "Again."
     Then a line of the description of subagent for the root matches "^- one: a{2600,2900}… .*\n- two: b{2600,2900}… "
     And the description of subagent for the root says "- general: Any task (can"
-    And what the user was told says "over 6000 characters…of each description"
+    And what the user was told says "over 6000 characters…of some descriptions"
 
   @SET03 @SET03.1 @real @extra
   Scenario: A role whose name no longer fits can still be called
     Given the user's subagent settings are {"role_dirs": ["/work/app/kit"]}
     And the user runs "mkdir kit && cd kit && seq -f specialist-number-%03g.md 400 | xargs touch"
     When the root has delegated to "a" as "specialist-number-400"
-    Then the description of subagent for the root says "- general\n…- specialist-number-001\n…more. An unknown agent_type lists all."
+    Then the description of subagent for the root says "- general: Any task…specialist-number-001, …more\nYour cwd"
     And the description of subagent for the root has under 6600 characters
-    And what the user was told says "of their names"
+    And what the user was told says "no description of 400"
 
   @SET03 @SET03.2
   Scenario: A file that replaces a read-only role with a writing one gets a warning

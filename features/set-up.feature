@@ -49,7 +49,7 @@ Feature: No manual needed
       Given the root has an idle agent "a"
       And the user opens the window of "a"
       When the user types "/compact now<Enter>"
-      Then the screen says '"/compact" is no command here…> /compact now'
+      Then the screen says '"/compact" is no command here…─\n /compact now'
       And "a" has made 1 model call
       When the user presses the key C-u
       And the user types "/etc/hosts is wrong<Enter>"

@@ -1,9 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { roleAllows } from "../src/model/role.ts";
-import { flatText } from "../src/roles/frontmatter.ts";
+import { splitRoleFile } from "../src/roles/frontmatter.ts";
 import { readRoleFile } from "../src/roles/role-file.ts";
 
 const TOOLS = ["read", "write", "edit", "bash", "grep", "find", "ls"];
@@ -12,7 +11,7 @@ const options = { seed: 1, numRuns: 3000 };
 /** The role, or undefined for a refusal. Anything but a plain Error is a crash of the reader. */
 function load(content) {
   try {
-    return readRoleFile("role", { source: "/roles/role.md", home: "/home" }, content).role;
+    return readRoleFile("role", { source: "/roles/role.md", home: "/home", isOwn: true }, content).role;
   } catch (error) {
     expect(error.constructor).toBe(Error);
     return undefined;
@@ -119,46 +118,14 @@ test.each(["[", "{a: ", "- ", "a", " ", '"', "\\", "*a ", "\n", "a: b\n", "-", "
   },
 );
 
-test("a frontmatter that is read without the YAML parser is read as YAML reads it", () => {
-  const word = fc.constantFrom(
-    "read",
-    "True",
-    "false",
-    "null",
-    "+ls",
-    "it's",
-    ";",
-    "no",
-    "e3",
-    "a,b",
-    "x/y",
-    "*",
-    "-",
-    ".",
-    " ",
-    "\\n",
-    '\\"',
-    "\\",
-  );
-  const text = fc.array(fc.oneof(word, word, noise), { maxLength: 4 }).map((parts) => parts.join(""));
-  const value = fc.oneof(
-    text,
-    text.map((inner) => `"${inner}"`),
-    fc.array(word, { maxLength: 3 }).map((words) => `[${words.join(", ")}]`),
-  );
-  const line = fc.tuple(fc.constantFrom("tools", "max-turns", "True", "name"), value).map((parts) => parts.join(": "));
-  let compared = 0;
-  const property = fc.property(fc.array(line, { minLength: 1, maxLength: 2 }), (lines) => {
-    const flat = flatText(lines);
-    if (!flat) return;
-    compared++;
-    expect(flat).toEqual(parseFrontmatter(`---\n${lines.join("\n")}\n---`).frontmatter);
-  });
-  fc.assert(property, options);
-  expect(compared).toBeGreaterThan(100);
-});
-
-test.each(readdirSync("agents"))("the built-in %s needs no YAML parser", (name) => {
-  const text = readFileSync(`agents/${name}`, "utf8");
-  expect(flatText(text.split("---")[1].trim().split("\n"))).toEqual(parseFrontmatter(text).frontmatter);
+test.each([
+  "verify: False\nmaxCost: 1e-2\nmaxTurns: 3 # few\nmodel: NULL\nthinking: ~",
+  "tools: &mine [read, grep]\nskills: *mine",
+  "description: |\n  Two\n  lines\ncolor: red",
+  'description: "One\n  line"\n"tools": read',
+  "model: large\n# A comment\n\nskills:\n# Another\n- tidy\n- sweep",
+  "  tools: read\n  model: large",
+])("%j, which is valid YAML, is read as YAML reads it", (yaml) => {
+  const text = `---\n${yaml}\n---`;
+  expect(Object.fromEntries(splitRoleFile(text).entries)).toEqual(parseFrontmatter(text).frontmatter);
 });

@@ -109,6 +109,18 @@ const CASES = {
   },
 };
 
+const TUPLE = { properties: { span: { type: "array", items: [{}, {}] } } };
+const BAD_SCHEMAS = {
+  "must be an object": { type: "array" },
+  "must name a part": { properties: { a: { $ref: "#/$defs/A" } } },
+  "no anyOf": { anyOf: [{}] },
+  "valid in 2020-12": TUPLE,
+  "needs items": TUPLE,
+  "name must be plain": { properties: { "Full name": {} } },
+  "only beside": { properties: { a: { $ref: "#", title: "A" } } },
+  "a cycle": { properties: { a: { $ref: "#" } }, required: ["a"] },
+};
+
 const replacing = (from, to) => (body) => Object.assign(body, JSON.parse(JSON.stringify(body).replace(from, to)));
 
 describe.each(Object.entries(CASES))("%s", (api, { url, body, breaks }) => {
@@ -125,6 +137,11 @@ describe.each(Object.entries(CASES))("%s", (api, { url, body, breaks }) => {
   test.each(Object.keys(FORMATS[api].rules))("%s", (rule) => {
     const [, change] = Object.entries(breaks).find(([start]) => rule.startsWith(start));
     expect(faultsAfter(change)).toEqual([`Request 1, of a: ${rule}`]);
+  });
+
+  test.each(Object.entries(FORMATS[api].schemaRules))("%s", (rule, isBroken) => {
+    const [, schema] = Object.entries(BAD_SCHEMAS).find(([words]) => rule.includes(words));
+    expect([isBroken(parameters), isBroken({ type: "object", ...schema })]).toEqual([false, true]);
   });
 
   test.each(["Prompt", "wait", "Go."])("a signature is bound to %s", (word) => {

@@ -22,7 +22,8 @@ Given("the file {string} holds {string}", function (path, content) {
 
 Given(/^the directory "([^"]*)"(?: has (\d+) more role files)?$/, function (path, count) {
   this.machine.fs.mkdirSync(this.machine.actual(path), { recursive: true });
-  for (let n = 0; n < count; n++) this.write(`${path}/role-${n}.md`, "Work.");
+  for (let n = 0; n < count; n++)
+    this.write(`${path}/role-${n}.md`, `---\ndescription: Specialist number ${n}, for work that needs one\n---\nWork.`);
 });
 
 Given("{string} is a symlink to {string}", function (path, target) {

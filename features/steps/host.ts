@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { Given, Then, When } from "@cucumber/cucumber";
 import { REPOSITORY } from "../../test/support/sandbox.ts";
 import { textOf } from "../../test/support/wire/common.ts";
-import { repeated } from "../support/matching.ts";
+import { meant } from "../support/matching.ts";
 import { HeadlessWindow } from "../support/real-machine.ts";
 
 Given(/^Pi is started (?:with "(.*)"|in "(.*)")$/, function (args, cwd) {
@@ -29,7 +29,7 @@ When(
 );
 
 When("the user writes {string}", async function (text) {
-  await (await this.pi()).prompt(repeated(text));
+  await (await this.pi()).prompt(meant(text));
 });
 
 When("the user says {string} in the window of {agent}", function (text, agent) {

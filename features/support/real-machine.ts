@@ -43,7 +43,7 @@ export class RealMachine {
   /** Installs a copy of this package with the next version number. Its path is fixed, for Pi's cache of compiled code. */
   update() {
     const copy = `${REPOSITORY}/node_modules/.cache/pi-tmp/update`;
-    for (const part of ["package.json", "src", "agents", "skills"])
+    for (const part of ["package.json", "index.ts", "src", "agents", "skills"])
       fs.cpSync(`${REPOSITORY}/${part}`, `${copy}/${part}`, { recursive: true });
     const file = `${copy}/src/machine/system.ts`;
     fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace("TREE_VERSION = ", "TREE_VERSION = 1 + "));

@@ -4,7 +4,7 @@ import { type Static, type TObject, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import { quote, SubagentError } from "../model/errors.ts";
 import { ENTRY, type Report } from "../model/mail.ts";
-import { THINKING_LEVELS } from "../model/role.ts";
+import { ISOLATIONS, THINKING_LEVELS } from "../model/role.ts";
 import { type StopCause, wasStopped } from "../model/stop-cause.ts";
 import { piUsage } from "../model/task.ts";
 import { expectation, shown } from "../shared/checking.ts";
@@ -111,7 +111,13 @@ export class BusAgents {
   }
 
   /** A client cannot know which names are taken, so it gets a numbered one and not a refusal. */
-  async #spawn({ name, description, order, signal = new AbortController().signal }: SpawnRequest): Promise<string> {
+  async #spawn({
+    name,
+    description,
+    order,
+    onSpawned,
+    signal = new AbortController().signal,
+  }: SpawnRequest): Promise<string> {
     const taken = new Set(this.#supervisor.views().map(({ path }) => path[0]));
     for (let number = 1; ; number++) {
       const id = number === 1 ? name : `${name}-${number}`;
@@ -129,6 +135,8 @@ export class BusAgents {
       const stop = (): void => void this.#supervisor.user.stopAll([id], STOPPED);
       if (signal.aborted) stop();
       else signal.addEventListener("abort", stop, { signal: ended.signal });
+      // The agent is at work, whatever becomes of its client's callback.
+      onSpawned(id).catch(() => undefined);
       return id;
     }
   }
@@ -158,7 +166,7 @@ export class BusAgents {
 
 const MAX_NAME = 60;
 
-const { prompt, model, isolation } = ARGUMENTS.subagent.properties;
+const { prompt, model } = ARGUMENTS.subagent.properties;
 const REQUEST = Type.Object({ type: Type.String(), prompt });
 const OPTIONS = Type.Partial(
   Type.Object({
@@ -168,21 +176,21 @@ const OPTIONS = Type.Partial(
     thinkingLevel: Type.Enum([...THINKING_LEVELS], { type: "string" }),
     maxTurns: Type.Integer({ minimum: 0 }),
     inheritContext: Type.Boolean(),
-    isolation,
+    isolation: Type.Enum([...ISOLATIONS, "off"], { type: "string" }),
+    isolated: Type.Boolean(),
     cwd: Type.String(),
     // Either way the protocol's agents run in the background.
     isBackground: Type.Boolean(),
     run_in_background: Type.Boolean(),
   }),
 );
-/** Switches that we can honour only while they are off. */
-const ONLY_OFF = ["bypassQueue", "isolated"];
 
 interface SpawnRequest {
   name: string;
   description: string | undefined;
   order: Order & Spawn;
   signal: AbortSignal | undefined;
+  onSpawned(id: string): Promise<unknown>;
 }
 
 const invalid = (message: string): SubagentError => new SubagentError("INVALID_ARGUMENT", message);
@@ -207,30 +215,32 @@ function modelText(value: unknown): unknown {
   return typeof provider === "string" && typeof id === "string" ? `${provider}/${id}` : value;
 }
 
-function optionsIn(request: unknown): Static<typeof OPTIONS> & Pick<SpawnRequest, "signal"> {
+function optionsIn(request: unknown): Static<typeof OPTIONS> & Pick<SpawnRequest, "signal" | "onSpawned"> {
   const raw = field(request, "options") ?? {};
   if (!isRecord(raw)) throw invalid(`"options" must be an object.`);
   const isSet = ([key, value]: [string, unknown]): boolean =>
-    value !== undefined && value !== null && !(value === false && ONLY_OFF.includes(key));
-  const { signal, ...given } = Object.fromEntries(Object.entries(raw).filter(isSet));
-  const known = [...Object.keys(OPTIONS.properties), "signal"];
+    value !== undefined && value !== null && !(value === false && key === "bypassQueue");
+  const { signal, onSpawned = () => undefined, ...given } = Object.fromEntries(Object.entries(raw).filter(isSet));
+  const known = [...Object.keys(OPTIONS.properties), "signal", "onSpawned"];
   const unknown = Object.keys(given).find((key) => !known.includes(key));
   if (unknown !== undefined)
     throw invalid(`pi-subagent-tree cannot honour the option ${quote(unknown)}. It takes ${known.join(", ")}.`);
   if (signal !== undefined && !(signal instanceof AbortSignal)) throw invalid(`"signal" must be an AbortSignal.`);
+  if (typeof onSpawned !== "function") throw invalid(`"onSpawned" must be a function.`);
   const options: unknown = { ...given, model: modelText(given.model) };
   check(OPTIONS, options);
-  return { ...options, signal };
+  return { ...options, signal, onSpawned: async (id) => onSpawned(id) };
 }
 
 function spawnRequest(request: unknown, root: Omit<ToolCall, "tool" | "args">): SpawnRequest {
   for (const key of REQUEST.required) requiredText(request, key);
   check(REQUEST, request);
-  const { name, description, signal, ...options } = optionsIn(request);
+  const { name, description, signal, onSpawned, ...options } = optionsIn(request);
   return {
     name: [name, description, request.type].map((text) => oneLine(text ?? "", MAX_NAME)).find(Boolean) ?? "agent",
     description,
     signal,
+    onSpawned,
     order: {
       prompt: request.prompt,
       agentType: request.type.trim(),
@@ -238,7 +248,8 @@ function spawnRequest(request: unknown, root: Omit<ToolCall, "tool" | "args">): 
       model: options.model?.trim() || undefined,
       thinking: options.thinkingLevel,
       maxTurns: options.maxTurns || undefined,
-      isolation: options.isolation,
+      isolation: options.isolation === "off" ? undefined : options.isolation,
+      isolated: options.isolated,
       fork: options.inheritContext ? root.conversation : undefined,
       parent: { model: root.model, thinking: root.thinking },
     },

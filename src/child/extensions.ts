@@ -24,7 +24,7 @@ import type { Inheritance } from "./inheritance.ts";
 /** The built-in extensions that Pi lets us load. It keeps `llama.cpp` to itself, so a child borrows that provider. */
 export const BUILTINS = ["codemode", "tool-search", "mcp"] as const;
 
-const OUR_ENTRY = fileURLToPath(new URL("../index.ts", import.meta.url));
+const OUR_ENTRY = fileURLToPath(new URL("../../index.ts", import.meta.url));
 
 /** The part of a `MountSpec` that decides its extensions. */
 export interface Wanted extends Pick<MountSpec, "cwd" | "trusted" | "excludeExtensions"> {

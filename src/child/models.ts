@@ -60,6 +60,8 @@ export async function addProviders(runtime: ModelRuntime, { configs, native, key
 
 /** Claude Code's words for a size of model. Role files use them whoever the provider is. */
 const ALIAS = /^(sonnet|opus|haiku|fable)(?::(\w+))?$/i;
+/** As in Claude Code's `opus[1m]`. In Pi a model has one context size. */
+const CONTEXT_SIZE = /\[\d+[km]\]/i;
 
 type Match = Selection & { model: Model<Api> };
 
@@ -113,6 +115,7 @@ function matchPattern(runtime: ModelRuntime, pattern: string, parent: ModelRef |
     );
   const best = named ?? byId[0] ?? found[0] ?? locked()[0];
   if (best) return best;
+  if (CONTEXT_SIZE.test(pattern)) return matchPattern(runtime, pattern.replace(CONTEXT_SIZE, ""), parent, isNamed);
 
   const [, alias, level] = ALIAS.exec(pattern) ?? [];
   if (!alias || isNamed) throw refuse("matches no model that the user can call", usable);

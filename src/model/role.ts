@@ -46,6 +46,9 @@ export type Role = Static<typeof Role>;
 export type Thinking = NonNullable<Role["thinking"]>;
 export type Isolation = NonNullable<Role["isolation"]>;
 
+/** What other tools mean by `isolated`. */
+export const ISOLATED: Partial<Role> = { extensions: [], skills: [], inheritSkills: false };
+
 /** Only a role that lists this tool has it. */
 export const GIT_READ = "git_read";
 const DENIED_WHEN_READONLY = [...FILE_WRITERS, ...SHELLS];

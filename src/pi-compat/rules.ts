@@ -3,7 +3,8 @@
  * comment names scenarios.
  */
 import fs from "node:fs";
-import { type ExtensionAPI, SettingsManager, type ToolInfo } from "@earendil-works/pi-coding-agent";
+import { delimiter, isAbsolute, join } from "node:path";
+import { type ExtensionAPI, getAgentDir, SettingsManager, type ToolInfo } from "@earendil-works/pi-coding-agent";
 
 export const FILE_WRITERS = ["edit", "write"];
 export const SHELLS = ["bash", "powershell"];
@@ -71,3 +72,9 @@ export const NO_MATCHING_SETTINGS = "No matching settings";
 
 /** What a message's component sends the terminal, to mark a prompt. */
 export const PROMPT_MARKS = ["A", "B", "C"].map((mark) => `\x1b]133;${mark}\x07`);
+
+/** Where Pi has `fd`, which completing `@` needs: in its own `bin`, or else on the PATH. Pinned by IN04.2. */
+export function fdPath(): string | undefined {
+  const folders = [join(getAgentDir(), "bin"), ...(process.env.PATH ?? "").split(delimiter).filter(isAbsolute)];
+  return folders.flatMap((folder) => ["fd", "fdfind", "fd.exe"].map((name) => join(folder, name))).find(fs.existsSync);
+}

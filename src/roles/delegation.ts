@@ -10,7 +10,8 @@ import { isSamePath } from "../shared/fs.ts";
 import type { WorktreeSettings } from "../tree/git-port.ts";
 import type { Delegation, Target } from "../tree/ports.ts";
 import { findRoleFolders, type UnlistedRoleDir } from "./folders.ts";
-import { Registry, roleList } from "./registry.ts";
+import { roleList } from "./list.ts";
+import { Registry } from "./registry.ts";
 import { narrowed } from "./tool-lists.ts";
 
 /** Tells the user about faults in their files. The model hears of none. */
@@ -52,13 +53,17 @@ export class DelegationContext implements Delegation {
     this.unlistedRoleDirs = places.unlisted;
     this.untrustedProject = places.untrusted;
     this.registry = new Registry(files, places);
-    const { warning } = roleList(this.roles);
+    const { warning } = roleList(this);
     if (warning) this.settingWarnings.push(warning);
     report([...this.settingWarnings, ...this.registry.problems]);
   }
 
   get roles(): Role[] {
     return this.registry.roles;
+  }
+
+  get collections(): Role[][] {
+    return this.registry.collections;
   }
 
   get externalDirectories(): string[] {

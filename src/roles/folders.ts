@@ -8,6 +8,8 @@ import type { Trust } from "../settings/trust.ts";
 import { shown } from "../shared/checking.ts";
 import { type Fs, isAbsent, isInside, isSamePath } from "../shared/fs.ts";
 import { field } from "../shared/json.ts";
+import { meaningOf } from "./foreign.ts";
+import { skim } from "./frontmatter.ts";
 import { type RoleFile, readRoleFile } from "./role-file.ts";
 
 export interface UnlistedRoleDir {
@@ -52,10 +54,11 @@ export function findRoleFolders(
   // The built-in roles outrank collections, whose files of the same name are other roles with other limits.
   const ranked: RoleFolder[] = [
     ...packages.flatMap((root) => packageFolders(files, root, warnings)),
-    ...folders.map((path) => ({ path, isOwn: false })),
+    ...folders.map((path) => ({ path, isOwn: false, isUsers: OTHER_TOOLS.some((it) => path === join(home, it)) })),
     ...[files.builtinRoles, ...own.map((directory) => join(directory, "agents"))].map((path) => ({
       path,
       isOwn: true,
+      isUsers: path === join(agentDir, "agents"),
     })),
   ];
 
@@ -102,6 +105,8 @@ interface RoleFolder {
   path: string;
   /** One of our own folders. The others are shared with other tools, and are read with their subfolders. */
   isOwn: boolean;
+  /** Nobody but the user writes here, so its links may lead anywhere. */
+  isUsers?: boolean;
   /** Set for a package's manifest that could not be read, in place of the folders that it may list. */
   fault?: string;
 }
@@ -115,9 +120,23 @@ export interface RoleEntry extends RoleFile {
 export interface Found extends RoleEntry {
   /** The file's name as an id, or the path of a folder that was refused. */
   name: string;
+  /** Its `name` key, in lower case. */
+  alias?: string;
   isOwn: boolean;
   /** Set for a folder that was refused: whether it may have a role of that name. */
   mayHave?(name: string): boolean;
+}
+
+/** What was passed over as no role. */
+export interface Skipped {
+  source: string;
+  why: string;
+}
+
+interface Contents {
+  place: RoleFolder;
+  found: Found[];
+  skipped: Skipped[];
 }
 
 /** What a walk finds: a role file, or a folder that it cannot or may not enter. */
@@ -129,11 +148,12 @@ interface Met {
 
 const MAX_FILES = 1_000;
 const MAX_FOLDERS = 2_000;
-const ROLE_FILE = /^(?!\.|readme\.md$).*\.md$/i;
-/** What collections and plugins keep beside their roles. */
-const OTHER_FILE =
-  /^(AGENTS|CLAUDE|GEMINI|SKILL|CHANGELOG|CONTRIBUTING|LICENSE|CODE_OF_CONDUCT|SECURITY|CATALOG|INDEX|.*README)\.md$|\.chain\.md$/;
+const MARKDOWN = /^(?!\.).*\.md$/i;
+const README = /^readme\.md$/i;
+/** What collections and plugins keep beside their roles, even with a frontmatter like a role's. */
+const OTHER_FILE = /^(AGENTS|CLAUDE|GEMINI|SKILL|CHANGELOG|.*README)\.md$|\.chain\.md$/;
 const OTHER_FOLDER = /^(\..*|node_modules|commands|skills)$/i;
+const NOT_OWN_ROLE = 'only .md files are read here; to have a folder read, list it in "role_dirs"';
 const LINK_OUT = 'it is a symlink to a folder outside its role directory; list it in "role_dirs"';
 
 export function checkRoleName(name: string): void {
@@ -148,16 +168,34 @@ export function refused(source: string, fault: string): RoleEntry {
 const nameOf = (source: string): string => basename(source).slice(0, -".md".length).toLowerCase();
 
 /** Highest rank first: the places in their order, and in each those nearest the top, then by name. */
-export function readRoleFolders(files: UserFiles, places: RoleFolder[]): { place: RoleFolder; found: Found[] }[] {
+export function readRoleFolders(files: UserFiles, places: RoleFolder[]): Contents[] {
   const { fs } = files;
   const taken = new Set<string>();
   const listed = places.flatMap(({ path, isOwn }) => (!isOwn && fs.existsSync(path) ? fs.realpathSync(path) : []));
-  return places.map((place) => ({ place, found: readFolder(files, place, taken, listed) }));
+  return places.map((place) => {
+    const skipped: Skipped[] = [];
+    return { place, found: readFolder(files, place, { taken, listed, skipped }), skipped };
+  });
 }
 
-/** Skips the real paths in `taken`, and adds those that it reads. `listed` are the real paths of the listed folders. */
-function readFolder({ fs, home }: UserFiles, place: RoleFolder, taken: Set<string>, listed: string[]): Found[] {
-  const { path, isOwn } = place;
+/** Why a collection's file is one of its documents, if it is. A bare prompt is a role only at the top. */
+function whyDocument(source: string, isAtTop: boolean, keys: string[] | undefined): string | undefined {
+  const isInCapitals = /^[A-Z][^a-z]*\.md$/.test(basename(source));
+  if (!keys && !isAtTop) return "it has no frontmatter";
+  if (keys?.some((key) => meaningOf(key))) return undefined;
+  return isInCapitals || keys?.includes("title") ? "its frontmatter has no name or description" : undefined;
+}
+
+interface Reading {
+  /** The real paths that have been read, which are not read twice. */
+  taken: Set<string>;
+  /** The real paths of the listed folders. */
+  listed: string[];
+  skipped: Skipped[];
+}
+
+function readFolder({ fs, home }: UserFiles, place: RoleFolder, { taken, listed, skipped }: Reading): Found[] {
+  const { path, isOwn, isUsers } = place;
   const refuseFolder = (source: string, error: unknown, names?: Set<string>): Found => ({
     ...refused(source, messageOf(error)),
     name: source,
@@ -169,7 +207,7 @@ function readFolder({ fs, home }: UserFiles, place: RoleFolder, taken: Set<strin
     if (isAbsent(fs, path)) return [];
     const real = fs.realpathSync(path);
     const seen = new Map<string, string>();
-    const found = walk(fs, place, real).flatMap(({ source, isLink, fault }): Found | [] => {
+    const found = walk(fs, place, real, skipped).flatMap(({ source, isLink, fault }): Found | [] => {
       if (fault && !isLink) return refuseFolder(source, fault);
       if (fault)
         return listed.some((folder) => isInside(folder, fs.realpathSync(source)))
@@ -179,19 +217,25 @@ function readFolder({ fs, home }: UserFiles, place: RoleFolder, taken: Set<strin
       const realSource = join(real, source.slice(path.length));
       if (taken.has(realSource) && !isOwn) return [];
       taken.add(realSource);
+      let alias: string | undefined;
       try {
         const twin = seen.get(join(dirname(source), name));
         seen.set(join(dirname(source), name), source);
         if (twin) throw new Error(`${basename(twin)} has the same id`);
-        if (isLink && !isInside(real, fs.realpathSync(source)))
+        if (isLink && !isUsers && !isInside(real, fs.realpathSync(source)))
           throw new Error("it is a symlink to a file outside its role directory");
         const text = readSmallFile(fs, source);
-        const isDocument = source !== path && dirname(source) !== path && !text.trimStart().startsWith("---");
-        if (isDocument) return [];
+        const head = skim(text);
+        const why = isOwn || source === path ? undefined : whyDocument(source, dirname(source) === path, head?.keys);
+        if (why) {
+          skipped.push({ source, why });
+          return [];
+        }
+        alias = head?.name;
         checkRoleName(name);
-        return { source, name, isOwn, ...readRoleFile(name, { source, home }, text) };
+        return { source, name, alias, isOwn, ...readRoleFile(name, { source, home, isOwn }, text) };
       } catch (error) {
-        return { ...refused(source, messageOf(error)), name, isOwn };
+        return { ...refused(source, messageOf(error)), name, alias, isOwn };
       }
     });
     // Of two files with one id in a folder, only the later stays, and it is refused.
@@ -212,9 +256,9 @@ function namesIn(fs: Fs, path: string): Set<string> | undefined {
 }
 
 /** Links to folders are not followed, so there is no loop. Their targets are read anyway, or lie outside. */
-function walk(fs: Fs, { path, isOwn }: RoleFolder, real: string): Met[] {
+function walk(fs: Fs, { path, isOwn }: RoleFolder, real: string, skipped: Skipped[] = []): Met[] {
   if (!fs.statSync(path).isDirectory()) {
-    if (!ROLE_FILE.test(basename(path))) throw new Error("it is not a folder");
+    if (!MARKDOWN.test(basename(path))) throw new Error("it is not a folder");
     return [{ source: path }];
   }
   const met: Met[] = [];
@@ -223,8 +267,11 @@ function walk(fs: Fs, { path, isOwn }: RoleFolder, real: string): Met[] {
     try {
       for (const entry of fs.readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))) {
         const [source, isLink] = [join(folder, entry.name), entry.isSymbolicLink()];
-        if (ROLE_FILE.test(entry.name) && (isOwn || !OTHER_FILE.test(entry.name))) met.push({ source, isLink });
-        else if (isOwn || OTHER_FOLDER.test(entry.name)) continue;
+        const isOther = README.test(entry.name) || (!isOwn && OTHER_FILE.test(entry.name));
+        if (isOther) skipped.push({ source, why: "a file of this name is a document" });
+        else if (MARKDOWN.test(entry.name)) met.push({ source, isLink });
+        else if (OTHER_FOLDER.test(entry.name)) continue;
+        else if (isOwn) skipped.push({ source, why: NOT_OWN_ROLE });
         else if (entry.isDirectory()) folders.push(source);
         else if (isLink && leadsOut(fs, source, real)) met.push({ source, isLink, fault: LINK_OUT });
       }

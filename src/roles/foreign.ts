@@ -35,7 +35,7 @@ const KEYS: Record<RoleKey, string[]> = {
   excludeExtensions: ["excludedextensions", "disallowedextensions", "denyextensions"],
   skills: ["skill"],
   inheritSkills: ["!noskills"],
-  contextFiles: ["inheritprojectcontext", "!nocontextfiles"],
+  contextFiles: ["inheritprojectcontext", "!nocontextfiles", "!omitclaudemd"],
   systemPromptMode: ["promptmode", "systemprompt"],
   maxTurns: ["maxsteps", "steps", "maxiterations"],
   timeoutMs: [],

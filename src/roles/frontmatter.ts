@@ -1,20 +1,15 @@
 /** Splits a role file, and parses its frontmatter as people type it. Faults are Errors whose message is the cause. */
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../model/errors.ts";
-import { fold, likelyKey } from "../shared/checking.ts";
-import { isRecord } from "../shared/json.ts";
+import { fold, likelyKey, shown } from "../shared/checking.ts";
+import { isRecord, parsedIfJson } from "../shared/json.ts";
 import { confines, LIMITING_KEYS, limitsPower, looksLikeLimit, meaningOf } from "./foreign.ts";
 
 const MAX_CHARACTERS = 16 * 1024;
 const FENCE = /^\s*-{3,}\s*$/;
 const ENTRY = /^([\p{L}\p{N}_][\p{L}\p{N}_ -]{0,60}?) ?[:：]\s*(.*)$/u;
 const KEY = /^[\s\p{Cf}]*["']?([\w-]{1,60})["']?\s*[:：=]/u;
-const FLAT_ENTRY = /^([a-zA-Z][\w-]*): (.*)$/;
-const PLAIN_TEXT = /^[a-zA-Z](?:[\w ,./*;'-]*[\w*])?$/;
-/** A flag, or text in double quotes. */
-const AS_IN_JSON = /^(true|false|"(?:[ !#-[\]-\uffff]|\\["\\n])*")$/;
-const WORD_LIST = /^\[(\+?[a-zA-Z]\w*(?:, \+?[a-zA-Z]\w*)*)\]$/;
-const NOT_TEXT = /^(true|false|null)$/i;
+const QUOTED_OR_BLOCK = /^([|>][+\-\d]*|"([^"\\]|\\.)*"?|'([^']|'')*'?|)( *#.*)?$/;
 
 export function splitRoleFile(text: string): { entries: [string, unknown][]; body: string } {
   const lines = text.trimStart().split(/\r\n?|\n/);
@@ -45,113 +40,131 @@ function checkNoStrayKeys(body: string[], afterFrontmatter: boolean): void {
     throw new Error(`"${stray}" stands outside the frontmatter, which must open the file between two --- lines`);
 }
 
-function parse(lines: string[]): [string, unknown][] {
-  if (lines.join("\n").length > MAX_CHARACTERS) throw new Error("its frontmatter is larger than 16 KB");
-  // A blank line takes the place of the opening ---, so that the line numbers in YAML's errors are the file's.
-  const clean = repaired(lines);
-  const parsed = flatText(clean) ?? parseYaml(["", ...clean].join("\n"));
-  if (!isRecord(parsed)) {
-    throw new Error("its frontmatter must be lines of key: value");
-  }
-  return Object.entries(parsed);
-}
-
 /**
- * Reads a frontmatter in which every line is a key with text, a flag or a list of words, as YAML would. Most are, the
- * built-in roles among them, and the YAML parser would slow Pi's start.
+ * A value on one line is the text as typed, since people write colons and stars that YAML refuses. So is a description
+ * that runs on. All else stays in `yaml` for Pi's parser, which most files therefore never need.
  */
-export function flatText(lines: string[]): Record<string, unknown> | undefined {
-  const entries = new Map<string, unknown>();
-  for (const line of lines) {
-    const [, key, typed = ""] = FLAT_ENTRY.exec(line) ?? [];
-    const value = flatValue(typed);
-    if (!key || entries.has(key) || NOT_TEXT.test(key) || value === undefined) return undefined;
-    entries.set(key, value);
-  }
-  return Object.fromEntries(entries);
-}
-
-function flatValue(typed: string): unknown {
-  if (AS_IN_JSON.test(typed)) return JSON.parse(typed);
-  const words = WORD_LIST.exec(typed)?.[1]?.split(", ");
-  if ((words ?? [typed]).some((word) => NOT_TEXT.test(word))) return undefined;
-  return words ?? PLAIN_TEXT.exec(typed)?.[0];
-}
-
-function parseYaml(yaml: string): unknown {
-  try {
-    return parseFrontmatter(`---\n${yaml}\n---`).frontmatter;
-  } catch (error) {
-    throw new Error(`its frontmatter is not valid YAML: ${messageOf(error).split("\n")[0]?.replace(/:$/, "")}`);
-  }
-}
-
-/** Quotes the values that a person reads as plain text but YAML does not. Every line keeps its number. */
-function repaired(source: string[]): string[] {
+function parse(source: string[]): [string, unknown][] {
+  if (source.join("\n").length > MAX_CHARACTERS) throw new Error("its frontmatter is larger than 16 KB");
   const lines = source.map((line) => line.replace(/^\s+/, (indent) => " ".repeat(indent.length)).trimEnd());
-  const anchored = lines.some((line) => /(^|[\s[,])&\w/.test(line));
-  const keys = new Set<string>();
+  checkLines(lines);
+  const hasAnchor = lines.some((line) => /(^|[\s[,])&\w/.test(line));
+  const entries: [string, unknown][] = [];
+  const yaml = [...lines];
+  for (let at = 0; at < lines.length; at++) {
+    const [, key, typed = ""] = ENTRY.exec(lines[at] ?? "") ?? [];
+    if (!key) continue;
+    const isDescription = fold(key) === "description";
+    const end = isDescription ? endOfDescription(lines, at) : endOfValue(lines, at);
+    const more = lines.slice(at + 1, end).filter((line) => line !== "" && (isDescription || !/^\s*#/.test(line)));
+    const value = isDescription
+      ? runOn(typed, more, at)
+      : more.length === 0
+        ? oneLineValue(typed, hasAnchor)
+        : undefined;
+    if (value === undefined) yaml[at] = `${key}: ${typed}`;
+    else {
+      entries.push([key, value]);
+      yaml.fill("", at, end);
+    }
+    at = end - 1;
+  }
+  if (yaml.some(Boolean)) entries.push(...parseYaml(yaml));
+  const [twice] = entries.find(([key], at) => entries.findIndex(([other]) => other === key) < at) ?? [];
+  if (twice) throw new Error(`"${twice}" is given twice`);
+  return entries;
+}
+
+/** Refuses the lines that YAML would misread in silence. */
+function checkLines(lines: string[]): void {
   let inToolList = false;
   for (const [at, line] of lines.entries()) {
-    // YAML reads `-read` below `tools:` as the text "-read", not as a list item. That would allow every default tool
-    // except read, the opposite of what was meant.
+    // `-read` below `tools:` would be the text "-read", which allows every default tool except read.
     if (inToolList && /^\s*-\S/.test(line)) throw new Error(`line ${at + 2}: a list item needs a space after its -`);
     // Pi's parser would stop here, and lose the keys below.
     if (/^(---|\.\.\.)/.test(line)) throw new Error(`line ${at + 2}: a --- line must have nothing else on it`);
-    const [, key, value = ""] = ENTRY.exec(line) ?? [];
     if (/^\S/.test(line) && KEY.test(line)) inToolList = /^[^:：]*tool/i.test(line);
-    if (!key) continue;
-    if (keys.has(key)) throw new Error(`"${key}" is given twice`);
-    keys.add(key);
-    const asTyped = fold(key) === "description" ? describedAt(lines, at, value) : plainText(value, anchored);
-    lines[at] = `${key}: ${asTyped === undefined ? value : JSON.stringify(asTyped)}`;
   }
-  return lines;
 }
 
-/**
- * Returns the value if it needs quotes, because YAML would refuse it or read it as a tag. Otherwise returns undefined.
- */
-function plainText(value: string, anchored: boolean): string | undefined {
-  if (/^["'[{|>&#]/.test(value) || (anchored && /^\*\w/.test(value))) return undefined;
-  return /^[*@`%!]|: |:$/.test(value.replace(/ #.*/, "")) ? value : undefined;
-}
-
-/**
- * Returns a description as it was typed, joined with the lines that continue it, which are blanked in `lines`. Returns
- * undefined for a quoted or block value that YAML reads correctly.
- */
-function describedAt(lines: string[], at: number, value: string): string | undefined {
-  const examplesEnd = endOfExamples(lines, at);
-  const isYaml = /^([|>][+\-\d]*( +#.*)?|"([^"\\]|\\.)*("( +#.*)?)?|'([^']|'')*('( +#.*)?)?|#.*|)$/.test(value);
-  if (isYaml && examplesEnd === at) return undefined;
-  const parts = [value];
-  for (let next = at + 1; next < lines.length; next++) {
-    const line = lines[next] ?? "";
-    // A restricting key that is indented by mistake must not vanish into the description. YAML will refuse it.
-    const isKey = limitsPower(KEY.exec(line)?.[1] ?? "") || (parts.at(-1) === "" && mayCount(line));
-    if (next > examplesEnd && (/^\S/.test(line) || isKey)) break;
-    parts.push(line.trim());
-    lines[next] = "";
+function parseYaml(lines: string[]): [string, unknown][] {
+  let parsed: unknown;
+  try {
+    // A blank line takes the place of the opening ---, so that the line numbers in an error are the file's.
+    parsed = parseFrontmatter(["---", "", ...lines, "---"].join("\n")).frontmatter;
+  } catch (error) {
+    throw new Error(`its frontmatter is not valid YAML: ${messageOf(error).split("\n")[0]?.replace(/:$/, "")}`);
   }
-  const text = parts.filter(Boolean).join(" ");
-  return isYaml ? text.replace(/^[|>][+\-\d]*|^(["'])(.*)\1$/, "$2").trim() : text;
+  if (!isRecord(parsed)) throw new Error("its frontmatter must be lines of key: value");
+  return Object.entries(parsed);
 }
 
-/**
- * Files for Claude Code often go on from the description with `<example>` blocks that are not indented. Returns the
- * line that closes the last of them, or `at` if there is none before the next key that may mean something.
- */
-function endOfExamples(lines: string[], at: number): number {
-  if (!lines.some((line) => line.startsWith("<example"))) return at;
-  const keyAt = lines.findIndex((line, index) => index > at && mayCount(line));
-  const text = lines.slice(0, keyAt < 0 ? undefined : keyAt);
-  const closing = text.findLastIndex((line) => /^\S/.test(line) && /<\/examples?>["']?$/.test(line));
-  return Math.max(at, closing);
+function indexFrom(lines: string[], from: number, isIt: (line: string) => boolean): number {
+  const found = lines.findIndex((line, at) => at >= from && isIt(line));
+  return found < 0 ? lines.length : found;
+}
+
+const endOfValue = (lines: string[], at: number): number => indexFrom(lines, at + 1, (line) => /^[^\s#-]/.test(line));
+
+/** Undefined if it is for YAML to read. */
+function oneLineValue(typed: string, hasAnchor: boolean): unknown {
+  if (/^["'[{|>&#~]|^$/.test(typed) || (hasAnchor && /^\*\w/.test(typed))) return undefined;
+  const text = typed.replace(/\s+#.*/, "");
+  const literal = parsedIfJson(text.toLowerCase());
+  return typeof literal === "string" ? text : literal;
 }
 
 /** Whether a line sets one of our keys, or one that would get a refusal or a warning. */
 function mayCount(line: string): boolean {
   const key = ENTRY.exec(line)?.[1] ?? KEY.exec(line)?.[1];
   return !!key && !!(meaningOf(key) || confines(key) || looksLikeLimit(key) || likelyKey(key, LIMITING_KEYS, 0.7));
+}
+
+/**
+ * Files for Claude Code go on from the description with prose and dialogue that is not indented. It ends at a key that
+ * may count, or after the last example at any other key.
+ */
+function endOfDescription(lines: string[], at: number): number {
+  const latest = indexFrom(lines, at + 1, (line) => /^\S/.test(line) && mayCount(line));
+  const examplesEnd = lines.slice(0, latest).findLastIndex((line) => line.includes("</example"));
+  const isKey = (line: string): boolean => /^(?!(user|assistant|context|commentary):)[a-z][\w-]*:/.test(line);
+  return Math.min(latest, indexFrom(lines, Math.max(at, examplesEnd) + 1, isKey));
+}
+
+/** The description on one line. Undefined if it is quoted or a block, and YAML can read it. */
+function runOn(typed: string, more: string[], at: number): string | undefined {
+  const lines = more.filter((line) => !line.startsWith("#"));
+  const isMarked = QUOTED_OR_BLOCK.test(typed);
+  if (isMarked && lines.every((line) => line.startsWith(" "))) return undefined;
+  // A limit that is indented or mistyped must not vanish into the text.
+  const keyIn = (line: string): string =>
+    (/^\W*([\w-]+)\W*[:：=]/.exec(line) ?? /^([a-z][\w-]*) /.exec(line))?.[1] ?? "";
+  const stray = lines.find(
+    (line) => limitsPower(keyIn(line)) || LIMITING_KEYS.some((key) => key === keyIn(line)) || line.startsWith("<<"),
+  );
+  if (stray)
+    throw new Error(
+      `the description on line ${at + 2} runs into ${shown(stray.trim())}; give a key a line of its own, with no indent`,
+    );
+  const text = [typed, ...lines].map((line) => line.trim()).join(" ");
+  return (isMarked ? text.replace(/^[|>][+\-\d]*|^(["'])(.*)\1$/, "$2") : text).trim();
+}
+
+/** For a file that is not read whole: the keys of its frontmatter, if it has one, and its `name`. */
+export function skim(text: string): { keys: string[]; name?: string } | undefined {
+  const [first = "", ...lines] = text.trimStart().split(/\r\n?|\n/);
+  if (!FENCE.test(first)) return undefined;
+  const own = lines.slice(
+    0,
+    indexFrom(lines, 0, (line) => FENCE.test(line)),
+  );
+  const entries = own
+    .map((line) => ENTRY.exec(line) ?? [])
+    .map(([, key = "", value = ""]) => ({ key: fold(key), value }));
+  const name = entries
+    .find(({ key }) => key === "name")
+    ?.value.replace(/\s+#.*/, "")
+    .trim()
+    .replace(/^(["'])(.*)\1$/, "$2");
+  return { keys: entries.map(({ key }) => key), name: name?.toLowerCase() };
 }

@@ -2,11 +2,9 @@
 import { dirname } from "node:path";
 import { messageOf, quote, SubagentError } from "../model/errors.ts";
 import { allowedTools, askedTools, canWrite, type Role, roleDenies } from "../model/role.ts";
-import { mayRunCommands, type ToolLimits } from "../model/tool-limits.ts";
 import type { UserFiles } from "../settings/files.ts";
-import { largest } from "../shared/figures.ts";
-import { oneLine } from "../shared/text.ts";
-import { type Found, type RoleEntry, type RoleFolders, readRoleFolders, refused } from "./folders.ts";
+import { shown } from "../shared/checking.ts";
+import { type Found, type RoleEntry, type RoleFolders, readRoleFolders, refused, type Skipped } from "./folders.ts";
 
 const MAX_ANCESTORS = 32;
 
@@ -17,6 +15,11 @@ const MAX_ANCESTORS = 32;
  */
 export class Registry {
   readonly entries = new Map<string, RoleEntry>();
+  readonly skipped: Skipped[];
+  /** The roles of each listed folder and package. */
+  readonly collections: Role[][];
+  /** By each `name` key, alone or after its folder, the file of highest rank that has it. */
+  readonly #aliases = new Map<string, Found>();
   /** The files of each name, highest rank first. */
   readonly #namesakes = new Map<string, Found[]>();
   readonly #qualified = new Map<string, Found>();
@@ -39,6 +42,9 @@ export class Registry {
       this.#namesakes.set(file.name, [...above, ...hiding, file]);
       if (file.mayHave) refusedFolders.push(file);
       else if (!file.isOwn) longIds.set(file, this.#qualify(file));
+      const folder = longIds.get(file)?.slice(0, -file.name.length) ?? "";
+      for (const alias of file.alias ? [file.alias, folder + file.alias] : [])
+        if (!this.#aliases.has(alias)) this.#aliases.set(alias, file);
     }
     // A long list loses its end, so the built-in roles and the user's own come first.
     const listing = byRank.toReversed().sort((a, b) => Number(b.place.isOwn) - Number(a.place.isOwn));
@@ -50,6 +56,10 @@ export class Registry {
       if (longId) this.#ids.set(file, longId);
     }
     for (const [file, id] of this.#ids) this.entries.set(id, this.#entry(file, id));
+    this.skipped = listing.flatMap(({ skipped }) => skipped);
+    this.collections = listing
+      .filter(({ place }) => !place.isOwn)
+      .map(({ found }) => found.flatMap((file) => this.#entryOf(file)?.role ?? []));
   }
 
   get roles(): Role[] {
@@ -67,7 +77,7 @@ export class Registry {
 
   role(id: string): Role {
     const file = this.#find(id);
-    const { role, fault, source } = (file && this.entries.get(this.#ids.get(file) ?? "")) ?? {};
+    const { role, fault, source } = (file && this.#entryOf(file)) ?? {};
     if (role) return role;
     const choices = `Use one of: ${this.roles.map((known) => known.id).join(", ")}.`;
     if (fault) {
@@ -82,9 +92,16 @@ export class Registry {
     throw new SubagentError("AGENT_TYPE_NOT_FOUND", `There is no role ${quote(id)}. ${choices}${hints.join("")}`);
   }
 
+  #entryOf(file: Found): RoleEntry | undefined {
+    return this.entries.get(this.#ids.get(file) ?? "");
+  }
+
   #find(typed: string): Found | undefined {
     const id = typed.toLowerCase();
-    const file = this.#namesakes.get(id)?.[0] ?? this.#qualified.get(id);
+    const aliased = this.#aliases.get(id);
+    // An own file that is outranked has no id, and its name goes to the file that replaces it.
+    const byAlias = aliased && (this.#ids.has(aliased) ? aliased : this.#namesakes.get(aliased.name)?.[0]);
+    const file = this.#namesakes.get(id)?.[0] ?? this.#qualified.get(id) ?? byAlias;
     return file ?? (id === "general-purpose" ? this.#find("general") : undefined);
   }
 
@@ -138,6 +155,8 @@ export class Registry {
       const warnings = [...file.warnings];
       const lost = lostTools(file.role, role);
       if (lost.length > 0) warnings.push(`it lists ${lost.join(", ")}, which the role that it extends denies`);
+      if (file.alias && file.alias !== file.name && this.#find(file.alias) !== file)
+        warnings.push(`its name ${shown(file.alias)} belongs to another role, so call it as "${id}"`);
       if (id === file.name && this.#widens(file, role))
         warnings.push(
           `it replaces a read-only role with one that can write; add "extends: ${id}" to keep the limits, or "readonly: false" if that is meant`,
@@ -183,44 +202,4 @@ function extended(base: Role, own: Role, unset: string[]): Role {
 /** The tools that the file asks for, and that only what it inherits denies. */
 function lostTools(own: Role, whole: Role): string[] {
   return askedTools(own).filter((tool) => roleDenies(whole, tool) && !roleDenies(own, tool));
-}
-
-// The list of roles that a model is sent with every request.
-
-const MAX_CHARACTERS = 6_000;
-/** Less than this of a description says nothing. */
-const MIN_DESCRIPTION = 12;
-
-/** `warning` is for the user, if anything was left out. */
-export function roleList(roles: Role[], limits?: ToolLimits): { text: string; warning?: string } {
-  const whole = roles.map((role) => ({
-    id: role.id,
-    description: oneLine(role.description ?? "", MAX_CHARACTERS),
-    shell: ` (${mayRunCommands(role, limits) ? "can" : "cannot"} run commands)`,
-  }));
-  const lines = (max: number): string[] =>
-    whole.map(({ id, description, shell }) =>
-      max < MIN_DESCRIPTION ? `- ${id}` : `- ${id}${description && `: ${cut(description, max)}`}${shell}`,
-    );
-  const listAt = (max: number): string => lines(max).join("\n");
-  const room = MAX_CHARACTERS - listAt(0).length;
-  const fits = (max: number): boolean =>
-    whole.reduce((sum, { description, shell }) => sum + 2 + Math.min(description.length, max) + shell.length, 0) <=
-    room;
-  const max = largest(MAX_CHARACTERS, fits);
-  if (max === MAX_CHARACTERS) return { text: listAt(max) };
-  const warning = (loss: string): string =>
-    `The list of ${roles.length} roles is over ${MAX_CHARACTERS} characters, so the model sees ${loss}. Every role can still be called.`;
-  if (max >= MIN_DESCRIPTION)
-    return { text: listAt(max), warning: warning(`at most ${max} characters of each description`) };
-  if (room >= 0) return { text: listAt(0), warning: warning("only their names") };
-  const names = lines(0);
-  const first = (count: number): string =>
-    [...names.slice(0, count), `And ${names.length - count} more. An unknown agent_type lists all.`].join("\n");
-  const count = largest(names.length, (some) => first(some).length <= MAX_CHARACTERS);
-  return { text: first(count), warning: warning(`only ${count} of their names`) };
-}
-
-function cut(text: string, max: number): string {
-  return text.length > max ? `${text.slice(0, max - 1).replace(/[\ud800-\udbff]$/, "")}…` : text;
 }

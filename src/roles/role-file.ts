@@ -8,7 +8,7 @@ import { type Static, Type } from "@sinclair/typebox";
 import { Compile } from "@sinclair/typebox/compile";
 import { Value } from "@sinclair/typebox/value";
 import { messageOf } from "../model/errors.ts";
-import { type Role, roleAllows, roleKeys } from "../model/role.ts";
+import { ISOLATED, type Role, roleAllows, roleKeys } from "../model/role.ts";
 import { hasScheme } from "../pi-compat/rules.ts";
 import { expandHome } from "../settings/files.ts";
 import { expectation, fold, likelyKey, shown } from "../shared/checking.ts";
@@ -38,6 +38,8 @@ export interface RoleFile {
 interface Origin {
   source: string;
   home: string;
+  /** False for a collection's file, which may have both tool lists. */
+  isOwn: boolean;
 }
 
 /** Pi asks for no permission, so only `plan` changes anything. Any other mode is a guard that would be missing. */
@@ -156,17 +158,15 @@ export function readRoleFile(id: string, origin: Origin, content: string): RoleF
     }
   }
   if (given.get("enabled")?.value === false) return { warnings: [], ignored: [] };
-  if (given.has("tools") && given.has("disallowedTools"))
+  if (origin.isOwn && given.has("tools") && given.has("disallowedTools"))
     faults.push(`"tools" and "disallowedTools" exclude each other; keep one`);
   if (faults.length > 0) throw new Error(faults.slice(0, 3).join("; "));
 
   const set = Object.fromEntries([...given].flatMap(([key, { value }]) => (value === undefined ? [] : [[key, value]])));
   if (!validator.Check(set)) throw new Error("its keys are not valid");
-  const { name, extends: base, enabled: _, ...keys } = set;
+  const { name: _name, extends: base, enabled: _, ...keys } = set;
   const contentHash = createHash("sha256").update(content).digest("hex");
   const role: Role = { id, source: origin.source, contentHash, prompt: body, ...inOurKeys(keys) };
-  if (name && name.toLowerCase() !== id)
-    warnings.push(`its name ${shown(name)} is not used; the role is "${id}", after the file`);
   if (role.allowSubagents && !roleAllows(role, "subagent"))
     warnings.push(`"allowSubagents" needs subagent among its tools`);
   const unset = [...given.keys()].filter((key) => !(key in set));
@@ -183,8 +183,8 @@ function inOurKeys(file: Static<typeof FileKeys>): Partial<Role> {
     ...(listsDelegation && { allowSubagents: true }),
     ...keys,
     ...(Array.isArray(skills) && { skills }),
-    ...((skills === false || isolated) && { skills: [], inheritSkills: false }),
-    ...(isolated && { extensions: [] }),
+    ...(skills === false && { skills: [], inheritSkills: false }),
+    ...(isolated && ISOLATED),
     ...(noTools && { tools: [] }),
     ...(permissionMode === "plan" && { readonly: true }),
   };
@@ -203,6 +203,7 @@ function readValue({ key, negated }: { key: RoleKey; negated: boolean }, raw: un
 /** Returns the warnings for a key that is not ours, or throws if the role must not load without it. */
 function ignoring(typed: string, value: unknown): string[] {
   if (fold(typed) === "hooks" && onlyObserves(value)) return [`its ${shown(typed)} are not run`];
+  if (fold(typed) === "mcpservers") return [`its ${shown(typed)} are not started; it has those that Pi is set up with`];
   const likely = likelyKey(typed, LIMITING_KEYS, 0.7);
   if (likely) throw new Error(`is not a key; did you mean "${likely}"?`);
   const switchedOff = value === false && fold(typed) === "sandbox";

@@ -106,8 +106,7 @@ export function startRoot(
   };
   // A reload ends by putting the editor back over any open dialog. Once the Attachment is loaded, dialogs wait.
   const asksLate = reason === "reload" && ctx.mode === "tui" && config.untrustedProject !== undefined;
-  const askForTrust = (): void => void config.askForTrust().catch(tell);
-  if (!asksLate) askForTrust();
+  if (!asksLate) config.askForTrust();
 
   pi.registerCommand("agents", {
     description: "See, steer and stop subagents; their roles, settings and history",
@@ -152,10 +151,21 @@ export function startRoot(
   // A headless Pi waits for the take-back, or it could answer its prompt and exit first.
   const start = async (): Promise<unknown> => {
     const { takingBack } = await attachment(true);
-    if (asksLate) askForTrust();
+    if (asksLate) config.askForTrust();
     return ctx.hasUI || takingBack;
   };
-  const ready = Promise.all([refusals, isNeeded || asksLate ? start().catch(tell) : undefined]);
+  const explainHistory = async (): Promise<void> => {
+    const { sayWhereItRuns } = await import("./opened-history.ts");
+    sayWhereItRuns(pi, ctx, system, (text) => ui.notify([], text, "warning"));
+  };
+  const isHistory = ctx.sessionManager
+    .getEntries()
+    .some((it) => it.type === "custom" && it.customType === ENTRY.taskStarted);
+  const ready = Promise.all([
+    refusals,
+    isHistory && explainHistory().catch(tell),
+    isNeeded || asksLate ? start().catch(tell) : undefined,
+  ]);
   if (servesBus)
     removals.push(
       ...listenOnBus(pi, earlyPings, async (...request) =>

@@ -32,6 +32,9 @@ export interface Voice {
   notify(path: string[], message: string, level: NoticeLevel): void;
 }
 
+export const notTrusted = (project: string): string =>
+  `${project} is not trusted, so its roles and subagent settings are not used.`;
+
 type Files = UserFiles & { trustPolicy: TrustPolicy };
 
 /** The root's settings and roles, and the trust that decides whether its project's files are among them. */
@@ -118,11 +121,14 @@ export class RootConfig {
     return project && !this.#trust.known(project) ? project : undefined;
   }
 
-  async askForTrust(): Promise<void> {
+  /** The answer comes later, and the files are then read again. */
+  askForTrust(): void {
     const project = this.untrustedProject;
     if (!project) return;
-    if (await this.#trust.obtain(project)) this.reread();
-    else this.#report([`${project} is not trusted, so its roles and subagent settings are not used.`]);
+    this.#trust
+      .obtain(project)
+      .then((isTrusted) => (isTrusted ? this.reread() : this.#report([notTrusted(project)])))
+      .catch((error: unknown) => this.#report([messageOf(error)]));
   }
 
   /** The `.pi` folder of a project, by default the root's. Asks for trust if need be, and rejects without it. */

@@ -4,7 +4,7 @@ import { type TSchema, Type } from "@sinclair/typebox";
 import { SubagentError } from "../model/errors.ts";
 import { GIT_READ, ISOLATIONS, MAX_TIMEOUT_MS, type Role, roleAllows } from "../model/role.ts";
 import { OUTCOMES } from "../model/task.ts";
-import { roleList } from "../roles/registry.ts";
+import { roleList } from "../roles/list.ts";
 import { field, listAt } from "../shared/json.ts";
 import type { Config, Mandate } from "../tree/ports.ts";
 import type { ToolSpec } from "../tree/session-port.ts";
@@ -118,7 +118,7 @@ function describeSubagent(mandate: Mandate, { settings, toolLimits }: Config): s
   return [
     GUIDANCE,
     "Roles:",
-    roleList(mandate.roles, toolLimits).text,
+    roleList(mandate, toolLimits).text,
     `Your cwd: ${mandate.cwd}`,
     `External directories: ${mandate.externalDirectories.join(", ") || "none"}`,
     `At most ${settings.max_live_agents} agents in the whole tree can be live at once.${settings.max_queued_tasks > 0 ? " Further tasks are queued." : ""}`,

@@ -5,6 +5,7 @@ import { ADVICE } from "../model/advice.ts";
 import { asRefusal, SubagentError } from "../model/errors.ts";
 import { type Role, roleAllows, roleDenies } from "../model/role.ts";
 import { mayEdit } from "../model/tool-limits.ts";
+import { lookUp } from "../roles/list.ts";
 import { joined } from "../shared/figures.ts";
 import type { Commands, HandOver, Order } from "../tree/commands.ts";
 import type { Tools } from "../tree/ports.ts";
@@ -69,8 +70,11 @@ function orderOf(
 const roleOf = ({ caller }: Commands): Role | undefined => caller.execution?.agent.role;
 
 const HANDLERS: Record<keyof typeof ARGUMENTS, (call: Call) => Promise<ToolResult>> = {
-  subagent: handler(ARGUMENTS.subagent, (args, call) => {
+  subagent: handler(ARGUMENTS.subagent, async (args, call) => {
     const { name, agent_type, model, context, cwd, thinking, tools, isolation } = args;
+    const { caller, config } = call.commands;
+    const [, words] = /^\s*\?(.*)/s.exec(agent_type ?? "") ?? [];
+    if (words !== undefined) return success(lookUp(caller.delegation.roles, words, config.toolLimits), {});
     const order = {
       ...orderOf(args, call),
       ...{ cwd, thinking, tools, isolation },

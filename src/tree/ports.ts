@@ -58,6 +58,8 @@ export type CompileSchema = (schema: OutputSchema) => Promise<(value: unknown) =
 export interface Delegation {
   readonly cwd: string;
   readonly roles: Role[];
+  /** Those of `roles` that come from each listed folder and package. */
+  readonly collections: Role[][];
   readonly externalDirectories: string[];
   /** With `tools`, the role is narrowed to those. */
   role(id: string, tools?: string[]): Role;

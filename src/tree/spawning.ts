@@ -1,9 +1,8 @@
 /** What an agent is given and allowed: role, model, directory and isolation, and whether it may delegate in turn. */
-
 import { ADVICE } from "../model/advice.ts";
 import type { Conversation, ModelChoice, ModelRef } from "../model/agent.ts";
 import { quote, SubagentError } from "../model/errors.ts";
-import { canWrite, type Isolation, isolates, type Role, roleAllows, type Thinking } from "../model/role.ts";
+import { canWrite, ISOLATED, type Isolation, isolates, type Role, roleAllows, type Thinking } from "../model/role.ts";
 import type { Settings } from "../model/settings.ts";
 import type { Agent, Parent } from "./agent.ts";
 import type { Config, Delegation, Mandate, Target } from "./ports.ts";
@@ -20,6 +19,8 @@ export interface Spawn {
   base?: string;
   /** Can lower the role's limit, never raise it. */
   maxTurns?: number;
+  /** Takes its extensions, skills and delegation away. */
+  isolated?: boolean;
   /** The conversation that its history starts as a copy of. */
   fork?: Conversation;
   /** What it inherits when neither the order nor the role says otherwise. */
@@ -62,7 +63,12 @@ export function planSpawn(spawn: Spawn, delegation: Delegation, config: Config):
     parentThinking: spawn.parent.thinking,
   };
   return {
-    role: { ...chosen, ...(isolation && { isolation }), ...(maxTurns && { maxTurns }) },
+    role: {
+      ...chosen,
+      ...(spawn.isolated && { ...ISOLATED, allowSubagents: false }),
+      ...(isolation && { isolation }),
+      ...(maxTurns && { maxTurns }),
+    },
     birth: { cwd: spawn.cwd ?? delegation.cwd, choice, fork: spawn.fork },
   };
 }
@@ -115,6 +121,7 @@ export function seenFrom(cwd: string, mandate: Mandate): Mandate {
   return {
     cwd,
     roles: mandate.roles,
+    collections: mandate.collections,
     externalDirectories: mandate.externalDirectories,
     role: (id, tools) => mandate.role(id, tools),
     enter: (requested, ...rest) => mandate.enter(requested === cwd ? mandate.cwd : requested, ...rest),

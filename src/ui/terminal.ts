@@ -56,6 +56,7 @@ export class Terminal implements Keyboard {
   readonly #removals: (() => void)[];
   readonly #landing: Landing;
   readonly #closed = new AbortController();
+  readonly #written: string[] = [];
   #tui: TUI | undefined;
   #focused: Focus = () => undefined;
   #open: { component: Screen; close(): void; overlay?: OverlayHandle } | undefined;
@@ -203,7 +204,7 @@ export class Terminal implements Keyboard {
     const view = views[indexOfRow(views, path)];
     if (!view?.sessionFile) return { path };
     const exit = await this.#cover<Exit>(
-      (tui, theme, done) => new AgentWindow({ controls, fs, tui, theme, done }, view, draft),
+      (tui, theme, done) => new AgentWindow({ controls, fs, tui, theme, history: this.#written, done }, view, draft),
     );
     return exit ?? { path };
   }

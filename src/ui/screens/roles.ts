@@ -1,10 +1,11 @@
 /** `/agents roles`, as a screen and as text, and `/agents new`. */
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { ExtensionContext, Theme } from "@earendil-works/pi-coding-agent";
 import type { Component } from "@earendil-works/pi-tui";
 import { allowedTools, deniedTools, type Role, roleDenies } from "../../model/role.ts";
 import { NO_MATCHING_SETTINGS } from "../../pi-compat/rules.ts";
 import { checkRoleName, type RoleEntry, type UnlistedRoleDir } from "../../roles/folders.ts";
+import { notTrusted } from "../../settings/config.ts";
 import { changeSetting, writtenSettings } from "../../settings/edit.ts";
 import { saveUserFile } from "../../settings/files.ts";
 import { counted, joined } from "../../shared/figures.ts";
@@ -63,7 +64,13 @@ async function addFolders({ config, files }: SetUpHost, folders: UnlistedRoleDir
   return `Added ${folders.map(({ entry }) => entry).join(" and ")}, with ${added}.`;
 }
 
-function screen(roles: Facts[], unlisted: UnlistedRoleDir[], theme: Theme, done: (path?: string) => void): Component {
+function screen(
+  roles: Facts[],
+  skipped: Facts[],
+  unlisted: UnlistedRoleDir[],
+  theme: Theme,
+  done: (path?: string) => void,
+): Component {
   const folders = unlisted.map(({ path, entry, settingFile }) => ({
     id: path,
     label: oneLine(entry),
@@ -71,7 +78,7 @@ function screen(roles: Facts[], unlisted: UnlistedRoleDir[], theme: Theme, done:
     values: ["not read"],
     description: oneLine(`Enter adds this folder's roles, by listing it in ${settingFile}.`, 400),
   }));
-  const items = roles.map(({ id, source, summary, lines }) => ({
+  const items = [...roles, ...skipped].map(({ id, source, summary, lines }) => ({
     id,
     label: id,
     currentValue: summary,
@@ -93,22 +100,30 @@ function screen(roles: Facts[], unlisted: UnlistedRoleDir[], theme: Theme, done:
 
 /** Resolves to the text to show, if there is any. */
 export async function showRoles(host: SetUpHost & { ui: SharedUi }, typed: string): Promise<string | undefined> {
-  const { registry, unlistedRoleDirs: unlisted, settingWarnings } = host.config.delegation;
+  const { registry, unlistedRoleDirs: unlisted, settingWarnings, untrustedProject } = host.config.delegation;
+  const warnings = [...settingWarnings, ...(untrustedProject ? [notTrusted(untrustedProject)] : [])];
   if (typed === "add") return addFolders(host, unlisted);
   if (typed) throw new Error("Use /agents roles, or /agents roles add.");
   const roles = [...registry.entries].map((entry) => factsOf(host, entry));
+  const skipped = registry.skipped.map(({ source, why }) => ({
+    id: oneLine(basename(source)),
+    source: oneLine(source, 400),
+    summary: "skipped",
+    lines: [`skipped: ${why}`],
+  }));
   if (!host.terminal)
     return [
       ...roles.flatMap(({ id, source, lines }) => [`${id}  ${source}`, ...lines.map((line) => `  ${line}`)]),
-      ...settingWarnings,
+      ...skipped.flatMap(({ source, lines }) => [source, `  ${lines.join()}`]),
+      ...warnings,
       ...unlisted.map(({ path }) => `${path} is not read. To add its roles: /agents roles add`),
     ].join("\n");
   host.terminal.visit(async ({ inline }) => {
-    const chosen = await inline<string>((_tui, theme, done) => screen(roles, unlisted, theme, done));
+    const chosen = await inline<string>((_tui, theme, done) => screen(roles, skipped, unlisted, theme, done));
     const folders = unlisted.filter(({ path }) => path === chosen);
     if (chosen) host.ui.notify([], await addFolders(host, folders), "info");
   });
-  return settingWarnings.join("\n");
+  return warnings.join("\n");
 }
 
 // `/agents new`.

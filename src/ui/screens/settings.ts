@@ -49,14 +49,20 @@ export async function showSettings(host: SetUpHost, typed: string): Promise<stri
   const [folder, rest] = await host.config.scopeOf(typed);
   const page = pageOf(host, folder);
   const [, key, value] = /^([^\s=]+)[\s=]*(.*)/s.exec(rest) ?? [];
-  if (key && value) await page.change(key, value);
+  const wasUntrusted = host.config.untrustedProject !== undefined;
+  // A folder that was just listed may lie in a project that nobody has been asked about.
+  const askIfNeeded = (): void => void (wasUntrusted || host.config.askForTrust());
+  if (key && value) await page.change(key, value).then(askIfNeeded);
   const rows = page.rows();
   const row = rows.find((row) => row.key === key);
   if (row || value) return row ? rowText(row) : `${key} was removed.`;
   if (key) throw new Error(`There is no such setting. The keys are ${rows.map(({ key }) => key).join(", ")}.`);
   const usage = "To change one: /agents settings [project] KEY VALUE, or KEY default.";
   if (!host.terminal) return [`${page.title}: ${settingFileIn(folder)}`, ...rows.map(rowText), usage].join("\n");
-  host.terminal.visit(({ inline }) => inline<void>((tui, theme, done) => settingsScreen(page, tui, theme, done)));
+  host.terminal.visit(async ({ inline }) => {
+    await inline<void>((tui, theme, done) => settingsScreen(page, tui, theme, done));
+    askIfNeeded();
+  });
 }
 
 // Settings as people type and read them.

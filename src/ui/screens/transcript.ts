@@ -64,6 +64,7 @@ export class Transcript implements Items {
   spent = NO_USAGE;
   model = "";
   thinking = "";
+  cwd = "";
   /** The first line of its latest task. */
   task = "";
   readonly #reader: Tail;
@@ -73,7 +74,6 @@ export class Transcript implements Items {
   #draft: (Item & Pick<Progress, "draft">) | undefined;
   #userCommand: (Item & Pick<Call, "output">) | undefined;
   #expanded = false;
-  #cwd = "";
 
   constructor(fs: Fs, file: string, tui: TUI) {
     this.#reader = new Tail(fs, file);
@@ -133,12 +133,12 @@ export class Transcript implements Items {
     if (!running) return;
     const { command, output } = running;
     const call: ToolCall = { type: "toolCall", id: "user-command", name: "bash", arguments: { command } };
-    const build = (): Shown => toolComponent(safe(call), undefined, safe(output), this.#tui, this.#cwd);
+    const build = (): Shown => toolComponent(safe(call), undefined, safe(output), this.#tui, this.cwd);
     this.#userCommand = { build, text: () => callText(call, output), output };
   }
 
   #add(entry: FileEntry): void {
-    if (entry.type === "session") this.#cwd = entry.cwd;
+    if (entry.type === "session") this.cwd = entry.cwd;
     if (entry.type === "model_change") this.model = entry.modelId;
     if (entry.type === "thinking_level_change") this.thinking = entry.thinkingLevel;
     this.task = startIn(entry)?.firstLine ?? this.task;
@@ -166,7 +166,7 @@ export class Transcript implements Items {
     for (const part of reply.content) {
       if (part.type !== "toolCall") continue;
       const call: Call = {
-        build: () => toolComponent(safe(part), safe(call.result), safe(call.output), this.#tui, this.#cwd),
+        build: () => toolComponent(safe(part), safe(call.result), safe(call.output), this.#tui, this.cwd),
         text: () => callText(part, call.result ? textOf(call.result.content) : (call.output ?? "")),
       };
       this.#unanswered.set(part.id, call);

@@ -12,7 +12,7 @@ function brokenRules(request) {
   const names = request.tools.map(({ name }) => name);
   const broken = Object.keys(rules).filter((rule) => rules[rule](request.body));
   for (const [rule, isBroken] of Object.entries(schemaRules))
-    if (request.tools.some(({ parameters }) => isBroken(parameters))) broken.push(rule);
+    if (request.tools.some(({ parameters }) => parameters && isBroken(parameters))) broken.push(rule);
   if (hasTwins(names) || names.some((name) => !/^[\w-]{1,64}$/.test(name)))
     broken.push("tool names must be unique and plain");
   if (signed(items).some(({ signature, at }) => signature !== signatureOf(request, items.slice(0, at))))

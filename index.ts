@@ -1,7 +1,9 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { STRICT_FLAG, TOOLSET_FLAG } from "./flag.ts";
-import type { Root } from "./root/start.ts";
-import { letterCard, toolCard } from "./ui/cards.ts";
+import { STRICT_FLAG, TOOLSET_FLAG } from "./src/flag.ts";
+import type { Root } from "./src/root/start.ts";
+import { letterCard, toolCard } from "./src/ui/cards.ts";
+
+// Pi lists an extension under the name of the folder that its index.ts is in, so this file is not in src/.
 
 /** Pi may run this for a child too, where it is then filtered out. So it does nothing until a session starts. */
 export default function subagentTree(pi: ExtensionAPI): void {
@@ -15,7 +17,7 @@ export default function subagentTree(pi: ExtensionAPI): void {
   const earlyPings: unknown[] = [];
   pi.events.on("subagents:rpc:ping", (ping) => void (root ?? earlyPings.push(ping)));
   pi.on("session_start", async (event, ctx) => {
-    const { startRoot } = await import("./root/start.ts");
+    const { startRoot } = await import("./src/root/start.ts");
     // Pi 1.4.0 can start one session twice.
     root ??= startRoot(pi, ctx, { ...event, earlyPings });
     await root.ready;
