@@ -26,6 +26,17 @@ Feature: Schemas as people bring them
         | openai-codex-responses |
         | google-generative-ai   |
 
+    @IN01 @IN01.2
+    Scenario: An optional property may have a name that every JavaScript object has
+      Given the user has the role "reader" with 'outputSchema: {"type": "object", "properties": {"constructor": {"type": "string"}}}'
+      And the root has delegated to "a" as "reader"
+      When "a" calls submit_result with {}
+      Then the root is given a report from "a" saying "completed"
+
+    @IN01 @IN01.2 @real @bun @extra
+    Scenario: The samples work on Bun too
+      Then each sample schema is shown whole to an agent, whose wrong value is sent back
+
     @IN01 @IN01.3 @fake @real @extra
     Scenario: Each sample still refuses a wrong value
       Then each sample schema is shown whole to an agent, whose wrong value is sent back
@@ -79,6 +90,13 @@ Feature: Schemas as people bring them
       Then the result says "took too long"
       When "a" calls submit_result with {"title": "No full stop"}
       Then the root is given a report from "a" saying "completed"
+
+    @IN02 @IN02.1 @real @bun @extra
+    Scenario: On Bun too it is sent back
+      Given the user has the role "namer" with 'outputSchema: {"type": "object", "properties": {"title": {"pattern": "^(?!-)(\\w+\\s?)*$"}}}'
+      And the root has delegated to "a" as "namer"
+      When "a" calls submit_result with {"title": "{30 × Everything }ends in a full stop."}
+      Then the result says "does not fit the schema"
 
     @IN02 @IN02.1
     Scenario: So is a value that makes nested unions try every combination

@@ -38,7 +38,7 @@ function matcherOf(pattern: string): { test(text: string): boolean } {
 }
 
 /** As the standard says, unknown keywords and `format` are annotations. */
-const OPTIONS: Options = { strict: false, allErrors: true, validateFormats: false, logger: false };
+const OPTIONS: Options = { strict: false, allErrors: true, ownProperties: true, validateFormats: false, logger: false };
 
 /** In binary, 19.99 / 0.01 is a hair short of a whole number. */
 function isMultiple(step: number, value: number): boolean {
