@@ -62,6 +62,17 @@ Feature: Writing to an agent
       Then the conversation sent for the root says "now runs in /work/app" once
       And the conversation sent for the root says "on the branch subagents/a-"
 
+    @IN04 @IN04.4 @real @tui
+    Scenario: In the terminal that is said below the conversation, however long that is
+      Given the root has delegated to "a" as "implement"
+      And "a" answers "{60 × A line.\n\n}The end."
+      And the root is given a report from "a"
+      When the user opens the history of "a" in a second window
+      Then the screen says "The end.…now runs in"
+      When the user writes "Carry on."
+      Then the screen says "Carry on.…ok"
+      And the screen does not say "now runs in"
+
     @IN04 @IN04.4 @real @extra
     Scenario: So does the history of a child that worked in its lead's worktree
       Given the user has the role "lead" with "isolation: worktree\nallowSubagents: true"

@@ -179,11 +179,11 @@ export function readRoleFolders(files: UserFiles, places: RoleFolder[]): Content
 }
 
 /** Why a collection's file is one of its documents, if it is. A bare prompt is a role only at the top. */
-function whyDocument(source: string, isAtTop: boolean, keys: string[] | undefined): string | undefined {
+function whyDocument(source: string, isAtTop: boolean, keys: Map<string, string> | undefined): string | undefined {
   const isInCapitals = /^[A-Z][^a-z]*\.md$/.test(basename(source));
   if (!keys && !isAtTop) return "it has no frontmatter";
-  if (keys?.some((key) => meaningOf(key))) return undefined;
-  return isInCapitals || keys?.includes("title") ? "its frontmatter has no name or description" : undefined;
+  if ([...(keys?.keys() ?? [])].some(meaningOf)) return undefined;
+  return isInCapitals || keys?.has("title") ? "its frontmatter has no name or description" : undefined;
 }
 
 interface Reading {
@@ -226,12 +226,12 @@ function readFolder({ fs, home }: UserFiles, place: RoleFolder, { taken, listed,
           throw new Error("it is a symlink to a file outside its role directory");
         const text = readSmallFile(fs, source);
         const head = skim(text);
-        const why = isOwn || source === path ? undefined : whyDocument(source, dirname(source) === path, head?.keys);
+        const why = isOwn || source === path ? undefined : whyDocument(source, dirname(source) === path, head);
         if (why) {
           skipped.push({ source, why });
           return [];
         }
-        alias = head?.name;
+        alias = head?.get("name")?.trim().toLowerCase();
         checkRoleName(name);
         return { source, name, alias, isOwn, ...readRoleFile(name, { source, home, isOwn }, text) };
       } catch (error) {

@@ -11,8 +11,10 @@ const ENTRY = /^([\p{L}\p{N}_][\p{L}\p{N}_ -]{0,60}?) ?[:：]\s*(.*)$/u;
 const KEY = /^[\s\p{Cf}]*["']?([\w-]{1,60})["']?\s*[:：=]/u;
 const QUOTED_OR_BLOCK = /^([|>][+\-\d]*|"([^"\\]|\\.)*"?|'([^']|'')*'?|)( *#.*)?$/;
 
+const linesOf = (text: string): string[] => text.trimStart().split(/\r\n?|\n/);
+
 export function splitRoleFile(text: string): { entries: [string, unknown][]; body: string } {
-  const lines = text.trimStart().split(/\r\n?|\n/);
+  const lines = linesOf(text);
   const opened = FENCE.test(lines[0] ?? "");
   const end = opened ? lines.findIndex((line, at) => at > 0 && /^(-{3,}|\.{3})\s*$/.test(line)) : -1;
   if (opened && end < 0) throw new Error("its frontmatter has no closing --- line");
@@ -56,12 +58,8 @@ function parse(source: string[]): [string, unknown][] {
     if (!key) continue;
     const isDescription = fold(key) === "description";
     const end = isDescription ? endOfDescription(lines, at) : endOfValue(lines, at);
-    const more = lines.slice(at + 1, end).filter((line) => line !== "" && (isDescription || !/^\s*#/.test(line)));
-    const value = isDescription
-      ? runOn(typed, more, at)
-      : more.length === 0
-        ? oneLineValue(typed, hasAnchor)
-        : undefined;
+    const more = lines.slice(at + 1, end).filter((line) => /^[^#]/.test(line));
+    const value = isDescription ? runOn(typed, more) : plainValue(typed, more, hasAnchor);
     if (value === undefined) yaml[at] = `${key}: ${typed}`;
     else {
       entries.push([key, value]);
@@ -107,7 +105,8 @@ function indexFrom(lines: string[], from: number, isIt: (line: string) => boolea
 const endOfValue = (lines: string[], at: number): number => indexFrom(lines, at + 1, (line) => /^[^\s#-]/.test(line));
 
 /** Undefined if it is for YAML to read. */
-function oneLineValue(typed: string, hasAnchor: boolean): unknown {
+function plainValue(typed: string, more: string[], hasAnchor: boolean): unknown {
+  if (more.some((line) => !/^ *#/.test(line))) return undefined;
   if (/^["'[{|>&#~]|^$/.test(typed) || (hasAnchor && /^\*\w/.test(typed))) return undefined;
   const text = typed.replace(/\s+#.*/, "");
   const literal = parsedIfJson(text.toLowerCase());
@@ -132,39 +131,24 @@ function endOfDescription(lines: string[], at: number): number {
 }
 
 /** The description on one line. Undefined if it is quoted or a block, and YAML can read it. */
-function runOn(typed: string, more: string[], at: number): string | undefined {
-  const lines = more.filter((line) => !line.startsWith("#"));
+function runOn(typed: string, lines: string[]): string | undefined {
   const isMarked = QUOTED_OR_BLOCK.test(typed);
   if (isMarked && lines.every((line) => line.startsWith(" "))) return undefined;
   // A limit that is indented or mistyped must not vanish into the text.
-  const keyIn = (line: string): string =>
-    (/^\W*([\w-]+)\W*[:：=]/.exec(line) ?? /^([a-z][\w-]*) /.exec(line))?.[1] ?? "";
-  const stray = lines.find(
-    (line) => limitsPower(keyIn(line)) || LIMITING_KEYS.some((key) => key === keyIn(line)) || line.startsWith("<<"),
-  );
-  if (stray)
-    throw new Error(
-      `the description on line ${at + 2} runs into ${shown(stray.trim())}; give a key a line of its own, with no indent`,
-    );
+  for (const line of lines) {
+    const [, key = ""] = /^\W*([\w-]+)\W*[:：=]/.exec(line) ?? /^([a-z][\w-]*) /.exec(line) ?? [];
+    if (limitsPower(key) || LIMITING_KEYS.some((it) => it === key) || line.startsWith("<<"))
+      throw new Error(`its description runs into ${shown(line.trim())}; start a line with each key and its colon`);
+  }
   const text = [typed, ...lines].map((line) => line.trim()).join(" ");
   return (isMarked ? text.replace(/^[|>][+\-\d]*|^(["'])(.*)\1$/, "$2") : text).trim();
 }
 
-/** For a file that is not read whole: the keys of its frontmatter, if it has one, and its `name`. */
-export function skim(text: string): { keys: string[]; name?: string } | undefined {
-  const [first = "", ...lines] = text.trimStart().split(/\r\n?|\n/);
-  if (!FENCE.test(first)) return undefined;
-  const own = lines.slice(
-    0,
-    indexFrom(lines, 0, (line) => FENCE.test(line)),
-  );
-  const entries = own
-    .map((line) => ENTRY.exec(line) ?? [])
-    .map(([, key = "", value = ""]) => ({ key: fold(key), value }));
-  const name = entries
-    .find(({ key }) => key === "name")
-    ?.value.replace(/\s+#.*/, "")
-    .trim()
-    .replace(/^(["'])(.*)\1$/, "$2");
-  return { keys: entries.map(({ key }) => key), name: name?.toLowerCase() };
+/** The keys of a frontmatter with their values as typed, even if the file would be refused. */
+export function skim(text: string): Map<string, string> | undefined {
+  const [first = "", ...lines] = linesOf(text);
+  const end = indexFrom(lines, 0, (line) => FENCE.test(line));
+  const entries = lines.slice(0, end).map((line) => ENTRY.exec(line.trimEnd()) ?? []);
+  const bare = (value: string): string => value.replace(/ #.*/, "").replace(/["']/g, "");
+  return FENCE.test(first) ? new Map(entries.map(([, key = "", value = ""]) => [fold(key), bare(value)])) : undefined;
 }

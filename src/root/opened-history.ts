@@ -8,6 +8,8 @@ import { oneLine } from "../shared/text.ts";
 import { takeInventory } from "../store/inventory.ts";
 import { headerOf } from "../store/past.ts";
 
+const WIDGET = "subagent-opened-history";
+
 /** The agent itself, or the nearest lead whose worktree it shared. One in an external directory shared none. */
 function worktreeOwner({ fs, agentDir }: UserFiles, sessionId: string): AgentRecord | undefined {
   for (const { agents } of takeInventory(fs, agentDir).trees) {
@@ -35,9 +37,13 @@ export function sayWhereItRuns(
   const kept = branch && files.fs.existsSync(branch.worktree) ? `, and in ${branch.worktree}` : "";
   const work = branch ? `is on the branch ${branch.name}${kept}` : "was merged or discarded, if there was any";
   const text = `This subagent's conversation now runs in ${ctx.cwd} itself, and not in a worktree. Edits change those files, and nothing is committed for it. Its earlier work ${work}.`;
-  warn(`${oneLine(text, 1_000)} To go on in the worktree, write to the agent from its own session.`);
+  const warning = `${oneLine(text, 1_000)} To go on in the worktree, write to the agent from its own session.`;
+  // In the terminal a notice would stand above the whole conversation, out of sight.
+  if (ctx.mode === "tui") ctx.ui.setWidget(WIDGET, [ctx.ui.theme.fg("warning", warning)]);
+  else warn(warning);
   const stop = pi.on("before_agent_start", () => {
     stop();
+    if (ctx.mode === "tui") ctx.ui.setWidget(WIDGET, undefined);
     const content = asNotice(`${text} This holds until a parent gives you a task again.`);
     return { message: { customType: ENTRY.reminder, content, display: false } };
   });

@@ -146,7 +146,7 @@ export class Log {
         link.progress(change);
       },
       toolEnded: (use) => {
-        this.spending.usedTool(party);
+        if (!use.label.startsWith("submit_result")) this.spending.usedTool(party);
         link.toolEnded(use);
       },
       ...Object.fromEntries(PASSED_ON.map((name) => [name, link[name].bind(link)])),
