@@ -1,7 +1,7 @@
 /** The list of roles that a model is sent with every request, and its way to look up those that are not described. */
 import type { Role } from "../model/role.ts";
 import { mayRunCommands, type ToolLimits } from "../model/tool-limits.ts";
-import { largest } from "../shared/figures.ts";
+import { firstOf, largest } from "../shared/figures.ts";
 import { oneLine } from "../shared/text.ts";
 import type { Delegation } from "../tree/ports.ts";
 
@@ -25,12 +25,8 @@ function lineOf(role: Role, limits: ToolLimits | undefined): (max: number) => st
 
 function names(roles: Role[], room: number): string {
   const ids = roles.map(({ id }) => id);
-  const first = (count: number): string =>
-    `${BY_NAME} ${[...ids.slice(0, count), ...(count < ids.length ? [`and ${ids.length - count} more`] : [])].join(", ")}`;
-  if (ids.length === 0) return "";
-  return first(ids.length).length <= room
-    ? first(ids.length)
-    : first(largest(ids.length, (n) => first(n).length <= room));
+  const first = (count: number): string => `${BY_NAME} ${firstOf(ids, count)}`;
+  return ids.length > 0 ? first(largest(ids.length, (count) => first(count).length <= room)) : "";
 }
 
 /**

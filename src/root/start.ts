@@ -147,7 +147,8 @@ export function startRoot(
     ui.close();
     for (const remove of removals) remove();
   };
-  const isNeeded = lasting.trees.size > 0 || ctx.sessionManager.getEntries().some(isSignOfUse);
+  const entries = ctx.sessionManager.getEntries();
+  const isNeeded = lasting.trees.size > 0 || entries.some(isSignOfUse);
   // A headless Pi waits for the take-back, or it could answer its prompt and exit first.
   const start = async (): Promise<unknown> => {
     const { takingBack } = await attachment(true);
@@ -158,9 +159,7 @@ export function startRoot(
     const { sayWhereItRuns } = await import("./opened-history.ts");
     sayWhereItRuns(pi, ctx, system, (text) => ui.notify([], text, "warning"));
   };
-  const isHistory = ctx.sessionManager
-    .getEntries()
-    .some((it) => it.type === "custom" && it.customType === ENTRY.taskStarted);
+  const isHistory = entries.some((it) => it.type === "custom" && it.customType === ENTRY.taskStarted);
   const ready = Promise.all([
     refusals,
     isHistory && explainHistory().catch(tell),

@@ -1,3 +1,6 @@
+import { type Context, createContext, Script } from "node:vm";
+import { field } from "./json.ts";
+
 /** Stops waiting for work that cannot itself be cancelled. */
 export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   const { promise, resolve, reject } = Promise.withResolvers<T>();
@@ -30,3 +33,14 @@ export function once<T>(load: () => Promise<T>): () => Promise<T> {
   let loaded: Promise<T> | undefined;
   return () => (loaded ??= load());
 }
+
+let runner: { script: Script; context: Context } | undefined;
+
+/** Only `node:vm` can interrupt synchronous code, a regular expression included. */
+export function runFor<T>(timeout: number, work: () => T): T {
+  runner ??= { script: new Script("work()"), context: createContext() };
+  runner.context.work = work;
+  return runner.script.runInContext(runner.context, { timeout });
+}
+
+export const ranOutOfTime = (error: unknown): boolean => field(error, "code") === "ERR_SCRIPT_EXECUTION_TIMEOUT";

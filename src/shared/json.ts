@@ -25,7 +25,7 @@ export function keysOf(pointer: string): string[] {
 
 export const atPointer = (value: unknown, pointer: string): unknown => keysOf(pointer).reduce(field, value);
 
-/** Models and people sometimes write a list or an object as JSON text. Anything else is returned as it is. */
+/** The value of JSON text. Anything else is returned as it is. */
 export function parsedIfJson(value: unknown): unknown {
   try {
     return typeof value === "string" ? JSON.parse(value) : value;

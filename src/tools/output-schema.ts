@@ -1,5 +1,5 @@
 /** Checks a caller's JSON Schema, and results against it. Unlike Pi's own check of arguments, it coerces nothing. */
-import { runInNewContext } from "node:vm";
+
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
 import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
@@ -9,7 +9,8 @@ import { RE2JS } from "re2js";
 import { ADVICE } from "../model/advice.ts";
 import { messageOf, SubagentError } from "../model/errors.ts";
 import type { OutputSchema } from "../model/task.ts";
-import { atPointer, field, isTooDeep, keysOf, parsedIfJson, TOO_DEEP } from "../shared/json.ts";
+import { ranOutOfTime, runFor } from "../shared/async.ts";
+import { atPointer, isTooDeep, keysOf, parsedIfJson, TOO_DEEP } from "../shared/json.ts";
 import { oneLine } from "../shared/text.ts";
 import type { Judged } from "../tree/ports.ts";
 import { allowsObject } from "./outline.ts";
@@ -97,8 +98,9 @@ function placesOfMisplacedText(errors: ErrorObject[]): string[] {
   return places.flatMap(([place, faults]) => (faults.every(isOfKind) ? place : []));
 }
 
+/** JSON text in `given` is replaced in place. */
 function judge(fits: ValidateFunction, given: unknown): Judged {
-  const holder = { value: structuredClone(given) };
+  const holder = { value: given };
   for (;;) {
     if (isTooDeep(holder.value)) return { fault: `it is ${TOO_DEEP}` };
     if (fits(holder.value)) return { output: Object(holder.value) };
@@ -113,12 +115,11 @@ function judge(fits: ValidateFunction, given: unknown): Judged {
   }
 }
 
-/** Only `node:vm` can interrupt code that never yields. */
 function judgeInTime(fits: ValidateFunction, value: unknown): Judged {
   try {
-    return runInNewContext("check()", { check: () => judge(fits, value) }, { timeout: MAX_CHECK_MS });
+    return runFor(MAX_CHECK_MS, () => judge(fits, value));
   } catch (error) {
-    if (field(error, "code") === "ERR_SCRIPT_EXECUTION_TIMEOUT")
+    if (ranOutOfTime(error))
       return { fault: "checking it took too long, as happens when text misses a pattern or unions nest deeply" };
     throw new Error(causeOf(error));
   }

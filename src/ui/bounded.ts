@@ -2,9 +2,8 @@
  * A hard bound on laying out text that we did not write. Pi's Markdown overflows the stack on deep nesting, and it, the
  * highlighter and word wrapping each take minutes over some texts. No list of patterns would catch them all.
  */
-import { type Context, createContext, Script } from "node:vm";
 import { type Component, Text } from "@earendil-works/pi-tui";
-import { field } from "../shared/json.ts";
+import { ranOutOfTime, runFor } from "../shared/async.ts";
 import { inert } from "../shared/text.ts";
 
 /** Laying out more would hold up the keyboard. */
@@ -31,14 +30,6 @@ interface Drawing {
 
 /** How many layouts to skip for each text or stream that has failed. Kept here, since components are rebuilt. */
 const verdicts = new Map<string | object, number>();
-let runner: { script: Script; context: Context } | undefined;
-
-/** Only `node:vm` can interrupt synchronous code, a regular expression included. */
-function runFor(timeout: number, work: () => readonly string[]): readonly string[] {
-  runner ??= { script: new Script("work()"), context: createContext() };
-  runner.context.work = work;
-  return runner.script.runInContext(runner.context, { timeout });
-}
 
 /** Undefined if the layout throws or times out. A timeout on a busy machine gets one longer try. */
 function attempt(layOut: () => readonly string[], timeout = BUDGET_MS): readonly string[] | undefined {
@@ -48,7 +39,7 @@ function attempt(layOut: () => readonly string[], timeout = BUDGET_MS): readonly
   } catch (error) {
     const { user, system } = process.cpuUsage(before);
     const share = (user + system) / 1_000 / timeout;
-    const starved = field(error, "code") === "ERR_SCRIPT_EXECUTION_TIMEOUT" && share < 0.75;
+    const starved = ranOutOfTime(error) && share < 0.75;
     if (!starved || timeout > BUDGET_MS) return undefined;
     return attempt(layOut, Math.ceil(Math.min(BUDGET_MS / share, MAX_WAIT_MS)));
   }
