@@ -34,6 +34,7 @@ Feature: Role files as people write them
     Examples: Other keys
       | written                                 | clean                                  |
       | description: Use when: reviewing        | description: "Use when: reviewing"     |
+      | verify: echo fixes: #1                  | verify: "echo fixes: #1"               |
       | description: [WIP] fixes #1             | description: "[WIP] fixes #1"          |
       | description: One\n\n  Two               | description: "One Two"                 |
       | description: Use when: long\n  and more | description: "Use when: long and more" |

@@ -109,6 +109,8 @@ function plainValue(typed: string, more: string[], hasAnchor: boolean): unknown 
   if (more.some((line) => !/^ *#/.test(line))) return undefined;
   if (/^["'[{|>&#~]|^$/.test(typed) || (hasAnchor && /^\*\w/.test(typed))) return undefined;
   const text = typed.replace(/\s+#.*/, "");
+  // YAML would refuse it, so its # is no comment either.
+  if (/: |:$/.test(text)) return typed;
   const literal = parsedIfJson(text.toLowerCase());
   return typeof literal === "string" ? text : literal;
 }
