@@ -1,5 +1,5 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { STRICT_FLAG, TOOLSET_FLAG } from "./src/flag.ts";
+import { STRICT_FLAG, TOOLSET_FLAG } from "./src/model/settings.ts";
 import type { Root } from "./src/root/start.ts";
 import { letterCard, toolCard } from "./src/ui/cards.ts";
 

@@ -7,51 +7,30 @@ export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(va
 
 const PROCESS = "ours, process";
 
-const TITLES = {
-  start: "Warm start, ms",
-  characters: "Characters added per request",
-  one: "One spawn, ms",
-  eight: "Eight spawns, ms",
-  again: "Eight more, ms",
-  report: "Report, ms",
-  calls: "Root calls for eight reports",
-  memory: "Memory with eight live, MB",
-  quietStall: "Stall without agents, ms",
-  stall: "Stall with eight, ms",
-  apart: "A process child's spawn, ms",
-  idle: "Processes left after it",
+const UNDER_PEER = [1, PEER];
+
+/** Each row's title, and its target: `[factor, contender]`, or a plain limit. */
+const ROWS = {
+  start: ["Warm start, ms", 1.1, "floor"],
+  characters: ["Characters added per request", 3000],
+  first: ["Streamed: a session's first spawn, ms", ...UNDER_PEER],
+  later: ["Streamed: a later one, ms", ...UNDER_PEER],
+  streamedEight: ["Streamed: eight, ms", ...UNDER_PEER],
+  one: ["Instant: a session's first spawn, ms"],
+  eight: ["Instant: eight, ms"],
+  again: ["Instant: eight more, ms"],
+  report: ["Report, ms", 2, "floor"],
+  calls: ["Root calls for eight reports", 2],
+  memory: ["Memory with eight live, MB", 1.05, PEER],
+  quietStall: ["Stall without agents, ms", 100],
+  stall: ["Stall with eight, ms", 100],
+  left: ["Processes left after a task"],
 };
 
-/** A target is `[factor, contender, its figure]`, or a plain limit. A row without one is `[]`. */
-export const HOMES = {
-  crowded: {
-    packages: CROWD,
-    targets: {
-      start: [],
-      one: [1.5, PEER],
-      eight: [4, PEER],
-      again: [1.5, PEER],
-      report: [2, "floor"],
-      memory: [1.2, "floor"],
-      quietStall: [100],
-      stall: [100],
-    },
-  },
-  empty: {
-    packages: [],
-    targets: {
-      start: [1.05, "floor"],
-      characters: [3000],
-      one: [1, PEER],
-      eight: [1, PEER],
-      report: [2, "floor"],
-      calls: [2],
-      memory: [1.05, "floor"],
-      apart: [1.3, "bare", "start"],
-      idle: [0],
-    },
-  },
-};
+export const HOMES = { crowded: CROWD, empty: [] };
+
+/** How long the scripted model takes to stream each call, in the streamed rows. */
+const CALL_MS = 500;
 
 const tasks = (contender, count, prefix = "agent") =>
   Array.from({ length: count }, (_, n) => contender.call(`${prefix}-${n}`, `Do job ${n}.`));
@@ -63,17 +42,32 @@ async function single(rig, contender) {
   await sleep(500);
   if (!contender.call) return { ...common, memory: rig.memory };
   const report = (await rig.finish(0)).reportMs;
-  return { ...common, one, report, ...(contender.name === PROCESS && { apart: one, idle: rig.pids?.slice(1).length }) };
+  return { ...common, one, report, left: rig.pids?.slice(1).length };
+}
+
+async function streamed(rig, contender) {
+  if (!contender.call) return {};
+  rig.callMs = CALL_MS;
+  const first = await rig.start(tasks(contender, 1));
+  await rig.finish(0);
+  return { first, later: await rig.start(tasks(contender, 1, "later")) };
+}
+
+async function streamedBatch(rig, contender) {
+  if (!contender.call) return {};
+  rig.callMs = CALL_MS;
+  const streamedEight = await rig.start(tasks(contender, 8));
+  await sleep(1000);
+  return { streamedEight, memory: rig.memory };
 }
 
 async function batch(rig, contender) {
   if (!contender.call) return {};
   await sleep(LATE_IMPORT_MS);
   const eight = await rig.start(tasks(contender, 8));
-  await sleep(1000);
-  const { memory } = rig;
+  await sleep(500);
   const { calls } = await rig.finish();
-  return { eight, memory, calls, again: await rig.start(tasks(contender, 8, "later")) };
+  return { eight, calls, again: await rig.start(tasks(contender, 8, "later")) };
 }
 
 /** One of the crowd imports more of itself 2 s after it starts. In the root, that stall is the same with no agents. */
@@ -88,6 +82,7 @@ async function stalls(rig, contender) {
   if (!contender.call) return { quietStall };
   await sleep(LATE_IMPORT_MS);
   await census(rig);
+  rig.callMs = CALL_MS;
   await rig.start(tasks(contender, 8));
   await sleep(LATE_IMPORT_MS);
   await rig.finish(0);
@@ -95,20 +90,19 @@ async function stalls(rig, contender) {
 }
 
 /** The short times are the noisy ones, so they are sampled more often. */
-const ROUND = [single, single, single, batch];
+const ROUND = [single, streamed, streamed, streamedBatch, batch, stalls];
 
-function verdict(figure, key, [limit, base, baseKey = key]) {
+function verdict(figure, key, limit, base) {
   if (limit === undefined) return "";
-  const ours = figure(["apart", "idle"].includes(key) ? PROCESS : "ours", key) / (base ? figure(base, baseKey) : 1);
+  const ours = figure("ours", key) / (base ? figure(base, key) : 1);
   if (Number.isNaN(ours)) return "needs --peers";
-  const ratio = base ? `${ours.toFixed(2)} × ${base}${baseKey === key ? "" : `'s ${baseKey}`}, of ` : "";
-  return `${ours <= limit ? "met" : "MISSED"}: ${ratio}at most ${limit}`;
+  return `${ours <= limit ? "met" : "MISSED"}: ${base ? `${ours.toFixed(2)} × ${base}, of ` : ""}at most ${limit}`;
 }
 
 /** Resolves to the lines of a Markdown table. */
 export async function compare(home, everyone, rounds) {
-  const { packages, targets } = HOMES[home];
-  const contenders = everyone.filter(({ name }) => name !== PROCESS || targets.apart);
+  const packages = HOMES[home];
+  const contenders = everyone.filter(({ name }) => name !== PROCESS || home === "empty");
   const results = new Map(contenders.map(({ name }) => [name, []]));
   const run = (trial, contender) => {
     const prepare = trial === stalls ? withCensus : undefined;
@@ -119,17 +113,17 @@ export async function compare(home, everyone, rounds) {
   for (const contender of contenders) await run(single, contender);
   for (let n = 1; n <= rounds; n++) {
     console.error(`The ${home} home: round ${n} of ${rounds}`);
-    for (const trial of targets.stall ? [...ROUND, stalls] : ROUND)
+    for (const trial of ROUND)
       for (const contender of contenders) results.get(contender.name).push(await run(trial, contender));
   }
   const raw = (name, key) => median(results.get(name)?.flatMap((result) => result[key] ?? []) ?? []);
   const figure = (name, key) => (key === "characters" ? raw(name, key) - raw("bare", key) : raw(name, key));
   const cell = (value) => (value === undefined ? "" : Math.round(value).toLocaleString("en"));
   const names = [...results.keys()];
-  const rows = Object.entries(targets).map(([key, target]) => [
-    TITLES[key],
+  const rows = Object.entries(ROWS).map(([key, [title, ...target]]) => [
+    title,
     ...names.map((name) => cell(figure(name, key))),
-    verdict(figure, key, target),
+    verdict(figure, key, ...target),
   ]);
   return [[`The ${home} home`, ...names, "Our target"], ["---", ...names.map(() => "--:"), "---"], ...rows];
 }

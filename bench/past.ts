@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { parentFilePath } from "../src/store/parent-file.ts";
+import { parentFilePath } from "../src/store/paths.ts";
 import { readParentFiles } from "../test/support/entries.ts";
 import { median } from "./compare.ts";
 

@@ -9,6 +9,7 @@ import { REPOSITORY, Sandbox } from "../test/support/sandbox.ts";
 import { serveModel } from "../test/support/server.ts";
 
 const PROMPT = "Get to work.";
+const PIECES = 10;
 
 const read = (path) => (fs.existsSync(path) ? fs.readFileSync(path, "utf8") : "");
 
@@ -33,6 +34,8 @@ export class Rig {
   children = [];
   /** How long the root's model takes for a reply. */
   rootMs = 200;
+  /** If set, a reply with calls starts at once, and takes this long to stream each. */
+  callMs;
   rootText = "ok";
   /** A child's reply, or a function of its request. Without one, its request stays open. */
   childReply;
@@ -68,9 +71,24 @@ export class Rig {
     if (!isRoot) return typeof this.childReply === "function" ? this.childReply(request) : this.childReply;
     const calls = this.#calls;
     this.#calls = undefined;
+    if (calls && this.callMs) return this.#stream(request, calls);
     await sleep(this.rootMs);
     if (calls) this.calledAt = performance.now();
     return calls ? { calls } : { text: this.rootText };
+  }
+
+  async #stream(request, calls) {
+    for (const { name, args } of calls) {
+      const json = JSON.stringify(args);
+      const cut = (piece) => Math.round((json.length * piece) / PIECES);
+      request.stream({ name });
+      for (let piece = 0; piece < PIECES; piece++) {
+        await sleep(this.callMs / PIECES);
+        request.stream({ json: json.slice(cut(piece), cut(piece + 1)) });
+      }
+    }
+    this.calledAt = performance.now();
+    return {};
   }
 
   /** Has the root's model make these calls, if any, and waits for its run to end. */
@@ -82,7 +100,7 @@ export class Rig {
     await until(() => settled() > before);
   }
 
-  /** Resolves to the time from the tool calls to the last of the children's first requests. */
+  /** Resolves to the time from the end of the reply with the calls to the last of the children's first requests. */
   async start(calls) {
     const before = this.children.length;
     await this.turn(calls);

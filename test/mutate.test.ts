@@ -9,8 +9,8 @@ const ROOT = join(import.meta.dirname, "..");
 const mutantsAt = (...lines) => lines.map((line) => ({ file: "src/tree/box.ts", line, lastLine: line }));
 
 test("a path is a folder, a file or some of its lines, and must be code under src/", () => {
-  expect(rangesOf(ROOT, ["./src/"])).toContainEqual({ file: "src/flag.ts" });
-  expect(rangesOf(ROOT, ["src/flag.ts:3-9"])).toEqual([{ file: "src/flag.ts", line: 3, lastLine: 9 }]);
+  expect(rangesOf(ROOT, ["./src/"])).toContainEqual({ file: "src/shared/text.ts" });
+  expect(rangesOf(ROOT, ["src/shared/text.ts:3-9"])).toEqual([{ file: "src/shared/text.ts", line: 3, lastLine: 9 }]);
   for (const path of ["src/gone", "test", "README.md"]) expect(() => rangesOf(ROOT, [path])).toThrow("nor code");
 });
 

@@ -101,6 +101,6 @@ test("PLAT01.3: on Windows each process is killed with its descendants, while it
 
 test("EXT04.3: Bun is told not to read the bunfig.toml and .env of a child's folder", async () => {
   vi.spyOn(process, "versions", "get").mockReturnValue({ ...process.versions, bun: "1.5.0" });
-  const { cliScript } = await import("../src/pi-compat/cli-script.ts");
+  const { cliScript } = await import("../src/pi-compat/own-process.ts");
   expect(cliScript()).toEqual([`--config=${devNull}`, "--no-env-file", expect.stringMatching(/cli\.js$/)]);
 });

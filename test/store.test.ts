@@ -2,7 +2,7 @@ import { hostname } from "node:os";
 import { afterEach, expect, test, vi } from "vitest";
 import { NO_USAGE } from "../src/model/task.ts";
 import { identifyRoot } from "../src/store/inventory.ts";
-import { parentFilePath } from "../src/store/parent-file.ts";
+import { parentFilePath } from "../src/store/paths.ts";
 import { createStore } from "../src/store/store.ts";
 import { AGENT_DIR, createDisk, diskError, viewOf } from "./fakes/disk.ts";
 

@@ -12,13 +12,23 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { messageOf, SubagentError } from "../model/errors.ts";
 import { importAfresh, sharingWarning, withPaths } from "../pi-compat/fresh-modules.ts";
+import { skipNextRefresh } from "../pi-compat/model-runtime.ts";
 import { Queue } from "../shared/async.ts";
 import type { CheckModels, MountSpec } from "../tree/session-port.ts";
 import { BUILTIN, type Plan, type Planned, planExtensions, type Wanted } from "./extensions.ts";
-import type { HookDeadlines } from "./hooks.ts";
-import type { Inheritance } from "./inheritance.ts";
+import { HookDeadlines } from "./hooks.ts";
+import type { Inheritance, Providers } from "./inheritance.ts";
 import { addProviders, chooseModel, fallbackModels, requireKey } from "./models.ts";
-import { childBus, type Modules, RoleSkills, resourceOptions, SpareModules } from "./resources.ts";
+import {
+  childBus,
+  filesOf,
+  type Imports,
+  importInto,
+  type Modules,
+  RoleSkills,
+  resourceOptions,
+  SpareModules,
+} from "./resources.ts";
 
 export function failIfAny(faults: string[]): void {
   if (faults.length === 0) return;
@@ -41,27 +51,50 @@ export interface Surveyed extends Planned {
   trial?: Trial;
 }
 
+/** The part of a load that runs no extension's factory, and so can come before it is known that a child is wanted. */
+interface Groundwork {
+  /** What `settingsManager` and `plan` were made for. */
+  wanted: string;
+  modelRuntime: ModelRuntime;
+  providers: Providers;
+  settingsManager: SettingsManager;
+  plan: Plan;
+  imports: Imports;
+}
+
+const keyOf = ({ cwd, trusted, excludeExtensions, role }: Wanted): string =>
+  JSON.stringify([cwd, trusted, excludeExtensions, role.extensions, role.excludeExtensions ?? []]);
+
 export class ServiceLoader {
   readonly #inheritance: Inheritance;
   readonly #queue = new Queue();
   readonly #modules = new SpareModules();
-  #spare: ModelRuntime | undefined;
+  readonly #prepared = new Set<Groundwork>();
+  #loads = 0;
   #forChecks: Promise<ModelRuntime> | undefined;
 
   constructor(inheritance: Inheritance) {
     this.#inheritance = inheritance;
   }
 
-  /** Creates a model runtime ahead of the next load. It reads nothing of a project, and runs no extension. */
-  warm(): Promise<void> {
+  /** Gets ready for one more child, until the signal is aborted. Never rejects: a fault comes up again in its load. */
+  prepare(wanted: Wanted, signal: AbortSignal): void {
+    const loadsBefore = this.#loads;
     const prepare = async (): Promise<void> => {
-      this.#spare ??= await this.#newRuntime();
+      // A load that is waiting must not stand behind guesses.
+      if (this.#loads !== loadsBefore) return;
+      const groundwork = await this.#groundwork(wanted);
+      const isSpare = this.#modules.countIn(wanted.cwd) > this.#prepared.size;
+      for (const file of isSpare ? [] : filesOf(groundwork.plan)) await importInto(groundwork.imports, file);
+      signal.throwIfAborted();
+      this.#prepared.add(groundwork);
+      signal.addEventListener("abort", () => this.#prepared.delete(groundwork));
     };
-    // Whatever fails here fails again, and is reported, when a child is opened.
-    return this.#inTurn(prepare).catch(() => undefined);
+    this.#inTurn(() => new HookDeadlines(signal).loading(prepare)).catch(() => undefined);
   }
 
   load(spec: MountSpec, link: ExtensionFactory, deadlines: HookDeadlines): Promise<Loaded> {
+    this.#loads++;
     return this.#inTurn(() => deadlines.loading(() => this.#load(spec, link)));
   }
 
@@ -113,29 +146,35 @@ export class ServiceLoader {
     return result;
   }
 
-  /**
-   * Every load refreshes its runtime, so a spare one is as up to date as a new one. The refresh at creation is still
-   * needed: an extension's provider starts one that can overtake the load's, which then ends with no model known.
-   */
   #newRuntime(): Promise<ModelRuntime> {
     const { agentDir } = this.#inheritance;
     return ModelRuntime.create({ authPath: join(agentDir, "auth.json"), modelsPath: join(agentDir, "models.json") });
   }
 
+  /** Of `earlier`, it keeps whatever suits this child. */
+  async #groundwork(wanted: Wanted, earlier?: Groundwork): Promise<Groundwork> {
+    if (earlier?.wanted === keyOf(wanted)) return earlier;
+    const { modelRuntime = await this.#newRuntime(), providers = await this.#inheritance.providers() } = earlier ?? {};
+    const settingsManager = this.#settingsFor(wanted);
+    const plan = await planExtensions(wanted, this.#inheritance, settingsManager);
+    const imports = earlier?.imports ?? new Map();
+    return { wanted: keyOf(wanted), modelRuntime, providers, settingsManager, plan, imports };
+  }
+
   async #load(spec: MountSpec, link: ExtensionFactory): Promise<Loaded> {
     const { agentDir } = this.#inheritance;
-    const modelRuntime = this.#spare ?? (await this.#newRuntime());
-    this.#spare = undefined;
-    const settingsManager = this.#settingsFor(spec);
+    const [prepared] = this.#prepared;
+    if (prepared) this.#prepared.delete(prepared);
+    const { modelRuntime, providers, settingsManager, plan, imports } = await this.#groundwork(spec, prepared);
     const unreadable = (): string[] =>
       settingsManager
         .drainErrors()
         .map(({ scope, path, error }) => `Cannot read ${path ?? `the ${scope} settings`}: ${error.message}`);
-    const plan = await planExtensions(spec, this.#inheritance, settingsManager);
     failIfAny([...unreadable(), ...plan.faults]);
     const skills = new RoleSkills(spec, this.#inheritance);
-    const modules = this.#modules.take(spec);
+    const modules = this.#modules.take(spec, imports);
     const resourceLoaderOptions = resourceOptions(spec, this.#inheritance, plan, skills, modules, link);
+    skipNextRefresh(modelRuntime);
     const services = await createAgentSessionServices({
       cwd: spec.cwd,
       agentDir,
@@ -150,7 +189,7 @@ export class ServiceLoader {
         .filter(({ type }) => type === "error")
         .map(({ message }) => withPaths(message, plan.paths)),
     ]);
-    const borrowed = await addProviders(modelRuntime, await this.#inheritance.providers());
+    const borrowed = await addProviders(modelRuntime, providers);
     const warnings = [...(sharingWarning ? [sharingWarning] : []), ...skills.notes];
     return { services: { ...services, settingsManager }, borrowed, plan, modules, warnings };
   }

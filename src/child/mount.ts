@@ -8,7 +8,7 @@ import {
   SessionManager,
 } from "@earendil-works/pi-coding-agent";
 import { type ModelChoice, nameOf } from "../model/agent.ts";
-import { askedTools, GIT_READ, isolates } from "../model/role.ts";
+import { askedTools, GIT_READ, isolates, SUBMIT_RESULT } from "../model/role.ts";
 import { wrapHooks } from "../pi-compat/hook-lists.ts";
 import { disposeGently } from "../pi-compat/late-callbacks.ts";
 import { onePerTurn, unlessAborted } from "../shared/async.ts";
@@ -17,7 +17,6 @@ import { gitReadTool } from "../tools/git-read.ts";
 import { keepArgumentsOptional } from "../tools/specs.ts";
 import { listStatusOnce } from "../tools/status-list.ts";
 import type { CheckModels, Link, Mount, MountSpec, Session, SessionFacts } from "../tree/session-port.ts";
-import { SUBMIT_RESULT } from "../tree/task/checks.ts";
 import { blamingExclusion, overruledNotes, type Wanted } from "./extensions.ts";
 import { Fallback } from "./fallback.ts";
 import { fork, parentPrefixIn, sendUnderParentPrefix, toParentIfAsked, withAskParent } from "./fork.ts";
@@ -47,7 +46,7 @@ import { guardWorktree } from "./worktree-guard.ts";
 interface InProcess {
   mount: Mount;
   checkModels: CheckModels;
-  warm(): Promise<void>;
+  prepare: ServiceLoader["prepare"];
   survey(wanted: Wanted): Promise<Surveyed[]>;
 }
 
@@ -56,7 +55,7 @@ export function inProcess(inheritance: Inheritance): InProcess {
   const takeTurn = onePerTurn(setImmediate);
   return {
     checkModels: loader.checkModels,
-    warm: () => loader.warm(),
+    prepare: (wanted, signal) => loader.prepare(wanted, signal),
     survey: (wanted) => loader.survey(wanted, new HookDeadlines(new AbortController().signal)),
     async mount(spec, link, signal) {
       const deadlines = new HookDeadlines(signal);

@@ -2,7 +2,7 @@
 import type { AssistantMessage, AssistantMessageEvent, ProviderResponse } from "@earendil-works/pi-ai";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import { beyond, fromPiUsage, NO_USAGE, piUsage, sum, type Usage } from "../model/task.ts";
-import { guardRequests, type Request } from "../pi-compat/requests.ts";
+import { guardRequests, type Request } from "../pi-compat/model-runtime.ts";
 import type { Link } from "../tree/session-port.ts";
 import { type Fallback, NOT_SENT } from "./fallback.ts";
 import { limitIn } from "./provider-limits.ts";

@@ -20,14 +20,13 @@ import {
   type Skill,
   stripFrontmatter,
 } from "@earendil-works/pi-coding-agent";
-import { TOOLSET_FLAG } from "../flag.ts";
 import { messageOf, quote } from "../model/errors.ts";
-import { isolates } from "../model/role.ts";
+import { isolates, SUBMIT_RESULT } from "../model/role.ts";
+import { TOOLSET_FLAG } from "../model/settings.ts";
 import { importAfresh, inlineExtension, restorePaths, sharingWarning } from "../pi-compat/fresh-modules.ts";
 import { projectChain, readSmallFile } from "../settings/files.ts";
 import type { WorktreePaths } from "../tree/git-port.ts";
 import type { MountSpec } from "../tree/session-port.ts";
-import { SUBMIT_RESULT } from "../tree/task/checks.ts";
 import { BUILTIN, BUILTINS, type Plan } from "./extensions.ts";
 import type { Inheritance } from "./inheritance.ts";
 
@@ -61,6 +60,10 @@ function withoutOurselves(loaded: LoadExtensionsResult): LoadExtensionsResult {
   };
 }
 
+/** The extensions that we import ourselves. Pi loads the rest. */
+export const filesOf = ({ paths }: Plan): string[] =>
+  sharingWarning ? [] : paths.filter((path) => !path.startsWith(BUILTIN));
+
 export function resourceOptions(
   spec: MountSpec,
   { agentDir, commandLine, skill }: Inheritance,
@@ -79,7 +82,7 @@ export function resourceOptions(
     const first = loadSkills({ cwd: spec.cwd, agentDir, skillPaths: plan.skills, includeDefaults: false }).skills;
     return [...first, ...found.filter(({ name }) => !first.some((it) => it.name === name))];
   };
-  const files = sharingWarning ? [] : plan.paths.filter((path) => !path.startsWith(BUILTIN));
+  const files = filesOf(plan);
   return {
     eventBus: childBus(spec),
     additionalExtensionPaths: [...plan.paths.filter((path) => !files.includes(path)), ...plan.sources],
@@ -245,26 +248,30 @@ export interface Modules {
   passOn(): void;
 }
 
-interface Spare {
-  owner: string;
-  files: Map<string, { changedAt: number; factory: unknown }>;
+/** By file, its default export and the time of the file that this came from. */
+export type Imports = Map<string, { changedAt: number; factory: unknown }>;
+
+export async function importInto(imports: Imports, file: string): Promise<unknown> {
+  const changedAt = statSync(file).mtimeMs;
+  if (imports.get(file)?.changedAt !== changedAt) imports.set(file, { changedAt, factory: await importAfresh(file) });
+  return imports.get(file)?.factory;
 }
 
 export class SpareModules {
   /** The oldest first. */
-  #spares: Spare[] = [];
+  #spares: { role: string; cwd: string; imports: Imports }[] = [];
 
-  take({ role, cwd, worktree }: MountSpec): Modules {
-    const owner = JSON.stringify([role.id, worktree?.cwd ?? cwd]);
-    const taken: Spare = this.#spares.findLast((spare) => spare.owner === owner) ?? { owner, files: new Map() };
+  countIn(cwd: string): number {
+    return this.#spares.filter((spare) => spare.cwd === cwd).length;
+  }
+
+  /** `unused` serve if no spare fits. */
+  take(spec: MountSpec, unused: Imports): Modules {
+    const [role, cwd] = [spec.role.id, spec.worktree?.cwd ?? spec.cwd];
+    const taken = this.#spares.findLast((it) => it.role === role && it.cwd === cwd) ?? { role, cwd, imports: unused };
     this.#spares = this.#spares.filter((spare) => spare !== taken);
     return {
-      async load(file) {
-        const changedAt = statSync(file).mtimeMs;
-        if (taken.files.get(file)?.changedAt !== changedAt)
-          taken.files.set(file, { changedAt, factory: await importAfresh(file) });
-        return taken.files.get(file)?.factory;
-      },
+      load: (file) => importInto(taken.imports, file),
       passOn: () => {
         this.#spares = [...this.#spares.filter((spare) => spare !== taken), taken].slice(-MAX_SPARES);
       },

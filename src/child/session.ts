@@ -5,10 +5,10 @@ import type { AgentSession, AgentSessionEvent } from "@earendil-works/pi-coding-
 import type { ModelChoice } from "../model/agent.ts";
 import { messageOf } from "../model/errors.ts";
 import { asNotice, type Letter } from "../model/mail.ts";
+import { SUBMIT_RESULT } from "../model/role.ts";
 import { field } from "../shared/json.ts";
 import { oneLine, textOf } from "../shared/text.ts";
 import type { Closed, Link, RunInput, RunResult, Session, SessionFacts, SteerResult } from "../tree/session-port.ts";
-import { SUBMIT_RESULT } from "../tree/task/checks.ts";
 import { reportActivity, reportStreams } from "./progress.ts";
 import { isWorthRetrying } from "./provider-limits.ts";
 

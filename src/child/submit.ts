@@ -1,11 +1,12 @@
 /** The tool that a task with a schema ends with. */
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { SUBMIT_RESULT } from "../model/role.ts";
 import type { OutputSchema } from "../model/task.ts";
 import { field } from "../shared/json.ts";
-import { argumentsFor, standIn } from "../tools/outline.ts";
+import { standIn } from "../tools/definition.ts";
+import { argumentsFor } from "../tools/outline.ts";
 import type { Link } from "../tree/session-port.ts";
-import { SUBMIT_RESULT } from "../tree/task/checks.ts";
 
 const PURPOSE = "Give your final result, which ends your task. Call it alone, and in place of a reply in words.";
 

@@ -4,7 +4,7 @@
  * a tool declares, is switched off before each request, and a call to it is blocked.
  */
 import type { AgentSession, Extension, ExtensionAPI, ToolInfo } from "@earendil-works/pi-coding-agent";
-import { allowedTools, deniedTools, listed, namesFor, type Role, roleAllows } from "../model/role.ts";
+import { allowedTools, deniedTools, listed, namesFor, type Role, roleAllows, SUBMIT_RESULT } from "../model/role.ts";
 import type { ToolLimits } from "../model/tool-limits.ts";
 import {
   BUILTIN_TOOLS,
@@ -18,7 +18,6 @@ import {
 import { unlessAborted } from "../shared/async.ts";
 import { field, listAt } from "../shared/json.ts";
 import type { MountSpec } from "../tree/session-port.ts";
-import { SUBMIT_RESULT } from "../tree/task/checks.ts";
 import { isCalled, type Plan } from "./extensions.ts";
 
 /** As long as Pi waits for a server whose tools it declares. */

@@ -1,19 +1,17 @@
 /** A new extension instance adopts the trees that the last one kept, and takes back a closed session's work. */
 import { resolve } from "node:path";
 import { type KeptTree, TREE_VERSION } from "../machine/system.ts";
-import { forUser } from "../model/advice.ts";
 import type { Identity } from "../model/agent.ts";
-import { SubagentError } from "../model/errors.ts";
+import { forUser, SubagentError } from "../model/errors.ts";
 import type { RootConfig } from "../settings/config.ts";
+import { type Clock, sleep } from "../shared/async.ts";
 import { joined } from "../shared/figures.ts";
 import { isSamePath, realPathOf } from "../shared/fs.ts";
 import { readAtWork } from "../store/at-work.ts";
 import { endAbsence, findAbsence } from "../store/away.ts";
 import { receiptsOf } from "../store/receipts.ts";
 import type { StoreHost } from "../store/store.ts";
-import { sleep } from "../tree/changes.ts";
 import type { Continued, ContinueOrder } from "../tree/continue.ts";
-import type { Clock } from "../tree/ports.ts";
 import type { NoticeLevel } from "../tree/session-port.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
 import { continuedText } from "../ui/rows.ts";

@@ -26,8 +26,8 @@ export interface Backend extends Omit<LockHost, "fs"> {
   runCommand: RunCommand;
   runNotifyCommand: typeof runNotifyCommand;
   worktrees: Worktrees;
-  /** Gets ready for the next child. Never rejects. */
-  warm(): Promise<void>;
+  /** Gets ready for one more child in this process, until the signal is aborted. */
+  prepare(wanted: Wanted, signal: AbortSignal): void;
   /** The extensions that a child would load, and those that would be kept out. */
   surveyExtensions(wanted: Wanted): Promise<Surveyed[]>;
   /** Call before a tree outlives this extension instance. Never rejects. */
@@ -102,7 +102,7 @@ export function backendFor(
     runCommand,
     runNotifyCommand,
     checkModels: local.checkModels,
-    warm: local.warm,
+    prepare: local.prepare,
     surveyExtensions: local.survey,
     async mount(spec, link, signal) {
       if (!isolates(spec.role, "process")) return local.mount(spec, link, signal);

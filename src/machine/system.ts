@@ -15,14 +15,13 @@ import {
   parseArgs,
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
-import { STRICT_FLAG } from "../flag.ts";
+import { STRICT_FLAG } from "../model/settings.ts";
 import type { ToolFlags } from "../model/tool-limits.ts";
 import { loginsSaved } from "../pi-compat/logins.ts";
-import { writeToStandardOutput } from "../pi-compat/standard-output.ts";
+import { writeToStandardOutput } from "../pi-compat/own-process.ts";
 import type { UserFiles } from "../settings/files.ts";
 import type { TrustPolicy } from "../settings/trust.ts";
-import { Queue } from "../shared/async.ts";
-import type { Clock } from "../tree/ports.ts";
+import { type Clock, Queue } from "../shared/async.ts";
 import type { Backend } from "./backend.ts";
 
 declare global {
@@ -142,7 +141,7 @@ export function realSystem(root?: Pick<Args, "projectTrustOverride">): System {
  * After an update, new code meets a tree that old code runs, or a detached Pi meets an old root's orders. Raise this
  * with any change to `SessionTree`, to the Supervisor's public members, to its ports or to the data they pass.
  */
-export const TREE_VERSION = 9;
+export const TREE_VERSION = 10;
 
 /** A tree of any version. This much never changes, so that new code can always end an old tree. */
 export interface KeptTree {

@@ -49,6 +49,8 @@ export type Isolation = NonNullable<Role["isolation"]>;
 /** What other tools mean by `isolated`. */
 export const ISOLATED: Partial<Role> = { extensions: [], skills: [], inheritSkills: false };
 
+/** Only a task with a schema has this tool. */
+export const SUBMIT_RESULT = "submit_result";
 /** Only a role that lists this tool has it. */
 export const GIT_READ = "git_read";
 const DENIED_WHEN_READONLY = [...FILE_WRITERS, ...SHELLS];

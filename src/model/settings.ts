@@ -1,4 +1,4 @@
-/** The keys of `setting.json`. */
+/** The keys of `setting.json`, and the flags of the command line. */
 import { type Static, Type } from "@sinclair/typebox";
 import { ISOLATIONS, MAX_TIMEOUT_MS } from "./role.ts";
 
@@ -8,6 +8,9 @@ export const Toolset = Type.Enum(["minimal", "full"], {
 });
 
 export type Toolset = Static<typeof Toolset>;
+
+/** Each of these acts on the whole repository or terminal at a session's start or end, and would for every child. */
+const EXCLUDED_BY_DEFAULT = ["pi-rewind", "pi-notify", "pi-powerline-footer", "pi-autoname"];
 
 export const DEFAULTS = {
   max_depth: 4,
@@ -25,10 +28,8 @@ export const DEFAULTS = {
   verify_timeout_ms: 600_000,
   worktree_base: "working",
   worktree_timeout_ms: 600_000,
+  exclude_extensions: EXCLUDED_BY_DEFAULT,
 } as const;
-
-/** Each of these acts on the whole repository or terminal at a session's start or end, and would for every child. */
-export const EXCLUDED_BY_DEFAULT = ["pi-rewind", "pi-notify", "pi-powerline-footer", "pi-autoname"];
 
 const nonBlank = Type.String({ pattern: "\\S" });
 
@@ -146,3 +147,7 @@ export const SettingFile = Type.Object(
 );
 
 export type Settings = Static<typeof SettingFile> & Required<Pick<Static<typeof SettingFile>, keyof typeof DEFAULTS>>;
+
+/** A child also recognises other copies of this package by this flag, and leaves them out. */
+export const TOOLSET_FLAG = "subagents-toolset";
+export const STRICT_FLAG = "subagents-strict";

@@ -4,7 +4,7 @@
  * UX08.1 scenarios in features/controls.feature.
  */
 import type { Component, TUI } from "@earendil-works/pi-tui";
-import { piHasChanged } from "./version.ts";
+import { piHasChanged } from "./rules.ts";
 
 export type Focus = () => Component | undefined;
 

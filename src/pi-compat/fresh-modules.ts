@@ -10,7 +10,7 @@ import { setImmediate } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { compileFunction } from "node:vm";
 import type { InlineExtension, LoadExtensionsResult } from "@earendil-works/pi-coding-agent";
-import { piHasChanged } from "./version.ts";
+import { piHasChanged } from "./rules.ts";
 
 interface Jiti {
   (id: string): unknown;
@@ -95,6 +95,8 @@ export async function importAfresh(file: string): Promise<unknown> {
     const script = ownScript(loader, id, entry);
     return script && !cache[script] && evaluateScript(loader, script, cache, isAsync);
   };
+  /** jiti looks a package up anew for each file that imports it, which takes a millisecond or two. */
+  const packages = new Map<string, unknown>();
   const cache: Modules = new Proxy<Modules>(
     {},
     {
@@ -109,7 +111,10 @@ export async function importAfresh(file: string): Promise<unknown> {
             }
             const source = sourceOf(id, dirname(name));
             await evaluateOwn(loader, source, true);
-            return load(source, options);
+            if (options || !/^[@\w][^:]*$/.test(id)) return load(source, options);
+            const key = `${dirname(name)} ${id}`;
+            if (!packages.has(key)) packages.set(key, await load(id));
+            return packages.get(key);
           };
           module.require = Object.assign((id: string): unknown => {
             evaluateOwn(loader, id, false);

@@ -5,7 +5,7 @@
  * scenarios.
  */
 import type { Extension } from "@earendil-works/pi-coding-agent";
-import { piHasChanged } from "./version.ts";
+import { piHasChanged } from "./rules.ts";
 
 type Hooks = NonNullable<ReturnType<Extension["handlers"]["get"]>>;
 export type Hook = Hooks[number];

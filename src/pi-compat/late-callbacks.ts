@@ -5,7 +5,7 @@
  */
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import { field } from "../shared/json.ts";
-import { piHasChanged } from "./version.ts";
+import { piHasChanged } from "./rules.ts";
 
 const nothing = (): void => {};
 

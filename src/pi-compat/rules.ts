@@ -4,7 +4,13 @@
  */
 import fs from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
-import { type ExtensionAPI, getAgentDir, SettingsManager, type ToolInfo } from "@earendil-works/pi-coding-agent";
+import {
+  type ExtensionAPI,
+  getAgentDir,
+  SettingsManager,
+  type ToolInfo,
+  VERSION,
+} from "@earendil-works/pi-coding-agent";
 
 export const FILE_WRITERS = ["edit", "write"];
 export const SHELLS = ["bash", "powershell"];
@@ -77,4 +83,13 @@ export const PROMPT_MARKS = ["A", "B", "C"].map((mark) => `\x1b]133;${mark}\x07`
 export function fdPath(): string | undefined {
   const folders = [join(getAgentDir(), "bin"), ...(process.env.PATH ?? "").split(delimiter).filter(isAbsolute)];
   return folders.flatMap((folder) => ["fd", "fdfind", "fd.exe"].map((name) => join(folder, name))).find(fs.existsSync);
+}
+
+// The message that the files in this folder give when Pi has changed an internal that they depend on.
+
+const NEWEST_TESTED = "1.11.0";
+
+/** `what` follows "has changed", and `consequence` follows "so". */
+export function piHasChanged(what: string, consequence: string): string {
+  return `Pi ${VERSION} has changed ${what}, so ${consequence}. Update pi-subagent-tree, or use Pi ${NEWEST_TESTED}.`;
 }

@@ -7,7 +7,7 @@
 import { dirname } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Fs } from "../shared/fs.ts";
-import { piHasChanged } from "./version.ts";
+import { piHasChanged } from "./rules.ts";
 
 /** Does nothing if Pi has saved the session, or would have. `beforeSaving` may add entries. */
 export function saveIfUnsaved(fs: Fs, manager: ExtensionContext["sessionManager"], beforeSaving: () => void): void {

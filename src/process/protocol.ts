@@ -7,7 +7,7 @@ import { Value } from "@sinclair/typebox/value";
 import { containsCode, type Inheritance, type Providers } from "../child/inheritance.ts";
 import { SubagentError } from "../model/errors.ts";
 import type { Status } from "../model/status.ts";
-import { cliScript } from "../pi-compat/cli-script.ts";
+import { cliScript } from "../pi-compat/own-process.ts";
 import type { Closed, Link, MountSpec, NoticeLevel, Session, SessionFacts } from "../tree/session-port.ts";
 
 /**

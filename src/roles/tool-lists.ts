@@ -1,9 +1,7 @@
 /**
  * Translates `tools` and `disallowedTools` into Pi's tool names. An error's message is worded to follow the key's name.
  */
-
-import { ADVICE } from "../model/advice.ts";
-import { messageOf, quote, SubagentError } from "../model/errors.ts";
+import { ADVICE, messageOf, quote, SubagentError } from "../model/errors.ts";
 import { allowedTools, deniedTools, namesFor, type Role, roleAllows, roleDenies } from "../model/role.ts";
 import { shown } from "../shared/checking.ts";
 import { TOOL_NAMES } from "./foreign.ts";

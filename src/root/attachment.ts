@@ -6,9 +6,8 @@ import { takeBack } from "../lifetime/adoption.ts";
 import { Leaving, labelOf, type Reason } from "../lifetime/leaving.ts";
 import { type RootScope, type SessionTree, storeHostOf } from "../lifetime/session-tree.ts";
 import type { Backend } from "../machine/backend.ts";
-import { forUser } from "../model/advice.ts";
 import type { ModelRef } from "../model/agent.ts";
-import { messageOf } from "../model/errors.ts";
+import { forUser, messageOf, SubagentError } from "../model/errors.ts";
 import { ENTRY } from "../model/mail.ts";
 import { type RootState, stateAfterReload } from "../model/root-state.ts";
 import { switchedOffIn } from "../pi-compat/rules.ts";
@@ -32,7 +31,7 @@ import { Alerts } from "./alerts.ts";
 import { Costs } from "./costs.ts";
 import { Delivery } from "./delivery.ts";
 import { landedNotice, Notices, tellCopyOfForeignAgents } from "./notices.ts";
-import { QueuedSteers } from "./steers.ts";
+import type { QueuedSteers } from "./steers.ts";
 
 export class PiAttachment implements Attachment {
   readonly supervisor: Supervisor;
@@ -44,12 +43,11 @@ export class PiAttachment implements Attachment {
   readonly mentions: Mentions;
   readonly mount: Mount;
   readonly checkModels: Backend["checkModels"];
-  readonly warm: Backend["warm"];
+  readonly hasQueuedSteer: () => boolean;
   /** Set while tasks or reports from the time when the session was closed are taken back. Never rejects. */
   readonly takingBack: Promise<void> | undefined;
   readonly #scope: RootScope;
   readonly #delivery: Delivery;
-  readonly #steers: QueuedSteers;
   readonly #notices: Notices;
   readonly #costs: Costs;
   readonly #alerts: Alerts;
@@ -58,7 +56,7 @@ export class PiAttachment implements Attachment {
   #hasSeenStart = false;
 
   /** `state` is what the root is doing, which may be a run. */
-  constructor(scope: RootScope, state: RootState, servesBus: boolean) {
+  constructor(scope: RootScope, state: RootState, servesBus: boolean, steers: QueuedSteers) {
     const { pi, ctx, ui, system, backend, own, others, absence } = scope;
     const { clock, fs } = system;
     const { supervisor, config } = own;
@@ -78,11 +76,10 @@ export class PiAttachment implements Attachment {
     this.controls = controls;
     this.mount = backend.mount;
     this.checkModels = backend.checkModels;
-    this.warm = backend.warm;
     this.#costs = new Costs(pi, fs, ctx.sessionManager.getSessionFile());
     this.#notices = new Notices(scope, this.#costs);
     this.#alerts = new Alerts(backend, terminal && system, (fault) => ui.notify([], fault, "warning"));
-    this.#steers = new QueuedSteers(scope);
+    this.hasQueuedSteer = () => steers.isQueued();
     this.#leaving = new Leaving(scope);
     const first = state === "starting" ? stateAfterReload(own.rootState) : state;
     this.#delivery = new Delivery(scope, this.#notices, first);
@@ -119,7 +116,6 @@ export class PiAttachment implements Attachment {
       ...this.#notices.listen(pi, this.takingBack),
       tellCopyOfForeignAgents(pi),
       stopFollowingGuards,
-      ...this.#steers.listen(pi),
       ...this.#delivery.listen(),
       ...this.#leaving.listen(pi),
     ];
@@ -128,6 +124,23 @@ export class PiAttachment implements Attachment {
   sessionStarted(): void {
     this.bus?.sessionStarted();
     this.#delivery.sessionStarted();
+  }
+
+  /** Prepares a child for the `nth` call of the reply that is streaming, if it would get a slot. */
+  async prepareChild(nth: number, signal: AbortSignal): Promise<void> {
+    const { mandate, settings } = this.config;
+    const isApart = settings.isolation === "process" || settings.isolation === "both";
+    if (mandate instanceof SubagentError || isApart || this.supervisor.slots.count + nth > settings.max_live_agents)
+      return;
+    const { cwd, trusted } = await mandate.enter(mandate.cwd, signal);
+    // The call names its role last, so only the extensions that every role has are imported.
+    const role = {
+      id: "general",
+      extensions: mandate.roles.some(({ extensions }) => extensions) ? [] : undefined,
+      excludeExtensions: mandate.roles.flatMap(({ excludeExtensions = [] }) => excludeExtensions),
+    };
+    const excludeExtensions = settings.exclude_extensions;
+    this.#scope.backend.prepare({ cwd, trusted, role, excludeExtensions }, signal);
   }
 
   leavesWithinMs(): number {
@@ -141,10 +154,6 @@ export class PiAttachment implements Attachment {
   model(): ModelRef | undefined {
     const { model } = this.#scope.ctx;
     return model && { provider: model.provider, id: model.id };
-  }
-
-  hasQueuedSteer(): boolean {
-    return this.#steers.isQueued();
   }
 
   isAtRest(): boolean {

@@ -12,11 +12,10 @@ import {
 import type { RootScope } from "../lifetime/session-tree.ts";
 import { asNotice, ENTRY, type Letter } from "../model/mail.ts";
 import { nextState, type RootEvent, type RootState } from "../model/root-state.ts";
+import { type Clock, sleep } from "../shared/async.ts";
 import { type Fs, ifMissing } from "../shared/fs.ts";
 import { roomIn } from "../tools/definition.ts";
-import { sleep } from "../tree/changes.ts";
 import type { Ledger } from "../tree/ledger.ts";
-import type { Clock } from "../tree/ports.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
 import type { Caller } from "../tree/task/execution.ts";
 import { holdOpen, isHeadless } from "./headless.ts";

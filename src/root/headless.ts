@@ -1,12 +1,11 @@
 /** `pi -p` and `--mode json`: staying until the agents are done, and saying at the exit how they did. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { STRICT_FLAG } from "../flag.ts";
 import type { System } from "../machine/system.ts";
-import { forUser } from "../model/advice.ts";
-import { messageOf, quote } from "../model/errors.ts";
+import { forUser, messageOf, quote } from "../model/errors.ts";
+import { STRICT_FLAG } from "../model/settings.ts";
 import { field } from "../shared/json.ts";
 import { oneLine, pathLabel, textOf } from "../shared/text.ts";
-import { ARGUMENTS } from "../tools/specs.ts";
+import { ARGUMENTS, TASK_TOOLS } from "../tools/specs.ts";
 import type { Supervisor } from "../tree/supervisor.ts";
 
 const SIGNALS = ["SIGTERM", "SIGHUP"];
@@ -51,7 +50,6 @@ interface Call {
   turn: number;
 }
 
-const TASK_TOOLS = ["subagent", "ask_subagent"];
 /** After these the model must pick another name, so its next call cannot be told by its name. */
 const ABOUT_THE_NAME = /^(SUBAGENT_NAME_EXISTS|SUBAGENT_NOT_FOUND):/;
 

@@ -1,8 +1,7 @@
 /** Notices for the user and the root's model: missing reports, agents running after Esc, merges, copied sessions. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { RootScope } from "../lifetime/session-tree.ts";
-import { forUser } from "../model/advice.ts";
-import { quote } from "../model/errors.ts";
+import { forUser, quote } from "../model/errors.ts";
 import { asNotice, ENTRY, type Letter } from "../model/mail.ts";
 import { wasCutOff } from "../model/stop-cause.ts";
 import { keyOf, type PastTask } from "../model/task.ts";

@@ -33,10 +33,6 @@ export class Offering {
       .some((entry) => entry.type === "custom" && entry.customType === ENABLED);
   }
 
-  get offered(): boolean {
-    return this.#registered.includes("subagent");
-  }
-
   get #dormant(): boolean {
     return this.#config.settings.on_demand && !this.#enabled;
   }

@@ -8,21 +8,21 @@ import type {
   SessionStartEvent,
 } from "@earendil-works/pi-coding-agent";
 import { isOwnerLoaded, listenOnBus } from "../bus/listening.ts";
-import { TOOLSET_FLAG } from "../flag.ts";
 import { realSystem, type System } from "../machine/system.ts";
-import { forUser } from "../model/advice.ts";
-import { rootClosing } from "../model/errors.ts";
+import { forUser, rootClosing } from "../model/errors.ts";
 import { ENTRY } from "../model/mail.ts";
+import { TOOLSET_FLAG } from "../model/settings.ts";
 import { RootConfig } from "../settings/config.ts";
 import { once } from "../shared/async.ts";
+import { realPathOf } from "../shared/fs.ts";
+import { parentFilePath } from "../store/paths.ts";
+import { TASK_TOOLS } from "../tools/specs.ts";
 import { listStatusOnce } from "../tools/status-list.ts";
 import { SharedUi } from "../ui/dialogs.ts";
 import type { Mentions } from "../ui/mention.ts";
 import type { PiAttachment } from "./attachment.ts";
 import { Offering } from "./offering.ts";
-
-/** The delay before preloading, so that the root's own request is sent first. */
-const WARM_AFTER_MS = 30;
+import { QueuedSteers } from "./steers.ts";
 
 /** Every `/agents` command but those that need the tree's lock. */
 const LOOKS = /^\/agents(?!\S)(?!\s+(continue|merge|discard|detach)(?!\S))/;
@@ -36,8 +36,17 @@ export interface Root {
   close(reason: SessionShutdownEvent["reason"]): Promise<void>;
 }
 
-const isSignOfUse = (entry: SessionEntry): boolean =>
-  entry.type === "message" || (entry.type === "custom" && entry.customType === ENTRY.firstTask);
+function isSignOfAgents(entry: SessionEntry): boolean {
+  if (entry.type === "message") return entry.message.role === "toolResult" && entry.message.toolName === "subagent";
+  return "customType" in entry && entry.customType.startsWith("subagent-");
+}
+
+/** The conversation may not show it: a script, an extension or another window may have started the agents. */
+function hasStoredTree({ fs, agentDir }: System, { sessionManager }: ExtensionContext): boolean {
+  const [sessionId, file] = [sessionManager.getSessionId(), sessionManager.getSessionFile()];
+  const paths = file ? [file, realPathOf(fs, file)] : [];
+  return paths.some((sessionFile) => fs.existsSync(parentFilePath(agentDir, { sessionId, sessionFile })));
+}
 
 export function startRoot(
   pi: ExtensionAPI,
@@ -78,6 +87,7 @@ export function startRoot(
   const isOnlyLooking = !ctx.hasUI && prompts.length > 0 && prompts.every((prompt) => LOOKS.test(prompt));
   const headless = ctx.hasUI ? undefined : once(() => import("./headless.ts"));
   const refusals = system.strict ? headless?.().then(({ followRefusals }) => followRefusals(pi)) : undefined;
+  const steers = new QueuedSteers(ctx, clock, () => loaded?.supervisor.changes.emit());
   const load = async (atStart: boolean): Promise<PiAttachment> => {
     const wasOpen = previousSessionFile !== undefined && previousSessionFile === ctx.sessionManager.getSessionFile();
     if (wasOpen) await (await import("./delivery.ts")).recoverMail(pi, ctx, system.fs);
@@ -87,7 +97,7 @@ export function startRoot(
     const scope = await adoptTrees({ pi, ctx, ui, system, backend, isOnlyLooking }, config);
     const awaitsPrompt = reason === "startup" && (prompts.length > 0 || !ctx.hasUI);
     const state = atStart ? (awaitsPrompt ? "awaitingPrompt" : "starting") : ctx.signal ? "running" : "idle";
-    loaded = new PiAttachment(scope, state, servesBus);
+    loaded = new PiAttachment(scope, state, servesBus, steers);
     return loaded;
   };
   const attachment = async (atStart = false): Promise<PiAttachment> => {
@@ -114,9 +124,6 @@ export function startRoot(
     handler: async (args, commandCtx) => (await attachment()).command.run(args, commandCtx),
   });
 
-  // Preload while the root waits for its model, whose reply may start a child.
-  let cancelWarming: (() => void) | undefined;
-  const warm = (): void => void attachment().then((loaded) => loaded.warm(), tell);
   const removals = [
     offering.offerSkill(),
     listStatusOnce(pi, async () => loaded?.supervisor.caller.statusForResults()),
@@ -126,14 +133,14 @@ export function startRoot(
       (await started?.catch(() => undefined))?.sessionStarted();
     }),
     listenForMentions(pi, ctx, async () => (closed ? undefined : (await attachment().catch(tell))?.mentions)),
-    pi.on("before_provider_request", () => {
-      cancelWarming?.();
-      if (offering.offered && !closed) cancelWarming = clock.after(WARM_AFTER_MS, warm);
-    }),
+    ...steers.listen(pi),
+    pi.on("input", async () => void (!started && hasStoredTree(system, ctx) && (await attachment().catch(tell)))),
+    ...followCalls(pi, (nth, signal) =>
+      attachment().then((loaded) => loaded.prepareChild(nth, signal).catch(() => undefined), tell),
+    ),
   ];
 
   const close: Root["close"] = async (why) => {
-    cancelWarming?.();
     config.onChange = undefined;
     await started?.catch(() => undefined);
     await loaded?.close(why);
@@ -148,7 +155,7 @@ export function startRoot(
     for (const remove of removals) remove();
   };
   const entries = ctx.sessionManager.getEntries();
-  const isNeeded = lasting.trees.size > 0 || entries.some(isSignOfUse);
+  const isNeeded = lasting.trees.size > 0 || entries.some(isSignOfAgents) || hasStoredTree(system, ctx);
   // A headless Pi waits for the take-back, or it could answer its prompt and exit first.
   const start = async (): Promise<unknown> => {
     const { takingBack } = await attachment(true);
@@ -176,6 +183,31 @@ export function startRoot(
     attachment: () => attachment(),
     close: (why) => (closed ??= close(why)),
   };
+}
+
+/**
+ * Calls `onCall` as the root's model begins to write each call that may start a task, which takes it half a second or
+ * more. The signal is aborted at the end of that turn. Returns the functions that remove the handlers.
+ */
+function followCalls(pi: ExtensionAPI, onCall: (nth: number, signal: AbortSignal) => unknown): (() => void)[] {
+  const seen = new Set<number>();
+  let turn = new AbortController();
+  const endTurn = (): void => {
+    turn.abort();
+    turn = new AbortController();
+    seen.clear();
+  };
+  return [
+    pi.on("message_update", ({ assistantMessageEvent: event }) => {
+      if (event.type !== "toolcall_start" && event.type !== "toolcall_delta") return;
+      // Some providers give the tool's name only after the call's start.
+      const call = event.partial.content[event.contentIndex];
+      if (call?.type !== "toolCall" || !TASK_TOOLS.includes(call.name) || seen.has(event.contentIndex)) return;
+      onCall(seen.add(event.contentIndex).size, turn.signal);
+    }),
+    pi.on("turn_end", endTurn),
+    endTurn,
+  ];
 }
 
 // `@name` at the main prompt. The hooks are there from the start, and load `ui/mention.ts` on first use.

@@ -3,15 +3,13 @@
  * follow-ups too, and `input` announces a steer that a later hook may yet delay or consume. So both are needed.
  */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { RootScope } from "../lifetime/session-tree.ts";
-import type { Clock } from "../tree/ports.ts";
-import type { Supervisor } from "../tree/supervisor.ts";
+import type { Clock } from "../shared/async.ts";
 
 const RECHECK_MS = { first: 50, longest: 1_000 };
 
 export class QueuedSteers {
   readonly #ctx: ExtensionContext;
-  readonly #supervisor: Supervisor;
+  readonly #onQueued: () => void;
   readonly #clock: Clock;
   #steered = false;
   #hasFollowUps: boolean;
@@ -19,9 +17,9 @@ export class QueuedSteers {
   #unread = 0;
   #cancelTimer: (() => void) | undefined;
 
-  constructor({ ctx, system: { clock }, own: { supervisor } }: RootScope) {
+  constructor(ctx: ExtensionContext, clock: Clock, onQueued: () => void) {
     this.#ctx = ctx;
-    this.#supervisor = supervisor;
+    this.#onQueued = onQueued;
     this.#clock = clock;
     this.#hasFollowUps = ctx.hasPendingMessages();
   }
@@ -63,7 +61,7 @@ export class QueuedSteers {
   #checkAfter(ms: number): void {
     this.#cancelTimer?.();
     this.#cancelTimer = this.#clock.after(ms, () => {
-      if (this.isQueued()) this.#supervisor.changes.emit();
+      if (this.isQueued()) this.#onQueued();
       else if (!this.#ctx.isIdle()) this.#checkAfter(Math.min(2 * ms || RECHECK_MS.first, RECHECK_MS.longest));
     });
   }

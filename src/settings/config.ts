@@ -8,7 +8,7 @@ import { DelegationContext } from "../roles/delegation.ts";
 import { shown } from "../shared/checking.ts";
 import { oneLine } from "../shared/text.ts";
 import type { Answer, Dialog, NoticeLevel } from "../tree/session-port.ts";
-import { findProject, projectChain, type UserFiles } from "./files.ts";
+import { checkoutOf, findProject, type UserFiles } from "./files.ts";
 import { Trust, type TrustPolicy } from "./trust.ts";
 
 /** Where and how the root was started. It is plain data, so that a detached Pi can reach the same configuration. */
@@ -134,7 +134,7 @@ export class RootConfig {
   /** The `.pi` folder of a project, by default the root's. Asks for trust if need be, and rejects without it. */
   async folderFor(project?: string): Promise<string> {
     const { fs } = this.#system;
-    const directory = project ?? findProject(fs, this.#cwd) ?? projectChain(fs, this.#cwd).at(-1) ?? this.#cwd;
+    const directory = project ?? findProject(fs, this.#cwd) ?? checkoutOf(fs, this.#cwd);
     if (await this.#trust.obtain(directory)) return join(directory, CONFIG_DIR_NAME);
     throw new Error(`${directory} is not trusted, so its roles and subagent settings would not be used.`);
   }

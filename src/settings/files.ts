@@ -52,6 +52,9 @@ export function projectChain(fs: Fs, cwd: string): string[] {
   return chain.slice(0, Math.max(gitRoot, 0) + 1);
 }
 
+/** The checkout that a directory lies in, or outside Git the directory itself. */
+export const checkoutOf = (fs: Fs, cwd: string): string => projectChain(fs, cwd).at(-1) ?? cwd;
+
 /**
  * The nearest directory with our folders in the chain.
  * Undefined if there is none, or it holds nothing of ours to trust. Only looks for names, and reads no file.

@@ -1,14 +1,16 @@
 /** Reads and checks `setting.json`. */
+
+import { createRequire } from "node:module";
 import { isAbsolute, join, resolve } from "node:path";
 import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
 import type { Static } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
-import { getNodeValue, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import type * as Jsonc from "jsonc-parser";
 import { messageOf, SubagentError } from "../model/errors.ts";
 import { DEFAULTS, SettingFile, type Settings } from "../model/settings.ts";
 import { expectation, likelyKey, shown } from "../shared/checking.ts";
 import { isAbsent } from "../shared/fs.ts";
-import { isRecord } from "../shared/json.ts";
+import { isRecord, parsedIfJson } from "../shared/json.ts";
 import { expandHome, readSmallFile, type UserFiles } from "./files.ts";
 
 export const USERS_ONLY = "it belongs in your own settings";
@@ -76,7 +78,11 @@ function checkKeys(file: unknown): Static<typeof SettingFile> {
 
 /** Takes comments and trailing commas too. A text with no value is an empty object. */
 export function parseJson(text: string): unknown {
-  const errors: ParseError[] = [];
+  const plain = parsedIfJson(text || "{}");
+  if (isRecord(plain)) return plain;
+  // Loading this would be a fifth of what we add to Pi's start, and most files do not need it.
+  const { parseTree, getNodeValue, printParseErrorCode }: typeof Jsonc = createRequire(import.meta.url)("jsonc-parser");
+  const errors: Jsonc.ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [fault] = errors;
   if (!fault) return tree ? getNodeValue(tree) : {};

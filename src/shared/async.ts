@@ -11,6 +11,18 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
   return promise.finally(() => signal.removeEventListener("abort", abort));
 }
 
+export interface Clock {
+  now(): number;
+  /** Returns the function that cancels the timer. 0 means the next turn of the event loop. */
+  after(ms: number, action: () => void): () => void;
+}
+
+export function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<void> {
+  const { promise, resolve } = Promise.withResolvers<void>();
+  const cancel = clock.after(ms, resolve);
+  return signal ? unlessAborted(promise, signal).finally(cancel) : promise;
+}
+
 /** Runs pieces of work one at a time, in order. One that fails does not stop the next. */
 export class Queue {
   #last: Promise<unknown> = Promise.resolve();

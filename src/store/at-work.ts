@@ -5,12 +5,12 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import { Identity } from "../model/agent.ts";
+import { checkoutOf } from "../settings/files.ts";
 import { type Fs, isInside, realPathOf, replaceFile } from "../shared/fs.ts";
 import { parsedIfJson } from "../shared/json.ts";
 import { Refusing } from "../tree/pacing.ts";
 import { pathsIn } from "./inventory.ts";
 import { isHeld } from "./lock.ts";
-import { checkoutOf } from "./past.ts";
 import { lockPath, privateDirectory, sessionKey, storePath } from "./paths.ts";
 import type { StoreHost } from "./store.ts";
 

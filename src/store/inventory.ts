@@ -2,8 +2,8 @@
 import { basename, join } from "node:path";
 import type { AgentRecord, Identity } from "../model/agent.ts";
 import { type Fs, ifMissing, isSamePath, realPathOf } from "../shared/fs.ts";
-import { contentOf, type ParentContent, parentFilePath, rootNamedIn } from "./parent-file.ts";
-import { privateDirectory, sessionKey, storePath } from "./paths.ts";
+import { contentOf, type ParentContent, rootNamedIn } from "./parent-file.ts";
+import { parentFilePath, privateDirectory, sessionKey, storePath } from "./paths.ts";
 
 export interface StoredTree {
   key: string;

@@ -94,9 +94,12 @@ export async function acquireLock(host: LockHost, path: string, onLost: (loss: S
 
   await clearAbandoned(host, path);
 
+  // Every write asks this, and a trip through Node's thread pool would take longer than the read.
+  const isOurs = (): boolean => fs.existsSync(ownerFile) && fs.readFileSync(ownerFile, "utf8") === owner;
+
   // proper-lockfile removes the directory on release and at exit without asking whose it now is.
   const remove = (): void => {
-    if (claimed && !(fs.existsSync(ownerFile) && fs.readFileSync(ownerFile, "utf8") === owner)) return;
+    if (claimed && !isOurs()) return;
     fs.rmSync(ownerFile, { force: true });
     fs.rmdirSync(path);
   };
@@ -139,7 +142,7 @@ export async function acquireLock(host: LockHost, path: string, onLost: (loss: S
         () => void ownLocks.set(path, remove),
       ),
     async verify() {
-      if (!lost && (await readOwnerOf(fs, path)) !== owner) lose();
+      if (!lost && !isOurs()) lose();
       if (lost) throw lost;
     },
   };

@@ -1,5 +1,4 @@
 /** One parent's direct children, on disk. */
-
 import { Type } from "@sinclair/typebox";
 import { Compile } from "@sinclair/typebox/compile";
 import { AgentRecord, Identity } from "../model/agent.ts";
@@ -7,7 +6,7 @@ import { quote, SubagentError } from "../model/errors.ts";
 import { type Fs, ifMissing, replaceFile } from "../shared/fs.ts";
 import { parsedIfJson } from "../shared/json.ts";
 import type { Lineage } from "../tree/store-port.ts";
-import { sessionKey, storeError, storePath } from "./paths.ts";
+import { parentFilePath, sessionKey, storeError } from "./paths.ts";
 
 const SCHEMA_VERSION = 1;
 
@@ -27,10 +26,6 @@ export type Children = Map<string, AgentRecord>;
 export interface ParentContent extends Lineage {
   root: Identity;
   children: Children;
-}
-
-export function parentFilePath(agentDir: string, owner: Identity): string {
-  return storePath(agentDir, "sessions", `${sessionKey(owner)}.json`);
 }
 
 /** The root that a parent file names, even if one of its children is damaged. */

@@ -1,11 +1,11 @@
 /** One project's agents, from every session. */
-import { dirname, join } from "node:path";
 import type { FileEntry, SessionHeader } from "@earendil-works/pi-coding-agent";
 import type { AgentRecord, Identity } from "../model/agent.ts";
 import { messageOf } from "../model/errors.ts";
 import { ENTRY } from "../model/mail.ts";
 import { type AgentStatus, stateAfter, stateAfterKill, statusAtRest } from "../model/status.ts";
 import type { Outcome } from "../model/task.ts";
+import { checkoutOf } from "../settings/files.ts";
 import { type Fs, isInside, realPathOf } from "../shared/fs.ts";
 import { field } from "../shared/json.ts";
 import { textOf } from "../shared/text.ts";
@@ -31,13 +31,6 @@ interface Past {
   agents: PastAgent[];
   /** Each a path and what is wrong with it. */
   passedOver: string[];
-}
-
-/** The checkout that a directory lies in, or outside Git the directory itself. */
-export function checkoutOf(fs: Fs, cwd: string): string {
-  for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder))
-    if (fs.existsSync(join(folder, ".git"))) return folder;
-  return cwd;
 }
 
 /** Where its session was started, or if that is gone, where its first agent worked. */

@@ -20,6 +20,9 @@ export function sessionKey({ sessionId, sessionFile }: Identity): string {
 
 export const storePath = (agentDir: string, ...parts: string[]): string => join(agentDir, "subagents", ...parts);
 
+export const parentFilePath = (agentDir: string, owner: Identity): string =>
+  storePath(agentDir, "sessions", `${sessionKey(owner)}.json`);
+
 export const lockPath = (agentDir: string, root: Identity): string => storePath(agentDir, "locks", sessionKey(root));
 
 /** Like a lock's path, it has an `.owner` beside it: the last Pi that worked on the tree. */

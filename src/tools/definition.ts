@@ -2,16 +2,14 @@
 import { validateToolArguments } from "@earendil-works/pi-ai";
 import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { Value } from "@sinclair/typebox/value";
-import { ADVICE } from "../model/advice.ts";
 import type { ModelRef } from "../model/agent.ts";
-import { messageOf, SubagentError } from "../model/errors.ts";
+import { ADVICE, messageOf, SubagentError } from "../model/errors.ts";
 import { ENTRY } from "../model/mail.ts";
 import { outerCallOf } from "../pi-compat/rules.ts";
 import { expectation, shown } from "../shared/checking.ts";
 import { field, isTooDeep, listAt, parsedIfJson, TOO_DEEP } from "../shared/json.ts";
 import { digestOf, sortedLines } from "../shared/text.ts";
 import type { ToolCall, ToolResult, ToolSpec } from "../tree/session-port.ts";
-import { standIn } from "./outline.ts";
 import { failure } from "./results.ts";
 
 const REFUSAL = "invalid_arguments";
@@ -128,8 +126,24 @@ export function cleanArguments(spec: ToolSpec, raw: unknown): Record<string, unk
   // Pi would read `true` as a cap of one dollar, or a time limit of one millisecond.
   if (faults.some(([key, schema]) => args[key] === true && Value.Check(schema, 1))) throw invalid();
   try {
-    return validateToolArguments(spec, { type: "toolCall", id: "", name: spec.name, arguments: args });
+    return faults.length === 0
+      ? args
+      : validateToolArguments(spec, { type: "toolCall", id: "", name: spec.name, arguments: args });
   } catch {
     throw invalid();
   }
+}
+
+function valueFor(schema: unknown): unknown {
+  const [member] = listAt(schema, "anyOf");
+  if (member) return valueFor(member);
+  const type = String(field(schema, "type"));
+  const least = { string: listAt(schema, "enum")[0] ?? "", array: [], boolean: false, null: null };
+  return type === "object" ? standIn(schema) : type in least ? field(least, type) : 0;
+}
+
+/** The smallest object that fits a schema of plain types, for Pi to check in place of arguments that we check ourselves. */
+export function standIn(schema: unknown): Record<string, unknown> {
+  const required = listAt(schema, "required").map(String);
+  return Object.fromEntries(required.map((name) => [name, valueFor(field(field(schema, "properties"), name))]));
 }

@@ -1,6 +1,6 @@
 /** `git_read`, for a child whose role lists it. */
 import { type ToolDefinition, truncateHead } from "@earendil-works/pi-coding-agent";
-import { type TArray, type TOptional, type TString, Type } from "@sinclair/typebox";
+import { type Static, type TArray, type TOptional, type TString, Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import { Git, ifNone } from "../git/git.ts";
 import { messageOf, quote, SubagentError } from "../model/errors.ts";
@@ -21,6 +21,8 @@ const Arguments = Type.Object({
   search: Type.Optional(Type.String({ description: "Only changes that add or remove this text" })),
   offset: Type.Optional(Type.Integer({ minimum: 0, description: "The line of the output to start at" })),
 });
+
+type Reading = Static<typeof Arguments>;
 
 const SPEC = {
   name: GIT_READ,
@@ -60,15 +62,6 @@ export function gitReadTool(cwd: string): ToolDefinition {
 }
 
 // Runs read-only Git commands, and disables every repository setting that could write or run a program.
-
-interface Reading {
-  command: "diff" | "log" | "show" | "blame" | "status";
-  revisions?: string[];
-  paths?: string[];
-  staged?: boolean;
-  stat?: boolean;
-  search?: string;
-}
 
 const TIMEOUT_MS = 60_000;
 const MAX_BYTES = 2 ** 25;

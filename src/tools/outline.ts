@@ -4,7 +4,7 @@
  */
 import { isDeepStrictEqual } from "node:util";
 import type { OutputSchema } from "../model/task.ts";
-import { atPointer, field, isRecord, listAt } from "../shared/json.ts";
+import { atPointer, isRecord, listAt } from "../shared/json.ts";
 
 /** Empty for a value that can be anything. */
 export interface Outline {
@@ -117,18 +117,4 @@ export function argumentsFor(schema: OutputSchema): { outline: Outline; isWhole:
   const { properties = {}, required } = asObject(outlineOf(schema)) ?? {};
   const outline = { type: "object", properties, ...(required && { required }) };
   return { outline, isWhole: isDeepStrictEqual(outline, { properties: {}, ...schema }) };
-}
-
-function valueFor(outline: unknown): unknown {
-  const [member] = listAt(outline, "anyOf");
-  if (member) return valueFor(member);
-  const type = String(field(outline, "type"));
-  const least = { string: listAt(outline, "enum")[0] ?? "", array: [], boolean: false, null: null };
-  return type === "object" ? standIn(outline) : type in least ? field(least, type) : 0;
-}
-
-/** The smallest object that fits an outline, for Pi to check in place of arguments that we check ourselves. */
-export function standIn(outline: unknown): Record<string, unknown> {
-  const required = listAt(outline, "required").map(String);
-  return Object.fromEntries(required.map((name) => [name, valueFor(field(field(outline, "properties"), name))]));
 }

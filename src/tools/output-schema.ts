@@ -1,13 +1,11 @@
 /** Checks a caller's JSON Schema, and results against it. Unlike Pi's own check of arguments, it coerces nothing. */
-
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
 import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import Draft04 from "ajv-draft-04";
 import traverse from "json-schema-traverse";
 import { RE2JS } from "re2js";
-import { ADVICE } from "../model/advice.ts";
-import { messageOf, SubagentError } from "../model/errors.ts";
+import { ADVICE, messageOf, SubagentError } from "../model/errors.ts";
 import type { OutputSchema } from "../model/task.ts";
 import { ranOutOfTime, runFor } from "../shared/async.ts";
 import { atPointer, isTooDeep, keysOf, parsedIfJson, TOO_DEEP } from "../shared/json.ts";

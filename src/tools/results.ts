@@ -1,7 +1,5 @@
 /** The wording of tool results. */
 import { quote, SubagentError } from "../model/errors.ts";
-import type { Mail } from "../model/mail.ts";
-import { NO_USAGE } from "../model/task.ts";
 import { duration, joined, money, tokens } from "../shared/figures.ts";
 import type { HandOver } from "../tree/commands.ts";
 import type { Merge } from "../tree/git-port.ts";
@@ -42,15 +40,6 @@ export function handedOver(handOver: HandOver): ToolResult {
   };
   const lostSchema = handOver.lostSchema && as !== "steered" && LOST_SCHEMA;
   return success(joined([texts[as], fallback, warning, lostSchema], "\n\n"), handOverDetails(handOver));
-}
-
-/** What a script gets from a typed call. `output` is null unless the task completed. */
-export function typedValue(name: string, mail: Mail[]): object {
-  const report = mail.find((piece) => piece.kind === "report");
-  if (!report)
-    return { name, outcome: "aborted", output: null, error: "Its report went to another call.", usage: NO_USAGE };
-  const { outcome, output = null, error, usage } = report;
-  return { name, outcome, output, ...(error && { error }), usage };
 }
 
 export function merged(name: string, merge: Merge): ToolResult {

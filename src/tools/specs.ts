@@ -2,13 +2,12 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { type TSchema, Type } from "@sinclair/typebox";
 import { SubagentError } from "../model/errors.ts";
-import { GIT_READ, ISOLATIONS, MAX_TIMEOUT_MS, type Role, roleAllows } from "../model/role.ts";
+import { GIT_READ, ISOLATIONS, MAX_TIMEOUT_MS, type Role, roleAllows, SUBMIT_RESULT } from "../model/role.ts";
 import { OUTCOMES } from "../model/task.ts";
 import { roleList } from "../roles/list.ts";
 import { field, listAt } from "../shared/json.ts";
 import type { Config, Mandate } from "../tree/ports.ts";
 import type { ToolSpec } from "../tree/session-port.ts";
-import { SUBMIT_RESULT } from "../tree/task/checks.ts";
 
 const MAX_NAME = 1_000;
 const MAX_PROMPT = 1_000_000;
@@ -70,6 +69,8 @@ export const ARGUMENTS = {
   }),
   message_parent: Type.Object({ message: Type.String({ maxLength: MAX_PROMPT }) }),
 };
+
+export const TASK_TOOLS = ["subagent", "ask_subagent"];
 
 const GUIDANCE = [
   "Hand a task to a new named subagent. It works in the background and reports by itself: carry on, or end your turn and the report will wake you.",

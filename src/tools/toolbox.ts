@@ -1,9 +1,10 @@
 /** From a model's tool call to the tree's command, for the root and for children alike. */
 import type { Static, TObject } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
-import { ADVICE } from "../model/advice.ts";
-import { asRefusal, SubagentError } from "../model/errors.ts";
+import { ADVICE, asRefusal, SubagentError } from "../model/errors.ts";
+import type { Mail } from "../model/mail.ts";
 import { type Role, roleAllows, roleDenies } from "../model/role.ts";
+import { NO_USAGE } from "../model/task.ts";
 import { mayEdit } from "../model/tool-limits.ts";
 import { lookUp } from "../roles/list.ts";
 import { joined } from "../shared/figures.ts";
@@ -13,7 +14,7 @@ import type { ToolCall, ToolResult, ToolSpec } from "../tree/session-port.ts";
 import { namedModel } from "../tree/spawning.ts";
 import { cleanArguments } from "./definition.ts";
 import { inline, type Reader, stopped, WAIT_ENDS, waited } from "./letters.ts";
-import { failure, handedOver, handOverDetails, LOST_SCHEMA, listing, merged, success, typedValue } from "./results.ts";
+import { failure, handedOver, handOverDetails, LOST_SCHEMA, listing, merged, success } from "./results.ts";
 import { ARGUMENTS, delegatorSpecs, MESSAGE_PARENT } from "./specs.ts";
 
 /** One call as its handler sees it. */
@@ -32,6 +33,15 @@ function handler<Schema extends TObject>(
     Value.Assert(schema, call.args);
     return run(call.args, call);
   };
+}
+
+/** What a script gets from a typed call. `output` is null unless the task completed. */
+function typedValue(name: string, mail: Mail[]): object {
+  const report = mail.find((piece) => piece.kind === "report");
+  if (!report)
+    return { name, outcome: "aborted", output: null, error: "Its report went to another call.", usage: NO_USAGE };
+  const { outcome, output = null, error, usage } = report;
+  return { name, outcome, output, ...(error && { error }), usage };
 }
 
 async function submitted(command: Promise<HandOver>, wait: boolean | undefined, call: Call): Promise<ToolResult> {

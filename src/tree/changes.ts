@@ -1,5 +1,4 @@
-import { unlessAborted } from "../shared/async.ts";
-import type { Clock } from "./ports.ts";
+import type { Clock } from "../shared/async.ts";
 
 /** The tree's one change event. All waiting is a condition over it, so nothing polls. */
 export class Changes {
@@ -45,10 +44,4 @@ export class Changes {
       signal?.addEventListener("abort", giveUp);
     });
   }
-}
-
-export function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<void> {
-  const { promise, resolve } = Promise.withResolvers<void>();
-  const cancel = clock.after(ms, resolve);
-  return signal ? unlessAborted(promise, signal).finally(cancel) : promise;
 }

@@ -1,8 +1,7 @@
 /** The only way to act on the tree. A tool call and a key press are the same command, with another caller. */
 
-import { ADVICE } from "../model/advice.ts";
 import type { ModelChoice, ModelRef } from "../model/agent.ts";
-import { callAborted, messageOf, quote, rootClosing, SubagentError } from "../model/errors.ts";
+import { ADVICE, callAborted, messageOf, quote, rootClosing, SubagentError } from "../model/errors.ts";
 import type { Mail } from "../model/mail.ts";
 import type { Status } from "../model/status.ts";
 import { Agent, agentAt, descendants, type Parent } from "./agent.ts";

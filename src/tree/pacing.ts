@@ -1,7 +1,7 @@
 /** What each provider allows a tree's agents at this moment, as learned from the requests that it has refused. */
 import { type Static, Type } from "@sinclair/typebox";
 import { type ModelRef, nameOf } from "../model/agent.ts";
-import type { Clock } from "./ports.ts";
+import type { Clock } from "../shared/async.ts";
 import type { ProviderLimit, Refusal } from "./session-port.ts";
 
 /** The wait after a model's first refusal, which doubles up to the longest, and how many in a row we accept. */

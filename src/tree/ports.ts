@@ -21,12 +21,6 @@ import type {
   ToolSpec,
 } from "./session-port.ts";
 
-export interface Clock {
-  now(): number;
-  /** Returns the function that cancels the timer. 0 means the next turn of the event loop. */
-  after(ms: number, action: () => void): () => void;
-}
-
 // Checks on a task's result
 
 export interface Command {

@@ -1,5 +1,4 @@
-import { ADVICE } from "../model/advice.ts";
-import { quote, rootClosing, SubagentError } from "../model/errors.ts";
+import { ADVICE, quote, rootClosing, SubagentError } from "../model/errors.ts";
 import type { Settings } from "../model/settings.ts";
 import type { AgentState, Status } from "../model/status.ts";
 import type { PastTask } from "../model/task.ts";

@@ -1,7 +1,7 @@
 /** What an agent is given and allowed: role, model, directory and isolation, and whether it may delegate in turn. */
-import { ADVICE } from "../model/advice.ts";
+
 import type { Conversation, ModelChoice, ModelRef } from "../model/agent.ts";
-import { quote, SubagentError } from "../model/errors.ts";
+import { ADVICE, quote, SubagentError } from "../model/errors.ts";
 import { canWrite, ISOLATED, type Isolation, isolates, type Role, roleAllows, type Thinking } from "../model/role.ts";
 import type { Settings } from "../model/settings.ts";
 import type { Agent, Parent } from "./agent.ts";

@@ -8,14 +8,13 @@ import {
   type ToolRenderers,
 } from "@earendil-works/pi-coding-agent";
 import { Box, type Component, Container, Markdown, Spacer, Text, TruncatedText } from "@earendil-works/pi-tui";
-import { forUser } from "../model/advice.ts";
+import { forUser } from "../model/errors.ts";
 import { evidenceText, type Question, type Report } from "../model/mail.ts";
-import type { Evidence } from "../model/task.ts";
+import type { Evidence, Outcome } from "../model/task.ts";
 import { duration, joined, money } from "../shared/figures.ts";
 import { field } from "../shared/json.ts";
 import { inert, oneLine, textOf } from "../shared/text.ts";
 import { bounded, CUT_NOTE, FEW_CHARACTERS, MAX_CHARACTERS } from "./bounded.ts";
-import { OUTCOME_MARKS, shortModel } from "./rows.ts";
 
 type ReportDetails = Omit<Report, "kind">;
 type QuestionDetails = Omit<Question, "kind">;
@@ -26,7 +25,7 @@ interface Style {
   stream?: object;
 }
 
-/** Not taken from `tools/specs.ts`, because this file loads at every start of Pi and that one loads the roles. */
+/** Not taken from `tools/specs.ts`, because this file loads before any session starts, and that one loads the roles. */
 const TOOLS = [
   "subagent",
   "ask_subagent",
@@ -39,6 +38,16 @@ const TOOLS = [
 ];
 const FLAGS = { isSteer: "steer", wait: "wait", remove: "remove" };
 const PREVIEW_LINES = 4;
+
+export const OUTCOME_MARKS: Record<Outcome, [ThemeColor, string]> = {
+  completed: ["success", "✓"],
+  failed: ["error", "✗"],
+  aborted: ["warning", "■"],
+  incomplete: ["warning", "!"],
+};
+
+/** A model's name without its provider. */
+export const shortModel = (name: string | undefined): string => oneLine(name?.split("/").at(-1) ?? "", 30);
 
 function stack(...parts: (Component | "" | false | undefined)[]): Container {
   const container = new Container();

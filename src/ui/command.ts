@@ -3,9 +3,7 @@ import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import type { Wanted } from "../child/extensions.ts";
 import type { Surveyed } from "../child/loader.ts";
-import { forUser } from "../model/advice.ts";
-import { quote } from "../model/errors.ts";
-import { EXCLUDED_BY_DEFAULT } from "../model/settings.ts";
+import { forUser, quote } from "../model/errors.ts";
 import { counted, joined } from "../shared/figures.ts";
 import { oneLine, pathLabel } from "../shared/text.ts";
 import type { Scope } from "../store/cleaning.ts";
@@ -105,7 +103,7 @@ async function extensionsOf(host: CommandHost, id: string): Promise<string> {
   const context = host.config.delegation;
   const role = id ? context.role(id) : undefined;
   const { cwd, trusted } = await context.enter(context.cwd, new AbortController().signal);
-  const excludeExtensions = host.config.settings.exclude_extensions ?? EXCLUDED_BY_DEFAULT;
+  const excludeExtensions = host.config.settings.exclude_extensions;
   return extensionsText(
     await host.survey({ cwd, trusted, excludeExtensions, role: role ?? { id: "general" } }),
     role?.id,

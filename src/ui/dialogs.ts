@@ -1,8 +1,6 @@
 import type { ExtensionContext, ExtensionUIContext } from "@earendil-works/pi-coding-agent";
-import { type Queue, unlessAborted } from "../shared/async.ts";
+import { type Clock, type Queue, sleep, unlessAborted } from "../shared/async.ts";
 import { inert, oneLine, pathLabel } from "../shared/text.ts";
-import { sleep } from "../tree/changes.ts";
-import type { Clock } from "../tree/ports.ts";
 import type { Answer, Dialog, NoticeLevel } from "../tree/session-port.ts";
 
 function labelled(path: string[], text: string): string {

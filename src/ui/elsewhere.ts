@@ -1,12 +1,11 @@
 /** The agents that other processes are running in this project: in other windows, and in detached Pis. */
 import type { Identity } from "../model/agent.ts";
 import { NO_USAGE } from "../model/task.ts";
+import { type Clock, sleep } from "../shared/async.ts";
 import { oneLine } from "../shared/text.ts";
 import { type AtWork, readAtWork } from "../store/at-work.ts";
 import { stopDetached } from "../store/away.ts";
 import type { StoreHost } from "../store/store.ts";
-import { sleep } from "../tree/changes.ts";
-import type { Clock } from "../tree/ports.ts";
 import { STOP_DEADLINE_MS } from "../tree/task/execution.ts";
 import type { AgentView } from "../tree/view.ts";
 import type { ShownView } from "./rows.ts";

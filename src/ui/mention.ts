@@ -2,8 +2,7 @@
 import { join } from "node:path";
 import type { ExtensionUIContext, InputEventResult } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
-import { forUser } from "../model/advice.ts";
-import { SubagentError } from "../model/errors.ts";
+import { forUser, SubagentError } from "../model/errors.ts";
 import type { DelegationContext } from "../roles/delegation.ts";
 import type { Fs } from "../shared/fs.ts";
 import { oneLine } from "../shared/text.ts";

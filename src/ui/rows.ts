@@ -1,15 +1,16 @@
 /** The rows of agents and strays, styled and as plain text, and the borders, hints and lists that screens share. */
 import type { Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
-import { forUser } from "../model/advice.ts";
+import { forUser } from "../model/errors.ts";
 import { type AgentStatus, tallyOf, wordOf } from "../model/status.ts";
-import { costsByModel, type Outcome } from "../model/task.ts";
+import { costsByModel } from "../model/task.ts";
 import { duration, firstOf, joined, money } from "../shared/figures.ts";
 import { oneLine, pathLabel } from "../shared/text.ts";
 import type { AtWork } from "../store/at-work.ts";
 import type { Continued } from "../tree/continue.ts";
 import type { Leftover } from "../tree/git-port.ts";
 import type { AgentView } from "../tree/view.ts";
+import { OUTCOME_MARKS, shortModel } from "./cards.ts";
 
 /** The path of another session's agent starts with that session's label. */
 export interface ShownView extends AgentView {
@@ -24,13 +25,6 @@ export interface Stray {
   stray: string;
   leftover: Leftover;
 }
-
-export const OUTCOME_MARKS: Record<Outcome, [ThemeColor, string]> = {
-  completed: ["success", "✓"],
-  failed: ["error", "✗"],
-  aborted: ["warning", "■"],
-  incomplete: ["warning", "!"],
-};
 
 /** Time and cost are dropped before the activity gets narrower than this. */
 const MIN_ACTIVITY = 12;
@@ -70,9 +64,6 @@ export function activity(view: ShownView): string {
   const why = (status === "failed" || status === "incomplete") && last?.error;
   return `${joined([wordOf(view.status), leftText(leftover)], ", ")}${why ? `: ${oneLine(forUser(why))}` : ""}`;
 }
-
-/** A model's name without its provider. */
-export const shortModel = (name: string | undefined): string => oneLine(name?.split("/").at(-1) ?? "", 30);
 
 export function figures(view: ShownView): string[] {
   const { live, usage, otherModel, elsewhere } = view;

@@ -7,7 +7,7 @@ import {
   type Theme,
 } from "@earendil-works/pi-coding-agent";
 import { type Component, isKeyRelease, matchesKey, type OverlayHandle, type TUI } from "@earendil-works/pi-tui";
-import { forUser } from "../model/advice.ts";
+import { forUser } from "../model/errors.ts";
 import { type Focus, focusIn, isEditor } from "../pi-compat/focus.ts";
 import type { RootConfig } from "../settings/config.ts";
 import type { UserFiles } from "../settings/files.ts";

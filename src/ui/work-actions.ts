@@ -1,6 +1,6 @@
 /** The user's diff, merge and discard: their keys, questions and messages, in the terminal or in text. */
 import { type KeyId, matchesKey } from "@earendil-works/pi-tui";
-import { forUser } from "../model/advice.ts";
+import { forUser } from "../model/errors.ts";
 import { joined } from "../shared/figures.ts";
 import { inert, oneLine, pathLabel } from "../shared/text.ts";
 import type { Whose } from "../tree/commands.ts";

@@ -50,7 +50,7 @@ test("a terminal that does not tell its focus warns once", async () => {
 });
 
 test("a package that names no script refuses a process", async () => {
-  const { cliScript } = await onNewerPi("cli-script.ts");
+  const { cliScript } = await onNewerPi("own-process.ts");
   fs.writeFileSync(join(folder, "package.json"), "{}");
   expect(() => cliScript(folder)).toThrow(expect.objectContaining({ message: NAMES_THE_VERSION }));
 });

@@ -18,14 +18,14 @@ export class ScriptedModel {
   spent = new Map();
   #callCount = 0;
 
-  /** `onText` receives what `request.stream()` sends ahead of the reply. Resolves undefined on abort. */
-  ask(fields, signal, onText = () => {}) {
+  /** `onPiece` receives what `request.stream()` sends ahead of the reply: text, or part of a call. Resolves undefined on abort. */
+  ask(fields, signal, onPiece = () => {}) {
     const { promise, resolve } = Promise.withResolvers();
     const request = {
       ...fields,
       agent: agentOf(fields),
       open: true,
-      stream: onText,
+      stream: (piece) => onPiece(piece.name ? { ...piece, id: `call_${++this.#callCount}` } : piece),
       reply: (reply) => {
         const calls = reply?.calls?.map((call) => ({ ...call, id: `call_${++this.#callCount}` }));
         request.open = false;

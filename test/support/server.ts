@@ -29,9 +29,10 @@ async function complete(model, request, response) {
     else if (thinking) writer.think(thinking);
   };
 
-  const reply = await model.ask(fields, gone.signal, (text) => {
+  const reply = await model.ask(fields, gone.signal, (piece) => {
     think();
-    writer.text(text);
+    if (typeof piece === "string") writer.text(piece);
+    else writer.part(piece);
   });
   if (!reply) return;
   const refusal = !response.headersSent && refusalOf(reply, fields.api);

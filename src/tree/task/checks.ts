@@ -1,9 +1,9 @@
 /** The checks at the end of a task: its output schema and its role's `verify`. A failure sends it back to work. */
+
+import { SUBMIT_RESULT } from "../../model/role.ts";
 import type { OutputSchema, Progress } from "../../model/task.ts";
 import type { Attached } from "../attached.ts";
 import type { Command, CompileSchema, Judged, RunCommand } from "../ports.ts";
-
-export const SUBMIT_RESULT = "submit_result";
 
 const MISFIT = "does not fit the schema";
 

@@ -18,7 +18,7 @@ import {
   type TaskStart,
 } from "../../model/task.ts";
 import type { ToolLimits } from "../../model/tool-limits.ts";
-import { Queue } from "../../shared/async.ts";
+import { type Clock, Queue } from "../../shared/async.ts";
 import type { Agent } from "../agent.ts";
 import type { Lifetime } from "../attached.ts";
 import { Batches } from "../batches.ts";
@@ -27,7 +27,7 @@ import type { Changes } from "../changes.ts";
 import type { Worktree, WorktreePaths, WorktreeSettings, Worktrees } from "../git-port.ts";
 import { Ledger } from "../ledger.ts";
 import type { Pacing, Sent } from "../pacing.ts";
-import type { Clock, Delegation, Mandate, Target, Tools, Wording } from "../ports.ts";
+import type { Delegation, Mandate, Target, Tools, Wording } from "../ports.ts";
 import type { Session, SessionFacts } from "../session-port.ts";
 import type { Writer } from "../store-port.ts";
 import { type CheckPorts, Checks } from "./checks.ts";

@@ -1,6 +1,7 @@
 /** The gate that every paid request of a task passes: turns, retries, fallbacks and summaries alike. */
-import { ADVICE } from "../../model/advice.ts";
+
 import { type ModelRef, nameOf } from "../../model/agent.ts";
+import { ADVICE } from "../../model/errors.ts";
 import { MAX_TIMEOUT_MS } from "../../model/role.ts";
 import { timeOfDay } from "../../shared/figures.ts";
 import type { Hold, Refusing } from "../pacing.ts";

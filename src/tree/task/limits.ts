@@ -1,10 +1,9 @@
 /** The limits on one task: time, turns and cost. Each ends it as `incomplete`. */
 import { quote } from "../../model/errors.ts";
-import type { Role } from "../../model/role.ts";
+import { type Role, SUBMIT_RESULT } from "../../model/role.ts";
 import { NOTHING_USED, ROUNDING, type StoredOrder, type Used } from "../../model/task.ts";
-import type { Clock } from "../ports.ts";
+import type { Clock } from "../../shared/async.ts";
 import type { SessionFacts } from "../session-port.ts";
-import { SUBMIT_RESULT } from "./checks.ts";
 
 const LAST_TURN =
   "This is your last turn: the task ends after it. Give your result, or say what you have done and what is left.";

@@ -3,7 +3,6 @@ import type { AgentRecord, Identity } from "../../model/agent.ts";
 import { quote, SubagentError } from "../../model/errors.ts";
 import { asNotice } from "../../model/mail.ts";
 import { isolates } from "../../model/role.ts";
-import { EXCLUDED_BY_DEFAULT } from "../../model/settings.ts";
 import { wasStopped } from "../../model/stop-cause.ts";
 import type { PastTask, TaskStart } from "../../model/task.ts";
 import { Agent, type Parent } from "../agent.ts";
@@ -220,7 +219,7 @@ export async function mount(execution: Execution, enrolled: Enrolled, undo: Undo
     worktree: paths,
     tools: tools.specs(),
     toolLimits,
-    excludeExtensions: config.settings.exclude_extensions ?? EXCLUDED_BY_DEFAULT,
+    excludeExtensions: config.settings.exclude_extensions,
     fallbackModels: execution.fallbackModels,
     outputSchema: checks.wanted.schema,
     ...agent.record?.pending,

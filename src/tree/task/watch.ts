@@ -1,6 +1,6 @@
 /** What we see of a task for ourselves: the evidence of what it did, and signs that it is in trouble. */
 import type { Evidence, ToolUse } from "../../model/task.ts";
-import type { Clock } from "../ports.ts";
+import type { Clock } from "../../shared/async.ts";
 
 const MAX_FAILED = 3;
 /** A report is stored in its parent's conversation, and a task can change a whole repository. */

@@ -1,7 +1,7 @@
 /** The text of `/agents extensions`. */
 import type { Surveyed } from "../../child/loader.ts";
 import { quote } from "../../model/errors.ts";
-import { EXCLUDED_BY_DEFAULT } from "../../model/settings.ts";
+import { DEFAULTS } from "../../model/settings.ts";
 import { oneLine } from "../../shared/text.ts";
 
 const REMEDY =
@@ -34,6 +34,6 @@ export function extensionsText(extensions: Surveyed[], role: string | undefined)
     keptOut.length > 0 ? "Kept out:" : "None is kept out.",
     ...keptOut.map(line),
     ...(trials.some(({ isShared }) => isShared) ? [SHARING] : []),
-    `${REMEDY} ${EXCLUDED_BY_DEFAULT.join(", ")}.`,
+    `${REMEDY} ${DEFAULTS.exclude_extensions.join(", ")}.`,
   ].join("\n");
 }

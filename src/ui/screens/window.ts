@@ -12,8 +12,7 @@ import {
   truncateToWidth,
   wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
-import { forUser } from "../../model/advice.ts";
-import { messageOf } from "../../model/errors.ts";
+import { forUser, messageOf } from "../../model/errors.ts";
 import { NO_USAGE } from "../../model/task.ts";
 import { fdPath } from "../../pi-compat/rules.ts";
 import { joined, money, tokens } from "../../shared/figures.ts";

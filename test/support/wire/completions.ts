@@ -59,12 +59,17 @@ export const completions = {
         const call = { index: index++, id, type: "function", function: { name, arguments: JSON.stringify(args) } };
         delta({ tool_calls: [call] });
       },
+      /** A piece of a call: first its `name`, and then its `json` in any number of pieces. */
+      part({ id, name, json = "" }) {
+        const call = name ? { index: index++, id, type: "function" } : { index: index - 1 };
+        delta({ tool_calls: [{ ...call, function: { name, arguments: json } }] });
+      },
       fail(message, isBilled) {
         if (isBilled) bill();
         send({ error: { message } });
       },
       end({ cutOff, calls }) {
-        delta({}, cutOff ? "length" : calls ? "tool_calls" : "stop");
+        delta({}, cutOff ? "length" : calls || index > 0 ? "tool_calls" : "stop");
         bill();
         send("[DONE]");
       },

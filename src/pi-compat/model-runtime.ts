@@ -12,7 +12,7 @@ import {
   type ProviderResponse,
   type StreamOptions,
 } from "@earendil-works/pi-ai";
-import type { AgentSession } from "@earendil-works/pi-coding-agent";
+import type { AgentSession, ModelRuntime } from "@earendil-works/pi-coding-agent";
 
 export interface Request {
   model: Model<Api>;
@@ -58,4 +58,19 @@ export function guardRequests(
     guarded("other", model, options, (onResponse) =>
       sendOwn(model, context, Object.assign({}, options, { onResponse })),
     );
+}
+
+// `createAgentSessionServices` ends by rebuilding the whole catalogue of models, which is a third of its time, and has
+// no option not to. A new runtime needs that only if an extension has registered a model. Each registration starts a
+// refresh of its own, so leaving out the first one loses nothing. Pinned by test/integration/pi-compat.test.ts.
+
+/** Call on a runtime that has just been refreshed. */
+export function skipNextRefresh(runtime: ModelRuntime): void {
+  const { refresh } = runtime;
+  runtime.refresh = async (options) => {
+    runtime.refresh = refresh;
+    return runtime.getRegisteredProviderIds().length > 0
+      ? runtime.refresh(options)
+      : { aborted: false, errors: new Map() };
+  };
 }

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { getPackageDir } from "@earendil-works/pi-coding-agent";
 import { SubagentError } from "../model/errors.ts";
 import { field } from "../shared/json.ts";
-import { piHasChanged } from "./version.ts";
+import { piHasChanged } from "./rules.ts";
 
 /** Bun would run a folder's `bunfig.toml` preloads and read its `.env`, trusted or not. Pi's binary does not. */
 const RUNTIME_OPTIONS = process.versions.bun ? [`--config=${devNull}`, "--no-env-file"] : [];
@@ -22,4 +22,13 @@ export function cliScript(home = getPackageDir()): string[] {
     "SUBAGENT_START_FAILED",
     piHasChanged("the layout of its package", "a subagent cannot have a process of its own"),
   );
+}
+
+/**
+ * In print mode Pi replaces `process.stdout.write` with a write to standard error, and exports no way around that. The
+ * stream's own method is still on its prototype. Pinned by the AWAY05 scenarios.
+ */
+export function writeToStandardOutput(text: string): void {
+  const write: (text: string) => boolean = Object.getPrototypeOf(process.stdout).write;
+  write.call(process.stdout, text);
 }
