@@ -230,9 +230,8 @@ function located(manager: DefaultPackageManager, settings: SettingsManager, sour
   return usersInstall(manager, settings, source) ?? temporaryInstall(manager, source) ?? source;
 }
 
-/** A copy of the settings without these packages, for a loader that would otherwise try to install them. */
+/** A copy of the settings for Pi's loader, which would otherwise read them again, and try to install these packages. */
 function withoutPackages(settings: SettingsManager, sources: string[]): SettingsManager {
-  if (sources.length === 0) return settings;
   const scopes = { global: settings.getGlobalSettings(), project: settings.getProjectSettings() };
   const settingsText = (scope: keyof typeof scopes): string => {
     const packages = scopes[scope].packages?.filter((entry) => !sources.includes(sourceOf(entry)));

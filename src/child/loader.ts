@@ -166,11 +166,10 @@ export class ServiceLoader {
     const [prepared] = this.#prepared;
     if (prepared) this.#prepared.delete(prepared);
     const { modelRuntime, providers, settingsManager, plan, imports } = await this.#groundwork(spec, prepared);
-    const unreadable = (): string[] =>
-      settingsManager
-        .drainErrors()
-        .map(({ scope, path, error }) => `Cannot read ${path ?? `the ${scope} settings`}: ${error.message}`);
-    failIfAny([...unreadable(), ...plan.faults]);
+    const unreadable = settingsManager
+      .drainErrors()
+      .map(({ scope, path, error }) => `Cannot read ${path ?? `the ${scope} settings`}: ${error.message}`);
+    failIfAny([...unreadable, ...plan.faults]);
     const skills = new RoleSkills(spec, this.#inheritance);
     const modules = this.#modules.take(spec, imports);
     const resourceLoaderOptions = resourceOptions(spec, this.#inheritance, plan, skills, modules, link);
@@ -183,7 +182,6 @@ export class ServiceLoader {
       resourceLoaderOptions,
     });
     failIfAny([
-      ...unreadable(),
       ...services.resourceLoader.getExtensions().errors.map(({ path, error }) => `Extension ${path}: ${error}`),
       ...services.diagnostics
         .filter(({ type }) => type === "error")
