@@ -39,9 +39,9 @@ Feature: Hostile conditions
       """
     And the root has delegated to "stays"
     And the root has an idle agent "leaves"
-    When the root calls connection with {}
+    When the root calls connection
     Then the result says "It is open."
-    When "stays" calls connection with {}
+    When "stays" calls connection
     Then the result says "It is open."
 
   @REL02 @real @extra
@@ -62,7 +62,7 @@ Feature: Hostile conditions
       """
     And the root has delegated to "a"
     And the root has delegated to "b"
-    When "b" calls loads with {}
+    When "b" calls loads
     Then the result says "Loaded 1 from counter,index.ts."
 
   @REL02 @real @process @extra
@@ -105,13 +105,13 @@ Feature: Hostile conditions
       """
     And the root has delegated to "stays"
     And the root has an idle agent "leaves"
-    When the root calls modern with {}
+    When the root calls modern
     Then the result says "index.js is open."
-    When the root calls classic with {}
+    When the root calls classic
     Then the result says "It is open."
-    When "stays" calls modern with {}
+    When "stays" calls modern
     Then the result says "index.js is open."
-    When "stays" calls classic with {}
+    When "stays" calls classic
     Then the result says "It is open."
 
   @REL02 @real @extra
@@ -133,7 +133,7 @@ Feature: Hostile conditions
     And the user runs "<command>"
     When the root has delegated to "second" as "<role>"
     And the root has delegated to "third"
-    And "second" calls starts with {}
+    And "second" calls starts
     Then the result says "Starts: <starts>."
 
     Examples:
@@ -194,8 +194,8 @@ Feature: Hostile conditions
     And the root has asked "lead" "Carry on."
     And "lead" has asked "x" "Carry on."
 
-  @REL05 @REL05.1 @REL05.2 @real @changes-history
-  Scenario: A window that stalls and loses its lock writes no more, lives on, and leaves the new lock alone
+  @REL05 @REL05.1 @real @changes-history
+  Scenario: A window that stalls and loses its lock stops its agents, and writes no more
     Given the root has delegated to "old"
     And the window stalls until its lock is stale
     And the user opens the same session in a second window
@@ -203,11 +203,21 @@ Feature: Hostile conditions
     When the user turns to the first window
     And Pi is sent SIGCONT
     Then what the user was told says "this window's agents were stopped. Another window took over"
-    And the file of the root holds the children ["old", "new"]
+    And the file of the root holds the children "old" and "new"
     And the root has no report from "old"
     When the root delegates to "third"
     Then the call fails with ROOT_SCOPE_IN_USE
     And the root is given a report from "old" saying "lost the lock"
+
+  @REL05 @REL05.2 @real @changes-history
+  Scenario: A window that has lost its lock lives on, and leaves the new lock alone
+    Given the root has delegated to "old"
+    And the window stalls until its lock is stale
+    And the user opens the same session in a second window
+    And the root has delegated to "new"
+    When the user turns to the first window
+    And Pi is sent SIGCONT
+    Then what the user was told says "this window's agents were stopped. Another window took over"
     When the user quits
     Then the lock is held
     When "new" answers "Done."
@@ -215,7 +225,7 @@ Feature: Hostile conditions
 
   @REL06 @REL06.1 @REL06.2 @real @tui @extra
   Scenario: A /reload that stops agents leaves no command or MCP server running, and the agent can be asked again
-    Given the user's subagent settings are {"on_reload": "stop"}
+    Given the user sets on_reload to "stop"
     And the trusted project "/work/app" allows "/work/b"
     And the user has trusted "/work/b"
     And the project "/work/b" has the MCP server "loud" with direct exposure
@@ -264,7 +274,7 @@ Feature: Hostile conditions
   @REL08 @real @changes-prompt
   Scenario: Beside another package that owns the name subagent, Pi starts and says so, and the README's remedy works
     Given an extension at "/work/rival/extensions/index.ts" with the tool subagent
-    And Pi's settings include {"packages": ["/home/package", "/work/rival"]}
+    And Pi's settings include packages listing "/home/package", "/work/rival"
     When the user writes "Hello."
     Then the description of subagent for the root says "From /work/rival"
     And the tools of the root exclude ask_subagent

@@ -25,7 +25,7 @@ Feature: Cost, notices and events
     Then what the user was told says "2 agents are still running" once
 
   @UX10 @UX10.2 @fake @real
-  Scenario: After a restart the user is told at once, and the model with the next prompt, once
+  Scenario: After a restart the user is told at once, and the model with the next prompt
     Given the root has an idle agent "finished"
     And the root has delegated to "stopped"
     And the user writes "/agents stop stopped"
@@ -37,8 +37,14 @@ Feature: Cost, notices and events
     And the history of the root does not say "was interrupted"
     When the user writes "Where were we?"
     Then the conversation sent for the root says 'Where were we?…- "lead": its task "Do the job." was interrupted'
-    When the user quits
-    And the user resumes the session
+
+  @UX10 @UX10.2 @fake @real
+  Scenario: Neither the user nor the model is told again after a second restart
+    Given the root has delegated to "lead" as "lead"
+    And Pi is killed and the user resumes the session
+    And the user writes "Where were we?"
+    And the conversation sent for the root says 'Where were we?…- "lead": its task "Do the job." was interrupted'
+    When the user quits and resumes the session
     And the user writes "And now?"
     Then the conversation sent for the root says "And now?"
     And the conversation sent for the root says "was interrupted" once

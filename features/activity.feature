@@ -1,11 +1,11 @@
 Feature: What an agent is shown to be doing
 
   Background:
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the user has the role "lead" with "allowSubagents: true"
 
   @UX01 @UX01.1
-  Scenario: The widget follows an agent from its opening to its closing, and counts its turns
+  Scenario: The widget shows an agent as opening, and then counts its first turn
     Given opening is paused
     And input is paused
     When the root delegates to "lead" as "lead"
@@ -14,8 +14,11 @@ Feature: What an agent is shown to be doing
     When opening resumes
     And 0 seconds pass
     Then the widget says "lead[1] thinking"
-    When input resumes
-    And "lead" has delegated to "x"
+
+  @UX01 @UX01.1
+  Scenario: The widget shows a lead waiting above its child, and the child closing
+    Given the root has delegated to "lead" as "lead"
+    When "lead" has delegated to "x"
     And "lead" ends its turn
     And 0 seconds pass
     Then the widget says "lead[2] waiting for its children\n  x[1] thinking"
@@ -30,9 +33,9 @@ Feature: What an agent is shown to be doing
     And 100 seconds pass
     And the root has an idle agent "a"
     And the root has asked "a" "More."
-    And "a" calls work with {}
+    And "a" calls work
     And 5 seconds pass
-    When the root calls list_subagents with {"name": "a"}
+    When the root calls list_subagents with name "a"
     Then the result's details include {"agents": [{"elapsedMs": 5000, "usage": {"input": 2000, "output": 200, "cacheRead": 0, "cacheWrite": 0, "cost": 0.02}}]}
 
   @CT03
@@ -40,7 +43,7 @@ Feature: What an agent is shown to be doing
     Given the root has delegated to "other"
     And the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
-    When the root calls list_subagents with {"name": "lead"}
+    When the root calls list_subagents with name "lead"
     Then the result's details include {"agents": [{"path": ["lead"]}, {"path": ["lead", "x"]}]}
 
   @UX05 @UX05.1
@@ -73,7 +76,7 @@ Feature: What an agent is shown to be doing
   Scenario: A second window follows the first one's agents
     Given the root has delegated to "a"
     And the user opens the same session in a second window
-    When the root calls list_subagents with {}
+    When the root lists its subagents
     Then the result says "- a (role: general): running"
     When the user turns to the first window
     And "a" answers "Done."

@@ -5,9 +5,9 @@ Feature: Asking and steering
   Scenario: An ask opens the same history in a new session
     Given the root has an idle agent "a" as "explore"
     Then "a" has had 1 session on one history, and holds 0 now
-    And the stored record of "a" includes {"state": "idle", "roleSnapshot": {"id": "explore"}}
+    And the stored record of "a" includes state "idle" and roleSnapshot.id "explore"
     When the root asks "a" "And the second?"
-    Then the result's details include {"status": "submitted", "agent_type": "explore"}
+    Then the result's details include status "submitted" and agent_type "explore"
     And "a" has had 2 sessions on one history, and holds 1 now
     And the conversation sent for "a" says "Do the job.…The first answer.…And the second?"
 
@@ -67,22 +67,22 @@ Feature: Asking and steering
   @L02 @L02.1
   Scenario: An agent that waits for a dialog is busy
     Given the root has delegated to "a"
-    And "a" calls ui with {"method": "confirm", "args": ["Sure?", ""]}
+    And "a" calls ui with method "confirm" and args listing "Sure?", ""
     When the root asks "a" "More."
     Then the call fails with SUBAGENT_BUSY saying "waiting for the user"
 
   @L02 @L02.2 @real @extra
   Scenario: An agent that waits to retry is busy, and says so
-    Given Pi's settings include {"retry": {"enabled": true, "baseDelayMs": 50000, "provider": {"maxRetries": 0}}}
+    Given Pi's settings include retry.enabled true, retry.baseDelayMs 50000 and retry.provider.maxRetries 0
     And the root has delegated to "a"
-    When "a" replies {"error": "Bad gateway", "status": 502}
+    When the provider of "a" fails with status 502 and "Bad gateway"
     And the root asks "a" "More."
     Then the call fails with SUBAGENT_BUSY saying "retrying, attempt 1 of"
 
   @L02 @L02.2 @real
   Scenario: An agent that is being compacted is busy, and says so
-    Given the scripted provider offers [{"id": "large"}, {"id": "small", "contextWindow": 17000}]
-    And Pi's settings include {"compaction": {"keepRecentTokens": 1}}
+    Given the scripted provider offers "large" and "small" with contextWindow 17000
+    And Pi's settings include compaction.keepRecentTokens 1
     And the user has the role "forgetful" with "model: scripted/small"
     And the root has delegated to "a" as "forgetful"
     When "a" answers "That filled my context."
@@ -93,7 +93,7 @@ Feature: Asking and steering
   Scenario: A steer joins the running Execution, and makes no report of its own
     Given the root has delegated to "a"
     When the root steers "a" with "Only the API."
-    Then the result's details include {"ok": true, "status": "steered", "delegation_status": {"liveAgents": 1}}
+    Then the result's details include ok true, status "steered" and delegation_status.liveAgents 1
     When "a" answers "Looking at everything."
     Then the conversation sent for "a" says "Only the API."
     When "a" answers "The API is fine."

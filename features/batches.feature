@@ -5,7 +5,7 @@ Feature: A parent that only waits is woken once for the rest of a batch
   Rule: The root
 
     Background:
-      Given the user's subagent settings are {"toolset": "full"}
+      Given the user sets toolset to "full"
       And the root delegates to "a", "b", "c" and "d" in one turn
 
     @BILL01.1 @fake @real @process @main
@@ -80,7 +80,7 @@ Feature: A parent that only waits is woken once for the rest of a batch
       And "a" answers "From a."
       And the root answers "Still thinking."
       And the root is given a report from "a"
-      And the root calls list_subagents with {}
+      And the root lists its subagents
       And the root's model answers by itself again
       When "b" answers "From b."
       Then the root is given a report from "b"
@@ -166,7 +166,7 @@ Feature: A parent that only waits is woken once for the rest of a batch
 
     @BILL01.7
     Scenario: With report_wake set to each, every report wakes the root
-      Given the user's subagent settings are {"report_wake": "each"}
+      Given the user sets report_wake to "each"
       And the root delegates to "a", "b" and "c" in one turn
       When these agents answer "Done." one after the other: "a", "b"
       Then reports have cost the root 2 model calls

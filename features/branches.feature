@@ -7,30 +7,36 @@ Feature: Keeping track of worktrees and branches
     And the user has the role "lead" with "allowSubagents: true"
     And the user has the role "branching-lead" with "isolation: worktree\nallowSubagents: true"
 
-  @ISO07 @ISO07.3 @ISO07.4
-  Scenario: A branch is reported, and shown until it is gone, and the next task is told of that
+  @ISO07 @ISO07.4
+  Scenario: A branch is reported, and shown until it is gone
     Given the root has delegated to "a" as "writer"
     And the file "/worktrees/a/note.txt" holds "Changed"
     When "a" answers "Done."
     Then the root is given a report from "a" saying "Note: It changed note.txt."
-    And the report's details include {"branch": "subagents/a"}
-    When the user quits
-    And the user resumes the session
+    And the report's details include branch "subagents/a"
+    When the user quits and resumes the session
     And the user writes "/agents"
     Then what the user was told says "a (writer): done, unmerged subagents/a, $0.01"
     When "/branches/subagents/a" is deleted
     And the user writes "/agents"
     Then what the user was told says "a (writer): done, $0.01"
+
+  @ISO07 @ISO07.3
+  Scenario: An agent whose branch was deleted is told so with its next task
+    Given the root has delegated to "a" as "writer"
+    And the file "/worktrees/a/note.txt" holds "Changed"
+    And "a" has reported "Done."
+    And "/branches/subagents/a" is deleted
     When the root has asked "a" "Again."
     Then the conversation sent for "a" says "Again.…The branch had been deleted."
 
   @ISO07 @ISO07.1
   Scenario: A task that changes nothing leaves no branch on record
     Given the root has delegated to "a" as "writer"
-    Then the stored record of "a" includes {"branch": {"name": "subagents/a", "target": "/work/app"}}
+    Then the stored record of "a" includes branch.name "subagents/a" and branch.target "/work/app"
     And the conversation sent for "a" does not say "deleted"
     When "a" answers "Done."
-    Then the stored record of "a" includes {"state": "idle", "branch": null}
+    Then the stored record of "a" includes state "idle" and branch absent
     When the root has asked "a" "Again."
     Then the conversation sent for "a" does not say "deleted"
 
@@ -69,7 +75,7 @@ Feature: Keeping track of worktrees and branches
     And the file "<second>" holds ""
     When the provider of "lead" fails with "Out of credit"
     Then the root is given a report from "lead"
-    And the report's details include {"notes": ["Its subagents that were still at work ended with it, and can be asked again: \"plain\", \"x\".", "Its subagent \"x\" left <left>."]}
+    And the report's details include notes listing "Its subagents that were still at work ended with it, and can be asked again: \"plain\", \"x\".", "Its subagent \"x\" left <left>."
 
     Examples:
       | first                   | second                | left                                                          |
@@ -88,7 +94,7 @@ Feature: Keeping track of worktrees and branches
     And the file "/worktrees/lead/note.txt" holds "Changed"
     When "lead" answers "Merged."
     Then the root is given a report from "lead"
-    And the report's details include {"branch": "subagents/lead", "notes": ["It changed note.txt.", "Commit: lead / Merged. / false. Siblings: ."]}
+    And the report's details include branch "subagents/lead" and notes listing "It changed note.txt.", "Commit: lead / Merged. / false. Siblings: ."
 
   @ISO06 @ISO06.1 @ISO06.3
   Scenario: The children of a worktree agent work in its worktree, or in one cut from it, unless they go elsewhere
@@ -107,13 +113,13 @@ Feature: Keeping track of worktrees and branches
   @DEL01
   Scenario: A worktree gives no right to delegate
     Given the root has delegated to "a" as "writer"
-    When an extension of "a" calls subagent with {"name": "x", "prompt": "Go."}
+    When an extension of "a" calls subagent with name "x" and prompt "Go."
     Then the call fails with DELEGATION_DISABLED saying 'Role "writer" may not delegate here. Do the work yourself.'
 
   Rule: A side chat never takes an agent out of the worktree that it shared
 
     Background:
-      Given the user's subagent settings are {"max_depth": 4}
+      Given the user sets max_depth to 4
       And the trusted project "/work/app" allows "/work/lib"
       And the root has delegated to "lead" as "branching-lead"
 

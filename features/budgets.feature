@@ -2,19 +2,19 @@ Feature: Cost caps
   Each reply of a model costs one cent here.
 
   Background:
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the user has the role "lead" with "allowSubagents: true"
 
   @FAN05 @FAN05.1 @FAN05.2 @fake @real @process @main
   Scenario: At its cap an agent gets one last call, in which no tool runs
-    Given the root calls subagent with {"name": "a", "prompt": "Go.", "max_cost": 0.02}
+    Given the root delegates "Go." to "a" with max_cost 0.02
     And "a" runs "true"
     And the conversation sent for "a" does not say "last reply"
     When "a" runs "true"
     Then the conversation sent for "a" says "This is your last reply, and no tool will run"
-    When "a" replies {"text": "Half done.", "calls": [{"name": "write", "args": {"path": "late.txt", "content": "x"}}]}
+    When "a" says "Half done." and writes "x" to the file "late.txt"
     Then the root is given a report from "a" saying "cost cap of $0.02…Half done."
-    And the report's details include {"outcome": "incomplete", "evidence": {"filesChanged": []}}
+    And the report's details include outcome "incomplete" and evidence.filesChanged listing nothing
     And "/work/app/late.txt" does not exist
     And "a" has made 3 model calls
 
@@ -35,7 +35,7 @@ Feature: Cost caps
 
   @FAN05 @FAN05.1 @fake @real @extra
   Scenario: A cap covers the agent's descendants, whose last words reach its own last call
-    Given the root calls subagent with {"name": "lead", "prompt": "Go.", "agent_type": "lead", "max_cost": 0.03}
+    Given the root delegates "Go." to "lead" as "lead" with max_cost 0.03
     And "lead" has delegated to "x"
     And "lead" ended its turn
     And "lead > x" runs "true"
@@ -46,7 +46,7 @@ Feature: Cost caps
 
   @FAN05 @FAN05.1
   Scenario: An answer that reaches the cap is complete, and the next task has a cap of its own
-    Given the user's subagent settings are {"toolset": "full", "max_task_cost": 0.01}
+    Given the user sets max_task_cost to 0.01
     And the root has an idle agent "a"
     And its outcome is completed
     When the root has asked "a" "Again."
@@ -54,7 +54,7 @@ Feature: Cost caps
 
   @FAN05 @FAN05.1
   Scenario: A continued task goes on from what it had spent
-    Given the root calls subagent with {"name": "a", "prompt": "Go.", "max_cost": 0.02}
+    Given the root delegates "Go." to "a" with max_cost 0.02
     And "a" runs "true"
     And Pi is killed
     And the user resumes the session
@@ -64,7 +64,7 @@ Feature: Cost caps
 
   @FAN05 @FAN05.3 @fake @real
   Scenario: The session's cap stops every agent, then refuses, after a restart and a removal too
-    Given the user's subagent settings are {"toolset": "full", "max_session_cost": 0.02, "max_live_agents": 1}
+    Given the user sets max_session_cost to 0.02 and max_live_agents to 1
     And the root has an idle agent "a"
     And the root has delegated to "b"
     And the root delegates to "queued"
@@ -72,19 +72,18 @@ Feature: Cost caps
     When "b" answers "Half done."
     Then the root is given a report from "b" saying "max_session_cost"
     And the root is given a report from "queued" saying "It was not started"
-    When the root calls stop_subagent with {"name": "b", "remove": true}
+    When the root stops and removes "b"
     And the call succeeds
-    And the user quits
-    And the user resumes the session
+    And the user quits and resumes the session
     And the root asks "a" "Again."
     Then the call fails with COST_LIMIT saying "max_session_cost"
 
   @FAN05 @FAN05.3
   Scenario: A history that is lost gives the session's cap no money back
-    Given the user's subagent settings are {"max_session_cost": 0.01}
+    Given the user's subagent settings are max_session_cost 0.01
     And the root has an idle agent "a"
     When the history of "a" is deleted
-    And the root calls subagent with {"name": "b", "prompt": "Go."}
+    And the root delegates "Go." to "b"
     Then the call fails with COST_LIMIT saying "max_session_cost"
 
   @FAN05 @FAN05.4 @fake @real
@@ -97,10 +96,10 @@ Feature: Cost caps
 
   @FAN05 @FAN05.5 @fake @real
   Scenario: A cap on a model with no price gets a warning
-    Given the scripted provider offers [{"id": "large"}, {"id": "free"}]
-    When the root calls subagent with {"name": "a", "prompt": "Go.", "model": "free", "max_cost": 1}
+    Given the scripted provider offers "large" and "free"
+    When the root delegates "Go." to "a" with model "free" and max_cost 1
     Then the result says "Pi knows no price for scripted/free"
-    When the root calls subagent with {"name": "b", "prompt": "Go.", "max_cost": 1}
+    When the root delegates "Go." to "b" with max_cost 1
     Then the result does not say "no price"
 
   @FAN05 @FAN05.6 @fake @real @process
@@ -143,7 +142,7 @@ Feature: Cost caps
 
   @FAN05 @FAN05.3
   Scenario: A refusal at the cap says what to do
-    Given the user's subagent settings are {"max_session_cost": 0.01}
+    Given the user's subagent settings are max_session_cost 0.01
     And the root has an idle agent "a"
     When the root delegates to "b"
     Then the call fails with COST_LIMIT saying "has been reached. Do the work yourself, or ask the user to raise it."
@@ -151,7 +150,7 @@ Feature: Cost caps
   Rule: A lead that reaches its cap in mid-run waits for its children's last words
 
     Background:
-      Given the root calls subagent with {"name": "lead", "prompt": "Go.", "agent_type": "lead", "max_cost": 0.02}
+      Given the root delegates "Go." to "lead" as "lead" with max_cost 0.02
       And "lead" has delegated to "x"
       And "lead" runs "true"
 
@@ -164,6 +163,6 @@ Feature: Cost caps
 
     @CT01 @CT01.1
     Scenario: It can be stopped meanwhile
-      When the root calls stop_subagent with {"name": "lead"}
+      When the root stops "lead"
       Then the result says '"lead" has stopped.'
       And "lead > x" is not calling its model

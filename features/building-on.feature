@@ -67,7 +67,7 @@ Feature: Agents that work on each other's branches
     Scenario Outline: The base is <what>
       Given the root has an idle agent "plain"
       And the root has an idle agent "a" as "implement"
-      When the root calls subagent with {"name": "r", "prompt": "Review it.", "base": "<base>"}
+      When the root delegates "Review it." to "r" with base "<base>"
       Then the call fails with INVALID_ARGUMENT saying '<said>'
       And the store holds 2 histories
 
@@ -89,7 +89,7 @@ Feature: Agents that work on each other's branches
     Scenario: The base works in another project
       Given the trusted project "/work/app" allows "/work/lib"
       And the root has an idle agent "a" as "implement" in "/work/lib"
-      When the root calls subagent with {"name": "r", "prompt": "Review it.", "base": "a"}
+      When the root delegates "Review it." to "r" with base "a"
       Then the call fails with INVALID_ARGUMENT saying "works in /work/lib. Give that as cwd."
 
   @real
@@ -102,35 +102,34 @@ Feature: Agents that work on each other's branches
         | subagent | {"name": "r", "prompt": "Review it.", "agent_type": "review", "base": "a"} |
         | subagent | {"name": "b", "prompt": "Use it.", "agent_type": "implement", "base": "a"} |
       And the calls end with success, success, success
-      And "a" runs "echo First > note.txt"
-      And "a" answers "Change the note."
-      And "b" runs "cp note.txt copy.txt"
-      And "b" answers "Copy the note."
+      And "a" runs "echo First > note.txt" and answers "Change the note."
+      And "b" runs "cp note.txt copy.txt" and answers "Copy the note."
       And a report from "b" is recorded and shown in the root's conversation
       And the report says 'copy.txt…1 file changed…It lands after "a".'
 
-    @LAND05 @LAND05.1 @LAND05.2 @LAND05.3
-    Scenario: A reviewer reads the unmerged work, and then its fix
+    @LAND05 @LAND05.1
+    Scenario: A reviewer reads the unmerged work
       Then the conversation sent for "r" says 'The work of "a" is not merged yet. Your directory has it, and it is the diff of the revisions'
-      When "r" calls read with {"path": "note.txt"}
+      When "r" calls read with path "note.txt"
       Then the result says "First"
+
+    @LAND05 @LAND05.2 @LAND05.3
+    Scenario: A reviewer that is asked again waits for the fix, and reads it
       When "r" answers "It should say Second."
       And the root has asked "a" "Fix it."
       And "a" runs "echo Second > note.txt"
       And the root asks "r" "Look again."
       And "a" answers "Fixed."
-      And "r" calls git_read with {"command": "diff", "revisions": ["main", "HEAD"]}
+      And "r" calls git_read with command "diff" and revisions listing "main", "HEAD"
       Then the result says "-Original\n+Second"
       And the checkout is as it was committed
 
     @LAND05 @LAND05.2 @LAND05.5
     Scenario: The second agent follows a fix, and its own work lands after the first's
       Given the root has asked "a" "Fix it."
-      And "a" runs "echo Second > note.txt"
-      And "a" answers "Fixed."
+      And "a" runs "echo Second > note.txt" and answers "Fixed."
       When the root asks "b" "Again."
-      And "b" runs "cp note.txt copy.txt"
-      And "b" answers "Copied again."
+      And "b" runs "cp note.txt copy.txt" and answers "Copied again."
       Then the root is given a report from "b" saying "Copied again.…copy.txt…1 file changed"
       When the user writes "/agents merge b"
       Then what the user was told says 'builds on the work of "a". Merge or discard that first.'
@@ -151,8 +150,7 @@ Feature: Agents that work on each other's branches
     Scenario: The second agent still lands after the first once that one has amended its commit
       Given the root is given a report from "a"
       And the root has asked "a" "Fix it."
-      And "a" runs "echo Second > note.txt; git commit -qa --amend --no-edit"
-      And "a" answers "Fixed."
+      And "a" runs "echo Second > note.txt; git commit -qa --amend --no-edit" and answers "Fixed."
       And the root is given a report from "a" saying "Fixed."
       When the user writes "/agents merge b"
       Then what the user was told says 'builds on the work of "a"'
@@ -160,12 +158,10 @@ Feature: Agents that work on each other's branches
     @LAND05 @LAND05.2 @extra
     Scenario: The second agent follows a fix although it has rewritten all of its branch
       Given the root asks "b" "Squash it."
-      And "b" runs "git reset -q $(git commit-tree -m All HEAD^{tree})"
-      And "b" answers "Squashed."
+      And "b" runs "git reset -q $(git commit-tree -m All HEAD^{tree})" and answers "Squashed."
       And the root is given a report from "b" saying "Squashed."
       And the root has asked "a" "Fix it."
-      And "a" runs "echo Second > note.txt"
-      And "a" answers "Fixed."
+      And "a" runs "echo Second > note.txt" and answers "Fixed."
       When the root asks "b" "Again."
       And "b" runs "cat note.txt"
       Then the result says "Second"
@@ -175,7 +171,7 @@ Feature: Agents that work on each other's branches
     @LAND05 @LAND05.1 @extra
     Scenario: An agent that builds on the reviewer gets the work that was reviewed
       Given "r" answers "No defect."
-      When the root calls subagent with {"name": "c", "prompt": "Go.", "base": "r"}
+      When the root delegates "Go." to "c" with base "r"
       And "c" runs "cat note.txt"
       Then the result says "First"
 

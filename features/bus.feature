@@ -10,7 +10,7 @@ Feature: Other extensions drive agents over the bus
       export default (pi) => client(pi);
       """
     And the file "/work/app/bus.log" holds ""
-    And Pi's settings include {"packages": ["/home/package", "/home/user/client/index.ts", "/home/package/test/fixtures/reloader.ts"]}
+    And Pi's settings include packages listing "/home/package", "/home/user/client/index.ts", "/home/package/test/fixtures/reloader.ts"
 
   @SET06.1
   Scenario Outline: A client finds us from its own session_start, before or after ours
@@ -42,7 +42,7 @@ Feature: Other extensions drive agents over the bus
     Then the root is given a report from "general" saying "Found it."
     When the root answers "All done."
     Then Pi exits with status 0
-    And the file of the root holds the children ["general"]
+    And the file of the root holds the children "general"
 
   @SET06.5 @extra
   Scenario: pi -p still waits for the others after a result was consumed
@@ -99,20 +99,24 @@ Feature: Other extensions drive agents over the bus
     And the file "/work/app/bus.log" does not say "completed"
 
   @SET06.3
-  Scenario: The limits bind them
-    Given the user's subagent settings are {"max_live_agents": 1, "max_queued_tasks": 1}
-    And the user has the role "brief" with "max_turns: 1"
-    And the directory "/work/other"
+  Scenario: A client's child has only the directories and the tools that the user allows
+    Given the directory "/work/other"
     And Pi is started with "--exclude-tools bash"
     When the user writes '/bus spawn {"type": "general", "prompt": "Go.", "options": {"cwd": "/work/other"}}'
     Then the file "/work/app/bus.log" says 'spawn {"success":false,"error":"CWD_NOT_'
+    When the user writes '/bus spawn {"type": "general", "prompt": "Go.", "options": {"name": "a"}}'
+    And "a" runs "touch mark"
+    Then the result says "bash not found"
+
+  @SET06.3
+  Scenario: A client's children are bound by the live limit, the queue and their role's turns
+    Given the user sets max_live_agents to 1 and max_queued_tasks to 1
+    And the user has the role "brief" with "max_turns: 1"
     When the user writes '/bus spawn {"type": "general", "prompt": "Go.", "options": {"name": "a"}}'
     And the user writes '/bus spawn {"type": "brief", "prompt": "Go.", "options": {"name": "b", "maxTurns": 9}}'
     And the user writes '/bus spawn {"type": "general", "prompt": "Go.", "options": {"name": "c"}}'
     Then the file "/work/app/bus.log" says '{"id":"a"}…{"id":"b"}…spawn {"success":false,"error":"LIVE_AGENT_LIMIT'
     And "b" is not calling its model
-    When "a" runs "touch mark"
-    Then the result says "bash not found"
     When "a" answers "Done."
     And "b" replies {"calls": [{"name": "read", "args": {"path": "bus.log"}}]}
     Then the file "/work/app/bus.log" says 'failed {"id":"b"…limit of 1 turns'
@@ -165,7 +169,7 @@ Feature: Other extensions drive agents over the bus
 
   @SET06.6 @extra
   Scenario Outline: An ending while the session was away is told on its return, in time to be consumed
-    Given the user's subagent settings are {"on_switch": "keep", "on_quit": "detach"}
+    Given the user sets on_switch to "keep" and on_quit to "detach"
     And the user writes "Hello."
     And the user writes '/bus spawn {"type": "general", "prompt": "Go.", "options": {"name": "a"}}'
     When the user <leaves>
@@ -189,7 +193,7 @@ Feature: Other extensions drive agents over the bus
     And the tools of "a" include saw
     When the user writes '/bus spawn {"type": "general", "prompt": "Go.", "options": {"name": "b", "isolated": true}}'
     Then the tools of "b" exclude saw
-    And the stored record of "b" includes {"roleSnapshot": {"inheritSkills": false, "allowSubagents": false}}
+    And the stored record of "b" includes roleSnapshot.inheritSkills false and roleSnapshot.allowSubagents false
 
   @SET06.7
   Scenario: What is malformed, or cannot be honoured, gets an error reply and starts nothing

@@ -2,12 +2,12 @@ Feature: A task's limits hold through whatever interrupts it
   Each reply of a model costs one cent here.
 
   Background:
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the user has the role "lead" with "allowSubagents: true"
 
   @REC03 @REC03.1
   Scenario Outline: A lead's cap counts what its finished child spent before <ending>
-    Given the root calls subagent with {"name": "lead", "prompt": "Go.", "agent_type": "lead", "max_cost": 0.05}
+    Given the root delegates "Go." to "lead" as "lead" with max_cost 0.05
     And "lead" has delegated to "x"
     And "lead > x" runs "true"
     And "lead > x" answers "Done."
@@ -27,7 +27,7 @@ Feature: A task's limits hold through whatever interrupts it
 
   @REC03 @REC03.1
   Scenario: A lead's cap counts what its running child spent, through two kills
-    Given the root calls subagent with {"name": "lead", "prompt": "Go.", "agent_type": "lead", "max_cost": 0.04}
+    Given the root delegates "Go." to "lead" as "lead" with max_cost 0.04
     And "lead" has delegated to "x"
     And "lead > x" runs "true"
     And Pi is killed
@@ -43,7 +43,7 @@ Feature: A task's limits hold through whatever interrupts it
 
   @REC03 @REC03.2
   Scenario Outline: The time before <ending> counts, and the time until the task goes on does not
-    Given the root calls subagent with {"name": "a", "prompt": "Go.", "timeout_ms": 60000}
+    Given the root delegates "Go." to "a" with timeout_ms 60000
     And 50 seconds pass
     And <step>
     And 100 seconds pass
@@ -89,7 +89,7 @@ Feature: A task's limits hold through whatever interrupts it
 
   @REC03 @REC03.3
   Scenario: An answer given on the last turn before a detach is in the report
-    Given the user's subagent settings are {"on_quit": "detach"}
+    Given the user's subagent settings are on_quit "detach"
     And the user has the role "brief" with "allowSubagents: true\nmaxTurns: 2"
     And the root has delegated to "lead" as "brief"
     And "lead" has delegated to "helper"
@@ -102,7 +102,7 @@ Feature: A task's limits hold through whatever interrupts it
 
   @REC03 @REC03.4
   Scenario Outline: The <limit> holds through a detach and a take-back
-    Given the user's subagent settings are {"toolset": "full", "on_quit": "detach"}
+    Given the user sets on_quit to "detach"
     And the user has the role "bound" with "<key>"
     And the root has delegated to "a" as "bound"
     And "a" runs "true"
@@ -165,18 +165,24 @@ Feature: A task's limits hold through whatever interrupts it
     And the conversation sent for "lead" does not say "This is your last reply"
     When "lead" runs "true"
     Then the conversation sent for "lead" says "This is your last reply"
+
+  @REL07 @fake @real @changes-prompt
+  Scenario: An agent that an earlier release stored is asked with its whole history
+    The lead had spent 4 of 6 cents, and "killed" 2 of 3. A cap had kept "capped" from starting.
+
+    Given the user resumes the session that test/fixtures/format-1-tasks holds
     When the root has asked "done" "Once more."
     Then the conversation sent for "done" says "The first answer.…The second answer.…Once more."
 
   Rule: Every request passes the cap, whatever causes it
 
     Background:
-      Given Pi's settings include {"retry": {"enabled": true, "maxRetries": 3, "baseDelayMs": 1, "provider": {"maxRetries": 0}}}
+      Given Pi's settings include retry.enabled true, retry.maxRetries 3, retry.baseDelayMs 1 and retry.provider.maxRetries 0
 
     @REC04 @REC04.1 @real @process
     Scenario: Replies that are billed and then fail get neither retries nor a fallback past the cap
       Given the user has the role "sturdy" with "fallbackModels: [small]"
-      And the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "sturdy", "max_cost": 0.01}
+      And the root delegates "Go." to "a" as "sturdy" with max_cost 0.01
       When "a" replies {"error": "Overloaded", "isBilled": true}
       Then the conversation sent for "a" says "This is your last reply"
       When "a" replies {"error": "Overloaded", "isBilled": true}
@@ -192,8 +198,8 @@ Feature: A task's limits hold through whatever interrupts it
           if (toolResults[0]?.toolName === "bash") ctx.compact({ onError() {} });
         });
         """
-      And Pi's settings include {"compaction": {"keepRecentTokens": 1}}
-      And the root calls subagent with {"name": "a", "prompt": "Go.", "max_cost": 0.01}
+      And Pi's settings include compaction.keepRecentTokens 1
+      And the root delegates "Go." to "a" with max_cost 0.01
       When "a" runs "true"
       And "a" answers "Half done."
       Then the root is given a report from "a" saying "cost cap of $0.01…Half done."
@@ -210,7 +216,7 @@ Feature: A task's limits hold through whatever interrupts it
           return { content: [{ type: "text", text: String(errorMessage) }] };
         });
         """
-      And the root calls subagent with {"name": "a", "prompt": "Go.", "max_cost": 0.01}
+      And the root delegates "Go." to "a" with max_cost 0.01
       When "a" runs "true"
       Then the conversation sent for "a" says "The request was not sent"
 
@@ -222,11 +228,11 @@ Feature: A task's limits hold through whatever interrupts it
           if (toolResults[0]?.toolName === "bash") ctx.compact({ onError() {} });
         });
         """
-      And Pi's settings include {"compaction": {"keepRecentTokens": 1}}
-      And the root calls subagent with {"name": "a", "prompt": "Go.", "max_cost": 0.02}
+      And Pi's settings include compaction.keepRecentTokens 1
+      And the root delegates "Go." to "a" with max_cost 0.02
       And "a" runs "true"
       When the summarizer replies {"error": "Overloaded", "isBilled": true}
       And "a" answers "Half done."
       Then the root is given a report from "a" saying "cost cap of $0.02…Half done."
-      And the report's details include {"usage": {"input": 3000}}
+      And the report's details include usage.input 3000
       And the summarizer has made 1 model call

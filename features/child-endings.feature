@@ -20,7 +20,7 @@ Feature: What ends a task, and what does not
 
     Scenario: The tool's text is the result, not the words before the call
       Given the root has delegated to "a"
-      When "a" replies {"text": "Let me submit.", "calls": [{"name": "submit", "args": {"text": "Saved: 42"}}]}
+      When "a" says "Let me submit." and calls submit with text "Saved: 42"
       Then the root is given a report from "a" saying "Saved: 42"
       And its outcome is completed
       And the report does not say "Let me submit."
@@ -38,14 +38,14 @@ Feature: What ends a task, and what does not
     @extra
     Scenario: A terminating tool without text leaves the model's words as the result
       Given the root has delegated to "a"
-      When "a" replies {"text": "All green.", "calls": [{"name": "submit", "args": {}}]}
+      When "a" says "All green." and calls submit
       Then the root is given a report from "a" saying "All green."
       And its outcome is completed
 
     @extra
     Scenario: A terminating call completes the task even with no text at all
       Given the root has delegated to "a"
-      When "a" calls submit with {}
+      When "a" calls submit
       Then the root is given a report from "a"
       And its outcome is completed
 
@@ -63,7 +63,7 @@ Feature: What ends a task, and what does not
     Scenario: A terminating call in the last allowed turn is within the limit
       Given the user has the role "brief" with "maxTurns: 1"
       And the root has delegated to "a" as "brief"
-      When "a" calls submit with {"text": "Saved: 42"}
+      When "a" calls submit with text "Saved: 42"
       Then the root is given a report from "a" saying "Saved: 42"
       And its outcome is completed
 
@@ -71,7 +71,7 @@ Feature: What ends a task, and what does not
     Scenario: A steer makes the run go on, and the later reply decides
       Given the root has delegated to "a"
       And the root steers "a" with "Count again."
-      When "a" calls submit with {"text": "Saved: 42"}
+      When "a" calls submit with text "Saved: 42"
       And "a" answers "It is 43."
       Then the root is given a report from "a" saying "It is 43."
       And the report does not say "Saved: 42"
@@ -81,7 +81,7 @@ Feature: What ends a task, and what does not
       Given the root has delegated to "lead" as "lead"
       And "lead" has delegated to "tester"
       And "lead > tester" answers "All green."
-      When "lead" calls submit with {"text": "Saved: 42"}
+      When "lead" calls submit with text "Saved: 42"
       Then "lead" is given a report from "tester" saying "All green."
       When "lead" answers ""
       Then the root is given a report from "lead" saying "Saved: 42"
@@ -91,7 +91,7 @@ Feature: What ends a task, and what does not
   Rule: A child whose extension compacts it carries on
 
     Background:
-      Given Pi's settings include {"compaction": {"keepRecentTokens": 1}}
+      Given Pi's settings include compaction.keepRecentTokens 1
       And the user has the extension "compactor.ts":
         """
         export default (pi) => {
@@ -113,7 +113,7 @@ Feature: What ends a task, and what does not
     @main
     Scenario: It is compacted between two turns
       Given the root has delegated to "a"
-      When "a" replies {"text": "[compact]", "calls": [{"name": "bash", "args": {"command": "true"}}]}
+      When "a" says "[compact]" and runs "true"
       Then the root has no report from "a"
       When the compaction ends
       Then the conversation sent for "a" says "A summary.…Carry on with your task"
@@ -125,7 +125,7 @@ Feature: What ends a task, and what does not
     Scenario: It is compacted while its model is replying
       Given work is paused
       And the root has delegated to "a"
-      And "a" replies {"text": "[later]", "calls": [{"name": "bash", "args": {"command": "true"}}]}
+      And "a" says "[later]" and runs "true"
       When work resumes
       And the compaction ends
       And "a" answers "Done."
@@ -135,7 +135,7 @@ Feature: What ends a task, and what does not
     @extra
     Scenario: The compaction fails
       Given the root has delegated to "a"
-      And "a" replies {"text": "[compact]", "calls": [{"name": "bash", "args": {"command": "true"}}]}
+      And "a" says "[compact]" and runs "true"
       When the provider of the summarizer fails with "No credit"
       And "a" answers "Done."
       Then the root is given a report from "a" saying "Done."
@@ -175,7 +175,7 @@ Feature: What ends a task, and what does not
     @extra
     Scenario: An extension that restarts the run itself is left to it
       Given the root has delegated to "a"
-      And "a" replies {"text": "[own prompt]", "calls": [{"name": "bash", "args": {"command": "true"}}]}
+      And "a" says "[own prompt]" and runs "true"
       When the compaction ends
       And "a" answers "Done."
       Then the root is given a report from "a" saying "Done."
@@ -184,7 +184,7 @@ Feature: What ends a task, and what does not
     @extra
     Scenario: A stop during the compaction stops it
       Given the root has delegated to "a"
-      And "a" replies {"text": "[compact]", "calls": [{"name": "bash", "args": {"command": "true"}}]}
+      And "a" says "[compact]" and runs "true"
       And the summarizer is calling its model
       When the user writes "/agents stop a"
       Then the root is given a report from "a" saying "The user stopped it."
@@ -194,7 +194,7 @@ Feature: What ends a task, and what does not
     @extra
     Scenario: A compaction after an extension's own abort does not undo the abort
       Given the root has delegated to "a"
-      When "a" replies {"text": "[abort]", "calls": [{"name": "bash", "args": {"command": "true"}}]}
+      When "a" says "[abort]" and runs "true"
       And the compaction ends
       Then the root is given a report from "a" saying "Its run was aborted."
 
@@ -202,13 +202,13 @@ Feature: What ends a task, and what does not
     Scenario: A turn that ends in a compaction counts towards the limit
       Given the user has the role "brief" with "maxTurns: 1"
       And the root has delegated to "a" as "brief"
-      When "a" replies {"text": "[compact]", "calls": [{"name": "bash", "args": {"command": "true"}}]}
+      When "a" says "[compact]" and runs "true"
       Then the root is given a report from "a" saying "limit of 1 turns"
 
     @extra
     Scenario: An extension that compacts before every turn fails the task
       Given the root has delegated to "a"
-      When "a" replies {"text": "[always]", "calls": [{"name": "bash", "args": {"command": "true"}}]}
+      When "a" says "[always]" and runs "true"
       Then the root is given a report from "a" saying "An extension keeps compacting"
       And its outcome is failed
 
@@ -216,10 +216,10 @@ Feature: What ends a task, and what does not
   Rule: After a compaction the parent's next request names its running agents
 
     Background:
-      Given Pi's settings include {"compaction": {"keepRecentTokens": 1}}
+      Given Pi's settings include compaction.keepRecentTokens 1
 
     @extra
-    Scenario: The user compacts the root, and the words stay the same from then on
+    Scenario: After the user compacts the root, its model is told which agents are still running
       Given the root has an idle agent "finished"
       And the root has delegated to "a" as "lead"
       And the root has delegated to "b"
@@ -233,8 +233,16 @@ Feature: What ends a task, and what does not
       When "b" answers "Done."
       Then the root is given a report from "b"
       And the conversation sent for the root says "A summary.…still running: \"a\", \"b\".…What now?"
-      When the user quits
-      And the user resumes the session
+
+    @extra
+    Scenario: The note after a summary stays the same through a report and a restart
+      Given the root has delegated to "a" and "b"
+      When the user starts a compaction
+      And the compaction ends
+      And the user writes "What now?"
+      And "b" answers "Done."
+      Then the root is given a report from "b"
+      When the user quits and resumes the session
       And the user writes "And now?"
       Then the conversation sent for the root says "A summary.…still running: \"a\", \"b\".…What now?…And now?"
 
@@ -251,7 +259,7 @@ Feature: What ends a task, and what does not
 
     @process @extra
     Scenario: A lead is compacted automatically, in the middle of its run
-      Given the scripted provider offers [{"id": "large"}, {"id": "small", "contextWindow": 17000}]
+      Given the scripted provider offers "large" and "small" with contextWindow 17000
       And the user has the role "forgetful" with "model: scripted/small\nallowSubagents: true"
       And the root has delegated to "lead" as "forgetful"
       When "lead" delegates to "tester"

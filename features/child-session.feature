@@ -9,7 +9,7 @@ Feature: A child's session
     And the user switches to the model "large" with thinking high
     When the root has asked "a" "Again."
     Then "a" uses the model "small" with thinking low
-    And the result's details include {"thinking": "low"}
+    And the result's details include thinking "low"
     And the stored record of "a" has only sessionId, sessionFile, roleSnapshot, state
     When the root has delegated to "b"
     Then "b" uses the model "large" with thinking high
@@ -36,7 +36,7 @@ Feature: A child's session
     Given the user switches to the model "small" with thinking low
     And the root has an idle agent "a"
     And the user switches to the model "large" with thinking low
-    And the scripted provider offers [{"id": "large"}]
+    And the scripted provider offers "large"
     When the root has asked "a" "Again."
     Then the result says "Could not restore model scripted/small. Using scripted/large"
     When "a" answers "Done."
@@ -55,7 +55,7 @@ Feature: A child's session
   @H01 @H01.4 @F04 @F04.1
   Scenario: A missing key is a clear error that frees the slot and the name
     Given the user has the role "locked" with "model: keyless/locked"
-    And the user's subagent settings are {"max_live_agents": 1}
+    And the user sets max_live_agents to 1
     When the root delegates to "a" as "locked"
     Then the call fails with MODEL_AUTH_UNAVAILABLE saying "/login keyless"
     And the store holds 0 histories
@@ -64,14 +64,14 @@ Feature: A child's session
   @A04 @A04.1 @A04.2
   Scenario: Thinking comes from the argument, else the role, else the parent, and is clamped
     Given the user has the role "deep" with "thinking: high"
-    When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "deep", "thinking": "low"}
+    When the root delegates "Go." to "a" as "deep" with thinking "low"
     Then "a" uses the model "large" with thinking low
     When the root delegates to "b" as "deep"
     Then "b" uses the model "large" with thinking high
     When the root delegates to "c"
     Then "c" uses the model "large" with thinking medium
-    When the root calls subagent with {"name": "d", "prompt": "Go.", "thinking": "max"}
-    Then the result's details include {"thinking": "high"}
+    When the root delegates "Go." to "d" with thinking "max"
+    Then the result's details include thinking "high"
 
   @A05 @A05.1 @A05.2 @DEL01
   Scenario: general can do anything but delegate, and explore can only look
@@ -80,11 +80,11 @@ Feature: A child's session
     And the root has delegated to "scout" as "explore"
     Then the tools of "doer" are exactly read, bash, edit, write
     And the tools of "scout" are exactly read, grep, find, ls
-    When "scout" calls ls with {}
+    When "scout" calls ls
     Then the result says "notes.txt"
     When "scout" runs "touch made"
     Then the result says "not found"
-    When "scout" calls write with {"path": "made", "content": ""}
+    When "scout" writes "" to the file "made"
     Then the result says "not found"
     And "/work/app/made" does not exist
 

@@ -7,8 +7,7 @@ Feature: A child's UI
 
   @U02 @U02.1 @U02.2 @U09 @fake @real @process @main
   Scenario: Two children and a grandchild take turns, long after the root's turn has ended
-    Given the root has delegated to "a"
-    And the root has delegated to "b"
+    Given the root has delegated to "a" and "b"
     And the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
     When "b" asks the user to confirm "First?"
@@ -70,7 +69,7 @@ Feature: A child's UI
 
   @U05 @U05.1
   Scenario: The timeout starts when a dialog is shown, and means no
-    Given the user's subagent settings are {"ui_timeout_ms": 10000}
+    Given the user sets ui_timeout_ms to 10000
     And the root has 2 running agents
     And "agent-1" asks the user to confirm "First?"
     And "agent-2" asks the user to confirm "Second?"
@@ -94,9 +93,9 @@ Feature: A child's UI
   @U07 @U07.1 @U07.2 @U07.3 @fake @real @process @extra
   Scenario: Notices are labelled, and status keys are each agent's own until it ends
     Given the root has 2 running agents
-    When "agent-1" calls ui with {"method": "notify", "args": ["Halfway"]}
-    And "agent-1" calls ui with {"method": "setStatus", "args": ["build", "compiling"]}
-    And "agent-2" calls ui with {"method": "setStatus", "args": ["build", "linking"]}
+    When "agent-1" calls ui with method "notify" and args listing "Halfway"
+    And "agent-1" calls ui with method "setStatus" and args listing "build", "compiling"
+    And "agent-2" calls ui with method "setStatus" and args listing "build", "linking"
     Then what the user was told says "[subagent: agent-1] Halfway"
     And the status line says "[subagent: agent-1] compiling"
     When "agent-1" answers "Done."
@@ -108,7 +107,7 @@ Feature: A child's UI
   @U08 @U08.1 @U08.2
   Scenario Outline: The rest answers at once, and reveals no draft
     Given the root has delegated to "a"
-    When "a" calls ui with {"method": "<method>", "args": ["text"]}
+    When "a" calls ui with method "<method>" and args listing "text"
     Then the result says '<result>'
     And the user has been shown 0 dialogs
 
@@ -144,7 +143,7 @@ Feature: A child's UI
     Given work is paused
     And the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
-    When "lead > x" calls work with {"path": "src/app.ts"}
+    When "lead > x" calls work with path "src/app.ts"
     Then the widget says "lead[2] thinking…\n  x[1] work src/app.ts"
     When the root has an idle agent "b"
     And the root has asked "b" "Again."
@@ -152,7 +151,7 @@ Feature: A child's UI
 
   @U12 @U12.1 @U12.2
   Scenario: Past ten lines the widget counts the rest, and it goes with the last agent
-    Given the user's subagent settings are {"max_live_agents": 12}
+    Given the user sets max_live_agents to 12
     And the root has 12 running agents
     Then the widget says "agent-9[1] thinking…\n… and 3 more"
     And the widget does not say "agent-10"
@@ -180,7 +179,7 @@ Feature: A child's UI
     And the user presses the key Enter
     Then the screen says "[subagent: agent-2] Colour?"
     When the user presses the keys Down Enter
-    And "agent-1" calls ui with {"method": "input", "args": ["Name?"]}
+    And "agent-1" calls ui with method "input" and args listing "Name?"
     Then the screen says "[subagent: agent-1] Name?"
     When the user types "Ada"
     And the user presses the key Enter

@@ -39,8 +39,7 @@ Feature: /agents continue
   @KEEP05 @KEEP05.2 @fake @real
   Scenario: After a lead and its child have failed, it goes on with both, and with the child that ended with the lead
     Given the root has delegated to "lead" as "lead"
-    And "lead" has delegated to "x"
-    And "lead" has delegated to "y"
+    And "lead" has delegated to "x" and "y"
     And "lead" ends its turn
     And the provider of "lead > x" fails with "Invalid key"
     And the provider of "lead" fails with "Invalid key"
@@ -85,7 +84,7 @@ Feature: /agents continue
 
   @KEEP05 @KEEP05.3
   Scenario: A report that a call is about to return is not handed over as well
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the root makes these calls in one turn:
       | subagent | {"name": "a", "prompt": "Go.", "wait": true} |
       | subagent | {"name": "b", "prompt": "Go.", "wait": true} |
@@ -112,8 +111,8 @@ Feature: /agents continue
 
   @KEEP05 @KEEP05.4
   Scenario: A steer that it never read, and the call's time limit, go on with the task
-    Given the user's subagent settings are {"toolset": "full"}
-    And the root calls subagent with {"name": "a", "prompt": "Go.", "timeout_ms": 5000}
+    Given the user sets toolset to "full"
+    And the root delegates "Go." to "a" with timeout_ms 5000
     And the user writes "@a Use tabs."
     And the user quits
     And the user resumes the session
@@ -124,9 +123,9 @@ Feature: /agents continue
 
   @KEEP05 @KEEP05.1
   Scenario: A child that its lead was waiting for inside a call is continued too
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the root has delegated to "lead" as "lead"
-    And "lead" calls subagent with {"name": "x", "prompt": "Go.", "wait": true}
+    And "lead" delegates "Go." to "x" and waits
     And the user quits
     And the call fails with ABORTED
     And the user resumes the session
@@ -147,7 +146,7 @@ Feature: /agents continue
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
     And the user quits
-    And the user's subagent settings are {"max_live_agents": 1}
+    And the user sets max_live_agents to 1
     And the user resumes the session
     When the user writes "/agents continue"
     Then what the user was told says "Continuing lead.…lead > x could not be continued: All 1 slots"
@@ -179,7 +178,7 @@ Feature: /agents continue
 
   @KEEP05 @KEEP05.1 @FAN02 @FAN02.3
   Scenario: The oldest agents get the slots, however long a history takes to read
-    Given the user's subagent settings are {"toolset": "full", "max_live_agents": 2}
+    Given the user sets toolset to "full" and max_live_agents to 2
     And the root has delegated to "a"
     And the root has delegated to "b"
     And the root delegates to "c"
@@ -195,12 +194,11 @@ Feature: /agents continue
 
   @KEEP05 @KEEP05.1
   Scenario: A lead that has to queue is continued, and its children go on when it starts
-    Given the root has delegated to "first"
-    And the root has delegated to "second"
+    Given the root has delegated to "first" and "second"
     And the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
     And the user quits
-    And the user's subagent settings are {"toolset": "full", "max_live_agents": 2}
+    And the user sets toolset to "full" and max_live_agents to 2
     And the user resumes the session
     When the user writes "/agents continue"
     Then what the user was told says "Continuing first, second, lead."
@@ -210,7 +208,7 @@ Feature: /agents continue
     Then "lead > x" is calling its model
     And the conversation sent for "lead" says 'will report by themselves: "x".'
 
-  @KEEP05 @KEEP05.1 @KEEP05.3
+  @KEEP05 @KEEP05.1
   Scenario: A lead is told which of its own children go on, and whose reports follow
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "heard"
@@ -218,18 +216,27 @@ Feature: /agents continue
     And "lead" ends its turn
     And "lead" has delegated to "x" as "lead"
     And "lead > x" has delegated to "deep"
-    And "lead" has delegated to "y"
-    And "lead" has delegated to "late"
+    And "lead" has delegated to "y" and "late"
     And "lead > late" answers "Never read."
-    And Pi is killed
-    And the user resumes the session
+    And Pi is killed and the user resumes the session
     When the user writes "/agents continue"
     Then the conversation sent for "lead" says:
       | Your task was cut off ("Pi was killed."). Carry on from where you were.        |
       | may have done part of its work, so check before you repeat it.                 |
       | These subagents of yours carry on too, and will report by themselves: "x", "y". |
       | These subagents of yours had ended, and their reports follow: "late".          |
-    When "lead" ends its turn
+
+  @KEEP05 @KEEP05.3
+  Scenario: A continued lead gets the report that it never read, and not again the one that it did
+    Given the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "heard"
+    And "lead > heard" answers "Read in time."
+    And "lead" ends its turn
+    And "lead" has delegated to "late"
+    And "lead > late" answers "Never read."
+    And Pi is killed and the user resumes the session
+    When the user writes "/agents continue"
+    And "lead" ends its turn
     Then "lead" has 1 report from "late"
     And "lead" has 1 report from "heard"
 
@@ -255,18 +262,14 @@ Feature: /agents continue
 
   @KEEP05 @KEEP05.1 @KEEP05.3
   Scenario: Two commands at once continue a task once, and hand over a report once
-    Given the root has delegated to "a"
-    And the root has delegated to "b"
+    Given the root has delegated to "a" and "b"
     And the root is busy
     And "b" answers "Never delivered."
-    And Pi is killed
-    And the user resumes the session
-    And reading is paused for "a"
-    And reading is paused for "b"
+    And Pi is killed and the user resumes the session
+    And reading is paused
     When the user writes "/agents continue"
     And the user writes "/agents continue"
-    And reading resumes for "a"
-    And reading resumes for "b"
+    And reading resumes
     Then what the user was told says "Continuing a." once
     And what the user was told does not say "could not be continued"
     And what the user was told says "Handed over the report of b." once
@@ -301,7 +304,7 @@ Feature: /agents continue
 
   @KEEP05 @KEEP05.2
   Scenario: A hand-over does not run again a child whose failure its lead has read
-    Given the user's subagent settings are {"on_quit": "detach"}
+    Given the user sets on_quit to "detach"
     And the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
     And the provider of "lead > x" fails with "Usage limit reached"

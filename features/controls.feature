@@ -29,7 +29,7 @@ Feature: Steering and stopping agents by hand
 
   @UX05 @UX05.2
   Scenario: A side chat takes a slot, and the parent is told why the agent is busy
-    Given the user's subagent settings are {"max_live_agents": 1, "max_queued_tasks": 0}
+    Given the user sets max_live_agents to 1 and max_queued_tasks to 0
     And the root has an idle agent "a"
     When the user says "Why so?" in the window of "a"
     And the root asks "a" "More."
@@ -187,7 +187,7 @@ Feature: Steering and stopping agents by hand
 
   @UX08 @UX08.3 @fake @real
   Scenario: A timeout is told to the user and named in the report
-    Given the user's subagent settings are {"ui_timeout_ms": 1}
+    Given the user sets ui_timeout_ms to 1
     And the root has delegated to "a"
     When "a" asks the user to confirm "Delete it?"
     And 0.001 seconds pass

@@ -75,7 +75,7 @@ Feature: Damaged files
     And "/home/user/.pi/agent/subagents/histories" is a symlink to "/work/elsewhere"
     When the root delegates to "a"
     Then the call fails with STORE_ERROR saying "/subagents/histories is a symlink or not a directory. Replace it with a real directory."
-    And the only files under "/work/elsewhere" are []
+    And the only files under "/work/elsewhere" are nothing
 
   @D05 @D05.3
   Scenario: The store's directories are private

@@ -17,7 +17,7 @@ Feature: Delegating a task
     Then the tools of the root are exactly read, bash, edit, write, subagent, ask_subagent
     And subagent takes name, prompt, agent_type, thinking, cwd, model, base and requires name, prompt
     And ask_subagent takes name, prompt, isSteer and requires name, prompt
-    When Pi's settings include {"packages": []}
+    When Pi's settings include packages listing nothing
     And the user opens another session in a second window
     And the user writes "Hello."
     Then the first window's request has at most 3000 characters more than the second's
@@ -42,18 +42,18 @@ Feature: Delegating a task
 
   @TOOL07 @TOOL07.2
   Scenario: A busy agent and a full tree both answer with the status
-    Given the user's subagent settings are {"max_live_agents": 1, "max_queued_tasks": 0}
+    Given the user sets max_live_agents to 1 and max_queued_tasks to 0
     And the root has delegated to "a"
     When the root asks "a" "More."
     Then the call fails with SUBAGENT_BUSY saying "- a (role: general): running"
-    And the result's details include {"delegation_status": {"activeDirectSubagentCount": 1}}
+    And the result's details include delegation_status.activeDirectSubagentCount 1
     When the root delegates to "b"
     Then the call fails with LIVE_AGENT_LIMIT saying "1 of 1"
-    And the result's details include {"delegation_status": {"liveAgents": 1, "maxLiveAgents": 1}}
+    And the result's details include delegation_status.liveAgents 1 and delegation_status.maxLiveAgents 1
 
   @P03 @P03.1 @P03.3
   Scenario: Every status list gives each agent's role, and counts what it lists
-    Given the user's subagent settings are {"max_live_agents": 2, "max_queued_tasks": 0}
+    Given the user sets max_live_agents to 2 and max_queued_tasks to 0
     And the root has an idle agent "mapper" as "explore"
     And the root has delegated to "fixer"
     When the root delegates to "scout" as "explore"
@@ -69,7 +69,7 @@ Feature: Delegating a task
 
   @P03 @P03.4
   Scenario: The count of live agents says how many are still opening
-    Given the user's subagent settings are {"max_live_agents": 2}
+    Given the user sets max_live_agents to 2
     And the root delegates to "a", "working" and "next" in one turn
     And opening is paused
     When "a" answers "Done."
@@ -115,14 +115,14 @@ Feature: Delegating a task
   @ENV03 @ENV03.1 @fake @real @extra
   Scenario: Empty optional arguments count as omitted
     When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "", "thinking": null, "cwd": ""}
-    Then the result's details include {"ok": true, "agent_type": "general", "thinking": "medium", "cwd": "/work/app"}
+    Then the result's details include ok true, agent_type "general", thinking "medium" and cwd "/work/app"
 
   @ENV03 @ENV03.2
   Scenario Outline: Bad arguments are refused, and take no name
     When the root calls <tool> with <arguments>
     Then the call fails with INVALID_ARGUMENT saying '<message>'
     When the root delegates to "a"
-    Then the result's details include {"ok": true, "delegation_status": {"liveAgents": 1}}
+    Then the result's details include ok true and delegation_status.liveAgents 1
 
     @fake @real @extra
     Examples: Where Pi alone would coerce or pass them

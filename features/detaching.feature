@@ -4,10 +4,10 @@ Feature: Agents that go on after a quit
   Background:
     Given the probe extension is installed
     And the user has the role "lead" with "allowSubagents: true"
-    And the user's subagent settings are {"on_quit": "detach"}
+    And the user sets on_quit to "detach"
 
-  @KEEP06 @KEEP06.1 @KEEP06.2 @KEEP06.3 @KEEP07 @KEEP07.3 @fake @real @process @main
-  Scenario: They finish after a quit, the process ends, and a resume gets each report once
+  @KEEP06 @KEEP06.1 @KEEP06.2 @KEEP07 @KEEP07.3 @fake @real @process @main
+  Scenario: A lead and its child finish after a quit, and their questions are answered no
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
     When the user quits
@@ -20,11 +20,17 @@ Feature: Agents that go on after a quit
     Then "lead" is given a report from "x" saying 'Nobody was there to answer "Deploy?"'
     When "lead" answers "All done."
     Then the detached Pi is gone
+
+  @KEEP06 @KEEP06.1 @KEEP06.2 @KEEP06.3 @fake @real @process @main
+  Scenario: A resume gets the report of an agent that finished while detached, once
+    Given the root has delegated to "lead"
+    And the user quits
+    And "lead" answers "All done."
+    And the detached Pi is gone
     And the lock is free
     When the user resumes the session
     Then the root is given a report from "lead" saying "completed…All done."
-    When the user quits
-    And the user resumes the session
+    When the user quits and resumes the session
     And the user writes "Any news?"
     Then the root has 1 report from "lead"
     And the conversation sent for the root does not say "never reached you"
@@ -92,12 +98,12 @@ Feature: Agents that go on after a quit
 
   @KEEP06 @KEEP06.1
   Scenario: Only what was running goes on, also if the root was waiting for it or it belongs to another session
-    Given the user's subagent settings are {"on_quit": "detach", "on_switch": "keep", "toolset": "full"}
+    Given the user sets on_switch to "keep" and toolset to "full"
     And the root has delegated to "kept"
     And the user starts a new session
     And the root has delegated to "failed"
     And the provider of "failed" fails with "Overloaded"
-    And the root calls subagent with {"name": "awaited", "prompt": "Go.", "wait": true}
+    And the root delegates "Go." to "awaited" and waits
     When the user quits
     Then the call fails with ABORTED
     And "kept" is calling its model
@@ -106,14 +112,14 @@ Feature: Agents that go on after a quit
 
   @KEEP06 @KEEP06.1
   Scenario: A question to the absent root is refused, so that it comes with the report
-    Given the user's subagent settings are {"on_quit": "detach", "toolset": "full"}
+    Given the user sets toolset to "full"
     And the root has delegated to "a"
     And the user quits
-    When "a" calls message_parent with {"message": "Tabs?"}
+    When "a" sends its parent "Tabs?"
     Then the call fails with DELEGATION_DISABLED saying "Put your question in your final reply"
 
   @KEEP07 @KEEP07.1 @fake @real @extra
-  Scenario: A resume takes back a tree that is still at work, and a second window is refused
+  Scenario: A resume takes back a tree that is still at work
     Given the root has 2 running agents
     And the user quits
     And "agent-1" answers "Done while away."
@@ -123,13 +129,20 @@ Feature: Agents that go on after a quit
     Then the detached Pi is gone
     And what the user was told says "Back from the detached Pi. Continuing agent-2. Handed over the report of agent-1."
     And the root is given a report from "agent-1" saying "Done while away."
+    When "agent-2" answers "Done at home."
+    Then the root is given a report from "agent-2" saying 'Done at home.…Nobody was there to answer "Deploy?"'
+    And the root has 1 report from "agent-1"
+
+  @KEEP07 @KEEP07.1 @fake @real @extra
+  Scenario: A second window is refused once the first has taken the tree back
+    Given the root has 2 running agents
+    And the user quits
+    And the user resumes the session
+    And 1 second passes
+    And the detached Pi is gone
     When the user opens the same session in a second window
     And the user writes "/agents continue"
     Then what the user was told says "Another Pi window is running this session's agents"
-    When the user turns to the first window
-    And "agent-2" answers "Done at home."
-    Then the root is given a report from "agent-2" saying 'Done at home.…Nobody was there to answer "Deploy?"'
-    And the root has 1 report from "agent-1"
 
   @KEEP07 @KEEP07.1
   Scenario: Of two windows that resume at once, one takes the tree back
@@ -160,10 +173,10 @@ Feature: Agents that go on after a quit
 
   @KEEP07 @KEEP07.2 @fake @real
   Scenario: At its time limit it stops, and the user and the model are told
-    Given the user's subagent settings are {"on_quit": "detach", "detached_timeout_ms": 20000}
+    Given the user sets detached_timeout_ms to 20000
     And the root has delegated to "a"
     And the user quits
-    And "a" calls work with {}
+    And "a" calls work
     When 20 seconds pass
     Then the detached Pi is gone
     When the user resumes the session
@@ -177,7 +190,7 @@ Feature: Agents that go on after a quit
     Given the root has 2 running agents
     And the user quits
     And "agent-1" answers "Done while away."
-    And "agent-2" calls work with {}
+    And "agent-2" calls work
     When the detached Pi is killed
     And the user resumes the session
     Then what the user was told says "The detached Pi ended without a word…Its log…Interrupted, with no report: agent-2."
@@ -187,7 +200,7 @@ Feature: Agents that go on after a quit
   Scenario: A process id that has gone to another program is never signalled
     Given the root has delegated to "a"
     And the user quits
-    And "a" calls work with {}
+    And "a" calls work
     And the detached Pi is killed
     And the user runs "sleep 600 >/dev/null 2>&1 & echo $! > pid; sed -i \"s/^[0-9]*/$!/\" /home/user/.pi/agent/subagents/locks/*.owner"
     When the user resumes the session
@@ -236,7 +249,7 @@ Feature: Agents that go on after a quit
   Scenario: It has the root's timeout, and its log is bounded
     Given the user has trusted "/work/app"
     And the file "/work/app/.pi/settings.json" holds '{"httpIdleTimeoutMs": 4000}'
-    And Pi's settings include {"httpProxy": "http://127.0.0.1:9"}
+    And Pi's settings include httpProxy "http://127.0.0.1:9"
     And Pi's environment sets NO_PROXY to "127.0.0.1"
     And the user has the extension "chatty.ts":
       """
@@ -248,7 +261,7 @@ Feature: Agents that go on after a quit
       """
     And the root has delegated to "a"
     And the user quits
-    When "a" calls chat with {}
+    When "a" calls chat
     Then the result says "http://127.0.0.1:9"
     And the detached Pi is gone
     And the history of "a" says '"outcome":"failed"'
@@ -270,7 +283,7 @@ Feature: Agents that go on after a quit
 
   @KEEP07 @KEEP07.1
   Scenario: A window that quits with an old report for the session leaves its detached Pi at work
-    Given the user's subagent settings are {"on_quit": "detach", "on_switch": "keep"}
+    Given the user sets on_switch to "keep"
     And the root has delegated to "a"
     And the user starts a new session
     And "a" answers "Found it."
@@ -292,7 +305,7 @@ Feature: Agents that go on after a quit
   @KEEP06 @KEEP06.4 @real @newest-pi
   Scenario: /agents detach quits during a compaction too
     Given the root has delegated to "a"
-    And Pi's settings include {"compaction": {"keepRecentTokens": 1}}
+    And Pi's settings include compaction.keepRecentTokens 1
     And the user writes "/reload"
     And the user starts a compaction
     And the summarizer is calling its model
@@ -302,11 +315,11 @@ Feature: Agents that go on after a quit
 
   @KEEP06 @KEEP06.1
   Scenario: While a command finishes, no other agent starts a turn, and one that the root was waiting for is not stopped
-    Given the user's subagent settings are {"on_quit": "detach", "toolset": "full"}
+    Given the user sets toolset to "full"
     And work is paused
     And the root has delegated to "b"
-    And "b" calls work with {}
-    And the root calls subagent with {"name": "a", "prompt": "Go.", "wait": true}
+    And "b" calls work
+    And the root delegates "Go." to "a" and waits
     When the user starts to quit
     Then the call fails with ABORTED
     And the output says "Waiting up to 10 s for 1 command"
@@ -322,7 +335,7 @@ Feature: Agents that go on after a quit
   Scenario: A command that takes more than ten seconds is cut off, and its task goes on
     Given work is paused
     And the root has delegated to "a"
-    And "a" calls work with {}
+    And "a" calls work
     When the user starts to quit
     And 9.9 seconds pass
     Then Pi has not ended
@@ -335,7 +348,7 @@ Feature: Agents that go on after a quit
     Given work is paused
     And the root has 2 running agents
     And the user quits
-    And "agent-1" calls work with {}
+    And "agent-1" calls work
     When the user resumes the session
     And "agent-2" runs "true"
     Then "agent-2" is not calling its model
@@ -347,8 +360,8 @@ Feature: Agents that go on after a quit
 
   @CT05 @CT05.2
   Scenario: Esc stops an agent that the root was waiting for, once it is clear that no quit follows
-    Given the user's subagent settings are {"on_quit": "detach", "toolset": "full"}
-    And the root calls subagent with {"name": "a", "prompt": "Go.", "wait": true}
+    Given the user sets toolset to "full"
+    And the root delegates "Go." to "a" and waits
     When the user presses Esc
     Then the call fails with ABORTED
     And "a" is calling its model
@@ -358,11 +371,11 @@ Feature: Agents that go on after a quit
 
   @CT04 @CT04.1
   Scenario: A question to a lead is still delivered
-    Given the user's subagent settings are {"on_quit": "detach", "toolset": "full"}
+    Given the user sets toolset to "full"
     And the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
     And the user quits
     And "lead" ends its turn
-    When "lead > x" calls message_parent with {"message": "Tabs?"}
+    When "lead > x" sends its parent "Tabs?"
     Then the call succeeds
     And the conversation sent for "lead" says "Tabs?"

@@ -42,7 +42,7 @@ Feature: Directories
   @CWD06 @CWD06.1 @CWD07
   Scenario Outline: An allowed directory matches however it is spelt
     When the root delegates to "a" in "<cwd>"
-    Then the result's details include {"ok": true, "cwd": "/work/lib"}
+    Then the result's details include ok true and cwd "/work/lib"
 
     Examples:
       | cwd        |
@@ -52,7 +52,7 @@ Feature: Directories
 
   @CWD04 @TOOL02 @TOOL03
   Scenario Outline: Entries are expanded, and the description shows them canonical
-    Given the project "/work/app" has the subagent settings {"external_directory": ["<entry>", "/work/link/"]}
+    Given the project "/work/app" sets external_directory to a list of "<entry>", "/work/link/"
     When the user writes "Hello."
     Then the description of subagent for the root says "Your cwd: /work/app\nExternal directories: /home/user/notes, /work/lib\n"
     And the root has delegated to "a" in "/home/user/notes"
@@ -65,7 +65,7 @@ Feature: Directories
 
   @CWD05
   Scenario Outline: A bad entry is named, and nothing falls back
-    Given the project "/work/app" has the subagent settings {"external_directory": ["<entry>"]}
+    Given the project "/work/app" sets external_directory to a list of "<entry>"
     When the root delegates to "a"
     Then the call fails with INVALID_CONFIG saying '/work/app/.pi/subagents/setting.json: "external_directory" entry "<entry>" <cause>'
 
@@ -81,9 +81,9 @@ Feature: Directories
   Scenario: An ask returns to the history's directory, if that is still allowed
     Given the root has an idle agent "a" in "/work/lib"
     When the root has asked "a" "Again."
-    Then the result's details include {"cwd": "/work/lib"}
+    Then the result's details include cwd "/work/lib"
     When the user quits
-    And the project "/work/app" has the subagent settings {}
+    And the project "/work/app"'s subagent settings are {}
     And the user resumes the session
     And the root asks "a" "Once more."
     Then the call fails with CWD_NOT_ALLOWED

@@ -10,8 +10,8 @@ Feature: No ending is lost
   Scenario Outline: Outcome, error and cost are the same afterwards
     Given the root has an idle agent "fine"
     And the root has delegated to "a"
-    And "a" calls work with {}
-    And "a" replies {"error": "Rate limit reached", "status": 429}
+    And "a" calls work
+    And the provider of "a" fails with status 429 and "Rate limit reached"
     When <first>
     And <second>
     And the user writes "/agents"
@@ -45,13 +45,11 @@ Feature: No ending is lost
     Given the root has an idle agent "lead" as "lead"
     And the root has asked "lead" "Again."
     And "lead" has delegated to "x"
-    And "lead > x" calls work with {}
-    And "lead > x" calls work with {}
-    When Pi is killed
-    And the user resumes the session
+    And "lead > x" calls work
+    And "lead > x" calls work
+    When Pi is killed and the user resumes the session
     Then the children add 4 cents to Pi's totals, if this Pi can record that
-    When the user quits
-    And the user resumes the session
+    When the user quits and resumes the session
     And the user writes "Where were we?"
     And the user writes "/agents"
     Then the children add 4 cents to Pi's totals, if this Pi can record that
@@ -77,13 +75,12 @@ Feature: No ending is lost
     Then the conversation sent for the root says '- "lead": its task was interrupted' once
 
   @END02 @END02.1 @fake @real @process @extra
-  Scenario: A child finishes while the root is in a long step, and Pi is killed
+  Scenario: A report that a kill kept from the root is named to the user and the model, with no model call
     Given the root has an idle agent "heard"
     And the root has delegated to "a"
     And the root is busy
     And "a" answers "Found it."
-    When Pi is killed
-    And the user resumes the session
+    When Pi is killed and the user resumes the session
     Then what the user was told says "Ended, but the report never arrived: a."
     And the root has made 6 model calls
     When the user writes "Any news?"
@@ -91,12 +88,20 @@ Feature: No ending is lost
     And the conversation sent for the root does not say "Found it."
     And the conversation sent for the root does not say '- "heard"'
     And what the user was told says "never arrived" once
-    When the user quits
-    And the user resumes the session
+    And "a" has made 1 model call
+
+  @END02 @END02.1 @fake @real @process @extra
+  Scenario: A missing report is not named again after another restart
+    Given the root has delegated to "a"
+    And the root is busy
+    And "a" answers "Found it."
+    And Pi is killed and the user resumes the session
+    And the user writes "Any news?"
+    And the conversation sent for the root says "never reached you"
+    When the user quits and resumes the session
     And the user writes "And now?"
     Then the conversation sent for the root says "never reached you" once
     And what the user was told is empty
-    And "a" has made 1 model call
 
   @END02 @END02.1
   Scenario: Each of an agent's lost reports is named, and one that a later report overtook too
@@ -114,8 +119,8 @@ Feature: No ending is lost
 
   @END02 @END02.1 @fake @real @extra
   Scenario: A report that a call was about to return is named, and one that it did return is not
-    Given the user's subagent settings are {"toolset": "full"}
-    And the root calls subagent with {"name": "returned", "prompt": "Go.", "wait": true}
+    Given the user sets toolset to "full"
+    And the root delegates "Go." to "returned" and waits
     And "returned" answers "Done."
     And the root makes these calls in one turn:
       | subagent | {"name": "quick", "prompt": "Go.", "wait": true} |
@@ -127,12 +132,12 @@ Feature: No ending is lost
 
   @END02 @END02.1 @real @extra
   Scenario: A report that went to a script has arrived only if the script came to its end
-    Given the user's subagent settings are {"toolset": "full"}
-    And Pi's settings include {"defaultTools": ["codemode"]}
-    And the root calls codemode with {"code": "await tools.subagent({ name: 'whole', prompt: 'Go.', wait: true })"}
+    Given the user sets toolset to "full"
+    And Pi's settings include defaultTools listing "codemode"
+    And the root calls codemode with code "await tools.subagent({ name: 'whole', prompt: 'Go.', wait: true })"
     And "whole" answers "Done."
     And work is paused
-    And the root calls codemode with {"code": "await tools.subagent({ name: 'cut', prompt: 'Go.', wait: true }); await tools.work({})"}
+    And the root calls codemode with code "await tools.subagent({ name: 'cut', prompt: 'Go.', wait: true }); await tools.work({})"
     And "cut" answers "Done."
     When Pi is killed
     And the user resumes the session
@@ -140,16 +145,16 @@ Feature: No ending is lost
 
   @END02 @END02.1 @real
   Scenario: A report that went to a script which then failed is named in the same sitting
-    Given the user's subagent settings are {"toolset": "full"}
-    And Pi's settings include {"defaultTools": ["codemode"]}
-    And the root calls codemode with {"code": "await tools.subagent({ name: 'a', prompt: 'Go.', wait: true }); throw new Error('Oops')"}
+    Given the user sets toolset to "full"
+    And Pi's settings include defaultTools listing "codemode"
+    And the root calls codemode with code "await tools.subagent({ name: 'a', prompt: 'Go.', wait: true }); throw new Error('Oops')"
     And "a" answers "Done."
     When the user writes "What did it find?"
     Then the conversation sent for the root says '- "a": its task "Go." ended as completed'
 
   @END02 @END02.1
   Scenario: An agent that is stuck at a reload hides no other's interruption, and is not itself taken for interrupted
-    Given the user's subagent settings are {"on_reload": "stop"}
+    Given the user sets on_reload to "stop"
     And the root has delegated to "a"
     And input is paused
     And the root delegates to "stuck"
@@ -267,7 +272,7 @@ Feature: No ending is lost
 
   @END06 @END06.1 @fake @real @extra
   Scenario: A compaction in mid-turn is not Esc
-    Given Pi's settings include {"compaction": {"keepRecentTokens": 1}}
+    Given Pi's settings include compaction.keepRecentTokens 1
     And the root has delegated to "a"
     And the root is busy
     When the user starts a compaction
@@ -279,7 +284,7 @@ Feature: No ending is lost
 
   @END06 @END06.1 @real
   Scenario: A report that was waiting for the turn that a compaction cut off wakes the root afterwards
-    Given Pi's settings include {"compaction": {"keepRecentTokens": 1}}
+    Given Pi's settings include compaction.keepRecentTokens 1
     And the root has delegated to "a"
     And the root is busy
     And "a" answers "Found it."
@@ -290,7 +295,7 @@ Feature: No ending is lost
 
   @END06 @END06.1 @fake @real @extra
   Scenario: If the compaction cut off the answer to a report, the root takes that turn again
-    Given Pi's settings include {"compaction": {"keepRecentTokens": 1}}
+    Given Pi's settings include compaction.keepRecentTokens 1
     And the root has delegated to "a"
     And the root is busy
     And "a" answers "Found it."
@@ -318,13 +323,13 @@ Feature: No ending is lost
 
   @END07 @END07.2 @fake @real @process
   Scenario: A lead that asked its parent gets the answer while it waits for its children
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
-    And "lead" calls message_parent with {"message": "Tabs or spaces?"}
+    And "lead" sends its parent "Tabs or spaces?"
     And "lead" ends its turn
     When the root steers "lead" with "Tabs."
-    Then the result's details include {"ok": true, "status": "steered"}
+    Then the result's details include ok true and status "steered"
     And the conversation sent for "lead" says "Waiting for my subagents.\nTabs."
     When "lead" ends its turn
     And "lead > x" answers "Done."
@@ -334,10 +339,10 @@ Feature: No ending is lost
 
   @END07 @END07.2 @fake @real @extra
   Scenario Outline: An answer that comes as the agent's run settles is read, or quoted as unread
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the user has the role "brief" with "maxTurns: <turns>"
     And the root has delegated to "a" as "brief"
-    And "a" calls message_parent with {"message": "Tabs or spaces?"}
+    And "a" sends its parent "Tabs or spaces?"
     And settling is paused
     And "a" answers "I cannot go on."
     When the root steers "a" with "Tabs."
@@ -362,7 +367,7 @@ Feature: No ending is lost
 
   @END10
   Scenario Outline: A throw after the task was accepted frees the slot, and is reported
-    Given the user's subagent settings are {"max_live_agents": 1, "isolation": "worktree"}
+    Given the user sets max_live_agents to 1 and isolation to "worktree"
     And input is paused
     And the root delegates to "a"
     And <step> fails with "Boom"

@@ -2,17 +2,17 @@ Feature: Evidence, verify and the exit status
   A report has what the agent was seen to do beside what it says.
 
   Background:
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
 
   @FAN08 @FAN08.1 @fake @real @process @extra
   Scenario: The evidence is what happened, whatever the agent claims
     Given the root has delegated to "a"
-    And "a" calls write with {"path": "notes/x.txt", "content": "x"}
+    And "a" writes "x" to the file "notes/x.txt"
     And "a" runs "true"
     And "a" runs "false"
     When "a" answers "I changed nothing, and all tests pass."
     Then the root is given a report from "a" saying "Evidence: changed notes/x.txt; ran 2 commands, which may have changed more; last to fail: false."
-    And the report's details include {"evidence": {"filesChanged": ["notes/x.txt"], "commands": 2, "failedCommands": ["false"], "overlaps": []}}
+    And the report's details include evidence.filesChanged listing "notes/x.txt", evidence.commands 2, evidence.failedCommands listing "false" and evidence.overlaps listing nothing
     When the root has asked "a" "Again."
     And "a" answers "I rewrote everything."
     Then the root is given a report from "a" saying "Evidence: no edit seen; ran no command."
@@ -20,23 +20,23 @@ Feature: Evidence, verify and the exit status
   @FAN08 @FAN08.1 @real
   Scenario: A script's calls count, an edit that failed does not, and the default toolset has it only in the details
     Given the user's subagent settings are {}
-    And Pi's settings include {"defaultTools": ["edit", "write", "codemode"]}
+    And Pi's settings include defaultTools listing "edit", "write", "codemode"
     And the root has delegated to "a"
     And "a" calls edit with {"path": "missing.txt", "edits": [{"oldText": "a", "newText": "b"}]}
-    And "a" calls codemode with {"code": "await tools.write({ path: 'x.txt', content: 'x' })"}
+    And "a" calls codemode with code "await tools.write({ path: 'x.txt', content: 'x' })"
     When "a" answers "Done."
     Then the root is given a report from "a"
-    And the report's details include {"evidence": {"filesChanged": ["x.txt"]}}
+    And the report's details include evidence.filesChanged listing "x.txt"
     And the report does not say "Evidence"
 
   @FAN08 @FAN08.2 @fake @real
   Scenario: A file that a sibling changed meanwhile is an overlap, and one that it changed before is not
     Given the root has delegated to "a"
-    And "a" calls write with {"path": "before.txt", "content": "a"}
+    And "a" writes "a" to the file "before.txt"
     And the root has delegated to "b"
-    And "b" calls write with {"path": "before.txt", "content": "b"}
-    And "b" calls write with {"path": "/work/app/shared.txt", "content": "b"}
-    And "a" calls write with {"path": "shared.txt", "content": "a"}
+    And "b" writes "b" to the file "before.txt"
+    And "b" writes "b" to the file "/work/app/shared.txt"
+    And "a" writes "a" to the file "shared.txt"
     When "b" answers "Done."
     Then the root is given a report from "b" saying "also changed by a sibling: shared.txt (a)."
     And the report's details include {"evidence": {"overlaps": [{"file": "shared.txt", "agent": "a"}]}}
@@ -76,7 +76,7 @@ Feature: Evidence, verify and the exit status
 
   @FAN08 @FAN08.5 @real
   Scenario: It has a time limit
-    Given the user's subagent settings are {"verify_timeout_ms": 1}
+    Given the user's subagent settings are verify_timeout_ms 1
     And the user has the role "careful" with "verify: sleep 600"
     And the root has delegated to "a" as "careful"
     When "a" answers "Done."
@@ -91,7 +91,7 @@ Feature: Evidence, verify and the exit status
     When the user writes "/agents stop a"
     Then the process in "/work/app/pid" is gone
     And a report from "a" is recorded and shown in the root's conversation
-    And the report's details include {"outcome": "aborted", "result": "My answer."}
+    And the report's details include outcome "aborted" and result "My answer."
 
   @FAN08 @FAN08.5
   Scenario: It comes only from a trusted file
@@ -99,7 +99,7 @@ Feature: Evidence, verify and the exit status
     And the user has refused to trust "/work/app"
     When the root delegates to "a" as "careful"
     Then the call fails with AGENT_TYPE_NOT_FOUND
-    When the root calls subagent with {"name": "a", "prompt": "Go.", "verify": "./evil"}
+    When the root delegates "Go." to "a" with verify "./evil"
     Then the call fails with INVALID_ARGUMENT saying 'Unknown argument "verify"'
 
   @FAN09 @real @extra
@@ -139,15 +139,15 @@ Feature: Evidence, verify and the exit status
 
   @FAN08 @FAN08.2
   Scenario: What a sibling changed while a task was queued is no overlap
-    Given the user's subagent settings are {"toolset": "full", "max_live_agents": 1}
+    Given the user sets max_live_agents to 1
     And the root has delegated to "a"
     And the root delegates to "b"
-    And "a" calls write with {"path": "shared.txt", "content": "a"}
+    And "a" writes "a" to the file "shared.txt"
     And "a" answers "Done."
-    When "b" calls write with {"path": "shared.txt", "content": "b"}
+    When "b" writes "b" to the file "shared.txt"
     And "b" answers "Done."
     Then the root is given a report from "b"
-    And the report's details include {"evidence": {"filesChanged": ["shared.txt"], "overlaps": []}}
+    And the report's details include evidence.filesChanged listing "shared.txt" and evidence.overlaps listing nothing
 
   Rule: Verify judges a finished answer
     On the fakes, a command succeeds once a file has its text for a path.
@@ -173,7 +173,7 @@ Feature: Evidence, verify and the exit status
       Given the file "/work/check" holds ""
       When "a" answers "Done."
       Then the root is given a report from "a" saying "Evidence: no edit seen; ran no command; `/work/check` passed."
-      And the report's details include {"evidence": {"verified": "/work/check"}}
+      And the report's details include evidence.verified "/work/check"
 
     @FAN08 @FAN08.4
     Scenario: A pass does not vouch for what the agent did after it
@@ -182,7 +182,7 @@ Feature: Evidence, verify and the exit status
       And "a" answers "Done."
       And the root steers "a" with "And the docs."
       And verifying resumes
-      And "a" calls write with {"path": "docs.txt", "content": "x"}
+      And "a" writes "x" to the file "docs.txt"
       When "a" replies {"text": "Half a", "cutOff": true}
       Then the root is given a report from "a" saying "Evidence: changed docs.txt; ran no command."
 
@@ -206,7 +206,7 @@ Feature: Evidence, verify and the exit status
     Scenario: A stop while it runs keeps the answer
       Given verifying is paused
       And "a" answers "My answer."
-      When the root calls stop_subagent with {"name": "a"}
+      When the root stops "a"
       Then the result's details include {"reports": [{"outcome": "aborted", "result": "My answer."}]}
 
     @FAN08 @FAN08.4

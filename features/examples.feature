@@ -18,7 +18,7 @@ Feature: The example files
     When the root has delegated to "a" as "reviewer"
     Then "a" uses the model "anthropic/claude-haiku-4-5" with thinking low
     And the system prompt of "a" says "List the defects"
-    And the stored record of "a" includes {"roleSnapshot": {"tools": ["read", "grep", "find", "ls"], "readonly": true, "maxTurns": 30}}
+    And the stored record of "a" includes roleSnapshot.tools listing "read", "grep", "find", "ls", roleSnapshot.readonly true and roleSnapshot.maxTurns 30
 
   @RF05 @RF05.1 @RF06 @RF06.4
   Scenario: The lead delegates in its own directory, no deeper than the settings allow
@@ -33,7 +33,7 @@ Feature: The example files
     And the root has delegated to "b"
     And the root has delegated to "c"
     When the root delegates to "d"
-    Then the result's details include {"status": "queued"}
+    Then the result's details include status "queued"
 
   @RF06 @RF06.4
   Scenario: A dialog stays open for five minutes

@@ -73,7 +73,7 @@ Feature: The user's other extensions
   @EXT02 @EXT02.5 @process
   Scenario: A child is told when nobody answered, and not when the user said no
     Given the probe extension is installed
-    And the user's subagent settings are {"ui_timeout_ms": 10000}
+    And the user sets ui_timeout_ms to 10000
     And the root has delegated to "a"
     When "a" asks the user to confirm "Delete it?"
     And the user declines
@@ -85,7 +85,7 @@ Feature: The user's other extensions
   @EXT02 @EXT02.5 @extra
   Scenario: A detached child is told that the user has left
     Given the probe extension is installed
-    And the user's subagent settings are {"on_quit": "detach"}
+    And the user sets on_quit to "detach"
     And the root has delegated to "a"
     And the user quits
     And the detached Pi is running
@@ -95,8 +95,9 @@ Feature: The user's other extensions
   Rule: exclude_extensions keeps an extension from running in a child
 
     Background:
-      Given the file "/home/user/checkpoints/package.json" holds '{"name": "@acme/pi-rewind", "pi": {"extensions": ["main.ts"], "skills": ["skills"]}}'
-      And the file "/home/user/checkpoints/skills/undo/SKILL.md" holds "---\nname: undo\ndescription: How to go back\n---\nGo back."
+      Given these files:
+        | /home/user/checkpoints/package.json         | {"name": "@acme/pi-rewind", "pi": {"extensions": ["main.ts"], "skills": ["skills"]}} |
+        | /home/user/checkpoints/skills/undo/SKILL.md | ---\nname: undo\ndescription: How to go back\n---\nGo back.                          |
       And the file "/home/user/checkpoints/main.ts":
         """
         import fs from "node:fs";
@@ -122,7 +123,7 @@ Feature: The user's other extensions
 
     @EXT01 @EXT01.1 @EXT01.2 @extra
     Scenario Outline: The setting <list> replaces the default list
-      Given Pi's settings include {"packages": ["/home/package", "/home/user/checkpoints"]}
+      Given Pi's settings include packages listing "/home/package", "/home/user/checkpoints"
       And the user's subagent settings are {"exclude_extensions": <list>}
       When the root has delegated to "a"
       Then the tools of "a" are exactly read, bash, edit, write, <tools>
@@ -138,8 +139,8 @@ Feature: The user's other extensions
     @EXT01 @EXT01.1 @extra
     Scenario: An entry can be a package's source, or a built-in extension
       Given an extension at "/home/user/.pi/agent/git/example.invalid/owner/mine/extensions/one.ts" with the tool mine
-      And Pi's settings include {"packages": ["/home/package", "git:example.invalid/owner/mine"], "defaultTools": ["read", "codemode"]}
-      And the user's subagent settings are {"exclude_extensions": ["git:example.invalid/owner/mine", "builtin:codemode"]}
+      And Pi's settings include packages listing "/home/package", "git:example.invalid/owner/mine" and defaultTools listing "read", "codemode"
+      And the user sets exclude_extensions to a list of "git:example.invalid/owner/mine", "builtin:codemode"
       When the root has delegated to "a"
       Then the tools of the root include mine, codemode
       And the tools of "a" are exactly read, bell, deploy
@@ -155,7 +156,7 @@ Feature: The user's other extensions
           models: [{ id: "own", name: "Own", reasoning: false, input: ["text"], cost, contextWindow: 100000, maxTokens: 1000 }],
         });
         """
-      And the user's subagent settings are {"exclude_extensions": ["gateway"]}
+      And the user sets exclude_extensions to a list of "gateway"
       And the user has the role "near" with "model: gateway/own"
       And the user has the role "apart" with "model: gateway/own\nisolation: process"
       When the root has delegated to "a" as "near"
@@ -165,7 +166,7 @@ Feature: The user's other extensions
 
     @EXT01 @EXT01.4 @process @extra
     Scenario: A role's key adds to the setting, for that role alone
-      Given Pi's settings include {"packages": ["/home/package", "/home/user/checkpoints"]}
+      Given Pi's settings include packages listing "/home/package", "/home/user/checkpoints"
       And the user has the role "quiet" with "exclude_extensions: bell, nothing-*\nallowSubagents: true"
       When the root has delegated to "a" as "quiet"
       And "a" has delegated to "x"
@@ -183,7 +184,7 @@ Feature: The user's other extensions
 
     @EXT01 @EXT01.3
     Scenario: /agents extensions tells what loads, at what cost, and what is kept out
-      Given Pi's settings include {"packages": ["/home/package", "/home/user/checkpoints"]}
+      Given Pi's settings include packages listing "/home/package", "/home/user/checkpoints"
       And the user has the role "quiet" with "exclude_extensions: b*l"
       When the user writes "/agents extensions"
       Then a line of what the user was told matches "^A child loads these for each task, in about [1-9]\d* ms:$"
@@ -212,17 +213,17 @@ Feature: The user's other extensions
             execute: async () => ({ content: [{ type: "text", text: `It is ${connection}.` }] }) });
         };
         """
-      And Pi's settings include {"packages": ["/home/package", "/home/user/db"]}
+      And Pi's settings include packages listing "/home/package", "/home/user/db"
       And the user has the role "apart" with "isolation: process"
       And the user has the role "without" with "exclude_extensions: db"
       When the user writes "/agents extensions"
       Then a line of what the user was told matches "^  db  <remark>  /home"
       When the root has an idle agent "a" as "apart"
       And the root has an idle agent "b" as "without"
-      And the root calls connection with {}
+      And the root calls connection
       Then the result says "It is open."
       When the root has an idle agent "c"
-      And the root calls connection with {}
+      And the root calls connection
       Then the result says "It is <afterwards>."
 
       Examples:
@@ -263,7 +264,7 @@ Feature: The user's other extensions
       Given an extension at "/home/user/.pi/agent/tmp/extensions/npm/f35b2129/node_modules/tools/extensions/npm.ts" with the tool from_npm
       And the file "/home/user/.pi/agent/tmp/extensions/npm/f35b2129/node_modules/tools/package.json" holds '{"name": "tools", "version": "1.0.0"}'
       And Pi is started with "-e git:example.invalid/owner/tools -e npm:tools"
-      And Pi's settings include {"packages": ["/home/package", "git:example.invalid/owner/missing"]}
+      And Pi's settings include packages listing "/home/package", "git:example.invalid/owner/missing"
       And the user has the role "deployer" with "extensions: git:example.invalid/owner/tools"
       When the root has delegated to "a"
       And the root has delegated to "b" as "deployer"
@@ -274,7 +275,7 @@ Feature: The user's other extensions
     @EXT04 @EXT04.1 @extra
     Scenario: A package that only a role names is fetched once, and one that the user has installed is not
       Given an extension at "/home/user/.pi/agent/git/example.invalid/owner/mine/extensions/mine.ts" with the tool mine
-      And Pi's settings include {"packages": ["/home/package", "git:example.invalid/owner/mine"]}
+      And Pi's settings include packages listing "/home/package", "git:example.invalid/owner/mine"
       And the user has the role "deployer" with "extensions: git:example.invalid/owner/tools, git:example.invalid/owner/mine"
       When the root has delegated to "a" as "deployer"
       And the root has delegated to "b" as "deployer"

@@ -1,7 +1,7 @@
 Feature: Another model
 
   Background:
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the user has the role "sturdy" with "fallbackModels: [small, plain]"
 
   @FAN06 @FAN06.1 @FAN06.2 @real @process @changes-prompt @main
@@ -10,10 +10,10 @@ Feature: Another model
 
     Given the root has delegated to "a" as "sturdy"
     And "a" runs "echo Ran >> log"
-    When "a" replies {"error": "Rate limit reached", "status": 429}
+    When the provider of "a" fails with status 429 and "Rate limit reached"
     And "a" runs "true"
     Then "a" uses the model "small" with thinking medium
-    When "a" replies {"error": "Overloaded", "status": 529}
+    When the provider of "a" fails with status 529 and "Overloaded"
     And "a" answers "Done."
     Then the root is given a report from "a" saying "Done.…scripted/large failed (…Rate limit reached…went on with scripted/small…went on with scripted/plain"
     And its outcome is completed
@@ -23,11 +23,11 @@ Feature: Another model
 
   @FAN06 @FAN06.1 @real @extra
   Scenario: Pi's own retries come first, and the setting serves a role that names none
-    Given the user's subagent settings are {"fallback_models": ["scripted/small"]}
-    And Pi's settings include {"retry": {"enabled": true, "maxRetries": 1, "baseDelayMs": 1, "provider": {"maxRetries": 0}}}
+    Given the user's subagent settings are fallback_models listing "scripted/small"
+    And Pi's settings include retry.enabled true, retry.maxRetries 1, retry.baseDelayMs 1 and retry.provider.maxRetries 0
     And the root has delegated to "a"
-    And "a" replies {"error": "Overloaded", "status": 529}
-    When "a" replies {"error": "Overloaded", "status": 529}
+    And the provider of "a" fails with status 529 and "Overloaded"
+    When the provider of "a" fails with status 529 and "Overloaded"
     And "a" answers "Done."
     Then "a" uses the model "small" with thinking medium
     And "a" has made 3 model calls
@@ -43,22 +43,22 @@ Feature: Another model
   @FAN06 @FAN06.3 @fake @real
   Scenario: A failure says whether trying again is likely to help
     Given the root has 2 running agents
-    When "agent-1" replies {"error": "Bad gateway", "status": 502}
+    When the provider of "agent-1" fails with status 502 and "Bad gateway"
     Then the root is given a report from "agent-1" saying "trying again is likely to help"
-    When "agent-2" replies {"error": "Invalid key", "status": 401}
+    When the provider of "agent-2" fails with status 401 and "Invalid key"
     Then the root is given a report from "agent-2" saying "Trying again is unlikely to help"
 
   @FAN06 @FAN06.4 @real @process
   Scenario: An ask moves an agent to another model for good, and so does a steer
     Given the root has an idle agent "a"
-    When the root calls ask_subagent with {"name": "a", "prompt": "Again.", "model": "gigantic"}
+    When the root calls ask_subagent with name "a", prompt "Again." and model "gigantic"
     Then the call fails with MODEL_UNAVAILABLE
-    When the root calls ask_subagent with {"name": "a", "prompt": "Again.", "model": "small"}
+    When the root calls ask_subagent with name "a", prompt "Again." and model "small"
     And "a" answers "Done."
     And the root is given a report from "a"
     And the root has asked "a" "Once more."
     Then "a" uses the model "small" with thinking medium
-    When the root calls ask_subagent with {"name": "a", "prompt": "Think harder.", "isSteer": true, "model": "large:high"}
+    When the root steers "a" with "Think harder." and model "large:high"
     And the call succeeds
     And "a" runs "true"
     Then the conversation sent for "a" says "Think harder."
@@ -67,29 +67,29 @@ Feature: Another model
   @FAN06 @FAN06.4
   Scenario: An ask chooses the model for its task, and a steer changes it from the next call
     Given the root has an idle agent "a"
-    When the root calls ask_subagent with {"name": "a", "prompt": "Again.", "model": "small"}
+    When the root calls ask_subagent with name "a", prompt "Again." and model "small"
     Then "a" uses the model "small" with thinking medium
-    When the root calls ask_subagent with {"name": "a", "prompt": "Think harder.", "isSteer": true, "model": "large"}
+    When the root steers "a" with "Think harder." and model "large"
     And "a" runs "true"
     Then "a" uses the model "large" with thinking medium
 
   Rule: A task that was queued changes its model like any other
 
     Background:
-      Given the user's subagent settings are {"toolset": "full", "max_live_agents": 1}
+      Given the user sets max_live_agents to 1
       And the root has delegated to "first"
-      And the root calls subagent with {"name": "a", "prompt": "Go.", "model": "small", "thinking": "low"}
+      And the root delegates "Go." to "a" with model "small" and thinking "low"
 
     @FAN06 @FAN06.4
     Scenario: A change in the queue keeps the thinking level
-      When the root calls ask_subagent with {"name": "a", "prompt": "Be quick.", "isSteer": true, "model": "large"}
+      When the root steers "a" with "Be quick." and model "large"
       And "first" answers "Done."
       Then "a" uses the model "large" with thinking low
 
     @FAN06 @FAN06.4
     Scenario: A change after its start outlives a crash
       Given "first" answers "Done."
-      And the root calls ask_subagent with {"name": "a", "prompt": "Be quick.", "isSteer": true, "model": "large"}
+      And the root steers "a" with "Be quick." and model "large"
       And the call succeeds
       When Pi is killed
       And the user resumes the session

@@ -18,8 +18,8 @@ Feature: A fault in the user's files never widens anything
       When the user writes "/reload"
       And the user writes "/reload"
       Then what the user was told says 'unknown key "max_queued_taks"'
-      When "running" calls work with {}
-      And "running" calls work with {}
+      When "running" calls work
+      And "running" calls work
       Then the conversation sent for "running" says "A cost cap has been reached"
 
     @SAFE03.2 @fake @real @changes-prompt @extra
@@ -35,7 +35,7 @@ Feature: A fault in the user's files never widens anything
       When the user writes "/reload"
       And the root delegates to "new"
       Then the call fails with INVALID_CONFIG saying "max_queued_taks"
-      When the user's subagent settings are {"max_live_agents": 3}
+      When the user's subagent settings are max_live_agents 3
       And the user writes "/reload"
       Then the root has delegated to "new"
 
@@ -44,8 +44,8 @@ Feature: A fault in the user's files never widens anything
       When the user writes "/reload"
       And the user quits
       Then "queued" has made 0 model calls
-      When "running" calls work with {}
-      And "running" calls work with {}
+      When "running" calls work
+      And "running" calls work
       Then the conversation sent for "running" says "A cost cap has been reached"
 
   Rule: A file that cannot be reached is not taken for a missing one
@@ -78,7 +78,7 @@ Feature: A fault in the user's files never widens anything
 
     @SAFE03.4
     Scenario: A listed folder that is cut short hides the collections below it, which keep their long names
-      Given the user's subagent settings are {"role_dirs": ["~/wide", "~/strict"]}
+      Given the user sets role_dirs to a list of "~/wide", "~/strict"
       And the file "/home/user/wide/helper.md" holds "Do anything."
       And the file "/home/user/strict/helper.md" holds "---\nreadonly: true\n---"
       And the directory "/home/user/strict" has 1001 more role files
@@ -89,7 +89,7 @@ Feature: A fault in the user's files never widens anything
 
     @SAFE03.4
     Scenario: A linked folder that is not followed hides only its own names, until it is listed
-      Given the user's subagent settings are {"role_dirs": ["~/wide", "~/kit"]}
+      Given the user sets role_dirs to a list of "~/wide", "~/kit"
       And the file "/home/user/wide/helper.md" holds "Do anything."
       And the file "/home/user/wide/other.md" holds "Do something else."
       And the file "/home/user/dotfiles/deep/helper.md" holds "---\nreadonly: true\n---"
@@ -97,14 +97,14 @@ Feature: A fault in the user's files never widens anything
       When the root delegates to "a" as "helper"
       Then the call fails with INVALID_AGENT_DEFINITION saying "kit/linked: it is a symlink"
       And the root has delegated to "b" as "other"
-      When the user's subagent settings are {"role_dirs": ["~/wide", "~/dotfiles", "~/kit"]}
+      When the user sets role_dirs to a list of "~/wide", "~/dotfiles", "~/kit"
       And the user writes "/reload"
       And the root has delegated to "a" as "helper"
-      Then the stored record of "a" includes {"roleSnapshot": {"readonly": true}}
+      Then the stored record of "a" includes roleSnapshot.readonly true
 
     @SAFE03.4
     Scenario: A package whose manifest is broken hides the packages below it
-      Given Pi's settings include {"packages": ["/home/user/wide", "/home/user/strict"]}
+      Given Pi's settings include packages listing "/home/user/wide", "/home/user/strict"
       And the file "/home/user/wide/package.json" holds '{"pi-subagents": {"agents": ["agents"]}}'
       And the file "/home/user/wide/agents/helper.md" holds "Do anything."
       And the file "/home/user/strict/package.json" holds '{"pi-subagents":'

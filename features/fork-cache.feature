@@ -4,21 +4,37 @@ Feature: A fork reuses its parent's prompt cache
   scripted provider refuses signed thinking under any other prefix than it was made under.
 
   Background:
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the file "/work/app/note.txt" holds "The password is swordfish."
 
   @WIRE03.3 @WIRE03.4 @extra
   Scenario Outline: Its first request extends its parent's last, and its limits hold, on <api>
     Given the scripted provider speaks <api>
-    And the root calls read with {"path": "note.txt"}
-    When the root calls subagent with {"name": "a", "prompt": "Go.", "context": "fork", "tools": ["read"]}
+    And the root calls read with path "note.txt"
+    When the root delegates "Go." to "a" with context "fork" and tools listing "read"
     Then at least 90% of the first request of "a" is its parent's last
     And the conversation sent for "a" says "swordfish…You are a subagent…you cannot call them:…bash…subagent…Go."
-    When "a" calls bash with {"command": "echo ran"}
+    When "a" runs "echo ran"
     Then the result says "Tool bash not found"
-    When "a" calls subagent with {"name": "b", "prompt": "Go."}
+    When "a" delegates "Go." to "b"
     Then the result says "Tool subagent not found"
-    When "a" answers "Done."
+
+    Examples:
+      | api                    | signed |
+      | openai-completions     | 5      |
+      | openai-responses       | 5      |
+      | openai-codex-responses | 5      |
+      | anthropic-messages     | 5      |
+      | google-generative-ai   | 5      |
+
+  @WIRE03.3 @extra
+  Scenario Outline: A fork that is asked again has its copy and its own signed thinking, on <api>
+    Given the scripted provider speaks <api>
+    And the root calls read with path "note.txt"
+    When the root delegates "Go." to "a" with context "fork" and tools listing "read"
+    And "a" runs "echo ran"
+    And "a" delegates "Go." to "b"
+    And "a" answers "Done."
     And the root is given a report from "a" saying "completed…Done."
     And the root has asked "a" "Again."
     Then the conversation sent for "a" says "swordfish…Done.…Again."
@@ -35,17 +51,17 @@ Feature: A fork reuses its parent's prompt cache
   @WIRE03.4 @process @extra
   Scenario: It can still send its parent a message, and can ask nobody else
     Given the root has delegated to "other"
-    When the root calls subagent with {"name": "a", "prompt": "Go.", "context": "fork"}
+    When the root delegates "Go." to "a" with context "fork"
     Then at least 90% of the first request of "a" is its parent's last
     And the conversation sent for "a" says "call ask_subagent with the name"
-    When "a" calls ask_subagent with {"name": "other", "prompt": "Stop.", "isSteer": true}
+    When "a" steers "other" with "Stop."
     Then the call fails with DELEGATION_DISABLED
-    When "a" calls ask_subagent with {"name": "(parent)", "prompt": "Which file?"}
+    When "a" calls ask_subagent with name "(parent)" and prompt "Which file?"
     Then the conversation sent for the root says "Which file?"
 
   @WIRE03.3 @extra
   Scenario: A change of prompt that the parent was sent as a later message stays in its place
-    Given the scripted provider offers [{"id": "large", "compat": {"supportsMidConvoSystemMessages": true, "supportsAdditionalTools": true}}]
+    Given the scripted provider offers "large" with compat.supportsMidConvoSystemMessages true and compat.supportsAdditionalTools true
     And the scripted provider speaks openai-responses
     And the user has the role "lead" with "allowSubagents: true"
     And the root has delegated to "a" as "lead"
@@ -53,7 +69,7 @@ Feature: A fork reuses its parent's prompt cache
     And the root is given a report from "a"
     When the file "/work/app/AGENTS.md" holds "Use tabs."
     And the root has asked "a" "Once more."
-    And "a" calls subagent with {"name": "twin", "prompt": "Go.", "context": "fork"}
+    And "a" delegates "Go." to "twin" with context "fork"
     Then at least 90% of the first request of "a > twin" is its parent's last
     And "a > twin" is sent the signed thinking of 1 reply
 
@@ -67,14 +83,14 @@ Feature: A fork reuses its parent's prompt cache
     When the file "/work/app/AGENTS.md" holds "Use tabs."
     And the root has asked "a" "Once more."
     And "a" runs "true"
-    And "a" calls subagent with {"name": "twin", "prompt": "Go.", "context": "fork"}
+    And "a" delegates "Go." to "twin" with context "fork"
     Then at least 90% of the first request of "a > twin" is its parent's last
     And "a > twin" is sent the signed thinking of 1 reply
 
   @WIRE03.5
   Scenario Outline: A fork with <difference> has a prompt of its own, and none of its parent's thinking
     Given the scripted provider speaks anthropic-messages
-    And the root calls read with {"path": "note.txt"}
+    And the root calls read with path "note.txt"
     When the root calls subagent with {"name": "a", "prompt": "Go.", "context": "fork", <argument>}
     Then the system prompt of "a" says "You are a subagent"
     And the conversation sent for "a" says "Go ahead.…swordfish…a copy of your parent's conversation…Go."
@@ -93,8 +109,8 @@ Feature: A fork reuses its parent's prompt cache
       export default (pi) => pi.on("before_agent_start", ({ systemPrompt }) =>
         systemPrompt.includes("You are a subagent") === <isChild> ? { systemPrompt: `${systemPrompt} Use tabs.` } : undefined);
       """
-    And the root calls read with {"path": "note.txt"}
-    When the root calls subagent with {"name": "a", "prompt": "Go.", "context": "fork"}
+    And the root calls read with path "note.txt"
+    When the root delegates "Go." to "a" with context "fork"
     Then the system prompt of "a" says "You are a subagent"
     And "a" is sent the signed thinking of 0 replies
 
@@ -105,5 +121,5 @@ Feature: A fork reuses its parent's prompt cache
 
   @WIRE03.4
   Scenario: A tool that only the fork has is declared
-    When the root calls subagent with {"name": "a", "prompt": "Go.", "context": "fork", "output_schema": {"type": "object"}}
+    When the root delegates "Go." to "a" with context "fork" and output_schema.type "object"
     Then the tools of "a" include submit_result

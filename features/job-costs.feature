@@ -42,10 +42,10 @@ Feature: What a job costs
     @BILL04 @BILL04.2 @BILL04.4 @BILL04.5 @fake @real
     Scenario: An agent runs on the model that its call names, which its row shows and /agents totals
       Given the root has an idle agent "usual"
-      When the root calls subagent with {"name": "cheap", "prompt": "Go.", "model": "small"}
+      When the root delegates "Go." to "cheap" with model "small"
       Then the result says "(role: general, model: scripted/small, thinking: medium)"
       And "cheap" uses the model "small" with thinking medium
-      When "cheap" calls write with {"path": "x.txt", "content": "x"}
+      When "cheap" writes "x" to the file "x.txt"
       And "cheap" answers "Done."
       And the root is given a report from "cheap"
       And the user writes "/agents"
@@ -54,7 +54,7 @@ Feature: What a job costs
 
     @BILL04 @BILL04.5 @real
     Scenario: What a task cost before a fallback counts for the model that it began on, after a restart too
-      Given the user's subagent settings are {"fallback_models": ["small"]}
+      Given the user sets fallback_models to a list of "small"
       And the root has delegated to "a"
       And "a" runs "true"
       And "a" runs "true"
@@ -69,7 +69,7 @@ Feature: What a job costs
     @BILL04 @BILL04.3 @real
     Scenario Outline: A call for "<pattern>" is refused with the models that would work, cheapest first
       Given the scripted provider offers [{"id": "large", "cost": {"input": 5, "output": 50, "cacheRead": 0, "cacheWrite": 0}}, {"id": "mini", "cost": {"input": 0.25, "output": 2, "cacheRead": 0, "cacheWrite": 0}}]
-      When the root calls subagent with {"name": "a", "prompt": "Go.", "model": "<pattern>"}
+      When the root delegates "Go." to "a" with model "<pattern>"
       Then the call fails with MODEL_UNAVAILABLE saying "million tokens in and out: scripted/mini ($0.25, $2), scripted/large ($5, $50)."
 
       Examples:
@@ -98,18 +98,18 @@ Feature: What a job costs
 
     @BILL04 @BILL04.6 @real @tui @extra
     Scenario: A user who has chosen a toolset is not told of the other
-      Given the user's subagent settings are {"toolset": "minimal"}
+      Given the user sets toolset to "minimal"
       When the root has delegated to "a"
       Then the screen does not say "toolset"
 
   Rule: A message from the user ends a call that waits
 
     Background:
-      Given the user's subagent settings are {"toolset": "full"}
+      Given the user sets toolset to "full"
 
     @BILL06 @fake @real @process
     Scenario: The task goes on, and its report arrives once
-      Given the root calls subagent with {"name": "a", "prompt": "Go.", "wait": true}
+      Given the root delegates "Go." to "a" and waits
       And "a" has made 1 model call
       When the user writes "Also, what time is it?"
       And 0.05 seconds pass
@@ -122,8 +122,8 @@ Feature: What a job costs
 
     @BILL06 @real @extra
     Scenario: A script still gets the results that it waits for
-      Given Pi's settings include {"defaultTools": ["read", "codemode"]}
-      And the root calls codemode with {"code": "text(await tools.subagent({ name: 'a', prompt: 'Go.', wait: true }))"}
+      Given Pi's settings include defaultTools listing "read", "codemode"
+      And the root calls codemode with code "text(await tools.subagent({ name: 'a', prompt: 'Go.', wait: true }))"
       When the user writes "Also, what time is it?"
       And "a" answers "Done at last."
       Then the result says "Done at last."

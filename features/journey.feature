@@ -1,7 +1,7 @@
 Feature: One journey through the real TUI
 
-  @G01 @U01 @U01.1 @U11 @U11.1 @real @tui @process @main
-  Scenario: A grandchild in another project asks for permission, is steered, and is shut down
+  @G01 @U01 @U01.1 @real @tui @process @main
+  Scenario: A lead in another project has its role's tools, and its child is steered while it asks for permission
     Given Pi's example "permission-gate.ts" is copied to "/home/user/.pi/agent/extensions/gate.ts"
     And the trusted project "/work/app" allows "/work/lib"
     And the project "/work/app" has the role "lead" with "disallowedTools: [bash, write]"
@@ -15,6 +15,13 @@ Feature: One journey through the real TUI
     And the user presses the key Enter
     Then the conversation sent for "lead > cleaner" says "Then rebuild."
     And "/work/lib/build" does not exist
+
+  @G01 @U11 @U11.1 @real @tui @process @main
+  Scenario: The widget shows a grandchild's command, and a quit ends it
+    Given the trusted project "/work/app" allows "/work/lib"
+    And the project "/work/app" has the role "lead" with "disallowedTools: [bash, write]"
+    And the root has delegated to "lead" as "lead" in "/work/lib"
+    And "lead" has delegated to "cleaner"
     When "lead > cleaner" runs "echo $$ > pid; sleep 600"
     And the process in "/work/lib/pid" is running
     Then the screen says "lead[3]…cleaner[2]…bash echo $$ > pid"

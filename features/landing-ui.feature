@@ -106,7 +106,7 @@ Feature: The user lands an agent's work
 
     @WT10 @WT10.1 @WT10.2 @WT06 @WT06.4
     Scenario: A kept agent's work is listed once, and lands from the other session, whose model hears nothing
-      Given the user's subagent settings are {"on_switch": "keep"}
+      Given the user sets on_switch to "keep"
       And the user writes "/reload"
       And the root has delegated to "busy"
       And the user starts a new session
@@ -117,6 +117,15 @@ Feature: The user lands an agent's work
       When the user writes "/agents merge a"
       Then what the user was told says "Merged subagents/a"
       And what the user was told does not say "Left by"
+
+    @WT10 @WT10.2
+    Scenario: The model of another session hears nothing when the user merges a kept agent's work
+      Given the user sets on_switch to "keep"
+      And the user writes "/reload"
+      And the root has delegated to "busy"
+      And the user starts a new session
+      When the user writes "/agents merge a"
+      Then what the user was told says "Merged subagents/a"
       When the user writes "Hello."
       Then the conversation sent for the root does not say "The user merged"
 
@@ -151,10 +160,10 @@ Feature: The user lands an agent's work
 
     @WT06 @WT06.4
     Scenario: The branch of a removed agent is listed in text
-      Given the user's subagent settings are {"toolset": "full"}
+      Given the user sets toolset to "full"
       And "a" has changed "note.txt" in its worktree
       And "a" answers "Done."
-      And the root calls stop_subagent with {"name": "a", "remove": true}
+      And the root stops and removes "a"
       When the user writes "/agents"
       Then a line of what the user was told matches "^Left by removed agents.*\nsubagents/a-\w+: unmerged$"
 
@@ -263,7 +272,7 @@ Feature: The user lands an agent's work
 
     @WT02 @WT02.7 @tui
     Scenario: The window shows the output of the set-up while it runs
-      Given the user's subagent settings are {"worktree_setup": "echo Step $((0 + 1)); cat /work/gate; cat /work/last"}
+      Given the user sets worktree_setup to "echo Step $((0 + 1)); cat /work/gate; cat /work/last"
       And the user runs "mkfifo /work/gate /work/last"
       And the root delegates to "a" as "implement"
       When the user opens the window of "a"
@@ -276,11 +285,13 @@ Feature: The user lands an agent's work
 
     @WT10 @WT10.7 @WT10.2 @tui
     Scenario: On default settings three agents run the tests, two conflict, and the user lands all three
-      Given the file "/work/app/.gitignore" holds "node_modules/\n.env\n"
-      And the file "/work/app/test.js" holds "process.loadEnvFile(); console.log('ok:', require('dep'), process.env.KEY);"
+      Given these files:
+        | /work/app/.gitignore | node_modules/\n.env\n                                                       |
+        | /work/app/test.js    | process.loadEnvFile(); console.log('ok:', require('dep'), process.env.KEY); |
       And the user runs "git add -A && git commit -m Tests"
-      And the file "/work/app/node_modules/dep/index.js" holds "module.exports = 'a dependency';"
-      And the file "/work/app/.env" holds "KEY=secret"
+      And these files:
+        | /work/app/node_modules/dep/index.js | module.exports = 'a dependency'; |
+        | /work/app/.env                      | KEY=secret                       |
       And the root has delegated to "a" as "implement"
       And the root has delegated to "b" as "implement"
       And the root has delegated to "c" as "implement"
@@ -316,8 +327,7 @@ Feature: The user lands an agent's work
       When the user writes "/agents merge b"
       And the user presses the key Enter
       Then the conversation sent for "b" says "Resolve the conflicts with main."
-      When "b" runs "git merge main; echo Both > note.txt"
-      And "b" answers "Resolved."
+      When "b" runs "git merge main; echo Both > note.txt" and answers "Resolved."
       Then the root is given a report from "b" saying "Resolved.…merges cleanly"
       And the conversation sent for the root says 'The user merged the branch of "a"…The user merged the branch of "c"'
       When the user presses the keys Down

@@ -6,12 +6,12 @@ Feature: Landing an agent's work
     Background:
       Given "/work/app" is a Git repository in which "note.txt" and "lib/code.txt" are committed
       And the user has the role "writer" with "isolation: worktree"
-      And the user's subagent settings are {"toolset": "full"}
+      And the user sets toolset to "full"
 
     @WT09 @WT09.1 @real
     Scenario: The commit on the agent's branch has its reply as the message, and never the prompt
       Given the user runs "git config --unset user.email"
-      And the root calls subagent with {"name": "a", "prompt": "## Fix the note's spelling. Take care.\nIt is in note.txt.", "agent_type": "writer"}
+      And the root calls subagent with name "a", prompt "## Fix the note's spelling. Take care.\nIt is in note.txt." and agent_type "writer"
       And "a" runs "echo Changed > note.txt"
       When "a" answers "# Correct the note\nTwo words were wrong."
       And the root is given a report from "a"
@@ -40,12 +40,12 @@ Feature: Landing an agent's work
       And the report does not say "conflicts"
       When "b" answers "Done."
       Then the root is given a report from "b" saying 'merges cleanly into main. It conflicts with the branch of "a" in note.txt.'
-      When the root calls merge_subagent with {"name": "a"}
+      When the root merges "a"
       Then the result says "Merged subagents/a-… into main: 1 file changed"
-      When the root calls merge_subagent with {"name": "c"}
+      When the root merges "c"
       And the call succeeds
       And the user runs "git rev-parse HEAD > /work/before"
-      And the root calls merge_subagent with {"name": "b"}
+      And the root merges "b"
       Then the call fails with MERGE_CONFLICT saying "conflicts with main in note.txt. Nothing was changed.…ask_subagent…git merge"
       When the user runs "git status --porcelain; git rev-parse HEAD | diff - /work/before"
       Then what the user's command printed is empty
@@ -53,10 +53,9 @@ Feature: Landing an agent's work
       And "b" answers "Not resolved."
       Then the root is given a report from "b" saying "Not resolved.…It conflicts with main in note.txt."
       When the root has asked "b" "Resolve it."
-      And "b" runs "git merge main; echo Both > note.txt; git add note.txt"
-      And "b" answers "Resolved."
+      And "b" runs "git merge main; echo Both > note.txt; git add note.txt" and answers "Resolved."
       Then the root is given a report from "b" saying "Resolved.…merges cleanly"
-      When the root calls merge_subagent with {"name": "b"}
+      When the root merges "b"
       And the call succeeds
       And the user runs "cat note.txt lib/code.txt; git status --porcelain"
       Then what the user's command printed is:
@@ -75,7 +74,7 @@ Feature: Landing an agent's work
       And "a" answers "Done."
       And the root is given a report from "a"
       And the user runs "git config merge.autoStash true; echo Mine > <file>; <more>"
-      When the root calls merge_subagent with {"name": "a"}
+      When the root merges "a"
       Then the call fails with MERGE_CONFLICT saying "would overwrite uncommitted changes in <file>. Nothing was changed."
       And the file "/work/app/<file>" says "Mine"
       And Git has 1 of our branches and 0 worktrees
@@ -92,7 +91,7 @@ Feature: Landing an agent's work
       And "a" answers "Done."
       And the root is given a report from "a"
       And the user runs "git checkout -q --detach"
-      When the root calls merge_subagent with {"name": "a"}
+      When the root merges "a"
       Then the call fails with MERGE_FAILED saying "is on a detached HEAD. Switch to the branch"
       And Git has 1 of our branches and 0 worktrees
 
@@ -101,7 +100,7 @@ Feature: Landing an agent's work
       Given "a" has changed "note.txt" in its worktree
       And Pi is killed
       And the user resumes the session
-      When the root calls merge_subagent with {"name": "a"}
+      When the root merges "a"
       Then the call succeeds
       And the file "/work/app/note.txt" says "Changed"
       And Git has 0 of our branches and 0 worktrees
@@ -112,11 +111,10 @@ Feature: Landing an agent's work
       And the root has delegated to "lead" as "lead"
       And "lead" has delegated to "x" as "writer"
       And "lead" ends its turn
-      When "lead > x" calls write with {"path": "/work/app/note.txt", "content": "Stray"}
+      When "lead > x" writes "Stray" to the file "/work/app/note.txt"
       Then the result says "not yours"
-      When "lead > x" runs "echo From x > note.txt"
-      And "lead > x" answers "Done."
-      And "lead" calls merge_subagent with {"name": "x"}
+      When "lead > x" runs "echo From x > note.txt" and answers "Done."
+      And "lead" merges "x"
       Then the result says "into subagents/lead-"
       When "lead" answers "Done."
       Then the root is given a report from "lead" saying "note.txt…1 file changed"
@@ -127,29 +125,29 @@ Feature: Landing an agent's work
     Scenario: A root whose tools cannot write cannot merge
       Given Pi is started with "--exclude-tools edit,write"
       And the root has an idle agent "a" as "writer"
-      When the root calls merge_subagent with {"name": "a"}
+      When the root merges "a"
       Then the call fails with DELEGATION_DISABLED saying "A merge changes files"
 
   Rule: On the fakes
 
     Background:
       Given the user has the role "writer" with "isolation: worktree"
-      And the user's subagent settings are {"toolset": "full"}
+      And the user sets toolset to "full"
       And the root has delegated to "a" as "writer"
       And the file "/worktrees/a/note.txt" holds "Changed"
 
     @WT10 @WT10.4
     Scenario: Only an idle agent's branch is merged, and only once
-      When the root calls merge_subagent with {"name": "a"}
+      When the root merges "a"
       Then the call fails with SUBAGENT_BUSY saying "still at work"
       When "a" answers "Done."
-      And the root calls merge_subagent with {"name": " a "}
+      And the root merges " a "
       Then the result says "Merged subagents/a into /work/app."
-      And the result's details include {"name": "a", "status": "merged"}
-      When the root calls merge_subagent with {"name": "a"}
+      And the result's details include name "a" and status "merged"
+      When the root merges "a"
       Then the call fails with MERGE_FAILED
       When the root has an idle agent "plain"
-      And the root calls merge_subagent with {"name": "plain"}
+      And the root merges "plain"
       Then the call fails with MERGE_FAILED saying "has no branch. It changed nothing, or it works without a worktree, where its changes are in place already."
 
     @WT10 @WT10.6
@@ -172,7 +170,7 @@ Feature: Landing an agent's work
     @WT06 @WT06.3
     Scenario: Removing an agent names its unmerged branch
       Given "a" answers "Done."
-      When the root calls stop_subagent with {"name": "a", "remove": true}
+      When the root stops and removes "a"
       Then the result says '"a" left the unmerged branch subagents/a.'
 
     @WT10 @WT10.4
@@ -183,18 +181,19 @@ Feature: Landing an agent's work
       And the root has delegated to "lead" as "lead"
       And "lead" has delegated to "near" as "writer"
       And "lead" has delegated to "far" as "writer" in "/work/lib"
-      And the file "/worktrees/near/note.txt" holds "Changed"
-      And the file "/worktrees/far/note.txt" holds "Changed"
+      And these files:
+        | /worktrees/near/note.txt | Changed |
+        | /worktrees/far/note.txt  | Changed |
       And these agents answer at the same moment: "lead > near", "lead > far"
-      When "lead" calls merge_subagent with {"name": "near"}
+      When "lead" merges "near"
       Then the result says "Merged subagents/near into /worktrees/lead."
-      When "lead" calls merge_subagent with {"name": "far"}
+      When "lead" merges "far"
       Then the result says "Merged subagents/far into /work/lib."
 
     @WT10 @WT10.4
     Scenario: A fault of Git's own is a failed merge, and the branch stays
       Given "a" answers "Done."
       And landing fails with "git was not found"
-      When the root calls merge_subagent with {"name": "a"}
+      When the root merges "a"
       Then the call fails with MERGE_FAILED saying "git was not found."
       And "/branches/subagents/a" exists

@@ -3,7 +3,7 @@ Feature: A job that nobody watches
 
   Background:
     Given the probe extension is installed
-    And the user's subagent settings are {"notify_command": "cat >> /home/user/alerts"}
+    And the user sets notify_command to "cat >> /home/user/alerts"
 
   Rule: The user is called once when an agent needs them, and once when all has gone quiet
 
@@ -42,7 +42,7 @@ Feature: A job that nobody watches
 
     @AWAY04 @AWAY04.2
     Scenario: Agents that were kept for another session call once
-      Given the user's subagent settings are {"notify_command": "cat >> /home/user/alerts", "on_switch": "keep"}
+      Given the user sets on_switch to "keep"
       And the root has delegated to "a"
       And the user starts a new session
       When "a" answers "Done."
@@ -52,7 +52,7 @@ Feature: A job that nobody watches
     @AWAY04 @AWAY04.3 @real @tui
     Scenario: The terminal gets a notification and a bell, and an agent's text cannot end the sequence
       Given the root has delegated to "a"
-      When "a" calls ui with {"method": "confirm", "args": ["Go;\u0007\u001b]0;x\u0007 on?", ""]}
+      When "a" calls ui with method "confirm" and args listing "Go;\u0007\u001b]0;x\u0007 on?", ""
       And the screen says "on?"
       And the user presses the key Enter
       And "a" answers "Done."
@@ -97,7 +97,7 @@ Feature: A job that nobody watches
 
     @AWAY04 @AWAY04.5 @fake @real
     Scenario: A detached Pi calls once for each agent that asks, and once at the end
-      Given the user's subagent settings are {"notify_command": "cat >> /home/user/alerts", "on_quit": "detach"}
+      Given the user sets on_quit to "detach"
       And the root has delegated to "a"
       And the user quits
       And "a" asks the user to confirm "Deploy?"
@@ -114,7 +114,7 @@ Feature: A job that nobody watches
 
     @AWAY04 @AWAY04.5
     Scenario: A detached Pi that reaches its time limit says so
-      Given the user's subagent settings are {"notify_command": "cat >> /home/user/alerts", "on_quit": "detach"}
+      Given the user sets on_quit to "detach"
       And the root has delegated to "a"
       And the user quits
       When 3600 seconds pass
@@ -123,7 +123,7 @@ Feature: A job that nobody watches
     @AWAY04 @AWAY04.6
     Scenario: A project cannot set the command
       Given the user has trusted "/work/app"
-      And the project "/work/app" has the subagent settings {"notify_command": "cat >> /work/app/ran"}
+      And the project "/work/app" sets notify_command to "cat >> /work/app/ran"
       When the root has an idle agent "a"
       Then what the user was told says "notify_command…is ignored"
       And the list of alerts says "done: "
@@ -133,7 +133,7 @@ Feature: A job that nobody watches
 
     @AWAY04 @AWAY04.7 @real
     Scenario: A command that hangs is ended, and harms nothing
-      Given the user's subagent settings are {"notify_command": "echo $$ > /home/user/pid; sleep 600"}
+      Given the user sets notify_command to "echo $$ > /home/user/pid; sleep 600"
       And the root has an idle agent "a"
       When 10 seconds pass
       Then the process in "/home/user/pid" is gone
@@ -171,7 +171,7 @@ Feature: A job that nobody watches
         | of a different project | Pi is started in "/work/other" |
 
     @AWAY05 @AWAY05.2 @fake @real @newest-pi
-    Scenario: Another window stops a detached tree, and its tasks can be continued
+    Scenario: Another window stops a detached tree only when it is told to stop detached agents
       Given the user writes "/agents detach"
       And the detached Pi is running
       And the user opens another session in a second window
@@ -181,6 +181,15 @@ Feature: A job that nobody watches
       When the user writes "/agents stop detached"
       And 1 second passes
       Then what the user was told says "Stopped 1 agent."
+      And the detached Pi is gone
+
+    @AWAY05 @AWAY05.2 @fake @real @newest-pi
+    Scenario: A resume says that the user stopped the detached Pi, and how to continue
+      Given the user writes "/agents detach"
+      And the detached Pi is running
+      And the user opens another session in a second window
+      And the user writes "/agents stop detached"
+      And 1 second passes
       And the detached Pi is gone
       When the user turns to the first window
       And the user resumes the session
@@ -279,12 +288,12 @@ Feature: A job that nobody watches
     @AWAY02 @AWAY02.5 @AWAY04 @AWAY04.5 @AWAY05 @AWAY05.3 @real @newest-pi @main
     Scenario: Twenty tasks and a review outlast a rate limit, a spent quota and two looks from a shell
       Given "/work/app" is a Git repository in which "a.txt" and "b.txt" are committed
-      And the user's subagent settings are {"notify_command": "cat >> /home/user/alerts", "on_usage_limit": "wait", "detached_timeout_ms": 36000000}
-      And Pi's settings include {"retry": {"enabled": true}}
+      And the user sets on_usage_limit to "wait" and detached_timeout_ms to 36000000
+      And Pi's settings include retry.enabled true
       And the scripted provider serves 2 at once
       And the root has delegated to "change" as "implement"
       And the root delegates to 19 agents in one turn
-      And the root calls subagent with {"name": "check", "prompt": "Review it.", "agent_type": "review", "base": "change"}
+      And the root delegates "Review it." to "check" as "review" with base "change"
       And the user writes "/agents detach"
       And 10 agents answer "Done."
       When the quota of "large" is spent for 7200 seconds

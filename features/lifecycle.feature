@@ -6,7 +6,7 @@ Feature: A task from its start to its end
 
   @S08 @S08.3
   Scenario Outline: A start that is cancelled says by whom
-    Given the user's subagent settings are {"on_reload": "stop"}
+    Given the user sets on_reload to "stop"
     And opening is paused
     And the root delegates to "a"
     When the user <acts>
@@ -21,7 +21,7 @@ Feature: A task from its start to its end
 
   @CT01 @CT01.1
   Scenario: A parent that stops an agent as it opens is told that it did
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And opening is paused
     When the root makes these calls in one turn:
       | subagent      | {"name": "a", "prompt": "Go."} |
@@ -59,13 +59,13 @@ Feature: A task from its start to its end
 
   @END01 @END01.1
   Scenario: The history says why a task was cut short
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
     When the provider of "lead" fails with "Out of credit"
     Then the history of "lead > x" says "Its parent ended first."
     And the history of "lead" does not say "subagent-report"
-    When the root calls subagent with {"name": "awaited", "prompt": "Go.", "wait": true}
+    When the root delegates "Go." to "awaited" and waits
     And the user presses Esc
     Then the call fails with ABORTED
     And the history of "awaited" says "The call that started it was cancelled."
@@ -93,7 +93,7 @@ Feature: A task from its start to its end
     When 2 seconds pass
     And "a" answers "Done."
     Then the root is given a report from "a"
-    And the report's details include {"elapsedMs": 2000, "task": 2, "notes": []}
+    And the report's details include elapsedMs 2000, task 2 and notes listing nothing
 
   @H01 @H01.3
   Scenario: A fallback to another model is noted in the report
@@ -105,7 +105,7 @@ Feature: A task from its start to its end
 
   @RF01 @RF01.6
   Scenario Outline: Of the role's time limit and the call's, the shorter holds
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the user has the role "hasty" with "timeoutMs: <role>"
     And the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "hasty", "timeout_ms": <call>}
     When 1 second passes
@@ -129,7 +129,7 @@ Feature: A task from its start to its end
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
     And the user quits
-    And the user's subagent settings are {"max_depth": 1}
+    And the user sets max_depth to 1
     And the user resumes the session
     When the user says "Why so?" in the window of "lead > x"
     Then the window's refusal says "Agents nest at most 1 deep (max_depth)."
@@ -271,11 +271,11 @@ Feature: A task from its start to its end
 
   @KEEP06 @KEEP06.1
   Scenario: While a hand-over waits for a command, no agent starts another turn and no queued task starts
-    Given the user's subagent settings are {"on_quit": "detach", "toolset": "full", "max_live_agents": 3}
+    Given the user sets on_quit to "detach", toolset to "full" and max_live_agents to 3
     And the root has 3 running agents
     And the root delegates to "queued"
     And work is paused
-    And "agent-1" calls work with {}
+    And "agent-1" calls work
     When the user starts to quit
     And "agent-2" runs "true"
     And "agent-3" answers "Done."
@@ -287,7 +287,7 @@ Feature: A task from its start to its end
 
   @LIM01 @LIM01.4
   Scenario: Agents start, at any depth, when no limit of the root's binds them
-    Given the user's subagent settings are {"tool_limits": "none"}
+    Given the user sets tool_limits to "none"
     When the root has delegated to "lead" as "lead"
     Then "lead" has delegated to "x"
 
@@ -300,20 +300,20 @@ Feature: A task from its start to its end
   Rule: With the full toolset, mail and answers still arrive once
 
     Background:
-      Given the user's subagent settings are {"toolset": "full"}
+      Given the user sets toolset to "full"
       And the root has delegated to "lead" as "lead"
 
     @CT02 @CT02.5 @CT05 @CT05.1
     Scenario: A wait does not wait for a report that another call will return
-      Given "lead" calls subagent with {"name": "x", "prompt": "Go.", "wait": true}
+      Given "lead" delegates "Go." to "x" and waits
       When an extension of "lead" calls wait_subagents with {}
-      Then the result's details include {"reason": "nothing"}
+      Then the result's details include reason "nothing"
 
     @CT05 @CT05.1
     Scenario: A stop that gives up leaves the report to the call that was waiting for it
-      Given "lead" calls subagent with {"name": "x", "prompt": "Go.", "wait": true}
+      Given "lead" delegates "Go." to "x" and waits
       And closing is paused
-      And an extension of "lead" calls stop_subagent with {"name": "x"}
+      And an extension of "lead" calls stop_subagent with name "x"
       When 10 seconds pass
       Then the call fails with SUBAGENT_BUSY saying "has not stopped yet"
       When closing resumes
@@ -323,14 +323,14 @@ Feature: A task from its start to its end
     @UX06 @UX06.1
     Scenario: Stopping a lead ends the wait that it is in
       Given "lead" has delegated to "x"
-      And "lead" calls wait_subagents with {}
+      And "lead" waits for its subagents
       And the call has not returned
       When the user writes "/agents stop lead"
       Then the call fails with ABORTED saying "The call was cancelled."
 
     @END07 @END07.2
     Scenario: An answer that comes in mid-run is read once, and those that come between runs are read together
-      Given "lead" calls message_parent with {"message": "Tabs or spaces?"}
+      Given "lead" sends its parent "Tabs or spaces?"
       And the root steers "lead" with "Tabs."
       And "lead" has delegated to "x"
       And settling is paused

@@ -28,11 +28,10 @@ Feature: The lock
       | written by another machine |
       | deleted                    |
 
-  @REL05 @REL05.1 @REL05.2
-  Scenario Outline: A window whose lock was taken finds out before it writes, and leaves the new lock alone
+  @REL05 @REL05.1
+  Scenario Outline: A window whose lock was taken finds out before it writes
     Given the root has an idle agent "idle"
-    And the root has delegated to "old"
-    And the root has delegated to "other"
+    And the root has delegated to "old" and "other"
     And the window stalls until its lock is stale
     And the user opens the same session in a second window
     And the root has delegated to "new"
@@ -46,15 +45,25 @@ Feature: The lock
     And the store holds 1 parent file
     And the store has "old" as interrupted
     And the history of "old" does not say "subagent-task-ended"
-    When the user quits
-    Then the lock is held
-    When "new" answers "Done."
-    Then the store has "new" as idle
 
     Examples:
       | acts                 |
       | delegates to "third" |
       | asks "idle" "Again." |
+
+  @REL05 @REL05.2
+  Scenario: A window whose lock was taken leaves the new lock alone when it quits
+    Given the root has delegated to "old"
+    And the window stalls until its lock is stale
+    And the user opens the same session in a second window
+    And the root has delegated to "new"
+    And the user turns to the first window
+    And the root delegates to "third"
+    And the call fails with ROOT_SCOPE_IN_USE
+    When the user quits
+    Then the lock is held
+    When "new" answers "Done."
+    Then the store has "new" as idle
 
   @REL05 @REL05.1
   Scenario: A window that lost its lock can work again once the other is done
@@ -69,7 +78,7 @@ Feature: The lock
 
   @END09 @END09.2
   Scenario: A window whose own agent holds the lock is told what to do
-    Given the user's subagent settings are {"on_reload": "stop"}
+    Given the user sets on_reload to "stop"
     And input is paused
     And the root delegates to "a"
     And the user writes "/reload"
@@ -93,11 +102,11 @@ Feature: The lock
     And the user quits
     When the user opens "pi --session /work/real.jsonl" in a second window
     Then the root has asked "a" "Again."
-    And the file of the root holds the children ["a"]
+    And the file of the root holds the children "a"
 
   @REL05 @REL05.1
   Scenario: A window that lost its lock leaves the agent's worktree to the new holder
-    Given the user's subagent settings are {"isolation": "worktree"}
+    Given the user sets isolation to "worktree"
     And the root has delegated to "old"
     And the window stalls until its lock is stale
     And the user opens the same session in a second window

@@ -3,7 +3,7 @@ Feature: A login survives
   logged out. So nothing ends an agent, its process or Pi until that token is saved, though a refresh may take 15 seconds.
 
   Background:
-    Given Pi's settings include {"extensions": ["/home/package/test/fixtures/subscription.ts"]}
+    Given Pi's settings include extensions listing "/home/package/test/fixtures/subscription.ts"
     And the file "/home/user/.pi/agent/auth.json":
       """
       {"subscription": {"type": "oauth", "access": "expired", "refresh": "first-token", "expires": 1}}
@@ -46,7 +46,7 @@ Feature: A login survives
 
   @SAFE01 @SAFE01.3 @real @extra
   Scenario Outline: An agent that runs <role> is detached in mid-refresh, and goes on with the new token
-    Given the user's subagent settings are {"on_quit": "detach"}
+    Given the user sets on_quit to "detach"
     And the root delegates to "a" as "<role>"
     And something has reached refreshing
     When the user starts to quit
@@ -65,7 +65,7 @@ Feature: A login survives
 
   @SAFE01 @SAFE01.3 @real
   Scenario: A detached Pi that reaches its time limit waits for a refresh
-    Given the user's subagent settings are {"on_quit": "detach", "max_live_agents": 1, "max_queued_tasks": 1}
+    Given the user sets on_quit to "detach", max_live_agents to 1 and max_queued_tasks to 1
     And the root has delegated to "first"
     And the root delegates to "a" as "inside"
     And the user quits

@@ -94,7 +94,7 @@ Feature: The root's mailbox
 
   @MB04 @MB04.1 @real
   Scenario: A report during a compaction arrives once, afterwards
-    Given Pi's settings include {"compaction": {"keepRecentTokens": 1}}
+    Given Pi's settings include compaction.keepRecentTokens 1
     And the user writes "Something to compact."
     And the root has delegated to "a"
     And the user starts a compaction
@@ -107,10 +107,10 @@ Feature: The root's mailbox
 
   @MB04 @MB04.2 @real
   Scenario: A report during a retry arrives once, afterwards
-    Given Pi's settings include {"retry": {"enabled": true, "baseDelayMs": 1, "provider": {"maxRetries": 0}}}
+    Given Pi's settings include retry.enabled true, retry.baseDelayMs 1 and retry.provider.maxRetries 0
     And the root has delegated to "a"
     And the root is busy
-    And the root replies {"error": "overloaded", "status": 503}
+    And the provider of the root fails with status 503 and "overloaded"
     When "a" answers "Meanwhile."
     And the root's model answers by itself again
     Then the root is given a report from "a" saying "Meanwhile."

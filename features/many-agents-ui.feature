@@ -4,10 +4,10 @@ Feature: The user keeps many agents under control
   Rule: The queue
 
     Background:
-      Given the user's subagent settings are {"max_live_agents": 1, "max_queued_tasks": 20}
+      Given the user sets max_live_agents to 1 and max_queued_tasks to 20
 
     @FAN01 @FAN01.4 @real @tui
-    Scenario: A queued task is on its card, the widget, the list and its window, and is stopped from either
+    Scenario: A queued task is on its card, the widget and the list, and is stopped from the list
       Given the root has delegated to "a"
       When the root delegates to "b"
       And the root delegates "Count the words." to "c"
@@ -17,15 +17,24 @@ Feature: The user keeps many agents under control
       Then the screen says "1 running · 2 queued"
       When the user presses the keys Down C-x C-x
       Then the screen says "1 running · 1 queued · 1 stopped…■ b stopped"
-      When the user presses the keys Down Enter
+      When "a" answers "Done."
+      Then "b" has made 0 model calls
+
+    @FAN01 @FAN01.4 @real @tui
+    Scenario: A queued task's window shows its prompt and its steers, and stops it
+      Given the root has delegated to "a"
+      And the root delegates "Count the words." to "c"
+      And the screen says "queued"
+      When the user presses the key Down
+      And the screen says "1 running · 1 queued"
+      And the user presses the keys Down Enter
       And the user types "And the lines.<Enter>"
       Then the screen says "c · general…Queued: Count the words.…Steering: And the lines.…◌ c queued"
       When the user presses the keys C-x C-x
       Then the screen says "■ c stopped"
       And the screen does not say "Queued:"
       When "a" answers "Done."
-      Then "b" has made 0 model calls
-      And "c" has made 0 model calls
+      Then "c" has made 0 model calls
 
     @FAN01 @FAN01.4
     Scenario Outline: Queued tasks push no running agent out of the widget, and running ones none that is in trouble
@@ -67,8 +76,8 @@ Feature: The user keeps many agents under control
 
   Rule: Trouble
 
-    @FAN07 @FAN07.1 @FAN07.3
-    Scenario: The fifth equal call marks the row and tells the user once, and the agent goes on
+    @FAN07 @FAN07.1
+    Scenario: The fifth equal call marks the row, and tells the user once
       Given the root has delegated to "a"
       When "a" makes these calls in one turn:
         | work | {"path": "x"} |
@@ -79,13 +88,26 @@ Feature: The user keeps many agents under control
       And 0 seconds pass
       Then the widget does not say "repeating"
       And what the user was told is empty
-      When "a" calls work with {"path": "x"}
+      When "a" calls work with path "x"
       And 0 seconds pass
       Then the widget says "a[3] repeating: "
-      When "a" calls work with {"path": "x"}
+      When "a" calls work with path "x"
       Then what the user was told says "one call 5 times, with one result: work x" once
-      When "a" calls work with {"path": "y"}
-      And "a" calls work with {"path": "z"}
+
+    @FAN07 @FAN07.3
+    Scenario: An agent that repeats itself goes on, and loses the mark when it does something else
+      Given the root has delegated to "a"
+      And "a" makes these calls in one turn:
+        | work | {"path": "x"} |
+        | work | {"path": "x"} |
+        | work | {"path": "x"} |
+        | work | {"path": "x"} |
+        | work | {"path": "y"} |
+      And "a" calls work with path "x"
+      And 0 seconds pass
+      And the widget says "a[3] repeating: "
+      When "a" calls work with path "y"
+      And "a" calls work with path "z"
       And 0 seconds pass
       Then the widget does not say "repeating"
       When "a" answers "Done."
@@ -99,7 +121,7 @@ Feature: The user keeps many agents under control
       Then the widget does not say "silent"
       When 2 seconds pass
       Then the widget says "a[1] silent for 5m: thinking"
-      When "a" calls work with {}
+      When "a" calls work
       And 0 seconds pass
       Then the widget does not say "silent"
       When 301 seconds pass
@@ -112,7 +134,7 @@ Feature: The user keeps many agents under control
     @FAN07 @FAN07.2
     Scenario: To wait for the user or for a child is not to be silent
       Given the user has the role "lead" with "allowSubagents: true"
-      And the user's subagent settings are {"ui_timeout_ms": 900000}
+      And the user sets ui_timeout_ms to 900000
       And the root has delegated to "lead" as "lead"
       And "lead" has delegated to "x"
       And "lead" ends its turn
@@ -145,7 +167,7 @@ Feature: The user keeps many agents under control
     Scenario: The card shows what was seen, whatever the agent says
       Given the root has delegated to "a"
       And the root has delegated to "b"
-      And "b" calls write with {"path": "1.txt", "content": "b"}
+      And "b" writes "b" to the file "1.txt"
       And "a" makes these calls in one turn:
         | write | {"path": "1.txt", "content": "a"} |
       And "a" makes these calls in one turn:
@@ -174,7 +196,7 @@ Feature: The user keeps many agents under control
 
     @FAN06 @FAN06.5 @extra
     Scenario: /model changes a running agent's model from its next call
-      Given the scripted provider offers [{"id": "large"}, {"id": "spare"}]
+      Given the scripted provider offers "large" and "spare"
       And the root has delegated to "a"
       And the user opens the window of "a"
       When the user types "/model<Enter>"
@@ -190,7 +212,7 @@ Feature: The user keeps many agents under control
 
     @FAN06 @FAN06.5
     Scenario: /model on an agent at rest starts no task, and holds for its next
-      Given the scripted provider offers [{"id": "large"}, {"id": "spare"}]
+      Given the scripted provider offers "large" and "spare"
       And the root has an idle agent "a"
       And the user opens the window of "a"
       When the user types "/model spare<Enter>"

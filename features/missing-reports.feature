@@ -36,13 +36,24 @@ Feature: A report has arrived only if the conversation has it now
     And the user writes "/agents continue"
     Then the root is given a report from "a" saying "Found it."
 
+  @END02 @END02.1
+  Scenario: A task that was cut off before its first message is named, even after its agent has had another
+    Given input is paused
+    And the root delegates to "a"
+    And Pi is killed
+    And input resumes
+    And the user resumes the session
+    When the user says "Between us." in the window of "a"
+    And "a" answers "Agreed."
+    And the user writes "Any news?"
+    Then the conversation sent for the root says '- "a": its task "Do the job." was interrupted' once
+
   Rule: The user goes back with /tree to a message that they wrote while the agent was at work
 
     Background:
       Given the root has delegated to "a"
       And the user writes "Use tabs."
-      And "a" answers "Found it."
-      And the root is given a report from "a"
+      And "a" has reported "Found it."
       And the user goes back with /tree to just before "Use tabs."
 
     @REC02 @REC02.1 @fake @real @changes-history

@@ -12,24 +12,24 @@ Feature: A child runs on a model that the user can call
         pi.registerProvider("zeta", provider("zeta-key", "twin"));
       };
       """
-    And the user's subagent settings are {"toolset": "full"}
-    When the root calls subagent with {"name": "a", "prompt": "Go.", "model": "smal"}
+    And the user sets toolset to "full"
+    When the root delegates "Go." to "a" with model "smal"
     Then "a" sends the key "scripted-key"
-    When the root calls subagent with {"name": "b", "prompt": "Go.", "model": "acme/small"}
+    When the root delegates "Go." to "b" with model "acme/small"
     Then "b" sends the key "acme-key"
-    When the root calls subagent with {"name": "c", "prompt": "Go.", "model": "sonnet:low"}
+    When the root delegates "Go." to "c" with model "sonnet:low"
     Then "c" uses the model "my-sonnet" with thinking low
-    When the root calls subagent with {"name": "d", "prompt": "Go.", "model": "twin"}
+    When the root delegates "Go." to "d" with model "twin"
     Then the call fails with MODEL_UNAVAILABLE saying "names several models. Use one of these…acme/twin (…), zeta/twin ("
-    When the root calls subagent with {"name": "d", "prompt": "Go.", "model": "gpt-5"}
+    When the root delegates "Go." to "d" with model "gpt-5"
     Then the call fails with MODEL_UNAVAILABLE saying "matches no model that the user can call. Use one of these…: scripted/large"
-    When the root calls subagent with {"name": "d", "prompt": "Go.", "model": "keyless/locked"}
+    When the root delegates "Go." to "d" with model "keyless/locked"
     Then the call fails with MODEL_AUTH_UNAVAILABLE saying "/login keyless"
 
   @MOD01 @MOD01.2 @real
   Scenario: With no such model, a role's sonnet, opus, haiku and fable mean the parent's, and the result says so
     Given the user has the role "reviewer" with "model: sonnet"
-    And the user's subagent settings are {"role_models": {"general": "Opus:high", "explore": "haiku", "review": "fable"}}
+    And the user sets role_models.general to "Opus:high", role_models.explore to "haiku" and role_models.review to "fable"
     When the root delegates to "a" as "reviewer"
     Then the result says 'The user has no "sonnet" model, so it uses yours, scripted/large.'
     And "a" uses the model "large" with thinking medium
@@ -42,7 +42,7 @@ Feature: A child runs on a model that the user can call
 
   @MOD01 @MOD01.3 @real
   Scenario: The order is the argument, the role's entry in role_models, the role's file, and the entry for any role
-    Given the scripted provider offers [{"id": "large"}, {"id": "called"}, {"id": "mapped"}, {"id": "filed"}, {"id": "starred"}]
+    Given the scripted provider offers "large", "called", "mapped", "filed" and "starred"
     And the user's subagent settings are {"toolset": "full", "role_models": {"Scout": "mapped", "*": "starred"}}
     And the user has the role "scout" with "model: filed"
     And the user has the role "critic" with "model: filed"
@@ -58,7 +58,7 @@ Feature: A child runs on a model that the user can call
 
   @MOD01 @MOD01.3
   Scenario: A role_models that is no map is refused with an example
-    Given the user's subagent settings are {"role_models": ["haiku"]}
+    Given the user sets role_models to a list of "haiku"
     When the root delegates to "a"
     Then the call fails with INVALID_CONFIG saying "must map role ids to models"
 
@@ -83,12 +83,12 @@ Feature: A child runs on a model that the user can call
 
     @FAN01 @FAN01.1 @MOD01 @MOD01.1
     Scenario Outline: <what> that the user cannot call is refused at once
-      Given the user's subagent settings are {"toolset": "full", "max_live_agents": 1}
+      Given the user sets toolset to "full" and max_live_agents to 1
       And the user has the role "r" with "<keys>"
       And the root has delegated to "a"
       When the root delegates to "b" as "r"
       Then the call fails with MODEL_UNAVAILABLE saying "gigantic"
-      And the file of the root holds the children ["a"]
+      And the file of the root holds the children "a"
 
       Examples:
         | what       | keys                       |
@@ -98,12 +98,12 @@ Feature: A child runs on a model that the user can call
   Rule: An agent's model can be changed
 
     Background:
-      Given the user's subagent settings are {"toolset": "full", "max_live_agents": 1}
+      Given the user sets toolset to "full" and max_live_agents to 1
       And the root has delegated to "a"
 
     @FAN06 @FAN06.4
     Scenario: A steer changes it from the next request on
-      When the root calls ask_subagent with {"name": "a", "prompt": "Be quick.", "isSteer": true, "model": "small"}
+      When the root steers "a" with "Be quick." and model "small"
       And "a" answers "Halfway."
       Then "a" uses the model "small" with thinking medium
 
@@ -111,15 +111,15 @@ Feature: A child runs on a model that the user can call
     Scenario: A steer that a side chat refuses changes nothing
       Given "a" answers "Done."
       And the user says "Why?" in the window of "a"
-      When the root calls ask_subagent with {"name": "a", "prompt": "Be quick.", "isSteer": true, "model": "small"}
+      When the root steers "a" with "Be quick." and model "small"
       Then the call fails with SUBAGENT_NOT_STEERABLE saying "side chat"
-      When "a" calls work with {}
+      When "a" calls work
       Then "a" uses the model "large" with thinking medium
 
     @FAN06 @FAN06.5
     Scenario: The user changes that of an agent at work from its next request on
       When the user says "/model small" in the window of "a"
-      And "a" calls work with {}
+      And "a" calls work
       Then "a" uses the model "small" with thinking medium
 
     @FAN06 @FAN06.5

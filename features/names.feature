@@ -5,10 +5,10 @@ Feature: Names
   Scenario: Results, errors and reports show no internal id
     Given the root has an idle agent "a"
     Then the report says '"a" (role: general): completed'
-    And the report's details include {"name": "a"}
+    And the report's details include name "a"
     When the root has asked "a" "Again."
     Then the result says 'Task submitted to "a"'
-    And the result's details include {"name": "a"}
+    And the result's details include name "a"
     When the root asks "a" "And again."
     Then the call fails with SUBAGENT_BUSY saying '"a" is working'
     And no result or report shows a session id outside a file path
@@ -19,7 +19,7 @@ Feature: Names
     When the root delegates to "  scout "
     Then the call fails with SUBAGENT_NAME_EXISTS saying "ask_subagent"
     When the root delegates to " Scout "
-    Then the result's details include {"ok": true, "name": "Scout"}
+    Then the result's details include ok true and name "Scout"
 
   @P04 @P04.1
   Scenario: An ask trims the name
@@ -52,8 +52,8 @@ Feature: Names
     Given the root has an idle agent "<name>"
     And the root has asked "<name>" "Again."
     Then the result says "- <name> (role: general): running"
-    And the result's details include {"name": "<name>"}
-    And the file of the root holds the children ["<name>"]
+    And the result's details include name "<name>"
+    And the file of the root holds the children "<name>"
     And the history of "<name>" is a valid private session in "/work/app"
     And the widget says "<label>"
     When the root asks "toString" "Hello?"

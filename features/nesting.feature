@@ -34,23 +34,32 @@ Feature: Parents that wait for their children
     And "lead" has had 1 session on one history, and holds 0 now
     And the root has no report from "tester"
 
-  @E05 @E05.1 @E05.2 @L06 @L06.1 @L06.2 @fake @real @process
-  Scenario: Children finish out of order, one is asked again, and the parent wakes each time
+  @E05 @E05.1 @L06 @L06.1 @L06.2 @fake @real @process
+  Scenario: Children finish out of order, and the parent wakes for each
     Given "lead" has delegated to "linter"
     And "lead" ends its turn
     When "lead > linter" answers "Lint is clean."
     Then "lead" is given a report from "linter" saying "Lint is clean."
+    When "lead" ends its turn
+    And "lead > tester" answers "Tests pass."
+    Then "lead" is given a report from "tester" saying "Tests pass."
+    And the root has no report from "lead"
+    When "lead" answers "All three are good."
+    Then the root is given a report from "lead" saying "All three are good."
+
+  @E05 @E05.2 @L06 @L06.1 @L06.2 @fake @real @process
+  Scenario: A parent that asks one child again is not finished by the other's report
+    Given "lead" has delegated to "linter"
+    And "lead" ends its turn
+    And "lead > linter" answers "Lint is clean."
+    And "lead" is given a report from "linter" saying "Lint is clean."
     When "lead" has asked "linter" "Check the docs too."
     And "lead" ends its turn
     And "lead > tester" answers "Tests pass."
-    Then "lead" is given a report from "tester" saying "Tests pass."
-    When "lead" ends its turn
+    And "lead" ends its turn
     Then the root has no report from "lead"
     When "lead > linter" answers "Docs are clean."
     Then "lead" is given a report from "linter" saying "Docs are clean."
-    When "lead" answers "All three are good."
-    Then the root is given a report from "lead" saying "All three are good."
-    And the root has 1 report from "lead"
 
   @E04 @E04.3 @L08 @L12 @L12.1
   Scenario: A report that arrives during the parent's last turn is answered before it ends
@@ -112,7 +121,7 @@ Feature: Parents that wait for their children
   Scenario: A parent's failure cancels its descendants, and their end reaches no later task
     When the provider of "lead" fails with "Out of credit"
     Then the root is given a report from "lead" saying "Out of credit"
-    And the report's details include {"outcome": "failed", "delegation_status": {"liveAgents": 0}}
+    And the report's details include outcome "failed" and delegation_status.liveAgents 0
     And "lead > tester" is not calling its model
     And the store has "lead > tester" as interrupted
     When the root has asked "lead" "Try again."

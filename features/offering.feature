@@ -2,12 +2,12 @@ Feature: Which tools a model is offered, and what they cost
 
   @CT08 @CT08.1 @CT08.2 @fake @real @changes-prompt
   Scenario: On demand, the tools are hidden until enabled, and stay on after a resume
-    Given the user's subagent settings are {"on_demand": true, "toolset": "full"}
+    Given the user sets on_demand to true and toolset to "full"
     When the user writes "Hello."
     Then the tools of the root include enable_subagents
     And the tools of the root exclude subagent, ask_subagent, wait_subagents
     When the root is busy
-    And the root calls enable_subagents with {}
+    And the root calls enable_subagents
     And the root delegates to "a"
     Then the call succeeds
     When the user quits
@@ -44,7 +44,7 @@ Feature: Which tools a model is offered, and what they cost
   Scenario Outline: Each choice stays within its cost
     Given the user's subagent settings are <settings>
     When the user writes "Hello."
-    And Pi's settings include {"packages": []}
+    And Pi's settings include packages listing nothing
     And the user opens another session in a second window
     And the user writes "Hello."
     Then the first window's request has at most <characters> characters more than the second's
@@ -65,7 +65,7 @@ Feature: Which tools a model is offered, and what they cost
 
   @CT09 @real
   Scenario: A dormant root is not offered the skill
-    Given the user's subagent settings are {"on_demand": true}
+    Given the user sets on_demand to true
     When the user writes "Hello."
     Then the tools of the root include enable_subagents
     And the system prompt of the root does not say "<name>delegating</name>"

@@ -2,7 +2,7 @@ Feature: What is shown is what is stored
 
   Background:
     Given the probe extension is installed
-    And the user's subagent settings are {"toolset": "full"}
+    And the user sets toolset to "full"
     And the user has the role "lead" with "allowSubagents: true"
 
   @REC05 @REC05.1
@@ -55,7 +55,7 @@ Feature: What is shown is what is stored
     And "lead" has delegated to "x"
     And "lead" has delegated to "y"
     And the user quits
-    And the user's subagent settings are {"max_live_agents": 2}
+    And the user's subagent settings are max_live_agents 2
     And the user resumes the session
     And the user writes "/agents continue"
     And "lead > x" answers "Done."
@@ -67,7 +67,7 @@ Feature: What is shown is what is stored
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
     And the user quits
-    And the user's subagent settings are {"max_live_agents": 1}
+    And the user's subagent settings are max_live_agents 1
     And the user resumes the session
     And the user writes "/agents continue"
     When "lead" answers "Done without x."
@@ -95,7 +95,7 @@ Feature: What is shown is what is stored
   @REC05 @REC05.3 @fake @real
   Scenario: A steer that is refused leaves the model as it was
     Given the root has delegated to "a"
-    When the root calls ask_subagent with {"name": "a", "prompt": "[consume]", "isSteer": true, "model": "small"}
+    When the root steers "a" with "[consume]" and model "small"
     Then the call fails with STEER_NOT_QUEUED
     When "a" runs "true"
     Then "a" uses the model "large" with thinking medium
@@ -103,7 +103,7 @@ Feature: What is shown is what is stored
   @REC05 @REC05.3 @fake @real @process
   Scenario: A steer whose model is refused is not queued
     Given the root has delegated to "a"
-    When the root calls ask_subagent with {"name": "a", "prompt": "Turn.", "isSteer": true, "model": "gigantic"}
+    When the root steers "a" with "Turn." and model "gigantic"
     Then the call fails with MODEL_UNAVAILABLE
     When "a" runs "true"
     Then the conversation sent for "a" does not say "Turn."
@@ -115,7 +115,7 @@ Feature: What is shown is what is stored
       """
       export default (pi) => pi.on("session_start", () => { throw new Error("No start"); });
       """
-    And the root calls ask_subagent with {"name": "a", "prompt": "Again.", "model": "small"}
+    And the root calls ask_subagent with name "a", prompt "Again." and model "small"
     And the call fails with SUBAGENT_START_FAILED
     And "/home/user/.pi/agent/extensions/broken.ts" is deleted
     When the root has asked "a" "Again."

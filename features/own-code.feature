@@ -8,8 +8,9 @@ Feature: An agent in a worktree runs its own code
 
   @LAND06 @LAND06.1
   Scenario Outline: An active Python environment <where> is withheld from the shell and from verify, and both are told
-    Given the file "<venv>/lib/python3.12/site-packages/app.pth" holds "/work/app/lib"
-    And the file "<venv>/bin/run-tests" holds "echo The code of the user passes."
+    Given these files:
+      | <venv>/lib/python3.12/site-packages/app.pth | /work/app/lib                     |
+      | <venv>/bin/run-tests                        | echo The code of the user passes. |
     And the user runs "chmod +x <venv>/bin/run-tests"
     And Pi's environment sets VIRTUAL_ENV to "<venv>"
     And Pi's environment sets PATH to "<venv>/bin:/usr/bin:/bin"
@@ -21,7 +22,7 @@ Feature: An agent in a worktree runs its own code
     When "a" answers "Done."
     Then the root is given a report from "a" saying "<venv> is not active…worktree_setup"
     And the file "/work/seen" says "[]"
-    And the report's details include {"evidence": {"failedCommands": ["echo [$VIRTUAL_ENV]; run-tests"]}}
+    And the report's details include evidence.failedCommands listing "echo [$VIRTUAL_ENV]; run-tests"
 
     Examples:
       | where           | venv            |
@@ -54,11 +55,11 @@ Feature: An agent in a worktree runs its own code
 
   @LAND06 @LAND06.3
   Scenario: What the user has changed is copied again for the next task, and nothing else is
-    Given the file "/work/app/.env" holds "OLD=1"
-    And the file "/work/app/node_modules/dep/index.js" holds "A dependency"
+    Given these files:
+      | /work/app/.env                      | OLD=1        |
+      | /work/app/node_modules/dep/index.js | A dependency |
     And the root has delegated to "a" as "implement"
-    And "a" runs "echo Installed > node_modules/its.js"
-    And "a" answers "Done."
+    And "a" runs "echo Installed > node_modules/its.js" and answers "Done."
     And the root is given a report from "a"
     When the file "/work/app/.env" holds "NEW=1"
     And the root has asked "a" "Again."
@@ -69,5 +70,6 @@ Feature: An agent in a worktree runs its own code
     And the user runs "rm .env; mkdir node_modules/new; touch node_modules/new/index.js"
     And the root has asked "a" "Once more."
     And "a" runs "ls node_modules/new .env"
-    Then the result says "index.js"
-    And the result says "No such file"
+    Then the result says:
+      | index.js     |
+      | No such file |

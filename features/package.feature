@@ -10,7 +10,7 @@ Feature: Installing the package
     And the root has delegated to "scout" as "explore"
     Then the tools of "doer" include bash
     And the tools of "scout" exclude bash
-    When "scout" calls read with {"path": "note.txt"}
+    When "scout" calls read with path "note.txt"
     Then the result says "swordfish"
     When "scout" answers "It says swordfish."
     Then the root is given a report from "scout" saying "completed…It says swordfish."

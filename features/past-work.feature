@@ -3,7 +3,7 @@ Feature: Past work
   Every session's agents can be found and read, and what is no longer needed can be removed.
 
   Background:
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
 
   Rule: /agents history
 
@@ -127,6 +127,17 @@ Feature: Past work
       And the store holds 1 history
       And the store holds 1 parent file
       And the lock is free
+
+    @SET08 @SET08.2 @fake @extra
+    Scenario: The agents of the sessions that remain are still listed after a clean
+      Given the root has an idle agent "stays"
+      And the user starts a new session
+      And the root has an idle agent "goes"
+      And the user starts a new session
+      And the previous session's file is deleted
+      When the user writes "/agents clean"
+      And the user chooses "All of it"
+      Then what the user was told says "Removed 1 item"
       When the user writes "/agents history"
       Then what the user was told says "stays (general): done"
 
@@ -134,7 +145,7 @@ Feature: Past work
     Scenario: One kind can be chosen
       Given the root has an idle agent "stays"
       And the root has an idle agent "goes"
-      And the root calls stop_subagent with {"name": "goes", "remove": true}
+      And the root stops and removes "goes"
       And the file "/home/user/.pi/agent/subagents/trash/old/file" holds "12345"
       When the user writes "/agents clean"
       Then what the user was told says "Histories of removed agents: 1 item…Temporary files: 1 item, 5 B"
@@ -149,11 +160,11 @@ Feature: Past work
       And the user runs "cd /home/user/.pi/agent/subagents/sessions && touch -d yesterday old.json.$(printf %036d 1).tmp && touch new.json.$(printf %036d 2).tmp"
       When the user writes "/agents clean"
       And the user chooses "All of it"
-      Then the only files under "/home/user/.pi/agent/subagents/sessions" are ["new.json.000000000000000000000000000000000002.tmp"]
+      Then the only files under "/home/user/.pi/agent/subagents/sessions" are "new.json.000000000000000000000000000000000002.tmp"
 
     @SET08 @SET08.3 @fake @extra
     Scenario Outline: Without a yes, nothing goes
-      Given the user's subagent settings are {"ui_timeout_ms": 60000}
+      Given the user's subagent settings are ui_timeout_ms 60000
       And the file "/home/user/.pi/agent/subagents/trash/old" holds "12345"
       And the user writes "/agents clean"
       When <answer>
@@ -182,7 +193,7 @@ Feature: Past work
       And the file "/home/user/.pi/agent/subagents/trash/new" holds "3"
       When the user chooses "All of it"
       Then what the user was told says "Removed 1 item…Left:…changed: it has changed"
-      And the only files under "/home/user/.pi/agent/subagents/trash" are ["changed/one", "changed/two", "new"]
+      And the only files under "/home/user/.pi/agent/subagents/trash" are "changed/one", "changed/two" and "new"
 
     @SET08 @SET08.1 @SET08.3 @tui
     Scenario: In the terminal, Enter alone removes nothing
@@ -200,15 +211,13 @@ Feature: Past work
       And the user has the role "writer" with "isolation: worktree"
       And the user runs "echo '*.out' > .git/info/exclude"
       And "a" has changed "note.txt" in its worktree
-      And "a" runs "echo Result > result.out"
-      And "a" answers "Done."
+      And "a" runs "echo Result > result.out" and answers "Done."
       And the root is given a report from "a"
 
     @SET08 @SET08.1 @SET08.4 @extra
     Scenario Outline: A merged branch goes with its kept files, and an unmerged one stays
       Given "b" has changed "code.txt" in its worktree
-      And "b" runs "echo Result > other.out"
-      And "b" answers "Done."
+      And "b" runs "echo Result > other.out" and answers "Done."
       And the root is given a report from "b"
       And the user runs "git merge <how> $(git branch --list 'subagents/a-*') && git commit --allow-empty -m Landed"
       When the user writes "/agents clean"
@@ -243,7 +252,7 @@ Feature: Past work
 
     @SET08 @SET08.4
     Scenario: So does a removed agent's history, even if its repository has gone
-      Given the root calls stop_subagent with {"name": "a", "remove": true}
+      Given the root stops and removes "a"
       And the user runs "mv .git /work/unmounted"
       When the user writes "/agents clean"
       Then what the user was told says "There is nothing to clean."
@@ -272,7 +281,7 @@ Feature: Past work
 
     @SET08 @SET08.5 @fake @extra
     Scenario: A tree that was kept for another session has a report waiting
-      Given the user's subagent settings are {"on_switch": "keep"}
+      Given the user's subagent settings are on_switch "keep"
       And the root has delegated to "a"
       And the user starts a new session
       And "a" answers "Done."
@@ -282,7 +291,7 @@ Feature: Past work
 
     @SET08 @SET08.5 @extra
     Scenario: A detached Pi has left a report
-      Given the user's subagent settings are {"on_quit": "detach"}
+      Given the user's subagent settings are on_quit "detach"
       And the root has delegated to "a"
       And the user quits
       And "a" answers "Done."
@@ -295,7 +304,7 @@ Feature: Past work
     @SET08 @SET08.2 @SET08.5 @fake @extra
     Scenario: A tree whose agent starts work while the question is open stays whole
       Given the root has an idle agent "goes"
-      And the root calls stop_subagent with {"name": "goes", "remove": true}
+      And the root stops and removes "goes"
       And the user writes "/agents clean"
       And the root has delegated to "new"
       When the user chooses "All of it"

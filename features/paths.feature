@@ -9,11 +9,11 @@ Feature: A path means what it means to Pi's tool
     And Pi is started in "/work/app/会議　メモ"
     And "/work/alias" is a symlink to "/work/app/会議　メモ"
     And the root has delegated to "a" as "implement"
-    When "a" calls write with {"path": "/work/app/会議　メモ/README.md", "content": "Stray"}
+    When "a" writes "Stray" to the file "/work/app/会議　メモ/README.md"
     Then the result says "/work/app/会議　メモ/README.md is in a checkout that is not yours"
     When "a" calls edit with {"path": "~/../../work/app/会議　メモ/README.md", "edits": [{"oldText": "Original", "newText": "Stray"}]}
     Then the result says "not yours"
-    When "a" calls write with {"path": "/work/alias/README.md", "content": "Stray"}
+    When "a" writes "Stray" to the file "/work/alias/README.md"
     Then the result says "not yours"
     When "a" runs "ln -s '/work/app/会議　メモ/README.md' it’s-linked"
     And "a" calls edit with {"path": "it's-linked", "edits": [{"oldText": "Original", "newText": "Stray"}]}
@@ -25,14 +25,14 @@ Feature: A path means what it means to Pi's tool
     Given "/work/app/a b" is a Git repository in which "README.md" and "note.txt" are committed
     And Pi is started in "/work/app/a b"
     And the root has delegated to "a" as "implement"
-    When "a" calls write with {"path": "/work/app/a　b/README.md", "content": "Stray"}
+    When "a" writes "Stray" to the file "/work/app/a　b/README.md"
     Then the result says "/work/app/a b/README.md is in a checkout that is not yours"
 
   @SAFE02.2
   Scenario: A path that cannot be followed is refused
     Given "/work/app" is a Git repository in which "README.md" and "note.txt" are committed
     And the root has delegated to "a" as "implement"
-    When "a" calls write with {"path": "file://elsewhere/README.md", "content": "Stray"}
+    When "a" writes "Stray" to the file "file://elsewhere/README.md"
     Then the result says "It is not clear which file that is…Use a plain path in /home/user/.pi/agent/subagents/worktrees/"
 
   @SAFE02.3
@@ -40,13 +40,13 @@ Feature: A path means what it means to Pi's tool
     Given the file "/work/app/it’s.txt" holds "Original"
     And "/work/alias" is a symlink to "/work/app"
     And the root has delegated to "a"
-    When "a" calls write with {"path": "@types/a.d.ts", "content": "New"}
-    And "a" calls write with {"path": "a　b.txt", "content": "New"}
-    And "a" calls write with {"path": "/work/alias/aliased.txt", "content": "New"}
+    When "a" writes "New" to the file "@types/a.d.ts"
+    And "a" writes "New" to the file "a　b.txt"
+    And "a" writes "New" to the file "/work/alias/aliased.txt"
     And "a" calls edit with {"path": "<typed>", "edits": [{"oldText": "Original", "newText": "Changed"}]}
     And "a" answers "Done."
     Then the root is given a report from "a"
-    And the report's details include {"evidence": {"filesChanged": ["<first>", "<second>", "aliased.txt", "it’s.txt"]}}
+    And the report's details include evidence.filesChanged listing "<first>", "<second>", "aliased.txt", "it’s.txt"
     And "/work/app/<first>" exists
     And "/work/app/<second>" exists
 

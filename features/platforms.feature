@@ -21,7 +21,7 @@ Feature: Other runtimes and older tools
 
   @EXT04 @EXT04.3 @real @bun @extra
   Scenario: On Bun agents go on after a quit, and nothing outlives a Pi that is killed
-    Given the user's subagent settings are {"on_quit": "detach"}
+    Given the user sets on_quit to "detach"
     And the user has the role "apart" with "isolation: process"
     And the user has the extension "freeze.ts":
       """

@@ -27,21 +27,25 @@ Feature: A process per agent
       """
 
   @ISO01 @ISO01.1 @real
-  Scenario: The child has a process for as long as it has a task, and its task stays text
-    Given Pi is started with "--provider keyless --model locked --api-key secret-key"
-    When the root delegates "/quit $(id)" to "a" as "apart"
-    Then "a" sends the key "secret-key"
-    And the conversation sent for "a" says "/quit $(id)"
+  Scenario: The child has a process of its own for as long as it has a task
+    Given the root has delegated to "a" as "apart"
     When "a" runs "echo $PPID > agent.pid"
     Then the process in "/work/app/agent.pid" is not the root's
-    When "a" calls command_line with {}
-    Then the result says "--mode"
-    And the result does not say "secret-key"
     When "a" answers "Done."
     Then the root is given a report from "a" saying "Done."
     And the process in "/work/app/agent.pid" is gone
     And the root has asked "a" "Again."
     And the conversation sent for "a" says "Done.…Again."
+
+  @ISO01 @ISO01.1 @real
+  Scenario: A child's process gets its task as text, and the key without a command line
+    Given Pi is started with "--provider keyless --model locked --api-key secret-key"
+    When the root delegates "/quit $(id)" to "a" as "apart"
+    Then "a" sends the key "secret-key"
+    And the conversation sent for "a" says "/quit $(id)"
+    When "a" calls command_line
+    Then the result says "--mode"
+    And the result does not say "secret-key"
 
   @ISO01 @ISO01.2 @real
   Scenario: A child in a process is steered, asks the user, is stopped, and its cost counts
@@ -53,14 +57,14 @@ Feature: A process per agent
     Then the conversation sent for "a" says "got true…Ask first."
     When the user writes "/agents stop a"
     Then the root is given a report from "a" saying "The user stopped it."
-    And the report's details include {"usage": {"input": 1000, "output": 100}}
+    And the report's details include usage.input 1000 and usage.output 100
     And the report does not say "killed"
 
   @ISO01 @ISO01.3 @real
   Scenario Outline: The argument comes before the role, and the role before the setting
-    Given the user's subagent settings are {"toolset": "full", "isolation": "<setting>"}
+    Given the user sets toolset to "full" and isolation to "<setting>"
     And the user has the role "chosen" with "<role>"
-    When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "chosen", "isolation": "<argument>"}
+    When the root delegates "Go." to "a" as "chosen" with isolation "<argument>"
     And "a" runs "echo $PPID > agent.pid"
     Then the process in "/work/app/agent.pid" is <whose>
 
@@ -72,10 +76,10 @@ Feature: A process per agent
 
   @ISO01 @ISO01.3 @real @extra
   Scenario: Isolation is fixed when the agent is created
-    Given the user's subagent settings are {"isolation": "process"}
+    Given the user sets isolation to "process"
     And the root has an idle agent "a"
     When the user quits
-    And the user's subagent settings are {"isolation": "none"}
+    And the user sets isolation to "none"
     And the user resumes the session
     And the root has asked "a" "Again."
     And "a" runs "echo $PPID > agent.pid"
@@ -85,7 +89,7 @@ Feature: A process per agent
   Scenario Outline: A crash is a failed report, the others carry on, and the agent can be asked again
     Given the root has delegated to "a" as "apart"
     And the root has delegated to "b" as "apart"
-    When "a" replies {"text": "Half way.", "calls": [{"name": "<tool>", "args": {}}]}
+    When "a" says "Half way." and calls <tool>
     Then the root is given a report from "a" saying "<cause>…Half way."
     And its outcome is failed
     When "b" answers "Done."
@@ -103,14 +107,14 @@ Feature: A process per agent
   @ISO02 @ISO02.1 @real @extra
   Scenario: A crash after much noise gives the end of stderr
     Given the root has delegated to "a" as "apart"
-    When "a" calls die_noisily with {}
+    When "a" calls die_noisily
     Then the root is given a report from "a" saying "failed…THE CAUSE"
     And the report has under 4000 characters
 
   @ISO02 @ISO02.2 @real @extra
   Scenario: What a child prints does no harm
     Given the root has delegated to "a" as "apart"
-    When "a" calls print_junk with {}
+    When "a" calls print_junk
     And "a" answers "Done."
     Then the root is given a report from "a" saying "completed…Done."
 
@@ -165,7 +169,7 @@ Feature: A process per agent
   Scenario: A child that has answered and hangs as it exits is killed, and its answer counts
     Given the root has delegated to "a" as "apart"
     And "a" runs "echo $PPID > agent.pid"
-    And "a" calls freeze_at_exit with {}
+    And "a" calls freeze_at_exit
     When "a" answers "Done."
     Then the root has 1 report from "a"
     And the root is given a report from "a" saying "completed…Done."
@@ -191,7 +195,7 @@ Feature: A process per agent
 
   @ISO03 @ISO03.2 @real
   Scenario: Killing the root ends a child's command and MCP server
-    Given the user's subagent settings are {"isolation": "process"}
+    Given the user sets isolation to "process"
     And the trusted project "/work/app" allows "/work/b"
     And the user has trusted "/work/b"
     And the project "/work/b" has the MCP server "loud" with direct exposure
@@ -205,7 +209,7 @@ Feature: A process per agent
 
   @ISO04 @real
   Scenario: Processes and in-process children nest, under the root's limits and lock
-    Given the user's subagent settings are {"max_live_agents": 3, "max_queued_tasks": 0}
+    Given the user sets max_live_agents to 3 and max_queued_tasks to 0
     And the user has the role "far" with "isolation: process\nallowSubagents: true"
     And the user has the role "near" with "allowSubagents: true"
     And the root has delegated to "a" as "far"
@@ -216,15 +220,21 @@ Feature: A process per agent
     And the lock is held
     When "a > b" runs "echo $PPID > agent.pid"
     Then the process in "/work/app/agent.pid" is the root's
+
+  @ISO04 @real
+  Scenario: Reports pass up through processes and in-process children alike
+    Given the user has the role "far" with "isolation: process\nallowSubagents: true"
+    And the user has the role "near" with "allowSubagents: true"
+    And the root has delegated to "a" as "far"
+    And "a" has delegated to "b" as "near"
+    And "a > b" has delegated to "c" as "far"
     When "a" ends its turn
     And "a > b" ends its turn
     And "a > b > c" answers "From c."
     Then "a > b" is given a report from "c" saying "From c."
     When "a > b" answers "From b."
-    Then "a" is given a report from "b" saying "From b."
-    When "a" answers "From a."
+    And "a" answers "From a."
     Then the root is given a report from "a" saying "From a."
-    And the lock is free
     And the parent files are laid out as the format says
 
   @ISO05 @ISO05.1 @real

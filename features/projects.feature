@@ -5,24 +5,32 @@ Feature: Delegating across projects
     Given the trusted project "/work/app" allows "/work/b"
     And the trusted project "/work/b" allows "/work/c"
 
-  @F01 @F01.1 @F01.2 @F01.3 @DEL02 @DEL02.1 @DEL03 @fake @real
+  @DEL02 @DEL02.1 @DEL03 @fake @real
   Scenario: A allows B, and B allows C
     Given the root has delegated to "b" in "/work/b"
     Then the tools of "b" include subagent, ask_subagent
     When "b" has delegated to "c" in "/work/c"
-    And the root has delegated to "sibling"
     And "b" ends its turn
     And "b > c" answers "Secret result."
     And "b" is given a report from "c"
     And "b" answers "Passed on."
     Then the root is given a report from "b" saying "Passed on."
-    And the file of the root holds the children ["b", "sibling"]
-    And the file of "b" holds the children ["c"]
-    And the stored record of "b" includes {"hasChildren": true}
+
+  @F01 @F01.1 @F01.2 @F01.3 @fake @real
+  Scenario: Each parent's file holds its own children and no result, and no project gets a copy
+    Given the root has delegated to "b" in "/work/b"
+    And "b" has delegated to "c" in "/work/c"
+    And the root has delegated to "sibling"
+    And "b" ends its turn
+    When "b > c" answers "Secret result."
+    And "b" is given a report from "c"
+    Then the file of the root holds the children "b" and "sibling"
+    And the file of "b" holds the children "c"
+    And the stored record of "b" includes hasChildren true
     And the stored record of "b > c" has only sessionId, sessionFile, roleSnapshot, state
     And the parent files are laid out as the format says
     And no file under "/home/user/.pi/agent/subagents/sessions" contains "Secret result."
-    And the only files under "/work/" are ["app/.pi/subagents/setting.json", "b/.pi/subagents/setting.json"]
+    And the only files under "/work/" are "app/.pi/subagents/setting.json" and "b/.pi/subagents/setting.json"
 
   @AG07 @DEL04 @S14 @S14.2
   Scenario: A reads nothing of B's, and cannot use what B has
@@ -50,7 +58,7 @@ Feature: Delegating across projects
     And the description of subagent for "b" does not say "outsider"
     When "b" has delegated to "inner" as "reviewer"
     Then the system prompt of "b > inner" says "Review as B does."
-    And the result's details include {"cwd": "/work/b"}
+    And the result's details include cwd "/work/b"
 
   @DEL05
   Scenario: A to B to A is a cycle
@@ -69,8 +77,8 @@ Feature: Delegating across projects
 
   @A12 @A12.1 @DEL02 @DEL02.3 @fake @real
   Scenario: At the root's depth limit a child has no tools, whatever its own project says
-    Given the user's subagent settings are {"max_depth": 2}
-    And the project "/work/b" has the subagent settings {"max_depth": 9, "external_directory": ["/work/c"]}
+    Given the user sets max_depth to 2
+    And the project "/work/b" sets max_depth to 9 and external_directory to a list of "/work/c"
     And the root has delegated to "b" in "/work/b"
     When "b" has delegated to "c" in "/work/c"
     Then the tools of "b > c" exclude subagent, ask_subagent
@@ -86,23 +94,23 @@ Feature: Delegating across projects
 
   @A12 @A12.1
   Scenario: The handlers check again what the tool lists already say
-    Given the user's subagent settings are {"max_depth": 2}
+    Given the user sets max_depth to 2
     And the user has the role "starter" with "disallowedTools: [ask_subagent]"
     And the root has delegated to "leaf"
     And the root has delegated to "b" as "starter" in "/work/b"
     And "b" has delegated to "c" in "/work/c"
-    When an extension of "leaf" calls subagent with {"name": "x", "prompt": "Go."}
+    When an extension of "leaf" calls subagent with name "x" and prompt "Go."
     Then the call fails with DELEGATION_DISABLED
-    When an extension of "b" calls ask_subagent with {"name": "x", "prompt": "Go."}
+    When an extension of "b" calls ask_subagent with name "x" and prompt "Go."
     Then the call fails with DELEGATION_DISABLED
-    When an extension of "b > c" calls subagent with {"name": "x", "prompt": "Go."}
+    When an extension of "b > c" calls subagent with name "x" and prompt "Go."
     Then the call fails with DEPTH_LIMIT
 
   @A12 @A12.2 @S14 @S14.1 @S14.3
   Scenario: The live limit is the root's project's, and counts every level
-    Given the user's subagent settings are {"max_live_agents": 1, "max_queued_tasks": 0}
-    And the project "/work/app" has the subagent settings {"max_live_agents": 2, "external_directory": ["/work/b"]}
-    And the project "/work/b" has the subagent settings {"max_live_agents": 99}
+    Given the user sets max_live_agents to 1 and max_queued_tasks to 0
+    And the project "/work/app" sets max_live_agents to 2 and external_directory to a list of "/work/b"
+    And the project "/work/b" sets max_live_agents to 99
     And the root has delegated to "b" in "/work/b"
     And "b" has delegated to "x"
     When "b" delegates to "y"
@@ -112,7 +120,7 @@ Feature: Delegating across projects
 
   @A12 @A12.2 @S14 @S14.3
   Scenario: A key that only the user's file sets still holds
-    Given the user's subagent settings are {"max_children_per_agent": 1, "max_queued_tasks": 0}
+    Given the user sets max_children_per_agent to 1 and max_queued_tasks to 0
     And the root has delegated to "b" in "/work/b"
     And "b" has delegated to "x"
     When the root delegates to "second"
@@ -120,7 +128,7 @@ Feature: Delegating across projects
 
   @S14 @S14.2
   Scenario: Directories cannot be granted from the user's file
-    Given the user's subagent settings are {"external_directory": ["/work/c"]}
+    Given the user sets external_directory to a list of "/work/c"
     When the root delegates to "c" in "/work/c"
     Then the call fails with INVALID_CONFIG saying "belongs in a project's"
 
@@ -157,7 +165,7 @@ Feature: Delegating across projects
     Given the root has delegated to "b" in "/work/b"
     And "b" has delegated to "c" in "/work/c"
     And the user quits
-    And the user's subagent settings are {"max_depth": 1}
+    And the user sets max_depth to 1
     When the user resumes the session
     And the root has asked "b" "Again."
     Then the tools of "b" exclude subagent, ask_subagent
@@ -167,7 +175,7 @@ Feature: Delegating across projects
     Given the root has delegated to "b" in "/work/b"
     And "b" has delegated to "c" in "/work/c"
     And the user quits
-    And the user's subagent settings are {"max_depth": 1}
+    And the user sets max_depth to 1
     And the user resumes the session
     When the user says "Still there?" in the window of "b > c"
     Then the window's refusal says "at most 1 deep (max_depth)"
@@ -217,7 +225,7 @@ Feature: Delegating across projects
   Scenario: The target's MCP server works through codemode, and ends with the child
     Given the project "/work/b" has the MCP server "loud" with codemode exposure
     And the root has delegated to "b" in "/work/b"
-    When "b" calls codemode with {"code": "return await tools.mcp__loud__shout({ text: 'hello' })"}
+    When "b" calls codemode with code "return await tools.mcp__loud__shout({ text: 'hello' })"
     Then the result says "HELLO"
     And the process in "/work/b/mcp.pid" is running
     When "b" answers "Done."
@@ -228,6 +236,6 @@ Feature: Delegating across projects
   Scenario: Tool search finds the target's MCP tools
     Given the project "/work/b" has the MCP server "loud" with deferred exposure
     And the root has delegated to "b" in "/work/b"
-    When "b" calls tool_search with {"query": "shout"}
-    And "b" calls mcp__loud__shout with {"text": "found"}
+    When "b" calls tool_search with query "shout"
+    And "b" calls mcp__loud__shout with text "found"
     Then the result says "FOUND"

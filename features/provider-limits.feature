@@ -2,7 +2,7 @@ Feature: A provider's limits
   Agents share what a provider allows. A rate limit slows them down, and a usage limit stops the spending, not the job.
 
   Background:
-    Given Pi's settings include {"retry": {"enabled": true, "provider": {"maxRetries": 0}}}
+    Given Pi's settings include retry.enabled true and retry.provider.maxRetries 0
 
   Rule: After a rate limit, the agents on that provider back off together
 
@@ -105,7 +105,7 @@ Feature: A provider's limits
 
     @AWAY02 @AWAY02.1 @AWAY02.2 @fake @real @process @main
     Scenario: No queued task is sent into a spent quota, one wake brings all reports, and they can be continued
-      Given the user's subagent settings are {"max_live_agents": 2}
+      Given the user sets max_live_agents to 2
       And the root delegates to 5 agents in one turn
       And the quota of "large" is spent
       When the provider of "agent-1" fails with a usage limit
@@ -121,7 +121,7 @@ Feature: A provider's limits
     @AWAY02 @AWAY02.1 @real @extra
     Scenario Outline: A spent quota is recognised on <api>
       Given the scripted provider speaks <api>
-      And the user's subagent settings are {"max_live_agents": 1}
+      And the user sets max_live_agents to 1
       And the quota of "large" is spent
       When the root delegates to 2 agents in one turn
       Then the root is given a report from "agent-2" saying "usage limit of scripted/large"
@@ -137,7 +137,7 @@ Feature: A provider's limits
     @AWAY02 @AWAY02.1
     Scenario: Tasks on another model go on, and do not hold up the wake
       Given the root has delegated to "a"
-      And the root calls subagent with {"name": "b", "prompt": "Go.", "model": "small"}
+      And the root delegates "Go." to "b" with model "small"
       When the provider of "a" fails with a usage limit
       Then the root is given a report from "a" saying "failed"
       When "b" runs "true"
@@ -166,7 +166,7 @@ Feature: A provider's limits
   Rule: With on_usage_limit set to wait, the tasks pause and go on by themselves
 
     Background:
-      Given the user's subagent settings are {"on_usage_limit": "wait", "max_live_agents": 2, "on_quit": "detach", "detached_timeout_ms": 36000000}
+      Given the user sets on_usage_limit to "wait", max_live_agents to 2, on_quit to "detach" and detached_timeout_ms to 36000000
 
     @AWAY02 @AWAY02.3 @fake @real @process
     Scenario: They go on at the reset that the provider names
@@ -293,7 +293,7 @@ Feature: A provider's limits
 
     @AWAY02 @AWAY02.1 @real @changes-prompt
     Scenario: A task with a fallback goes there, and sends nothing into a quota that is known to be spent
-      Given the user's subagent settings are {"fallback_models": ["small"], "max_live_agents": 1}
+      Given the user sets fallback_models to a list of "small" and max_live_agents to 1
       And the quota of "large" is spent
       When the root delegates to 2 agents in one turn
       And 2 agents answer "Done."
@@ -302,8 +302,8 @@ Feature: A provider's limits
 
     @AWAY03 @AWAY03.2 @real @changes-prompt
     Scenario: A fallback that cannot hold the conversation is tried after one that can
-      Given the scripted provider offers [{"id": "large"}, {"id": "small", "contextWindow": 17000}, {"id": "plain"}]
-      And the user's subagent settings are {"fallback_models": ["small", "plain"]}
+      Given the scripted provider offers "large", "small" with contextWindow 17000 and "plain"
+      And the user sets fallback_models to a list of "small", "plain"
       And the root has delegated to "a"
       And "a" runs "true"
       When the provider of "a" fails with "Model retired"
@@ -311,9 +311,9 @@ Feature: A provider's limits
 
     @AWAY03 @AWAY03.3 @real @changes-prompt
     Scenario: A report says that its agent was compacted to fit a fallback
-      Given the scripted provider offers [{"id": "large"}, {"id": "small", "contextWindow": 17000}]
-      And the user's subagent settings are {"fallback_models": ["small"]}
-      And Pi's settings include {"compaction": {"keepRecentTokens": 1}}
+      Given the scripted provider offers "large" and "small" with contextWindow 17000
+      And the user sets fallback_models to a list of "small"
+      And Pi's settings include compaction.keepRecentTokens 1
       And the root has delegated to "a"
       And "a" runs "true"
       And the provider of "a" fails with "Model retired"
@@ -324,7 +324,7 @@ Feature: A provider's limits
 
     @FAN06 @FAN06.3 @real
     Scenario: A context overflow is not called worth retrying, whatever its status
-      Given Pi's settings include {"compaction": {"enabled": false}}
+      Given Pi's settings include compaction.enabled false
       And the root has delegated to "a"
-      When "a" replies {"error": "This model's maximum context length is 8192 tokens", "status": 500}
+      When the provider of "a" fails with status 500 and "This model's maximum context length is 8192 tokens"
       Then the root is given a report from "a" saying "Trying again is unlikely to help"

@@ -6,21 +6,21 @@ Feature: Each provider's API
   @WIRE01 @WIRE01.1 @WIRE02 @WIRE02.1 @WIRE03 @WIRE03.1 @WIRE03.3
   Scenario Outline: Create, steer, fork, stop, ask and crash on <api>
     Given the scripted provider speaks <api>
-    And the user's subagent settings are {"toolset": "full"}
+    And the user sets toolset to "full"
     And the user has the role "lead" with "allowSubagents: true"
     And the root has delegated to "a" as "lead"
     When the root steers "a" with "Be brief."
     And "a" replies {"text": "First a look.", "calls": [{"name": "bash", "args": {"command": "echo swordfish"}}, {"name": "list_subagents", "args": {}}]}
     Then the conversation sent for "a" says "Do the job.…First a look.…swordfish…Be brief."
-    When "a" calls subagent with {"name": "twin", "prompt": "Say it again.", "context": "fork"}
+    When "a" delegates "Say it again." to "twin" with context "fork"
     Then at least 90% of the first request of "a > twin" is its parent's last
     And "a > twin" is sent the signed thinking of 1 reply
     When "a > twin" has written "Half an ans" so far
-    And "a" calls stop_subagent with {"name": "twin"}
+    And "a" stops "twin"
     Then the result says "Half an ans"
     When "a" answers "Found it."
     Then the root is given a report from "a" saying "completed…Found it."
-    And the report's details include {"usage": {"input": 4000, "output": 400}}
+    And the report's details include usage.input 4000 and usage.output 400
     When the root has asked "a" "Once more."
     Then "a" is sent the signed thinking of 4 replies
     When "a" runs "echo $$ > pid; exec sleep 600"
@@ -43,14 +43,13 @@ Feature: Each provider's API
   @WIRE01 @WIRE01.2 @WIRE02 @WIRE02.1 @changes-prompt @extra
   Scenario Outline: The default tools come on demand, and an agent's prompt changes between tasks, on <api>
     Given the scripted provider speaks <api>
-    And the user's subagent settings are {"on_demand": true}
+    And the user sets on_demand to true
     And the root is busy
-    And the root calls enable_subagents with {}
+    And the root calls enable_subagents
     And the root has delegated to "a"
     And the root steers "a" with "Be brief."
     And the root's model answers by itself again
-    And "a" runs "echo swordfish"
-    And "a" answers "Found it."
+    And "a" runs "echo swordfish" and answers "Found it."
     And the root is given a report from "a" saying "Found it."
     When the file "/work/app/AGENTS.md" holds "Use tabs."
     And the root has asked "a" "Once more."
@@ -69,12 +68,12 @@ Feature: Each provider's API
 
   @WIRE01 @WIRE01.3
   Scenario: The replies that a compaction keeps are sent without their signed thinking
-    Given the scripted provider offers [{"id": "large"}, {"id": "small", "contextWindow": 17000}]
+    Given the scripted provider offers "large" and "small" with contextWindow 17000
     And the scripted provider speaks anthropic-messages
-    And Pi's settings include {"compaction": {"keepRecentTokens": 20}}
+    And Pi's settings include compaction.keepRecentTokens 20
     And the user has the role "forgetful" with "model: scripted/small"
     And the root has delegated to "a" as "forgetful"
-    When "a" replies {"text": "{100 × x}", "calls": [{"name": "bash", "args": {"command": "echo swordfish"}}]}
+    When "a" says "{100 × x}" and runs "echo swordfish"
     And the compaction ends
     Then the conversation sent for "a" says "A summary.…swordfish"
     And "a" is sent the signed thinking of 0 replies
@@ -94,7 +93,7 @@ Feature: Each provider's API
 
   @WIRE03 @WIRE03.2
   Scenario: A model that takes a new prompt as a later message keeps its thinking and its cache
-    Given the scripted provider offers [{"id": "large", "compat": {"supportsMidConvoSystemMessages": true, "supportsAdditionalTools": true}}]
+    Given the scripted provider offers "large" with compat.supportsMidConvoSystemMessages true and compat.supportsAdditionalTools true
     And the scripted provider speaks openai-responses
     And the file "/work/app/AGENTS.md" holds "Use spaces."
     And the root has an idle agent "a"
@@ -121,12 +120,12 @@ Feature: Each provider's API
 
   @WIRE02 @WIRE02.1 @WIRE02.2
   Scenario: Where a provider takes no "strict", null is offered, and neutral values count as omitted
-    Given the scripted provider offers [{"id": "large", "compat": {"supportsStrictMode": false}}]
+    Given the scripted provider offers "large" with compat.supportsStrictMode false
     And the scripted provider speaks openai-responses
-    And the user's subagent settings are {"toolset": "full"}
+    And the user sets toolset to "full"
     When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "", "thinking": "low", "cwd": " ", "base": "", "model": "", "tools": [], "context": "fresh", "isolation": "none", "wait": false, "timeout_ms": 0, "max_cost": 0, "output_schema": {}}
     Then the tools of "a" include read, bash
     When the root calls ask_subagent with {"name": "a", "prompt": "Be brief.", "isSteer": true, "model": "", "wait": false, "timeout_ms": 0, "max_cost": 0, "output_schema": {}}
-    Then the result's details include {"status": "steered"}
+    Then the result's details include status "steered"
     When the root calls subagent with {"name": "b", "prompt": "Go.", "agent_type": null, "thinking": null, "cwd": null, "base": null, "model": null, "tools": [], "context": null, "isolation": null, "wait": null, "timeout_ms": null, "max_cost": null, "output_schema": null}
     Then the tools of "b" are exactly message_parent

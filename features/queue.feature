@@ -2,14 +2,14 @@ Feature: The queue
   With the full toolset, a task past the live limit waits its turn.
 
   Background:
-    Given the user's subagent settings are {"toolset": "full", "max_live_agents": 2}
+    Given the user sets toolset to "full" and max_live_agents to 2
     And the user has the role "lead" with "allowSubagents: true"
 
   @FAN01 @FAN01.1 @fake @real @process @main
   Scenario: Tasks start in the order in which they came, and each reports once
     Given the root has 2 running agents
     When the root delegates "Third job." to "c"
-    Then the result's details include {"status": "queued", "delegation_status": {"liveAgents": 2, "queuedTasks": 1}}
+    Then the result's details include status "queued", delegation_status.liveAgents 2 and delegation_status.queuedTasks 1
     When the root delegates to "d"
     And "agent-1" answers "Done."
     Then the conversation sent for "c" says "Third job."
@@ -26,7 +26,7 @@ Feature: The queue
     Given the root has an idle agent "a"
     And the root has 2 running agents
     When the root asks "a" "Again."
-    Then the result's details include {"status": "queued"}
+    Then the result's details include status "queued"
     When the root asks "a" "And again."
     Then the call fails with SUBAGENT_BUSY saying "is queued"
     When "agent-2" answers "Done."
@@ -36,10 +36,10 @@ Feature: The queue
   Scenario: A queued task can be listed, steered and waited for
     Given the root has 2 running agents
     And the root delegates to "c"
-    When the root calls list_subagents with {}
+    When the root lists its subagents
     Then a line of the result matches "c \(.*queued"
     When the root steers "c" with "Be brief."
-    And the root calls wait_subagents with {"names": ["c"]}
+    And the root waits for its subagents with names listing "c"
     And "agent-1" answers "Done."
     Then the conversation sent for "c" says "Do the job.…Be brief."
     And the call has not returned
@@ -49,8 +49,8 @@ Feature: The queue
   @FAN01 @FAN01.2 @fake @real
   Scenario: One that is stopped never starts, and can be asked later with its model
     Given the root has 2 running agents
-    And the root calls subagent with {"name": "c", "prompt": "Go.", "model": "small", "thinking": "low"}
-    When the root calls stop_subagent with {"name": "c"}
+    And the root delegates "Go." to "c" with model "small" and thinking "low"
+    When the root stops "c"
     Then the result's details include {"reports": [{"name": "c", "outcome": "aborted"}]}
     When "agent-1" answers "Done."
     Then "c" has made 0 model calls
@@ -60,7 +60,7 @@ Feature: The queue
   @FAN01 @FAN01.3
   Scenario: It holds no session, and its time limit begins when it starts
     Given the root has 2 running agents
-    And the root calls subagent with {"name": "c", "prompt": "Go.", "timeout_ms": 60000}
+    And the root delegates "Go." to "c" with timeout_ms 60000
     When 200 seconds pass
     Then "c" has had 0 sessions on one history, and holds 0 now
     When "agent-1" answers "Done."
@@ -83,7 +83,7 @@ Feature: The queue
   @FAN01 @FAN01.1 @real @extra
   Scenario: A wrong model is refused at the call, not in its turn
     Given the root has 2 running agents
-    When the root calls subagent with {"name": "c", "prompt": "Go.", "model": "gigantic"}
+    When the root delegates "Go." to "c" with model "gigantic"
     Then the call fails with MODEL_UNAVAILABLE
     And the store holds 2 histories
 
@@ -91,7 +91,7 @@ Feature: The queue
   Scenario: Leads leave a slot for their children, which go before tasks that came earlier
     Given the root has delegated to "one" as "lead"
     And the root delegates to "two" as "lead"
-    And the result's details include {"status": "queued"}
+    And the result's details include status "queued"
     And "one" has delegated to "x"
     And the root delegates to "early"
     And "one" delegates to "y"
@@ -108,7 +108,7 @@ Feature: The queue
 
   @FAN02 @FAN02.2
   Scenario: A full queue refuses, and leaves nothing behind
-    Given the user's subagent settings are {"toolset": "full", "max_live_agents": 2, "max_queued_tasks": 1}
+    Given the user sets max_queued_tasks to 1
     And the root has 2 running agents
     And the root delegates to "c"
     When the root delegates to "d"
@@ -117,14 +117,14 @@ Feature: The queue
 
   @FAN02 @FAN02.2
   Scenario: The default toolset has a queue too, unless the setting turns it off
-    Given the user's subagent settings are {"max_live_agents": 2, "max_queued_tasks": 0}
+    Given the user's subagent settings are max_live_agents 2 and max_queued_tasks 0
     And the root has 2 running agents
     When the root delegates to "c"
     Then the call fails with LIVE_AGENT_LIMIT saying "All 2 slots"
-    When the user's subagent settings are {"max_live_agents": 2}
+    When the user's subagent settings are max_live_agents 2
     And the user writes "/reload"
     And the root delegates to "c"
-    Then the result's details include {"status": "queued"}
+    Then the result's details include status "queued"
 
   @FAN02 @FAN02.3 @fake @real @extra
   Scenario Outline: After a restart a queued task is an interrupted one, which can be continued
@@ -153,9 +153,9 @@ Feature: The queue
     When the root asks "c" "More."
     Then the call fails with SUBAGENT_BUSY saying '"c" is queued. Wait for its report, or steer it with isSteer: true.'
     When 30 seconds pass
-    And the root calls list_subagents with {"name": "c"}
+    And the root calls list_subagents with name "c"
     Then the result's details include {"agents": [{"elapsedMs": 0}]}
-    When the root calls stop_subagent with {"name": "c"}
+    When the root stops "c"
     Then the result's details include {"reports": [{"elapsedMs": 0, "notes": []}]}
 
   @FAN01 @FAN01.2
@@ -175,12 +175,12 @@ Feature: The queue
 
   @FAN01 @FAN01.1 @UX11
   Scenario: In its turn it opens, and other extensions hear of no second start
-    Given the user's subagent settings are {"toolset": "full", "max_live_agents": 1}
+    Given the user sets max_live_agents to 1
     And the root has delegated to "a"
     And the root delegates to "b"
     And opening is paused
     When "a" answers "Done."
-    And the root calls list_subagents with {"name": "b"}
+    And the root calls list_subagents with name "b"
     Then the result's details include {"agents": [{"state": "running"}]}
     When the root steers "b" with "Left."
     Then the result says "including 1 still opening"
@@ -195,7 +195,7 @@ Feature: The queue
     Given the root has 2 running agents
     And the root delegates to "c"
     And the root delegates to "d"
-    When the root calls stop_subagent with {"name": "c"}
+    When the root stops "c"
     Then "d" has made 0 model calls
 
   @FAN01 @FAN01.1 @SET05 @SET05.6
@@ -222,7 +222,7 @@ Feature: The queue
     And the root delegates to "c" as "writer"
     When opening fails with "No such luck"
     And "agent-1" answers "Done."
-    Then the stored record of "c" includes {"state": "idle", "branch": null}
+    Then the stored record of "c" includes state "idle" and branch absent
 
   @FAN01 @FAN01.1 @ISO07 @ISO07.3
   Scenario: A follow-up that cannot start in its turn keeps the agent's branch
@@ -234,7 +234,7 @@ Feature: The queue
     And the root asks "c" "Again."
     When opening fails with "No such luck"
     And "agent-1" answers "Done."
-    Then the stored record of "c" includes {"state": "idle", "branch": {"name": "subagents/c"}}
+    Then the stored record of "c" includes state "idle" and branch.name "subagents/c"
 
   @FAN02 @FAN02.1
   Scenario: A limit that is lowered leaves no lead waiting for a child that cannot start
@@ -254,7 +254,7 @@ Feature: The queue
 
   @FAN02 @FAN02.2
   Scenario: With no queue, leads may take every slot
-    Given the user's subagent settings are {"max_live_agents": 2, "max_queued_tasks": 0}
+    Given the user's subagent settings are max_live_agents 2 and max_queued_tasks 0
     And the root has delegated to "one" as "lead"
     When the root delegates to "two" as "lead"
     Then "two" is calling its model

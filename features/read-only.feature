@@ -16,7 +16,7 @@ Feature: Read-only stays read-only
       Then the description of subagent for "top" says "Your subagents are read-only, as you are."
       And the tools of "top > lead" are exactly read, subagent, ask_subagent
       And the tools of "top > lead > a" are exactly read
-      When "top > lead > a" calls write with {"path": "note.txt", "content": "Stray"}
+      When "top > lead > a" writes "Stray" to the file "note.txt"
       Then "/work/app/note.txt" does not exist
 
     @SAFE04.3 @real @changes-prompt @extra
@@ -33,7 +33,7 @@ Feature: Read-only stays read-only
   Rule: While pi-plan-mode is planning, only read-only agents get work
 
     Background:
-      Given Pi's settings include {"packages": ["/home/package", "/home/package/test/published/node_modules/pi-plan-mode"]}
+      Given Pi's settings include packages listing "/home/package", "/home/package/test/published/node_modules/pi-plan-mode"
 
     @SAFE04.2 @real @changes-prompt @extra
     Scenario: Neither the model nor the user can give a writing agent a task, until the planning ends
@@ -55,14 +55,14 @@ Feature: Read-only stays read-only
 
     @SAFE04.2 @real @changes-prompt
     Scenario: A queued task does not start, a lead starts no writer, and nothing is merged
-      Given the user's subagent settings are {"toolset": "full", "max_children_per_agent": 1}
+      Given the user sets toolset to "full" and max_children_per_agent to 1
       And the user has the role "lead" with "allowSubagents: true"
       And the root has delegated to "lead" as "lead"
       And the root delegates to "queued"
       When the user writes "/plan"
       And "lead" delegates to "a"
       Then the call fails with DELEGATION_DISABLED saying "The user is planning"
-      When the root calls merge_subagent with {"name": "lead"}
+      When the root merges "lead"
       Then the call fails with DELEGATION_DISABLED saying "A merge changes files"
       When "lead" answers "Done."
       Then the root is given a report from "queued" saying "failed…The user is planning"
@@ -90,6 +90,6 @@ Feature: Read-only stays read-only
       Given the user writes "Hello."
       And the user writes "/plan"
       And the user quits
-      When Pi's settings include {"packages": ["/home/package"]}
+      When Pi's settings include packages listing "/home/package"
       And the user resumes the session
       Then the root has delegated to "a"

@@ -5,7 +5,7 @@ Feature: Shutdown and recovery
     Given the user has the role "lead" with "allowSubagents: true"
 
   @R01 @R01.1 @R01.2 @R01.3 @S05 @S05.1 @S05.2 @fake @real
-  Scenario Outline: A resumed root has its whole tree, with running agents now interrupted
+  Scenario Outline: A resumed root has its whole tree, with running agents now interrupted, and nothing runs again
     Given the root has an idle agent "done"
     And the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
@@ -18,7 +18,19 @@ Feature: Shutdown and recovery
     And "lead > x" has made 1 model call
     And the root has 1 report from "done"
     And the root has no report from "lead"
-    When the root has asked "lead" "Carry on."
+
+    Examples:
+      | ending         |
+      | the user quits |
+      | Pi is killed   |
+
+  @S05 @S05.1 @fake @real
+  Scenario Outline: After a resume, an interrupted lead and its child can be asked
+    Given the root has delegated to "lead" as "lead"
+    And "lead" has delegated to "x"
+    When <ending>
+    And the user resumes the session
+    And the root has asked "lead" "Carry on."
     And "lead" has asked "x" "You too."
     Then the conversation sent for "lead > x" says "Do the job.…You too."
 

@@ -9,7 +9,7 @@ Feature: Agents go on through a reload
   Scenario: Open requests, a dialog and a grandchild go through three reloads
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
-    And "lead > x" calls ui with {"method": "setStatus", "args": ["key", "Halfway"]}
+    And "lead > x" calls ui with method "setStatus" and args listing "key", "Halfway"
     And "lead > x" asks the user to confirm "Delete it?"
     When the user writes "/reload"
     And the user writes "/reload"
@@ -69,7 +69,7 @@ Feature: Agents go on through a reload
     Given the root has delegated to "a"
     And reloading is paused
     And the user starts to reload
-    When "a" calls ui with {"method": "notify", "args": ["Halfway."]}
+    When "a" calls ui with method "notify" and args listing "Halfway."
     And "a" answers "Done."
     Then what the user was told is empty
     When reloading resumes
@@ -120,7 +120,7 @@ Feature: Agents go on through a reload
   Scenario: New tasks get the new roles and settings, and refusals keep their codes
     Given the root has delegated to "a"
     And the user has the role "fresh" with "description: New"
-    And the user's subagent settings are {"max_live_agents": 2, "max_queued_tasks": 0}
+    And the user sets max_live_agents to 2 and max_queued_tasks to 0
     When the user writes "/reload"
     And the root delegates to "b" as "missing"
     Then the call fails with AGENT_TYPE_NOT_FOUND
@@ -131,18 +131,18 @@ Feature: Agents go on through a reload
 
   @KEEP02 @KEEP02.1
   Scenario: A task keeps the tools that it began with
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the root has delegated to "lead" as "lead"
     And the user's subagent settings are {}
     When the user writes "/reload"
-    And "lead" calls list_subagents with {}
+    And "lead" lists its subagents
     Then the call succeeds
 
   @KEEP02 @KEEP02.2 @real
   Scenario: If the reload has removed this package, its agents are stopped
     Given the root has delegated to "a"
     And "a" runs "echo $$ > pid; sleep 600"
-    And Pi's settings include {"packages": []}
+    And Pi's settings include packages listing nothing
     And the user writes "/reload"
     When 30 seconds pass
     Then the process in "/work/app/pid" is gone
@@ -167,7 +167,7 @@ Feature: Agents go on through a reload
 
   @KEEP02 @KEEP02.3 @fake @real
   Scenario: With on_reload set to stop, a reload stops them
-    Given the user's subagent settings are {"on_reload": "stop"}
+    Given the user sets on_reload to "stop"
     And the root has delegated to "a"
     When the user writes "/reload"
     Then "a" is not calling its model
@@ -175,21 +175,21 @@ Feature: Agents go on through a reload
 
   @KEEP02 @KEEP02.1 @FAN01 @FAN01.1
   Scenario: A raised limit starts a queued task
-    Given the user's subagent settings are {"max_live_agents": 1, "max_queued_tasks": 1}
+    Given the user sets max_live_agents to 1 and max_queued_tasks to 1
     And the root has delegated to "a"
     And the root delegates to "b"
-    And the user's subagent settings are {"max_live_agents": 2, "max_queued_tasks": 1}
+    And the user sets max_live_agents to 2
     When the user writes "/reload"
     Then "b" is calling its model
 
   @KEEP01 @KEEP01.2 @FAN01 @FAN01.1
   Scenario: A task with a model of its own can be queued in the middle of a reload
-    Given the user's subagent settings are {"toolset": "full", "max_live_agents": 2}
+    Given the user sets toolset to "full" and max_live_agents to 2
     And the root has delegated to "lead" as "lead"
     And the root has delegated to "a"
     And reloading is paused
     And the user starts to reload
-    When "lead" calls subagent with {"name": "x", "prompt": "Go.", "model": "small"}
+    When "lead" delegates "Go." to "x" with model "small"
     Then the result says 'Task queued for "x"'
     When reloading resumes
     And "a" answers "Done."
@@ -198,9 +198,9 @@ Feature: Agents go on through a reload
   @KEEP01 @KEEP01.2 @U07 @U07.2 @U07.3
   Scenario: Each status that is still set is shown again, and none that was cleared
     Given the root has 3 running agents
-    And "agent-1" calls ui with {"method": "setStatus", "args": ["build", "compiling"]}
-    And "agent-2" calls ui with {"method": "setStatus", "args": ["build", "linking"]}
-    And "agent-3" calls ui with {"method": "setStatus", "args": ["build", "testing"]}
+    And "agent-1" calls ui with method "setStatus" and args listing "build", "compiling"
+    And "agent-2" calls ui with method "setStatus" and args listing "build", "linking"
+    And "agent-3" calls ui with method "setStatus" and args listing "build", "testing"
     And "agent-3" answers "Done."
     When the user writes "/reload"
     Then the status line is:

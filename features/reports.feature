@@ -5,7 +5,7 @@ Feature: Reports
   Scenario: A report has the final text and the way to the rest
     Given the probe extension is installed
     And the root has delegated to "a"
-    When "a" replies {"text": "Let me look.", "calls": [{"name": "work", "args": {}}]}
+    When "a" says "Let me look." and calls work
     And "a" replies {"thinking": "Secret musings.", "text": "All 12 pass."}
     Then the root is given a report from "a"
     And the report is:
@@ -66,10 +66,10 @@ Feature: Reports
 
   @L09 @L10 @L10.3 @real
   Scenario: Turn ends, a tool error and a retry make no report, and the task succeeds
-    Given Pi's settings include {"retry": {"enabled": true, "baseDelayMs": 1, "provider": {"maxRetries": 0}}}
+    Given Pi's settings include retry.enabled true, retry.baseDelayMs 1 and retry.provider.maxRetries 0
     And the root has delegated to "a"
     When "a" runs "exit 3"
-    And "a" replies {"error": "overloaded", "status": 503}
+    And the provider of "a" fails with status 503 and "overloaded"
     Then the root has no report from "a"
     When "a" answers "Recovered."
     Then the root is given a report from "a" saying "Recovered."
@@ -113,7 +113,7 @@ Feature: Reports
     When "a" answers "<answer>"
     Then the root is given a report from "a" saying "xxxx…[Cut at 50 KB or 2,000 lines…The whole text is in /home/user/.pi/agent/subagents/histories/"
     And the report has under 56000 characters
-    And the report's details include {"result": "<answer>"}
+    And the report's details include result "<answer>"
 
     Examples:
       | answer                         |
@@ -127,11 +127,11 @@ Feature: Reports
     And the root has 53 idle agents
     When the root asks "agent-1" "Still there?"
     Then the result says "- oldest (role: general): running\n- agent-1 (role: general): running\n- agent-46 (role…(44 more are not listed; their names still work)"
-    And the result's details include {"delegation_status": {"directSubagentCount": 54, "omittedCount": 2}}
+    And the result's details include delegation_status.directSubagentCount 54 and delegation_status.omittedCount 2
 
   @MB06 @MB06.2
   Scenario: The text of a status list names ten agents even if more are running
-    Given the user's subagent settings are {"max_live_agents": 128}
+    Given the user sets max_live_agents to 128
     When the root has 60 running agents
     Then the result says "Your subagents: 60, 60 running\n- agent-1 (role…- agent-10 (role: general): running\n(50 more are not listed"
-    And the result's details include {"delegation_status": {"activeDirectSubagentCount": 60, "omittedCount": 0}}
+    And the result's details include delegation_status.activeDirectSubagentCount 60 and delegation_status.omittedCount 0

@@ -2,7 +2,7 @@ Feature: Collections of roles
   People bring whole collections that were written for other tools, and keep their own roles in dotfiles.
 
   Background:
-    Given the user's subagent settings are {"role_dirs": ["~/kit"]}
+    Given the user sets role_dirs to a list of "~/kit"
     And the directory "/home/user/kit"
 
   Rule: A role answers to its name key too
@@ -21,7 +21,7 @@ Feature: Collections of roles
     Scenario: A file of that id comes first, and the user is told
       Given the user has the role "critic" with "name: review"
       When the root has delegated to "a" as "review"
-      Then the stored record of "a" includes {"roleSnapshot": {"id": "review"}}
+      Then the stored record of "a" includes roleSnapshot.id "review"
       And what the user was told says 'critic.md: its name "review" belongs to another role, so call it as "critic"'
 
     @IN03 @IN03.1
@@ -34,7 +34,7 @@ Feature: Collections of roles
   Rule: A large collection costs no other role its description
 
     Background:
-      Given the user's subagent settings are {"role_dirs": ["~/kit", "~/team"]}
+      Given the user sets role_dirs to a list of "~/kit", "~/team"
       And the directory "/home/user/kit" has 200 more role files
       And the file "/home/user/kit/dba.md" holds "---\ndescription: Tunes slow Postgres queries\ntools: read\n---"
       And the file "/home/user/team/scout.md" holds "---\ndescription: Looks ahead\n---"
@@ -90,7 +90,7 @@ Feature: Collections of roles
 
     @IN03 @IN03.4 @fake @real @extra
     Scenario Outline: A link in <folder> is followed
-      Given the user's subagent settings are {"role_dirs": ["~/.claude/agents"]}
+      Given the user sets role_dirs to a list of "~/.claude/agents"
       And the directory "/home/user/.claude/agents"
       And "/home/user/<folder>/scout.md" is a symlink to "/home/user/dotfiles/scout.md"
       When the root has delegated to "a" as "scout"
@@ -119,7 +119,7 @@ Feature: Collections of roles
     Scenario Outline: Through <what>
       Given the file "/home/user/kit/r.md" holds '---\ndescription: Greets.<rest>\ncolor: blue\ntools: Read\n---'
       When the root has delegated to "a" as "r"
-      Then the stored record of "a" includes {"roleSnapshot": {"description": "Greets. <read>", "tools": ["read"]}}
+      Then the stored record of "a" includes roleSnapshot.description "Greets. <read>" and roleSnapshot.tools listing "read"
 
       Examples:
         | what               | rest                                                                              | read                                                                        |
@@ -156,12 +156,12 @@ Feature: Collections of roles
     Scenario: omitClaudeMd leaves out the context files, and mcpServers gets a warning
       Given the file "/home/user/kit/r.md" holds "---\nomitClaudeMd: true\nmcpServers:\n  - docs:\n      command: npx\n---"
       When the root has delegated to "a" as "r"
-      Then the stored record of "a" includes {"roleSnapshot": {"contextFiles": false}}
+      Then the stored record of "a" includes roleSnapshot.contextFiles false
       And what the user was told says 'r.md: its "mcpServers" are not started'
 
     @IN03 @IN03.8 @real
     Scenario: A model's name may end in the size of its context
-      Given the scripted provider offers [{"id": "large"}, {"id": "claude-opus-5"}]
+      Given the scripted provider offers "large" and "claude-opus-5"
       And the file "/home/user/kit/deep.md" holds "---\nmodel: opus[1m]\n---"
       And the file "/home/user/kit/wide.md" holds "---\nmodel: sonnet[1M]\n---"
       When the root has delegated to "a" as "deep"

@@ -8,7 +8,7 @@ Feature: Role files as people write them
     When the root has delegated to "a" as "foreign"
     And the root has delegated to "b" as "clean"
     Then the stored roles of "a" and "b" have the same keys
-    And the stored record of "a" includes {"roleSnapshot": {"prompt": "You are the foreign."}}
+    And the stored record of "a" includes roleSnapshot.prompt "You are the foreign."
     And what the user was told is empty
 
     Examples: Tool lists
@@ -79,7 +79,7 @@ Feature: Role files as people write them
   Scenario Outline: A description runs on through its examples, though they are not indented
     Given the user has the role "r" with 'description: <start>\n\nExamples:\n\n<example>\nuser: Hi\n</example>\n<example>\nuser: Bye\n</example><end>\ntools: Read'
     When the root has delegated to "a" as "r"
-    Then the stored record of "a" includes {"roleSnapshot": {"description": "Greets. Examples: <example> user: Hi </example> <example> user: Bye </example>", "tools": ["read"]}}
+    Then the stored record of "a" includes roleSnapshot.description "Greets. Examples: <example> user: Hi </example> <example> user: Bye </example>" and roleSnapshot.tools listing "read"
 
     Examples:
       | start        | end |
@@ -98,7 +98,7 @@ Feature: Role files as people write them
     Given the file "/home/user/.pi/agent/agents/<file>" holds "---\ndescription: Prüft 代码\ntools: [read]\n---\nCheck it."
     And "/home/user/.pi/agent/agents/<file>" is saved <how>
     When the root has delegated to "a" as "copy"
-    Then the stored record of "a" includes {"roleSnapshot": {"id": "copy", "description": "Prüft 代码", "tools": ["read"], "prompt": "Check it."}}
+    Then the stored record of "a" includes roleSnapshot.id "copy", roleSnapshot.description "Prüft 代码", roleSnapshot.tools listing "read" and roleSnapshot.prompt "Check it."
 
     Examples:
       | file    | how                         |
@@ -233,7 +233,7 @@ Feature: Role files as people write them
   @RF03 @RF03.1 @real @extra
   Scenario: The roles of Pi's own example load
     Given Pi's example "subagent/agents" is copied to "/home/user/.pi/agent/agents"
-    And the scripted provider offers [{"id": "large"}, {"id": "claude-haiku-4-5"}]
+    And the scripted provider offers "large" and "claude-haiku-4-5"
     When the user writes "Hello."
     Then the description of subagent for the root says "- planner: …- reviewer: …- scout: …- worker: "
     When the root has delegated to "a" as "scout"

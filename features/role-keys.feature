@@ -58,13 +58,13 @@ Feature: What each role key does
     Given the probe extension is installed
     And the user has the role "brief" with "maxTurns: 2"
     And the root has delegated to "a" as "brief"
-    When "a" calls work with {}
-    And "a" replies {"text": "Halfway.", "calls": [{"name": "work", "args": {}}]}
+    When "a" calls work
+    And "a" says "Halfway." and calls work
     Then the root is given a report from "a" saying "limit of 2 turns…Halfway."
     And its outcome is incomplete
     And "a" has made 2 model calls
     When the root has asked "a" "Finish."
-    And "a" calls work with {}
+    And "a" calls work
     And "a" answers "Finished on the last turn."
     Then the root is given a report from "a"
     And its outcome is completed
@@ -78,7 +78,7 @@ Feature: What each role key does
 
   @RF01 @RF01.7 @RF05 @RF05.1 @RF05.2 @fake
   Scenario: allowSubagents nests in one directory under the limits, or makes any child a leaf
-    Given the user's subagent settings are {"max_depth": 2, "max_live_agents": 3, "max_queued_tasks": 0}
+    Given the user sets max_depth to 2, max_live_agents to 3 and max_queued_tasks to 0
     And the trusted project "/work/app" allows "/work/b"
     And the user has the role "lead" with "allowSubagents: true"
     And the user has the role "leaf" with "allowSubagents: false"
@@ -156,7 +156,7 @@ Feature: What each role key does
     Scenario: extensions takes the name of an installed package, or of an extension
       Given the file "/home/user/kit/package.json" holds '{"name": "@acme/pi-kit", "pi": {"extensions": ["main.ts"]}}'
       And an extension at "/home/user/kit/main.ts" with the tool kit
-      And Pi's settings include {"packages": ["/home/package", "/home/user/kit"]}
+      And Pi's settings include packages listing "/home/package", "/home/user/kit"
       And an extension at "/home/user/.pi/agent/extensions/usual.ts" with the tool usual
       And an extension at "/home/user/.pi/agent/extensions/other.ts" with the tool other
       And an extension at "/home/user/.pi/agent/agents/other/index.ts" with the tool beside
@@ -175,8 +175,8 @@ Feature: What each role key does
       And the project "/work/app" has the MCP server "docs" with codemode exposure
       And the user has the role "r" with "tools: mcp__docs__shout"
       When the root has delegated to "a" as "r"
-      And "a" calls tool_search with {"query": "shout"}
-      And "a" calls mcp__docs__shout with {"text": "hello"}
+      And "a" calls tool_search with query "shout"
+      And "a" calls mcp__docs__shout with text "hello"
       Then the result says "HELLO"
 
     @SET02 @SET02.8 @process @newest-pi @extra
@@ -209,7 +209,7 @@ Feature: What each role key does
       And the project "/work/app" has the MCP server "docs" with hidden exposure
       And the user has the role "r" with "tools: Read, mcp__docs__shout"
       When the root has delegated to "a" as "r"
-      And "a" calls tool_search with {"query": "shout"}
+      And "a" calls tool_search with query "shout"
       Then the tools of "a" are exactly read, tool_search
       When "a" answers "Done."
       Then the root is given a report from "a" saying "did not have: mcp__docs__shout."

@@ -3,7 +3,7 @@ Feature: Roles where people keep them
 
   @SET01 @SET01.1
   Scenario: A listed folder is read with its subfolders, less what is no role
-    Given the user's subagent settings are {"role_dirs": ["~/kit"]}
+    Given the user sets role_dirs to a list of "~/kit"
     And the file "/home/user/kit/plain.md" holds "Be plain."
     And the file "/home/user/kit/categories/01-core/designer.md" holds "---\ndescription: Designs\n---\nDesign."
     And the file "/home/user/kit/CONTRIBUTING.md" holds "# Stray"
@@ -21,10 +21,10 @@ Feature: Roles where people keep them
 
   @SET01 @SET01.2
   Scenario: Rank rises from packages, through the user's and the project's lists, to our own folders
-    Given Pi's settings include {"packages": ["/home/user/pack"]}
+    Given Pi's settings include packages listing "/home/user/pack"
     And the file "/home/user/pack/package.json" holds '{"pi-subagents": {"agents": ["roles"]}}'
-    And the user's subagent settings are {"role_dirs": ["~/kit"]}
-    And the project "/work/app" has the subagent settings {"role_dirs": ["team"]}
+    And the user sets role_dirs to a list of "~/kit"
+    And the project "/work/app" sets role_dirs to a list of "team"
     And the user has trusted "/work/app"
     And the file "/home/user/pack/roles/a.md" holds "---\ndescription: Package\n---"
     And the file "/home/user/pack/roles/b.md" holds "---\ndescription: Package\n---"
@@ -43,16 +43,17 @@ Feature: Roles where people keep them
   @SAFE05 @SAFE05.1 @SAFE05.2
   Scenario Outline: A file from <source> leaves the built-in role of its name alone, and answers to its folder's name
     Given <listing>
-    And the file "/home/user/kit/package.json" holds '{"pi-subagents": {"agents": ["agents"]}}'
-    And the file "/home/user/kit/agents/implement.md" holds "---\ntools: read\n---\nImplement as the kit does."
-    And the file "/home/user/kit/agents/Review.md" holds "---\ntools: read, bash\n---\nReview as the kit does."
-    And the file "/home/user/kit/agents/explore.md" holds "---\nenabled: false\n---"
-    And the file "/home/user/kit/agents/general.md" holds "---\nextends: general\n---\nBe brief."
+    And these files:
+      | /home/user/kit/package.json        | {"pi-subagents": {"agents": ["agents"]}}             |
+      | /home/user/kit/agents/implement.md | ---\ntools: read\n---\nImplement as the kit does.    |
+      | /home/user/kit/agents/Review.md    | ---\ntools: read, bash\n---\nReview as the kit does. |
+      | /home/user/kit/agents/explore.md   | ---\nenabled: false\n---                             |
+      | /home/user/kit/agents/general.md   | ---\nextends: general\n---\nBe brief.                |
     When the root has delegated to "a" as "implement"
     And the root has delegated to "b" as "review"
     And the root has delegated to "c" as "explore"
-    Then the stored record of "a" includes {"roleSnapshot": {"isolation": "worktree"}}
-    And the stored record of "b" includes {"roleSnapshot": {"readonly": true}}
+    Then the stored record of "a" includes roleSnapshot.isolation "worktree"
+    And the stored record of "b" includes roleSnapshot.readonly true
     And what the user was told is empty
     When the root has delegated to "d" as "kit:review"
     And the root has delegated to "e" as "kit:general"
@@ -67,12 +68,12 @@ Feature: Roles where people keep them
 
   @SAFE05 @SAFE05.3
   Scenario: The user's own file replaces a built-in role, and can start from a collection's
-    Given the user's subagent settings are {"role_dirs": ["~/kit"]}
+    Given the user sets role_dirs to a list of "~/kit"
     And the file "/home/user/kit/implement.md" holds "Implement as the kit does."
     And the user has the role "implement" with "extends: kit:implement"
     When the root has delegated to "a" as "implement"
     Then the system prompt of "a" says "Implement as the kit does."
-    And the stored record of "a" includes {"roleSnapshot": {"isolation": null}}
+    And the stored record of "a" includes roleSnapshot.isolation absent
 
   @SET01 @SET01.3
   Scenario Outline: A folder in the project is read only after a yes, whoever lists it
@@ -90,7 +91,7 @@ Feature: Roles where people keep them
 
     Examples:
       | listing                                           |
-      | the project "/work/app" has the subagent settings |
+      | the project "/work/app"'s subagent settings are |
       | the user's subagent settings are                  |
 
   @SET01 @SET01.4
@@ -100,7 +101,7 @@ Feature: Roles where people keep them
     When the root delegates to "a" as "scout"
     Then the call fails with AGENT_TYPE_NOT_FOUND saying '"~/.claude/agents" to role_dirs in /home/user/.pi/agent/subagents/setting.json'
     And the result says 'roles in /work/app/.agents/agents are not read…".agents/agents" to role_dirs in /work/app/.pi/subagents/setting.json'
-    When the user's subagent settings are {"role_dirs": ["~/.claude/agents"]}
+    When the user sets role_dirs to a list of "~/.claude/agents"
     And the user writes "/reload"
     And the root has delegated to "a" as "scout"
     And the root delegates to "b" as "local"
@@ -112,7 +113,7 @@ Feature: Roles where people keep them
     Given the file "/home/user/pack/package.json" holds '<manifest>'
     And the file "/home/user/pack/agents/deep/oracle.md" holds "---\ndescription: Knows\n---\nFrom the package."
     And the file "/home/user/pack/prompts/consult.md" holds "Ask the oracle."
-    And Pi's settings include {"packages": ["/home/package", "/home/user/pack"]}
+    And Pi's settings include packages listing "/home/package", "/home/user/pack"
     When the root has delegated to "a" as "oracle"
     Then the system prompt of "a" says "From the package."
 
@@ -137,7 +138,7 @@ Feature: Roles where people keep them
 
   @SET01 @SET01.5
   Scenario Outline: A package whose roles cannot be found gets a warning
-    Given Pi's settings include {"packages": ["/home/user/pack"]}
+    Given Pi's settings include packages listing "/home/user/pack"
     And the file "/home/user/pack/package.json" holds '<manifest>'
     And the file "/home/user/notes/diary.md" holds "Private."
     When the root has delegated to "a"
@@ -152,7 +153,7 @@ Feature: Roles where people keep them
 
   @SET01 @SET01.6 @fake @real @extra
   Scenario: Files of one name can all be reached
-    Given the user's subagent settings are {"role_dirs": ["~/kit", "~/kit/plugins"]}
+    Given the user sets role_dirs to a list of "~/kit", "~/kit/plugins"
     And the file "/home/user/kit/plugins/api/agents/architect.md" holds "---\n---\nFor APIs."
     And the file "/home/user/kit/plugins/data/agents/architect.md" holds "---\n---\nFor data."
     And the file "/home/user/kit/old/data/architect.md" holds "---\n---\nFor old data."
@@ -168,7 +169,7 @@ Feature: Roles where people keep them
 
   @SET01 @SET01.6
   Scenario: Disabling a name withdraws every file of that name
-    Given the user's subagent settings are {"role_dirs": ["~/kit"]}
+    Given the user sets role_dirs to a list of "~/kit"
     And the file "/home/user/kit/risky.md" holds "Risky."
     And the user has the role "risky" with "enabled: false"
     When the root delegates to "a" as "kit:risky"
@@ -176,7 +177,7 @@ Feature: Roles where people keep them
 
   @SET01 @SET01.7 @fake @real
   Scenario: Links that loop are harmless, and one that leads out is refused
-    Given the user's subagent settings are {"role_dirs": ["~/kit"]}
+    Given the user sets role_dirs to a list of "~/kit"
     And the file "/home/user/kit/scout.md" holds "Scout."
     And the file "/home/user/notes/diary.md" holds "---\n---\nPrivate."
     And "/home/user/kit/a/up" is a symlink to "/home/user/kit"
@@ -188,7 +189,7 @@ Feature: Roles where people keep them
 
   @SET01 @SET01.7 @real @extra
   Scenario Outline: A folder that is too large, missing or a link to itself costs no built-in role
-    Given the user's subagent settings are {"role_dirs": ["/work/app/kit"]}
+    Given the user sets role_dirs to a list of "/work/app/kit"
     And the user runs "<command>"
     When the root has delegated to "a"
     Then what the user was told says "/work/app/kit <cause>"
@@ -223,7 +224,7 @@ Feature: Roles where people keep them
     And the project "/work/app" has the role "explore" with "extends: explore\nthinking: low"
     And the user has trusted "/work/app"
     When the root has delegated to "a" as "explore"
-    Then the stored record of "a" includes {"roleSnapshot": {"readonly": true, "thinking": "low", "maxTurns": 9}}
+    Then the stored record of "a" includes roleSnapshot.readonly true, roleSnapshot.thinking "low" and roleSnapshot.maxTurns 9
     And the system prompt of "a" says "by searching and reading…You are the explore.\n\nYou are the project's explore."
     And what the user was told is empty
 
@@ -269,7 +270,7 @@ Feature: Roles where people keep them
     When the root has delegated to "a" as "dotnet-4.8-expert"
     And the root has delegated to "b" as "General-Purpose"
     Then the system prompt of "a" says "You are the dotnet-4.8-expert."
-    And the stored record of "b" includes {"roleSnapshot": {"id": "general"}}
+    And the stored record of "b" includes roleSnapshot.id "general"
 
   @SET03 @SET03.1
   Scenario: Descriptions are whole while they fit, and then the long ones are cut to one length
@@ -286,7 +287,7 @@ Feature: Roles where people keep them
 
   @SET03 @SET03.1 @real @extra
   Scenario: A role whose name no longer fits can still be called
-    Given the user's subagent settings are {"role_dirs": ["/work/app/kit"]}
+    Given the user sets role_dirs to a list of "/work/app/kit"
     And the user runs "mkdir kit && cd kit && seq -f specialist-number-%03g.md 400 | xargs touch"
     When the root has delegated to "a" as "specialist-number-400"
     Then the description of subagent for the root says "- general: Any task…specialist-number-001, …more\nYour cwd"

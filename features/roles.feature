@@ -9,15 +9,15 @@ Feature: Roles
     And the user has trusted "/work/app"
     When the root has delegated to "a" as "explore"
     And the root has delegated to "b" as "reviewer"
-    Then the stored record of "a" includes {"roleSnapshot": {"description": "The user's", "readonly": null}}
-    And the stored record of "b" includes {"roleSnapshot": {"description": "The project's", "thinking": null}}
+    Then the stored record of "a" includes roleSnapshot.description "The user's" and roleSnapshot.readonly absent
+    And the stored record of "b" includes roleSnapshot.description "The project's" and roleSnapshot.thinking absent
 
   @A13 @A13.3 @A13.4 @AG03
   Scenario: The whole snapshot is saved, without duplicates, with its source and hash
     Given the user has the role "reader" with "description: Reads\ntools: [read, grep, read]\nthinking: low"
     When the root has delegated to "a" as "reader"
     Then the stored record of "a" includes {"roleSnapshot": {"id": "reader", "description": "Reads", "tools": ["read", "grep"], "thinking": "low", "prompt": "You are the reader.", "source": "/home/user/.pi/agent/agents/reader.md"}}
-    And the stored record of "a" includes {"roleSnapshot": {"contentHash": "b8a59975ea509d790f04779b061bc91eefb8676a4284a7955497e284133e4164"}}
+    And the stored record of "a" includes roleSnapshot.contentHash "b8a59975ea509d790f04779b061bc91eefb8676a4284a7955497e284133e4164"
 
   @A13 @A13.1 @A13.2
   Scenario Outline: The two tool lists exclude each other, and types are checked
@@ -42,7 +42,7 @@ Feature: Roles
 
   @A06 @A06.3 @A14 @A14.1 @A14.2 @A14.3 @real @changes-prompt
   Scenario: A denied tool stays denied, however late it comes and by whatever route
-    Given Pi's settings include {"defaultTools": ["+codemode"]}
+    Given Pi's settings include defaultTools listing "+codemode"
     And the user has the role "careful" with "disallowedTools: [bash, late_*]"
     And the user has the extension "late.ts":
       """
@@ -57,11 +57,11 @@ Feature: Roles
       }));
       """
     And the root has delegated to "a" as "careful"
-    When "a" calls unlock with {}
+    When "a" calls unlock
     Then the tools of "a" exclude bash, late_denied
-    When "a" calls late_denied with {}
+    When "a" calls late_denied
     Then the result says "not found"
-    When "a" calls codemode with {"code": "text(await tools.harmless({})); await tools.bash({ command: 'touch made' })"}
+    When "a" calls codemode with code "text(await tools.harmless({})); await tools.bash({ command: 'touch made' })"
     Then the result says "harmless ran…Script error"
     And "/work/app/made" does not exist
 

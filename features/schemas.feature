@@ -4,7 +4,7 @@ Feature: Schemas as people bring them
   Each comes with a valid value and a wrong one. The run fails if a tool's schema breaks a rule of its API.
 
   Background:
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the user has the role "tagger" with 'outputSchema: {"type": "object", "properties": {"tags": {"type": "array", "items": {"type": "string"}}}, "required": ["tags"]}'
 
   Rule: Generated schemas work
@@ -30,7 +30,7 @@ Feature: Schemas as people bring them
     Scenario: An optional property may have a name that every JavaScript object has
       Given the user has the role "reader" with 'outputSchema: {"type": "object", "properties": {"constructor": {"type": "string"}}}'
       And the root has delegated to "a" as "reader"
-      When "a" calls submit_result with {}
+      When "a" calls submit_result
       Then the root is given a report from "a" saying "completed"
 
     @IN01 @IN01.2 @real @bun @extra
@@ -62,7 +62,7 @@ Feature: Schemas as people bring them
     @IN01 @IN01.3 @fake @real @process
     Scenario: A wrong value is answered with its fault, by one validator, and each such answer counts
       Given the root has delegated to "a" as "tagger"
-      When "a" calls submit_result with {"labels": []}
+      When "a" submits labels listing nothing
       Then the result is:
         """
         Your result does not fit the schema: it must have required property 'tags'. Call submit_result again.
@@ -79,23 +79,23 @@ Feature: Schemas as people bring them
     Scenario: A pattern that would backtrack for ever gives its verdict
       Given the user has the role "namer" with 'outputSchema: {"type": "object", "properties": {"title": {"pattern": "^(\\w+\\s?)*$"}}}'
       And the root has delegated to "a" as "namer"
-      When "a" calls submit_result with {"title": "{30 × Everything }ends in a full stop."}
+      When "a" submits title "{30 × Everything }ends in a full stop."
       Then the result says "/title must match pattern"
 
     @IN02 @IN02.1 @fake @real
     Scenario: With a lookahead it cannot, so the check is given up and the value is sent back
       Given the user has the role "namer" with 'outputSchema: {"type": "object", "properties": {"title": {"pattern": "^(?!-)(\\w+\\s?)*$"}}}'
       And the root has delegated to "a" as "namer"
-      When "a" calls submit_result with {"title": "{30 × Everything }ends in a full stop."}
+      When "a" submits title "{30 × Everything }ends in a full stop."
       Then the result says "took too long"
-      When "a" calls submit_result with {"title": "No full stop"}
+      When "a" submits title "No full stop"
       Then the root is given a report from "a" saying "completed"
 
     @IN02 @IN02.1 @real @bun @extra
     Scenario: On Bun too it is sent back
       Given the user has the role "namer" with 'outputSchema: {"type": "object", "properties": {"title": {"pattern": "^(?!-)(\\w+\\s?)*$"}}}'
       And the root has delegated to "a" as "namer"
-      When "a" calls submit_result with {"title": "{30 × Everything }ends in a full stop."}
+      When "a" submits title "{30 × Everything }ends in a full stop."
       Then the result says "does not fit the schema"
 
     @IN02 @IN02.1
@@ -109,9 +109,9 @@ Feature: Schemas as people bring them
     Scenario: A schema that is endless, too deep or has a broken pattern is refused at the call
       When the root calls subagent with {"name": "a", "prompt": "Go.", "output_schema": {"type": "object", "allOf": [{"$ref": "#"}]}}
       Then the call fails with INVALID_ARGUMENT saying "refers to itself without end"
-      When the root calls subagent with {"name": "a", "prompt": "Go.", "output_schema": "{\"type\": \"object\", \"examples\": {20000 × [}{20000 × ]}}"}
+      When the root delegates "Go." to "a" with output_schema "{\"type\": \"object\", \"examples\": {20000 × [}{20000 × ]}}"
       Then the call fails with INVALID_ARGUMENT saying "nested more than 100 deep"
-      When the root calls subagent with {"name": "a", "prompt": "Go.", "output_schema": {"type": "object", "properties": {"id": {"pattern": "[a-"}}}}
+      When the root delegates "Go." to "a" with output_schema.type "object" and output_schema.properties.id.pattern "[a-"
       Then the call fails with INVALID_ARGUMENT saying "Invalid regular expression"
       And the store holds 0 histories
 
@@ -125,13 +125,13 @@ Feature: Schemas as people bring them
 
     @IN02 @IN02.3 @fake @real @process
     Scenario: A valid result on the last call at a cost cap completes the task
-      Given the user's subagent settings are {"max_task_cost": 0.01}
+      Given the user's subagent settings are max_task_cost 0.01
       And the root has delegated to "a" as "tagger"
       When "a" runs "true"
       Then what is new in the last request of "a" says "A cost cap has been reached…no tool but submit_result"
-      When "a" calls submit_result with {"tags": ["x"]}
+      When "a" submits tags listing "x"
       Then the root is given a report from "a" saying "completed…last call…cost cap"
-      And the report's details include {"output": {"tags": ["x"]}}
+      And the report's details include output.tags listing "x"
       And "a" has made 2 model calls
 
     @IN02 @IN02.3 @fake @real @extra
@@ -165,9 +165,9 @@ Feature: Schemas as people bring them
       Given the user has the role "careful" with "extends: tagger\nmaxCost: 0.01\nverify: /work/check"
       And the root has delegated to "a" as "careful"
       And "a" runs "true"
-      When "a" calls submit_result with {"tags": ["x"]}
+      When "a" submits tags listing "x"
       Then the root is given a report from "a" saying 'incomplete…{"tags":["x"]}'
-      And the report's details include {"output": null}
+      And the report's details include output absent
       And "a" has made 2 model calls
 
     @IN02 @IN02.4 @fake @real @process
@@ -178,7 +178,7 @@ Feature: Schemas as people bring them
       And "a" calls submit_result with {"tags": [3]}
       When "a" calls submit_result with {"tags": [4]}
       Then the root is given a report from "a"
-      And the report's details include {"outcome": "incomplete", "result": "{\"tags\":[4]}", "earlierAnswers": null}
+      And the report's details include outcome "incomplete", result "{\"tags\":[4]}" and earlierAnswers absent
 
     @IN02 @IN02.4
     Scenario: The last result tried is kept beside later prose, and across a crash
@@ -197,14 +197,14 @@ Feature: Schemas as people bring them
     Scenario: A completed report has no earlier try
       Given the root has delegated to "a" as "tagger"
       And "a" calls submit_result with {"tags": [1]}
-      When "a" calls submit_result with {"tags": ["1"]}
+      When "a" submits tags listing "1"
       Then the root is given a report from "a"
-      And the report's details include {"outcome": "completed", "earlierAnswers": null}
+      And the report's details include outcome "completed" and earlierAnswers absent
 
     @IN02 @IN02.5
     Scenario: An ask without a schema is told that its last task had one
-      Given the root calls subagent with {"name": "a", "prompt": "Go.", "output_schema": {"type": "object"}}
-      And "a" calls submit_result with {}
+      Given the root delegates "Go." to "a" with output_schema.type "object"
+      And "a" calls submit_result
       When the root asks "a" "And the docs?"
       Then the result says "Its last task had an output_schema, and this one has none"
       When "a" answers "Fine."
@@ -213,11 +213,11 @@ Feature: Schemas as people bring them
 
     @IN02 @IN02.5
     Scenario: So is one that waits, after a restart
-      Given the root calls subagent with {"name": "a", "prompt": "Go.", "output_schema": {"type": "object"}}
-      And "a" calls submit_result with {}
+      Given the root delegates "Go." to "a" with output_schema.type "object"
+      And "a" calls submit_result
       And Pi is killed
       And the user resumes the session
-      When the root calls ask_subagent with {"name": "a", "prompt": "And the docs?", "wait": true}
+      When the root calls ask_subagent with name "a", prompt "And the docs?" and wait true
       And "a" answers "Fine."
       Then the result says "Its last task had an output_schema…Fine."
 
@@ -227,16 +227,16 @@ Feature: Schemas as people bring them
     Scenario: In a result, at any depth, and not where a string is allowed
       Given the user has the role "lister" with 'outputSchema: {"type": "object", "properties": {"files": {"type": "array", "items": {"type": "object"}}, "note": {"type": ["string", "array"]}, "code": {"anyOf": [{"type": "string", "maxLength": 4}, {"type": "array"}]}}}'
       And the root has delegated to "a" as "lister"
-      When "a" calls submit_result with {"code": "[1, 2]"}
+      When "a" submits code "[1, 2]"
       Then the result says "/code must NOT have more than 4 characters"
-      When "a" calls submit_result with {"files": "[\"{\\\"n\\\": 1}\"]", "note": "[1]"}
+      When "a" submits files "[\"{\\\"n\\\": 1}\"]" and note "[1]"
       Then the root is given a report from "a"
       And the report's details include {"output": {"files": [{"n": 1}], "note": "[1]"}}
 
     @IN02 @IN02.6 @fake @real
     Scenario: In an argument
-      When the root calls subagent with {"name": "[1]", "prompt": "Go.", "tools": "[\"read\"]"}
-      Then the stored record of "[1]" includes {"roleSnapshot": {"tools": ["read"]}}
-      When the root calls wait_subagents with {"names": "[\"[1]\"]", "timeout_ms": 1}
+      When the root delegates "Go." to "[1]" with tools "[\"read\"]"
+      Then the stored record of "[1]" includes roleSnapshot.tools listing "read"
+      When the root waits for its subagents with names "[\"[1]\"]" and timeout_ms 1
       And "[1]" answers "Done."
       Then the call succeeds

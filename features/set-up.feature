@@ -71,8 +71,8 @@ Feature: No manual needed
   Rule: /agents settings changes a setting, and nothing else
 
     @SET05 @SET05.6 @real @tui @changes-prompt @extra
-    Scenario: Settings are changed in Pi's list, and take effect beside a running agent
-      Given the user's subagent settings are {"max_live_agents": 1, "max_queued_tasks": 5}
+    Scenario: A limit that is raised in the settings list takes effect beside a running agent
+      Given the user sets max_live_agents to 1 and max_queued_tasks to 5
       And the root has delegated to "a"
       And the root delegates to "b"
       When the user types "/agents settings<Enter>"
@@ -86,7 +86,11 @@ Feature: No manual needed
       And the user types "2<Enter>"
       Then "b" is calling its model
       And "a" is calling its model
-      When the user presses the key C-u
+
+    @SET05 @SET05.6 @real @tui @changes-prompt @extra
+    Scenario: The settings list turns through a key's choices, and back to its default
+      When the user types "/agents settings<Enter>"
+      And the screen says "Your subagent settings"
       And the user types "on_quit<Enter>"
       Then the file "/home/user/.pi/agent/subagents/setting.json" says '"max_live_agents"…2…"on_quit"…"detach"'
       When the user types "<Enter><Enter>"
@@ -206,7 +210,7 @@ Feature: No manual needed
     Scenario: So does its text form
       Given the user has trusted "/work/app"
       And the file "/work/app/.claude/agents/scout.md" holds "---\ndisallowedTools: Bash\n---\nLook."
-      And the user's subagent settings are {"role_models": {"scout": "small"}}
+      And the user sets role_models.scout to "small"
       When the user writes "/agents roles"
       Then what the user was told says "/work/app/.claude/agents is not read…/agents roles add"
       When the user writes "/agents roles add"

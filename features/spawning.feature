@@ -2,7 +2,7 @@ Feature: How a new agent is made
 
   @ISO01 @ISO01.3
   Scenario Outline: A role's isolation comes before the setting, and "both" includes a worktree
-    Given the user's subagent settings are {"isolation": "process"}
+    Given the user sets isolation to "process"
     And the user has the role "r" with "isolation: <isolation>"
     When the root has delegated to "a" as "r"
     Then the stored record of "a" includes {"roleSnapshot": {"isolation": "<isolation>"}, "branch": <branch>}
@@ -14,10 +14,10 @@ Feature: How a new agent is made
 
   @ISO01 @ISO01.3 @LIM02 @LIM02.3
   Scenario Outline: A call's isolation adds to the role's, and never takes from it
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the user has the role "r" with "<keys>"
-    When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "r", "isolation": "<asked>"}
-    Then the stored record of "a" includes {"roleSnapshot": {"isolation": "<isolation>"}}
+    When the root delegates "Go." to "a" as "r" with isolation "<asked>"
+    Then the stored record of "a" includes roleSnapshot.isolation "<isolation>"
 
     Examples:
       | keys                | asked    | isolation |
@@ -42,8 +42,8 @@ Feature: How a new agent is made
     And the disk refuses to save an agent as running
     When "lead" delegates to "x"
     Then the call fails with STORE_ERROR
-    And the file of "lead" holds the children []
+    And the file of "lead" holds the children nothing
     When the disk works again
     And "lead" has delegated to "x"
-    Then the stored record of "lead" includes {"hasChildren": true}
-    And the file of "lead" holds the children ["x"]
+    Then the stored record of "lead" includes hasChildren true
+    And the file of "lead" holds the children "x"

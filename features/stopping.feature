@@ -2,23 +2,23 @@ Feature: Stopping and removing
   A stop says what it did. An agent that does not let go is never taken for stopped, and one that is leaving takes no task.
 
   Background:
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the user has the role "lead" with "allowSubagents: true"
 
   @CT01 @CT01.1
   Scenario: A stop says whether the agent was running, and keeps it
     Given the root has delegated to "a"
-    When the root calls stop_subagent with {"name": "a"}
+    When the root stops "a"
     Then the result says '"a" has stopped. It can be asked again.'
-    When the root calls stop_subagent with {"name": "a"}
+    When the root stops "a"
     Then the result says '"a" was not running. It can be asked again.\n\nYour subagents: 1, 0 running\n- a (role: general): interrupted'
-    And the result's details include {"wasRunning": false, "reports": [], "questions": []}
+    And the result's details include wasRunning false, reports listing nothing and questions listing nothing
 
   @CT01 @CT01.1
   Scenario: A stop gives up on an agent that does not let go, and its report comes later
     Given the root has delegated to "a"
     And closing is paused
-    When the root calls stop_subagent with {"name": "a", "remove": true}
+    When the root stops and removes "a"
     And 9.9 seconds pass
     Then the call has not returned
     When 0.1 seconds pass
@@ -31,7 +31,7 @@ Feature: Stopping and removing
   Scenario: Esc before the agent has stopped calls off its removal
     Given the root has delegated to "a"
     And closing is paused
-    And the root calls stop_subagent with {"name": "a", "remove": true}
+    And the root stops and removes "a"
     When the user presses Esc
     Then the call fails with ABORTED
     When closing resumes
@@ -49,15 +49,15 @@ Feature: Stopping and removing
   Scenario: While an agent is being removed, neither it nor any below it takes a task
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
-    And the root calls stop_subagent with {"name": "lead"}
+    And the root stops "lead"
     And saving is paused
-    And the root calls stop_subagent with {"name": "lead", "remove": true}
+    And the root stops and removes "lead"
     When the user says "Why?" in the window of "lead"
     Then the window's refusal says '"lead" is being removed. Create a new one.'
     When the user says "Why?" in the window of "lead > x"
     Then the window's refusal says '"x" is being removed.'
     When saving resumes
-    Then the file of the root holds the children []
+    Then the file of the root holds the children nothing
 
   @CT01 @CT01.3
   Scenario: An ask that comes just after a removal finds no agent
@@ -71,18 +71,18 @@ Feature: Stopping and removing
   Scenario: An agent is not removed while the user chats with one below it
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"
-    And the root calls stop_subagent with {"name": "lead"}
+    And the root stops "lead"
     And the user says "Why?" in the window of "lead > x"
-    When the root calls stop_subagent with {"name": "lead", "remove": true}
+    When the root stops and removes "lead"
     Then the call fails with SUBAGENT_BUSY saying '"lead" or an agent below it has a new task. Try again later.'
-    And the file of the root holds the children ["lead"]
+    And the file of the root holds the children "lead"
 
   @CT01 @CT01.3
   Scenario: An agent whose removal failed can be asked again
     Given the root has an idle agent "a"
     And the root has delegated to "b"
     And the disk is full
-    When the root calls stop_subagent with {"name": "a", "remove": true}
+    When the root stops and removes "a"
     Then the call fails with STORE_ERROR
     When the disk works again
     And the root asks "a" "More."
@@ -95,11 +95,11 @@ Feature: Stopping and removing
       | stop_subagent | {"name": "a", "remove": true} |
       | stop_subagent | {"name": "a", "remove": true} |
     Then the calls end with success, success
-    And the file of the root holds the children []
+    And the file of the root holds the children nothing
 
   @CT05 @CT05.2
   Scenario: An agent that is stopped with its foreground call reports why
-    Given the root calls subagent with {"name": "a", "prompt": "Go.", "wait": true}
+    Given the root delegates "Go." to "a" and waits
     When the user presses Esc
     Then the call fails with ABORTED
     And a report from "a" is recorded and shown in the root's conversation

@@ -20,7 +20,7 @@ Feature: Storage
     And writing is paused
     When the root delegates to "b"
     Then something has reached writing
-    And the file of the root holds the children ["a"]
+    And the file of the root holds the children "a"
     When Pi is killed
     And writing resumes
     And the user resumes the session
@@ -46,7 +46,7 @@ Feature: Storage
     And the root asks "a" "Hello?"
     Then the call fails with SUBAGENT_NOT_FOUND
     When the root delegates to "a"
-    Then the result's details include {"ok": true, "delegation_status": {"liveAgents": 1}}
+    Then the result's details include ok true and delegation_status.liveAgents 1
     And the store holds 2 parent files
 
   @S09 @S09.3 @fake @real
@@ -83,7 +83,7 @@ Feature: Storage
     Then the call fails with STORE_ERROR saying "<directory>"
     And "b" has made 0 model calls
     And "/home/user/.pi/agent/subagents/<directory>" does not exist
-    And the only files under "/work" are []
+    And the only files under "/work" are nothing
 
     Examples:
       | directory |
@@ -97,7 +97,7 @@ Feature: Storage
     When the root delegates to "b"
     Then the call fails with STORE_ERROR saying "ENOSPC…free space"
     And the lock is free
-    And the only files under "/work" are []
+    And the only files under "/work" are nothing
     When the disk works again
     Then the root has delegated to "b"
     And the root has asked "a" "Again."
@@ -109,7 +109,7 @@ Feature: Storage
     When the root delegates to "new"
     Then the call fails with STORE_ERROR
     And "new" has made 0 model calls
-    And the file of the root holds the children ["sibling"]
+    And the file of the root holds the children "sibling"
     And the store holds 1 history
 
     Examples:
@@ -149,13 +149,13 @@ Feature: Storage
   @C01 @C01.3 @D01 @D01.1 @D01.2 @D01.3
   Scenario: The stores of older extensions are left alone
     Given the file "/work/app/.pi/subagents/sessions/old.json" holds '{"children": {"a": {}}}'
-    When the root calls ask_subagent with {"id": "a", "prompt": "Hello?"}
+    When the root calls ask_subagent with id "a" and prompt "Hello?"
     Then the call fails with INVALID_ARGUMENT saying 'use "name"'
     When the root asks "a" "Hello?"
     Then the call fails with SUBAGENT_NOT_FOUND
     And the root has delegated to "a"
     And nothing under "/work/app" has been read
-    And the only files under "/work/app" are [".pi/subagents/sessions/old.json"]
+    And the only files under "/work/app" are ".pi/subagents/sessions/old.json"
 
   @D02 @D02.1 @D02.2 @real
   Scenario: A child's history opens as a session of its own
@@ -169,7 +169,7 @@ Feature: Storage
     When the root delegates to "b"
     Then the result says "Your subagents: 1, 1 running"
     When the user turns to the first window
-    Then the file of the root holds the children ["a", "b"]
+    Then the file of the root holds the children "a" and "b"
     And the store has "b" as running
 
   @D02 @D02.2 @real @extra
@@ -229,7 +229,7 @@ Feature: Storage
     And <obstacle>
     When the root delegates to "a"
     Then the call fails with STORE_ERROR saying "is a symlink or not a directory"
-    And the only files under "/work/elsewhere" are []
+    And the only files under "/work/elsewhere" are nothing
     And "/work/elsewhere/histories" does not exist
     And "/work/elsewhere/locks" does not exist
 
@@ -270,7 +270,7 @@ Feature: Storage
     And the root has asked "a" "Say more."
     And "a" answers "{4000 × Many more words. }"
     And the root has asked "a" "Once more."
-    And "a" calls read with {"path": "note.txt"}
+    And "a" calls read with path "note.txt"
     And Pi is killed
     And the user opens another session in a second window
     When the user writes "/agents history"
@@ -278,11 +278,11 @@ Feature: Storage
 
   @SET07 @SET07.1
   Scenario: The history tells a stopped agent from a removed one
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the root has delegated to "halted"
-    And the root calls stop_subagent with {"name": "halted"}
+    And the root stops "halted"
     And the root has an idle agent "gone"
-    And the root calls stop_subagent with {"name": "gone", "remove": true}
+    And the root stops and removes "gone"
     When the user writes "/agents history"
     Then what the user was told says:
       | 2 agents                  |
@@ -291,16 +291,16 @@ Feature: Storage
 
   @SET08 @SET08.1 @SET08.2
   Scenario: Cleaning leaves nothing of a deleted session's nested and removed agents
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the user has the role "lead" with "allowSubagents: true"
     And the root has an idle agent "gone"
-    And the root calls stop_subagent with {"name": "gone", "remove": true}
+    And the root stops and removes "gone"
     And the root has delegated to "lead" as "lead"
     And "lead" has delegated to "tester"
-    And the root calls stop_subagent with {"name": "lead"}
+    And the root stops "lead"
     And the user starts a new session
     And the previous session's file is deleted
     When the user writes "/agents clean"
     Then what the user was told says "Agents whose session file was not found…: 1 item…/work/app: lead, lead > tester"
     When the user chooses "All of it"
-    Then the only files under "/home/user/.pi/agent/subagents" are ["setting.json"]
+    Then the only files under "/home/user/.pi/agent/subagents" are "setting.json"

@@ -42,9 +42,9 @@ Feature: Agents that are kept through a change of session
     Then "a" is not calling its model
     And the user has been shown 0 dialogs
 
-  @KEEP03 @KEEP03.3 @KEEP04 @KEEP04.1 @KEEP04.2 @fake @real @process
-  Scenario: Kept agents are answered and stopped from the other session, and report to their own
-    Given the user's subagent settings are {"on_switch": "keep"}
+  @KEEP03 @KEEP03.3 @fake @real @process
+  Scenario: Kept agents are answered, watched and stopped from the other session
+    Given the user sets on_switch to "keep"
     And the root has 2 running agents
     When the user starts a new session
     And "agent-1" asks the user to confirm "Sure?"
@@ -54,7 +54,15 @@ Feature: Agents that are kept through a change of session
     And the user writes "/agents stop agent-2"
     And the user writes "/agents"
     Then what the user was told says 'Kept for "Go ahead."…\n  agent-1 (general): done, $0.02\n  agent-2 (general): stopped'
-    When the user writes "Hello."
+
+  @KEEP04 @KEEP04.1 @KEEP04.2 @fake @real @process
+  Scenario: Kept agents' reports and costs reach only their own session, once
+    Given the user sets on_switch to "keep"
+    And the root has 2 running agents
+    When the user starts a new session
+    And "agent-1" answers "Found it."
+    And the user writes "/agents stop agent-2"
+    And the user writes "Hello."
     Then the conversation sent for the root is:
       """
       Hello.
@@ -65,11 +73,11 @@ Feature: Agents that are kept through a change of session
     And the root is given a report from "agent-2" saying "The user stopped it."
     And the root has 1 report from "agent-1"
     And the conversation sent for the root does not say "never reached you"
-    And the children add 2 cents to Pi's totals, if this Pi can record that
+    And the children add 1 cents to Pi's totals, if this Pi can record that
 
   @KEEP04 @KEEP04.1 @fake @real @extra
   Scenario: A report that came while the user was away outlasts a quit
-    Given the user's subagent settings are {"on_switch": "keep"}
+    Given the user sets on_switch to "keep"
     And the root has 2 running agents
     And the user starts a new session
     And "agent-1" answers "Found it."
@@ -81,7 +89,7 @@ Feature: Agents that are kept through a change of session
 
   @KEEP04 @KEEP04.1
   Scenario: A report that another window has handed over meanwhile does not come again
-    Given the user's subagent settings are {"on_switch": "keep"}
+    Given the user sets on_switch to "keep"
     And the root has delegated to "a"
     And the user starts a new session
     And "a" answers "Found it."
@@ -94,8 +102,8 @@ Feature: Agents that are kept through a change of session
 
   @KEEP04 @KEEP04.1 @fake @real @extra
   Scenario: An agent that the root was waiting for is kept too
-    Given the user's subagent settings are {"on_switch": "keep", "toolset": "full"}
-    And the root calls subagent with {"name": "a", "prompt": "Go.", "wait": true}
+    Given the user sets on_switch to "keep" and toolset to "full"
+    And the root delegates "Go." to "a" and waits
     When the user starts a new session
     Then the call fails with ABORTED
     When 1 second passes
@@ -119,7 +127,7 @@ Feature: Agents that are kept through a change of session
 
   @REL02 @real
   Scenario: The next session shares no module state with a kept agent
-    Given the user's subagent settings are {"on_switch": "keep"}
+    Given the user sets on_switch to "keep"
     And the user has the extension "starts.ts":
       """
       let agents = 0;
@@ -137,7 +145,7 @@ Feature: Agents that are kept through a change of session
 
   @KEEP03 @KEEP03.1
   Scenario: They outlast a switch that waits at Pi's own question about trust
-    Given the user's subagent settings are {"on_switch": "keep"}
+    Given the user sets on_switch to "keep"
     And the root has delegated to "a"
     And reloading is paused
     And the user starts to change session
@@ -147,8 +155,8 @@ Feature: Agents that are kept through a change of session
 
   @KEEP04 @KEEP04.1
   Scenario: An agent that the root was waiting for is kept although another extension is slow to let go
-    Given the user's subagent settings are {"on_switch": "keep", "toolset": "full"}
-    And the root calls subagent with {"name": "a", "prompt": "Go.", "wait": true}
+    Given the user sets on_switch to "keep" and toolset to "full"
+    And the root delegates "Go." to "a" and waits
     And the root's settling is paused
     When the user starts to change session
     And 2 seconds pass
@@ -158,7 +166,7 @@ Feature: Agents that are kept through a change of session
 
   @KEEP04 @KEEP04.2 @UX11
   Scenario: Other extensions hear of a kept agent's tasks only in its own session
-    Given the user's subagent settings are {"on_switch": "keep"}
+    Given the user sets on_switch to "keep"
     And the user has the role "lead" with "allowSubagents: true"
     And the root has delegated to "lead" as "lead"
     And the user starts a new session
@@ -174,9 +182,9 @@ Feature: Agents that are kept through a change of session
 
   @KEEP04 @KEEP04.1 @CT04 @CT04.1
   Scenario: A question that came while the user was away is there on their return
-    Given the user's subagent settings are {"on_switch": "keep", "toolset": "full"}
+    Given the user sets on_switch to "keep" and toolset to "full"
     And the root has delegated to "a"
     And the user starts a new session
-    And "a" calls message_parent with {"message": "Tabs or spaces?"}
+    And "a" sends its parent "Tabs or spaces?"
     When the user returns to the previous session
     Then the conversation sent for the root says "Tabs or spaces?"

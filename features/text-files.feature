@@ -10,7 +10,7 @@ Feature: Files as people save them, and commands in their own shell
       And "/home/user/.pi/agent/agents/tester.md" is saved as Windows-1252
       When the root delegates to "a" as "tester"
       Then the call fails with INVALID_AGENT_DEFINITION saying "tester.md: it is not UTF-8 text; save it as UTF-8"
-      When the user's subagent settings are {"worktree_setup": "./préparer"}
+      When the user sets worktree_setup to "./préparer"
       And "/home/user/.pi/agent/subagents/setting.json" is saved as Windows-1252
       And the user writes "/agents settings max_depth 2"
       Then what the user was told says "Nothing was changed…setting.json: it is not UTF-8 text"
@@ -81,8 +81,8 @@ Feature: Files as people save them, and commands in their own shell
         SHELL_USED=mine exec bash "$@"
         """
       And the user runs "chmod +x /home/user/my-shell"
-      And Pi's settings include {"shellPath": "~/my-shell", "shellCommandPrefix": "PREFIX=prefixed"}
-      And the user's subagent settings are {"worktree_setup": "echo set up by $SHELL_USED, $PREFIX >> /work/log"}
+      And Pi's settings include shellPath "~/my-shell" and shellCommandPrefix "PREFIX=prefixed"
+      And the user sets worktree_setup to "echo set up by $SHELL_USED, $PREFIX >> /work/log"
       And the user has the role "checked" with "extends: implement\nverify: echo verified by $SHELL_USED, $PREFIX >> /work/log"
       And the root has delegated to "a" as "checked"
       When "a" answers "Done."

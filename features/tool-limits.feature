@@ -18,7 +18,7 @@ Feature: A child has no power that the user took from the root
 
   @LIM01 @LIM01.2 @real @process @changes-prompt @changes-history @extra
   Scenario: Pi's plan mode binds the tasks that start while it is on
-    Given Pi's settings include {"extensions": ["/home/package/node_modules/@earendil-works/pi-coding-agent/examples/extensions/plan-mode"]}
+    Given Pi's settings include extensions listing "/home/package/node_modules/@earendil-works/pi-coding-agent/examples/extensions/plan-mode"
     And the user has the role "boss" with "tools: read, subagent\nallowSubagents: true"
     When the user writes "/plan"
     And the root has delegated to "boss" as "boss"
@@ -47,9 +47,9 @@ Feature: A child has no power that the user took from the root
       };
       """
     And the root has delegated to "lead" as "lead"
-    When "lead" calls lock with {}
+    When "lead" calls lock
     And "lead" has delegated to "a"
-    And "lead > a" calls unlock with {}
+    And "lead > a" calls unlock
     Then the tools of "lead > a" are exactly read, bash, edit, write, lock, unlock
 
   @LIM01 @LIM01.3 @real
@@ -68,7 +68,7 @@ Feature: A child has no power that the user took from the root
 
   @LIM01 @LIM01.4 @real @extra
   Scenario Outline: tool_limits is <value>, and Pi has <flags>
-    Given the user's subagent settings are {"tool_limits": "<value>"}
+    Given the user sets tool_limits to "<value>"
     And an extension at "/home/user/.pi/agent/extensions/deploy.ts" with the tool deploy
     And Pi is started with "<flags>"
     When the root has delegated to "a"
@@ -92,7 +92,7 @@ Feature: A child has no power that the user took from the root
     And the user writes "@tester Do the job."
     Then the tools of "general" are exactly <tools>
     And what the user was told says '<flag> binds subagents too. If this session only delegates, set "tool_limits": "denied".' once
-    When "general" calls write with {"path": "note.txt", "content": "Stray"}
+    When "general" writes "Stray" to the file "note.txt"
     Then "/work/app/note.txt" does not exist
 
     Examples:
@@ -110,7 +110,7 @@ Feature: A child has no power that the user took from the root
 
   @LIM01 @LIM01.4 @LIM01.5 @real
   Scenario: With tool_limits denied, --no-builtin-tools binds only the root, and the user is told once
-    Given the user's subagent settings are {"tool_limits": "denied"}
+    Given the user sets tool_limits to "denied"
     And Pi is started with "--no-builtin-tools"
     When the root has delegated to "a"
     And the root has delegated to "b"
@@ -120,7 +120,7 @@ Feature: A child has no power that the user took from the root
   @LIM02 @LIM02.2 @real
   Scenario: A read-only role cannot use a tool that declares itself as writing, directly or from a script
     Given the user has the role "reader" with "readonly: true"
-    And Pi's settings include {"defaultTools": ["read", "codemode"]}
+    And Pi's settings include defaultTools listing "read", "codemode"
     And the file "/home/user/.pi/agent/mcp.json":
       """
       {"mcpServers": {
@@ -129,7 +129,7 @@ Feature: A child has no power that the user took from the root
       }}
       """
     When the root has delegated to "a" as "reader"
-    And "a" calls codemode with {"code": "await tools.mcp__notes__look({}); await tools.mcp__notes__add({})"}
+    And "a" calls codemode with code "await tools.mcp__notes__look({}); await tools.mcp__notes__add({})"
     Then the result says "You may not use mcp__notes__add: it writes, and your role is read-only."
     And "/work/app/look.called" exists
     And "/work/app/add.called" does not exist
@@ -139,10 +139,10 @@ Feature: A child has no power that the user took from the root
   @LIM02 @LIM02.3 @real
   Scenario: A call that asks for a process keeps the role's worktree
     Given "/work/app" is a Git repository in which "note.txt" and "lib/code.txt" are committed
-    And the user's subagent settings are {"toolset": "full"}
+    And the user sets toolset to "full"
     And the user has the role "writer" with "isolation: worktree"
-    When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "writer", "isolation": "process"}
+    When the root delegates "Go." to "a" as "writer" with isolation "process"
     Then the call succeeds
-    And the stored record of "a" includes {"roleSnapshot": {"isolation": "both"}}
+    And the stored record of "a" includes roleSnapshot.isolation "both"
     When "a" runs "echo Changed > note.txt"
     Then the checkout is as it was committed

@@ -2,12 +2,12 @@ Feature: What a role's tool list allows
   An entry is a whole name, with * for any run of characters. The "tools" argument may name only what the role allows.
 
   Background:
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
 
   @CT06 @CT06.2
   Scenario Outline: A role allows some tools and refuses others
     Given the user has the role "r" with '<keys>'
-    When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "r", "tools": ["<allowed>", "<refused>"]}
+    When the root delegates "Go." to "a" as "r" with tools listing "<allowed>", "<refused>"
     Then the call fails with INVALID_ARGUMENT saying "does not allow <refused>, and"
 
     Examples:
@@ -29,7 +29,7 @@ Feature: What a role's tool list allows
   @CT06 @CT06.2
   Scenario Outline: An empty list allows nothing, and no list gives a read-only role a shell
     Given the user has the role "r" with "<keys>"
-    When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "r", "tools": ["<refused>"]}
+    When the root delegates "Go." to "a" as "r" with tools listing "<refused>"
     Then the call fails with INVALID_ARGUMENT saying "does not allow <refused>, and"
 
     Examples:
@@ -39,5 +39,5 @@ Feature: What a role's tool list allows
 
   @CT06 @CT06.2
   Scenario: Narrowing a role that has no list stores the named tools, and denies nothing more
-    When the root calls subagent with {"name": "a", "prompt": "Go.", "tools": ["read"]}
-    Then the stored record of "a" includes {"roleSnapshot": {"tools": ["read"], "disallowedTools": []}}
+    When the root delegates "Go." to "a" with tools listing "read"
+    Then the stored record of "a" includes roleSnapshot.tools listing "read" and roleSnapshot.disallowedTools listing nothing

@@ -11,13 +11,13 @@ Feature: Trust
     When the user chooses "Trust for this session"
     And the root has delegated to "a" as "local"
     Then the description of subagent for the root says "- local: From the project"
-    And the only files under "/work/app" are [".pi/agents/local.md"]
+    And the only files under "/work/app" are ".pi/agents/local.md"
     And "/home/user/.pi/agent/trust.json" does not exist
     And "/work/app/.pi/subagents" does not exist
 
   @S13 @S13.1 @fake @real @extra
   Scenario: After a no, delegation works without the project's files, and the user is told once
-    Given the project "/work/app" has the subagent settings {"max_live_agents": "broken, if it were read"}
+    Given the project "/work/app" sets max_live_agents to "broken, if it were read"
     When Pi starts
     And the user chooses "Do not trust"
     And the root has delegated to "a"
@@ -45,7 +45,7 @@ Feature: Trust
   @S13 @S13.1 @real @extra
   Scenario Outline: The command line and Pi's default policy decide without a question
     Given the project "/work/app" has the role "local" with "description: From the project"
-    And Pi's settings include {"defaultProjectTrust": "<policy>"}
+    And Pi's settings include defaultProjectTrust "<policy>"
     And Pi is started with "<flag>"
     When the root delegates to "a" as "local"
     Then the calls end with <outcome>
@@ -85,7 +85,7 @@ Feature: Trust
     And the user chooses "Trust for this session"
     Then the call succeeds
     And "/work/mark" exists
-    And the only files under "/work/b" are [".pi/extensions/mark.ts"]
+    And the only files under "/work/b" are ".pi/extensions/mark.ts"
 
   @C01 @C01.1
   Scenario: Two calls share one question, and nothing is read before its answer

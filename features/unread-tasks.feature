@@ -3,7 +3,7 @@ Feature: What an agent has not read is kept for it
 
   Background:
     Given the probe extension is installed
-    And the user's subagent settings are {"toolset": "full", "max_live_agents": 1}
+    And the user sets toolset to "full" and max_live_agents to 1
 
   @REC01 @REC01.2
   Scenario Outline: An ask brings the queued task and its steer after <ending>
@@ -89,12 +89,12 @@ Feature: What an agent has not read is kept for it
 
   @REC01 @REC01.4
   Scenario: A queued task that ended with its stopped lead comes with the warning too
-    Given the user's subagent settings are {"toolset": "full", "max_live_agents": 2}
+    Given the user sets max_live_agents to 2
     And the user has the role "lead" with "allowSubagents: true"
     And the root has delegated to "lead" as "lead"
     And "lead" has delegated to "first"
     And "lead" delegates "Delete the files." to "second"
-    And the root calls stop_subagent with {"name": "lead"}
+    And the root stops "lead"
     And the root has asked "lead" "Delete nothing."
     When "lead" asks "second" "Count the files."
     Then the conversation sent for "lead > second" says "Delete the files.…was stopped before you read it…Count the files."
@@ -125,17 +125,16 @@ Feature: What an agent has not read is kept for it
 
   @REC01 @REC01.1
   Scenario: A task that had begun, and that a cap kept from going on, is continued once the cap is raised
-    Given the user's subagent settings are {"toolset": "full"}
-    And the root has delegated to "first"
-    And the root has delegated to "second"
+    Given the user's subagent settings are toolset "full"
+    And the root has delegated to "first" and "second"
     And "second" runs "true"
     And the user quits
-    And the user's subagent settings are {"toolset": "full", "max_live_agents": 1, "max_session_cost": 0.02}
+    And the user sets max_live_agents to 1 and max_session_cost to 0.02
     And the user resumes the session
     And the user writes "/agents continue"
     And "first" answers "Done."
     And the root is given a report from "second" saying "It was not started"
-    And the user's subagent settings are {"toolset": "full"}
+    And the user's subagent settings are toolset "full"
     And the user writes "/reload"
     When the user writes "/agents continue"
     Then "second" is calling its model
@@ -164,12 +163,12 @@ Feature: What an agent has not read is kept for it
   Rule: A cap kept a queued task from starting, and the user has raised the cap
 
     Background:
-      Given the user's subagent settings are {"toolset": "full", "max_live_agents": 1, "max_session_cost": 0.01}
+      Given the user sets max_session_cost to 0.01
       And the root has delegated to "first"
       And the root delegates "Count the files." to "second"
       And "first" answers "Done."
       And the root is given a report from "second" saying "It was not started"
-      And the user's subagent settings are {"toolset": "full", "max_live_agents": 1}
+      And the user's subagent settings are toolset "full" and max_live_agents 1
       And the user writes "/reload"
 
     @REC01 @REC01.1 @fake @real

@@ -1,10 +1,10 @@
 Feature: Waiting for named agents
 
   Background:
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the root has delegated to "a"
     And the root has delegated to "b"
-    And the root calls wait_subagents with {"names": ["a"]}
+    And the root waits for its subagents with names listing "a"
 
   @CT02 @CT02.1
   Scenario: The wait lasts as long as those named, and no longer
@@ -15,7 +15,7 @@ Feature: Waiting for named agents
 
   @CT02 @CT02.3
   Scenario: A question from any child ends it, and is in its result
-    When "b" calls message_parent with {"message": "Tabs or spaces?"}
+    When "b" sends its parent "Tabs or spaces?"
     Then the conversation sent for the root says "The wait ended early, for a subagent's message.\n\n[Subagent message…Tabs or spaces?…Your subagents: 2"
 
   @CT02 @CT02.5

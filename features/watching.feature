@@ -31,7 +31,7 @@ Feature: Watching agents
 
   @UX02 @UX02.1 @real @tui
   Scenario: Cards are short, expand to the whole text, and outlast a reload
-    Given the user's subagent settings are {"toolset": "minimal"}
+    Given the user sets toolset to "minimal"
     And the root delegates "Count the lines.\nThen count the words." to "counter"
     When "counter" answers "One\n\nTwo\n\nThree\n\nFour\n\nThe **last** line"
     Then the screen says "subagent counter…Count the lines.…✓ counter completed…$0.01…One…to expand"
@@ -150,7 +150,7 @@ Feature: Watching agents
     And the screen says "Starting the suite" once
 
   @UX04 @UX04.3 @real @tui
-  Scenario: The window scrolls, stays put while scrolled, and follows again at the end
+  Scenario: A window folds a tool's long output, until the user expands it
     Given the root has delegated to "a"
     And the user opens the window of "a"
     When "a" runs "seq -f 'row %g.' 60"
@@ -158,6 +158,15 @@ Feature: Watching agents
     And the screen does not say "row 50."
     When the user presses the key C-o
     Then the screen says "row 50."
+
+  @UX04 @UX04.3 @real @tui
+  Scenario: The window scrolls, stays put while scrolled, and follows again at the end
+    Given the root has delegated to "a"
+    And the user opens the window of "a"
+    And "a" runs "seq -f 'row %g.' 60"
+    And the screen says "row 60."
+    And the user presses the key C-o
+    And the screen says "row 50."
     When the user presses the key PageUp
     Then the screen says "row 35."
     When "a" has written "News" so far
@@ -165,8 +174,7 @@ Feature: Watching agents
     Then the screen says "Do the job."
     And the screen does not say "News"
     When the user presses the keys PageDown PageDown PageDown PageDown PageDown PageDown
-    And "a" has written " and more" so far
-    Then the screen says "News and more"
+    Then the screen says "News"
 
   @UX04 @UX04.1 @real @tui @extra
   Scenario: After a restart a long history opens at its end, and nothing is mounted

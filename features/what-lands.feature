@@ -127,8 +127,7 @@ Feature: What lands is what was read
     @LAND02 @LAND02.1 @LAND02.2 @LAND02.5
     Scenario: An agent's only commit gives the message, and its commits are kept until they are cleaned
       Given "a" has changed "note.txt" in its worktree
-      And "a" runs "git commit -qam 'Correct the note'; echo More > more.txt"
-      And "a" answers "All done here."
+      And "a" runs "git commit -qam 'Correct the note'; echo More > more.txt" and answers "All done here."
       And the root is given a report from "a"
       When the user writes "/agents merge a"
       And what the user was told says "Merged"
@@ -143,23 +142,22 @@ Feature: What lands is what was read
 
     @LAND02 @LAND02.3
     Scenario: The root's model gives its own message, and is offered no Git command
-      Given the user's subagent settings are {"toolset": "full"}
+      Given the user sets toolset to "full"
       And "a" has changed "note.txt" in its worktree
       When "a" answers "Done."
       Then the root is given a report from "a" saying "To land it, call merge_subagent."
       And the report does not say "/agents merge"
-      When the root calls merge_subagent with {"name": "a", "message": "fix: the note"}
+      When the root calls merge_subagent with name "a" and message "fix: the note"
       And the call succeeds
       And the user runs "git log -1 --format=%B"
       Then what the user's command printed says "fix: the note"
 
     @LAND02 @LAND02.3 @LAND02.4 @tui
-    Scenario: In the terminal the user turns between diffs, edits a message, and merges two agents at once
+    Scenario: In the terminal the user turns between diffs, and can back out of a merge
       Given "a" has changed "note.txt" in its worktree
       And "b" has changed "lib/code.txt" in its worktree
       And "a" answers "Correct the note."
-      And "b" answers "Correct the code."
-      And the root is given a report from "b"
+      And "b" has reported "Correct the code."
       When the user writes "/agents diff a"
       And the screen says "a · diff…1/2…note.txt"
       And the user presses the key Right
@@ -169,8 +167,14 @@ Feature: What lands is what was read
       And the user presses the key Escape
       Then the screen says "b · diff"
       And the checkout is as it was committed
-      When the user presses the key Escape
-      And the user writes "/agents merge a b"
+
+    @LAND02 @LAND02.3 @LAND02.4 @tui
+    Scenario: In the terminal the user edits a message, and merges two agents at once
+      Given "a" has changed "note.txt" in its worktree
+      And "b" has changed "lib/code.txt" in its worktree
+      And "a" answers "Correct the note."
+      And "b" has reported "Correct the code."
+      When the user writes "/agents merge a b"
       And the screen says "Commit the work of a"
       And the user types " again<Enter>"
       And the screen says "Commit the work of b"
@@ -210,15 +214,14 @@ Feature: What lands is what was read
         printf '\nChecked: yes\n' >> "$1"
         """
       And the user runs "chmod +x hooks/*; git add -A; git commit -qm Hooks; git config core.hooksPath hooks"
-      And the user's subagent settings are {"toolset": "full"}
+      And the user sets toolset to "full"
       And "a" has changed "note.txt" in its worktree
 
     @LAND03 @LAND03.1 @LAND03.2
     Scenario: The commit is the user's, signed with their key and passed by their hooks
       Given the user runs "ssh-keygen -q -t ed25519 -N '' -f /work/key; echo user@example.invalid $(cat /work/key.pub) > /work/signers"
       And the user runs "git config gpg.format ssh; git config user.signingKey /work/key; git config commit.gpgSign true"
-      And "a" answers "fix: the note"
-      And the root is given a report from "a"
+      And "a" has reported "fix: the note"
       When the user writes "/agents merge a"
       And what the user was told says "Merged"
       And the user runs "git -c gpg.ssh.allowedSignersFile=/work/signers log -1 --format='%G? %an %cn %B' | xargs; cat /work/branch"
@@ -237,8 +240,7 @@ Feature: What lands is what was read
 
     @LAND03 @LAND03.3 @extra
     Scenario: After a hook refuses the message, the agent's next reply is the message
-      Given "a" answers "Correct the note."
-      And the root is given a report from "a"
+      Given "a" has reported "Correct the note."
       When the user writes "/agents merge a"
       Then what the user was told says "Begin with a type.…Reply with nothing but a commit message"
       When the root has asked "a" "Give another message."
@@ -283,10 +285,9 @@ Feature: What lands is what was read
 
     @LAND03 @LAND03.4
     Scenario: A hook that hangs meets the time limit, and nothing changes
-      Given "a" answers "fix: the note"
-      And the root is given a report from "a"
+      Given "a" has reported "fix: the note"
       And the file "/work/hang" holds ""
-      When the root calls merge_subagent with {"name": "a"}
+      When the root merges "a"
       And the process in "/work/pid" is running
       And 601 seconds pass
       Then the call fails with MERGE_FAILED saying "Nothing was merged…pre-commit hook…took over 600000 ms"
@@ -313,10 +314,9 @@ Feature: What lands is what was read
 
     @LAND03 @LAND03.5
     Scenario: A kill during a hook leaves the checkout as it was, and the work lands afterwards
-      Given "a" answers "fix: the note"
-      And the root is given a report from "a"
+      Given "a" has reported "fix: the note"
       And the file "/work/hang" holds ""
-      And the root calls merge_subagent with {"name": "a"}
+      And the root merges "a"
       And the process in "/work/pid" is running
       When Pi is killed
       And the user runs "rm /work/hang; kill -9 $(cat /work/pid); git status --porcelain; git worktree list | tail -n +2"
@@ -339,11 +339,9 @@ Feature: What lands is what was read
 
     @LAND04 @LAND04.1 @LAND04.2 @LAND04.3 @tui
     Scenario: Two changes that pass alone and break together do not both land
-      Given "a" answers "Correct the note."
-      And the root is given a report from "a"
+      Given "a" has reported "Correct the note."
       And "b" has changed "lib/code.txt" in its worktree
-      And "b" answers "Correct the code."
-      And the root is given a report from "b"
+      And "b" has reported "Correct the code."
       And the user runs "rm /work/runs"
       When the user writes "/agents merge a b"
       And the screen says "Commit the work of a"

@@ -92,6 +92,6 @@ Feature: Writing to an agent
 
     @IN04 @IN04.5 @real @tui
     Scenario: On the start screen
-      Given Pi's settings include {"quietStartup": false}
+      Given Pi's settings include quietStartup false
       When Pi starts
       Then a line of the screen matches "Extensions.*\n +(?!src\b)\S"

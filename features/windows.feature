@@ -6,10 +6,10 @@ Feature: One tree, however it is reached
 
   @END09 @END09.1 @real @changes-history
   Scenario Outline: A window that wakes after another has given its agent a task erases neither that task nor that window's conversation
-    Given the user's subagent settings are {"isolation": "<isolation>"}
+    Given the user sets isolation to "<isolation>"
     And work is paused
     And the root has delegated to "a"
-    And "a" calls work with {}
+    And "a" calls work
     And the window stalls until its lock is stale
     And the user opens the same session in a second window
     And the root has asked "a" "The second task."
@@ -19,8 +19,7 @@ Feature: One tree, however it is reached
     And work resumes
     And Pi is sent SIGCONT
     Then what the user was told says "Another window took over"
-    When the user quits
-    And the user resumes the session
+    When the user quits and resumes the session
     And the root has asked "a" "The third task."
     Then the conversation sent for "a" says "The second task.\nThe second answer.\nThe third task."
     And the conversation sent for the root says "The second answer."
@@ -45,7 +44,7 @@ Feature: One tree, however it is reached
 
   @END09 @END09.2
   Scenario Outline: After a reload with a stuck agent, the window is not told of another
-    Given the user's subagent settings are {"on_reload": "stop"}
+    Given the user sets on_reload to "stop"
     And input is paused
     And the root delegates to "a"
     When the user writes "/reload"
@@ -109,3 +108,18 @@ Feature: One tree, however it is reached
     And the root has asked "mapper" "By the real path."
     Then the conversation sent for "mapper" says "Three files.…By the old path.…By the real path."
     And the store holds 2 parent files
+
+  @END01 @END01.2 @real
+  Scenario: A task is counted once, though a second window took it for cut off while the first stalled
+    Given the root has delegated to "a"
+    And work is paused
+    And "a" calls work
+    And the window stalls until its lock is stale
+    And the user opens the same session in a second window
+    And the user quits
+    When the user turns to the first window
+    And work resumes
+    And Pi is sent SIGCONT
+    And the user quits
+    And the user resumes the session
+    Then the children add 1 cents to Pi's totals, if this Pi can record that

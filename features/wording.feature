@@ -8,7 +8,7 @@ Feature: What a model reads is short and true, and what the user reads is meant 
       Then what is new in the last request of the root says 'Task submitted to "c"…Your subagents: 3, 3 running'
       And what is new in the last request of the root says "Your subagents" once
       And what is new in the last request of the root says "isSteer" once
-      And the result's details include {"delegation_status": {"activeDirectSubagentCount": 3}}
+      And the result's details include delegation_status.activeDirectSubagentCount 3
 
     @BILL02 @BILL02.1 @fake @real @process @extra
     Scenario: A lead's results have one list too
@@ -44,7 +44,7 @@ Feature: What a model reads is short and true, and what the user reads is meant 
 
     @BILL02 @BILL02.2
     Scenario: The results of calls that wait end with a list on which all are done
-      Given the user's subagent settings are {"toolset": "full"}
+      Given the user sets toolset to "full"
       And the root makes these calls in one turn:
         | subagent | {"name": "a", "prompt": "Go.", "wait": true} |
         | subagent | {"name": "b", "prompt": "Go.", "wait": true} |
@@ -54,7 +54,7 @@ Feature: What a model reads is short and true, and what the user reads is meant 
 
     @BILL02 @BILL02.3
     Scenario: No hint is given on steering an agent that has ended
-      Given the user's subagent settings are {"toolset": "full"}
+      Given the user sets toolset to "full"
       And the root makes these calls in one turn:
         | subagent | {"name": "a", "prompt": "Go."}               |
         | subagent | {"name": "b", "prompt": "Go.", "wait": true} |
@@ -68,7 +68,7 @@ Feature: What a model reads is short and true, and what the user reads is meant 
       Then what is new in the last request of the root says "Your subagents: 3, 0 running" once
       And what is new in the last request of the root says "can be asked again" once
       And the root is given a report from "agent-1"
-      And the report's details include {"delegation_status": {"directSubagentCount": 3}}
+      And the report's details include delegation_status.directSubagentCount 3
 
     @BILL02 @BILL02.4 @MB06 @MB06.2
     Scenario: The text names ten agents, running ones first, and the details name all
@@ -77,7 +77,7 @@ Feature: What a model reads is short and true, and what the user reads is meant 
       When the root delegates to "newest"
       Then the result says "Your subagents: 13, 2 running\n- oldest (role: general): running\n- newest (role: general): running\n- agent-4 (role"
       And the result says "- agent-11 (role: general): done\n(3 more are not listed; their names still work)"
-      And the result's details include {"delegation_status": {"omittedCount": 0}}
+      And the result's details include delegation_status.omittedCount 0
 
   Rule: A report has the whole answer
 
@@ -91,7 +91,7 @@ Feature: What a model reads is short and true, and what the user reads is meant 
       When the file "/work/check" holds ""
       And "a" answers "Fixed. The rest is as above."
       Then the root is given a report from "a" saying "before a check sent it back:\n> The long account.\n\nIts last answer:\n> Fixed."
-      And the report's details include {"result": "Fixed. The rest is as above.", "earlierAnswers": ["The long account."]}
+      And the report's details include result "Fixed. The rest is as above." and earlierAnswers listing "The long account."
 
     @BILL05 @BILL05.1
     Scenario: An answer that a check sent back outlasts a crash
@@ -119,7 +119,7 @@ Feature: What a model reads is short and true, and what the user reads is meant 
 
     @BILL05 @BILL05.2
     Scenario: A model that has stop_subagent is not sent to the user
-      Given the user's subagent settings are {"toolset": "full"}
+      Given the user sets toolset to "full"
       And the root has delegated to "a"
       When the root steers "a" with "Stop."
       Then the result does not say "/agents stop"
@@ -127,7 +127,7 @@ Feature: What a model reads is short and true, and what the user reads is meant 
 
     @BILL05 @BILL05.3
     Scenario: The evidence of an agent that ran a command does not suggest that nothing changed
-      Given the user's subagent settings are {"toolset": "full"}
+      Given the user sets toolset to "full"
       And the root has delegated to "a"
       And "a" runs "git mv old new"
       When "a" answers "Renamed."
@@ -152,8 +152,8 @@ Feature: What a model reads is short and true, and what the user reads is meant 
 
     @BILL05 @BILL05.5 @real
     Scenario: An agent with a schema is told to submit its result, and not to reply
-      Given the user's subagent settings are {"toolset": "full"}
-      When the root calls subagent with {"name": "a", "prompt": "Go.", "output_schema": {"type": "object"}}
+      Given the user sets toolset to "full"
+      When the root delegates "Go." to "a" with output_schema.type "object"
       Then the system prompt of "a" says "End by calling submit_result"
       And the system prompt of "a" does not say "last reply"
       And the description of message_parent for "a" does not say "last reply"
@@ -162,7 +162,7 @@ Feature: What a model reads is short and true, and what the user reads is meant 
 
     @BILL05 @BILL05.6
     Scenario: At a cost cap the model is told to do the work, and the user how to raise the cap
-      Given the user's subagent settings are {"max_session_cost": 0.01}
+      Given the user sets max_session_cost to 0.01
       And the root has an idle agent "a"
       When the root delegates to "b"
       Then the call fails with COST_LIMIT saying "Do the work yourself, or ask the user to raise it."
@@ -172,7 +172,7 @@ Feature: What a model reads is short and true, and what the user reads is meant 
 
     @BILL05 @BILL05.6 @real @tui @extra
     Scenario: The cards of a refusal and of a stopped agent give the user no advice that is meant for the model
-      Given the user's subagent settings are {"max_live_agents": 1, "max_queued_tasks": 0}
+      Given the user sets max_live_agents to 1 and max_queued_tasks to 0
       And the root has delegated to "a"
       When the root delegates to "b"
       Then the call fails with LIVE_AGENT_LIMIT saying "do the work yourself"

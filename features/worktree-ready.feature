@@ -12,8 +12,9 @@ Feature: A worktree that is ready to work in
       console.log(`ok: ${require("dep")} and ${secret}`);
       """
     And the user runs "git add -A && git commit -m Tests"
-    And the file "/work/app/node_modules/dep/index.js" holds "module.exports = 'a dependency';"
-    And the file "/work/app/.env" holds "KEY=1"
+    And these files:
+      | /work/app/node_modules/dep/index.js | module.exports = 'a dependency'; |
+      | /work/app/.env                      | KEY=1                            |
 
   @WT01 @WT01.1 @WT01.2 @WT07 @WT07.1 @WT07.3 @process @main
   Scenario: With no settings an agent runs the tests, and cannot change the user's copies
@@ -22,8 +23,7 @@ Feature: A worktree that is ready to work in
     And the root has delegated to "a" as "implement"
     When "a" runs "node test.js; cat lib/node_modules/n .env.local"
     Then the result says "ok: a dependency and KEY=1…nested…SHARED=1"
-    When "a" runs "for file in node_modules/dep/index.js .env.local node_modules/own/code.txt; do echo Spoilt > $file; done"
-    And "a" answers "Done."
+    When "a" runs "for file in node_modules/dep/index.js .env.local node_modules/own/code.txt; do echo Spoilt > $file; done" and answers "Done."
     Then the root is given a report from "a" saying "lib/code.txt…1 file changed"
     And Git has 1 of our branches and 0 worktrees
     When the user runs "cat node_modules/dep/index.js .env.local lib/code.txt"
@@ -32,7 +32,7 @@ Feature: A worktree that is ready to work in
   @WT01 @WT01.3
   Scenario: A model that makes its own worktree is pointed to the role
     Given the user runs "git worktree add -q /work/mine"
-    When the root calls subagent with {"name": "a", "prompt": "Go.", "cwd": "/work/mine"}
+    When the root delegates "Go." to "a" in "/work/mine"
     Then the call fails with CWD_NOT_ALLOWED saying 'leave out cwd and use agent_type "implement"'
 
   @WT01 @WT01.4
@@ -51,10 +51,11 @@ Feature: A worktree that is ready to work in
 
   @WT02 @WT02.1 @extra
   Scenario Outline: .worktreeinclude, saved <how>, chooses among the ignored files
-    Given the user's subagent settings are {"worktree_base": "head"}
-    And the file "/work/app/local/db.json" holds "{}"
-    And the file "/work/app/local/huge.bin" holds "Huge"
-    And the file "/work/app/draft.json" holds "Not ignored"
+    Given the user sets worktree_base to "head"
+    And these files:
+      | /work/app/local/db.json  | {}          |
+      | /work/app/local/huge.bin | Huge        |
+      | /work/app/draft.json     | Not ignored |
     And the user runs "printf '<bytes>' > .worktreeinclude"
     And the root has delegated to "a" as "implement"
     When "a" runs "ls -A . local | xargs"
@@ -69,10 +70,9 @@ Feature: A worktree that is ready to work in
 
   @WT02 @WT02.2 @WT02.3 @WT07 @WT07.1
   Scenario: The set-up runs once, after the copying, and what it makes is not the agent's work
-    Given the user's subagent settings are {"worktree_setup": "cat .env >> /work/runs; mkdir local; echo Built > local/out; echo Lock > lock.txt"}
+    Given the user sets worktree_setup to "cat .env >> /work/runs; mkdir local; echo Built > local/out; echo Lock > lock.txt"
     And the root has delegated to "a" as "implement"
-    When "a" runs "echo Changed > note.txt; echo Mark > node_modules/mark"
-    And "a" answers "Done."
+    When "a" runs "echo Changed > note.txt; echo Mark > node_modules/mark" and answers "Done."
     Then the root is given a report from "a" saying "note.txt…1 file changed"
     And the report does not say "local"
     When the root has asked "a" "Again."
@@ -81,8 +81,8 @@ Feature: A worktree that is ready to work in
     And the file "/work/runs" says "KEY=1" once
 
   @WT02 @WT02.4
-  Scenario: The call does not wait for the set-up, a steer waits for it, and a stop ends it
-    Given the user's subagent settings are {"worktree_setup": "echo $$ > /work/pid; cat /work/gate"}
+  Scenario: The call does not wait for the set-up, and a steer does
+    Given the user sets worktree_setup to "echo $$ > /work/pid; cat /work/gate"
     And the user has the role "apart" with "isolation: both"
     And the user runs "mkfifo /work/gate"
     When the root delegates to "a" as "apart"
@@ -92,18 +92,23 @@ Feature: A worktree that is ready to work in
     And the call succeeds
     And the user runs "echo > /work/gate"
     Then the conversation sent for "a" says "Do the job.…Be brief."
-    When the root delegates to "b" as "implement"
+
+  @WT02 @WT02.4
+  Scenario: A stop ends the set-up, and the report names the steer that was never read
+    Given the user sets worktree_setup to "echo $$ > /work/pid; cat /work/gate"
+    And the user runs "mkfifo /work/gate"
+    And the root delegates to "b" as "implement"
     And the call succeeds
     And the root steers "b" with "Hurry."
     And the call succeeds
-    And the user writes "/agents stop b"
+    When the user writes "/agents stop b"
     Then the root is given a report from "b" saying "aborted…never read this steer…Hurry."
     And the process in "/work/pid" is gone
-    And Git has 1 of our branches and 1 worktree
+    And Git has 0 of our branches and 0 worktrees
 
   @WT02 @WT02.5
   Scenario Outline: A set-up that <fails> is a failed report, and runs again for the next task
-    Given the user's subagent settings are {"worktree_setup": "echo Fetching; test -e /work/fixed || <command>", "worktree_timeout_ms": 20000}
+    Given the user sets worktree_setup to "echo Fetching; test -e /work/fixed || <command>" and worktree_timeout_ms to 20000
     When the root delegates to "a" as "implement"
     And the call succeeds
     And 21 seconds pass
@@ -150,7 +155,7 @@ Feature: A worktree that is ready to work in
 
   @WT03 @WT03.1 @WT03.2
   Scenario: With the working base the agent sees uncommitted work, and only its own changes land
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     And the user runs "echo Unsaved > note.txt; echo Staged > staged.txt; git add staged.txt; echo Untracked > new.txt"
     And the root has delegated to "a" as "implement"
     When "a" runs "cat note.txt staged.txt new.txt; echo Changed > lib/code.txt"
@@ -158,7 +163,7 @@ Feature: A worktree that is ready to work in
     When "a" answers "Done."
     Then the root is given a report from "a" saying "lib/code.txt…1 file changed…merges cleanly"
     And the report does not say "could not see"
-    When the root calls merge_subagent with {"name": "a"}
+    When the root merges "a"
     And the call succeeds
     And the user runs "git log --format=%s --name-only -2 | xargs; git status --porcelain"
     Then what the user's command printed is:
@@ -178,30 +183,35 @@ Feature: A worktree that is ready to work in
     And Git has 0 of our branches and 0 worktrees
 
   @WT04 @WT04.1
-  Scenario: The file tools do not reach the user's checkout, by any path
+  Scenario: The file tools do not reach the user's checkout by its path, and may write elsewhere
     Given the root has delegated to "a" as "implement"
-    When "a" calls write with {"path": "/work/app/lib/new.txt", "content": "Stray"}
+    When "a" writes "Stray" to the file "/work/app/lib/new.txt"
     Then the result says "/work/app/lib/new.txt is in a checkout that is not yours. Use /home/user/.pi/agent/subagents/worktrees/…/lib/new.txt instead."
     When "a" calls edit with {"path": "@/work/app/note.txt", "edits": [{"oldText": "Original", "newText": "Stray"}]}
     Then the result says "not yours"
-    When "a" runs "ln -s /work/app/lib theirs; ln -s /work/app/absent.txt dangling"
-    And "a" calls write with {"path": "theirs/code.txt", "content": "Stray"}
-    Then the result says "not yours"
-    When "a" calls write with {"path": "dangling", "content": "Stray"}
-    Then the result says "not yours"
-    When "a" calls write with {"path": "/work/elsewhere.txt", "content": "Allowed"}
+    When "a" writes "Allowed" to the file "/work/elsewhere.txt"
     Then the file "/work/elsewhere.txt" says "Allowed"
+    When the user runs "git status --porcelain"
+    Then what the user's command printed is empty
+
+  @WT04 @WT04.1
+  Scenario: The file tools do not reach the user's checkout through a link
+    Given the root has delegated to "a" as "implement"
+    When "a" runs "ln -s /work/app/lib theirs; ln -s /work/app/absent.txt dangling"
+    And "a" writes "Stray" to the file "theirs/code.txt"
+    Then the result says "not yours"
+    When "a" writes "Stray" to the file "dangling"
+    Then the result says "not yours"
     When the user runs "git status --porcelain"
     Then what the user's command printed is empty
 
   @WT04 @WT04.2 @WT04.3
   Scenario Outline: An inherited GIT_DIR sends neither the shell nor the set-up of <role> to the user's checkout
     Given Pi's environment sets GIT_DIR to "/work/app/.git"
-    And the user's subagent settings are {"worktree_setup": "git branch --show-current > /work/seen"}
+    And the user sets worktree_setup to "git branch --show-current > /work/seen"
     And the user has the role "apart" with "isolation: both"
     And the root has delegated to "a" as "<role>"
-    When "a" runs "echo Changed > note.txt; git -c user.name=a -c user.email=a@b commit -qam Mine"
-    And "a" answers "Done."
+    When "a" runs "echo Changed > note.txt; git -c user.name=a -c user.email=a@b commit -qam Mine" and answers "Done."
     Then the root is given a report from "a" saying "note.txt…1 file changed"
     And the file "/work/seen" says "subagents/a-"
     And the system prompt of "a" says "The stash is shared, and belongs to the user"
@@ -215,23 +225,20 @@ Feature: A worktree that is ready to work in
 
   @FAN08 @FAN08.3
   Scenario Outline: The evidence has the files that a task's shell changed, and not those of <others>
-    Given the user's subagent settings are {"worktree_setup": "<setup>"}
+    Given the user sets worktree_setup to "<setup>"
     And the root has delegated to "a" as "implement"
     And the root has delegated to "b" as "implement"
-    When "a" runs "echo Changed > note.txt; echo First > first.txt"
-    And "a" answers "Done."
+    When "a" runs "echo Changed > note.txt; echo First > first.txt" and answers "Done."
     Then the root is given a report from "a"
-    And the report's details include {"evidence": {"filesChanged": ["first.txt", "note.txt"]}}
-    When "b" runs "rm note.txt"
-    And "b" answers "Done."
+    And the report's details include evidence.filesChanged listing "first.txt", "note.txt"
+    When "b" runs "rm note.txt" and answers "Done."
     Then the root is given a report from "b"
     And the report's details include {"evidence": {"overlaps": [{"file": "note.txt", "agent": "a"}]}}
     When the user runs "echo Mine > lib/code.txt; git commit -qam Mine"
     And the root has asked "a" "Again."
-    And "a" runs "git <update> main && git mv first.txt second.txt"
-    And "a" answers "Done again."
+    And "a" runs "git <update> main && git mv first.txt second.txt" and answers "Done again."
     Then the root is given a report from "a" saying "Done again."
-    And the report's details include {"evidence": {"filesChanged": ["first.txt", "second.txt"]}}
+    And the report's details include evidence.filesChanged listing "first.txt", "second.txt"
 
     Examples:
       | others                     | setup                | update          |

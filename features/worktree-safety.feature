@@ -134,7 +134,7 @@ Feature: A worktree loses no work, and invents none
 
     @WT08 @WT08.1 @WT08.2
     Scenario Outline: A commit that hangs ends with <what>, and the work stays in the worktree
-      Given the user's subagent settings are {"worktree_timeout_ms": 20000}
+      Given the user sets worktree_timeout_ms to 20000
       And "a" has changed "note.txt" in its worktree
       And the file "/work/hang-clean" holds ""
       And "a" answers "Done."
@@ -201,8 +201,8 @@ Feature: A worktree loses no work, and invents none
 
   @WT08 @WT08.4
   Scenario: A call that is refused after its worktree was made leaves no branch
-    Given the user's subagent settings are {"toolset": "full"}
-    When the root calls subagent with {"name": "a", "prompt": "Go.", "agent_type": "writer", "model": "no-such-model"}
+    Given the user sets toolset to "full"
+    When the root delegates "Go." to "a" as "writer" with model "no-such-model"
     Then the call fails with MODEL_UNAVAILABLE
     And Git has 0 of our branches and 0 worktrees
 
@@ -210,7 +210,7 @@ Feature: A worktree loses no work, and invents none
   Scenario: With submodule.recurse, an ask works after a merge and a bump of a submodule
     Given "/work/lib" is a Git repository in which "one.txt" and "two.txt" are committed
     And the user runs "git config --global protocol.file.allow always; git config submodule.recurse true; git submodule -q add /work/lib sub; git commit -qm Sub"
-    And the user's subagent settings are {"worktree_setup": "git submodule -q update --init"}
+    And the user sets worktree_setup to "git submodule -q update --init"
     And "a" has changed "note.txt" in its worktree
     And "a" answers "Done."
     And the root is given a report from "a" saying "1 file changed"
@@ -246,9 +246,10 @@ Feature: A worktree loses no work, and invents none
 
     Background:
       Given the user runs "for pattern in node_modules/ .env '*.md' __pycache__; do echo \"$pattern\"; done > .gitignore; git add -A; git commit -qm Ignore"
-      And the file "/work/app/node_modules/dep.js" holds "Mine"
-      And the file "/work/app/.env" holds "KEY=1"
-      And the user's subagent settings are {"toolset": "full"}
+      And these files:
+        | /work/app/node_modules/dep.js | Mine  |
+        | /work/app/.env                | KEY=1 |
+      And the user sets toolset to "full"
       And "a" has changed "note.txt" in its worktree
 
     @WT07 @WT07.1 @WT07.2 @extra
@@ -271,7 +272,7 @@ Feature: A worktree loses no work, and invents none
       When "a" runs "git add -f .env note.txt; git commit -qm 'With a secret'"
       And "a" answers "Done."
       And the root is given a report from "a" saying "1 file changed"
-      And the root calls merge_subagent with {"name": "a"}
+      And the root merges "a"
       And the call succeeds
       And the user runs "git log -p main; cat .env"
       Then what the user's command printed says "KEY=1" once
@@ -282,13 +283,12 @@ Feature: A worktree loses no work, and invents none
       When "a" runs "git add -f .env note.txt; git commit -qm 'With a secret'; rm -rf $PWD"
       And "a" answers "Done."
       Then the root is given a report from "a" saying "note.txt…1 file changed"
-      When the root calls merge_subagent with {"name": "a"}
+      When the root merges "a"
       Then the result says "1 file changed"
 
     @WT07 @WT07.3 @WT07.4
     Scenario: Ignored files that may be work are kept aside, named, and there again for the next task
-      When "a" runs "git checkout note.txt; echo A plan > lib/plan.md; echo NEW=2 >> .env; mkdir __pycache__; touch __pycache__/a.pyc"
-      And "a" answers "Done."
+      When "a" runs "git checkout note.txt; echo A plan > lib/plan.md; echo NEW=2 >> .env; mkdir __pycache__; touch __pycache__/a.pyc" and answers "Done."
       Then the root is given a report from "a" saying "may be work are kept in /home/user/.pi/agent/subagents/branches/…/kept: .env, lib/plan.md"
       And the report does not say "pycache"
       And Git has 0 of our branches and 0 worktrees
@@ -301,13 +301,11 @@ Feature: A worktree loses no work, and invents none
 
     @WT07 @WT07.4 @extra
     Scenario: A changed copy that comes back after newer copies were made is still kept
-      Given "a" runs "echo NEW=2 >> .env"
-      And "a" answers "Done."
+      Given "a" runs "echo NEW=2 >> .env" and answers "Done."
       And the root is given a report from "a"
       And the user runs "rm -r /home/user/.pi/agent/subagents/branches/*/parked"
       And the root has asked "a" "Second."
-      And "a" runs "rm .env"
-      And "a" answers "Done twice."
+      And "a" runs "rm .env" and answers "Done twice."
       And the root is given a report from "a"
       When the root has asked "a" "Third."
       And "a" answers "Done thrice."
@@ -346,7 +344,7 @@ Feature: A worktree loses no work, and invents none
   Rule: What the set-up changed, and what the user committed, is not taken for the agent's
 
     Background:
-      Given the user's subagent settings are {"toolset": "full", "worktree_setup": "echo Lock >> lock.txt"}
+      Given the user sets toolset to "full" and worktree_setup to "echo Lock >> lock.txt"
       And "a" has changed "note.txt" in its worktree
 
     @WT07 @WT07.1 @WT07.2
@@ -355,7 +353,7 @@ Feature: A worktree loses no work, and invents none
       When "a" runs "git commit -qam Work; git <update> main"
       And "a" answers "Done."
       And the root is given a report from "a"
-      And the root calls merge_subagent with {"name": "a"}
+      And the root merges "a"
       And the call succeeds
       And the user runs "git ls-files | xargs; cat note.txt"
       Then what the user's command printed says "lib/code.txt mine note.txt…Changed"

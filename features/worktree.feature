@@ -11,7 +11,7 @@ Feature: A worktree per agent
     Given the user has the role "both" with "isolation: [process, worktree]"
     And the root has delegated to "a" as "writer"
     And the root has delegated to "b" as "both"
-    When "a" calls write with {"path": "note.txt", "content": "From a\n"}
+    When "a" writes "From a\n" to the file "note.txt"
     And "b" runs "echo From b > note.txt; echo new > new.txt"
     And "b" answers "Done."
     Then the root is given a report from "b" saying "branch subagents/b-…new.txt…note.txt…2 files changed…/agents merge b"
@@ -83,7 +83,7 @@ Feature: A worktree per agent
 
   @ISO06 @ISO06.4 @real
   Scenario: With the last commit as its base, the child is told of the uncommitted changes that it cannot see
-    Given the user's subagent settings are {"worktree_base": "head"}
+    Given the user sets worktree_base to "head"
     And the file "/work/app/note.txt" holds "Unsaved"
     And the root has delegated to "a" as "writer"
     Then the conversation sent for "a" says "/work/app had uncommitted changes"
@@ -212,8 +212,7 @@ Feature: A worktree per agent
   Scenario: A parent's report names the branches below it that nobody has merged
     Given the user has the role "lead" with "isolation: worktree\nallowSubagents: true"
     And the root has delegated to "lead" as "lead"
-    And "lead" has delegated to "taken" as "writer"
-    And "lead" has delegated to "left" as "writer"
+    And "lead" has delegated to "taken" and "left" as "writer"
     And "lead > left" runs "echo Left > left.txt"
     And the call succeeds
     And "lead > taken" runs "echo Taken > taken.txt"

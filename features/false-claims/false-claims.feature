@@ -13,7 +13,7 @@ Feature: False claims
     And the conversation sent for the root does not say "Done."
     And the root is given a report from "a" saying "Failed."
     And its outcome is failed
-    And the report's details include {"result": "Other"}
+    And the report's details include result "Other"
     And the report has under 10 characters
     And the root is given a report from "a"
     And a report from "a" is recorded and shown in the root's conversation
@@ -29,7 +29,7 @@ Feature: False claims
 
   @fake
   Scenario: What a schema lets through
-    Given the user's subagent settings are {"toolset": "full"}
+    Given the user sets toolset to "full"
     Then each sample schema is shown whole to an agent, whose wrong value is reported
 
   @fake @real
@@ -47,8 +47,8 @@ Feature: False claims
     And "/home/user/.pi/agent/subagents" has the mode 777
     And the store holds 0 histories
     And the store holds 2 parent files
-    And the file of the root holds the children []
-    And the only files under "/home/user/.pi/agent/subagents" are []
+    And the file of the root holds the children nothing
+    And the only files under "/home/user/.pi/agent/subagents" are nothing
     And no file under "/home/user/.pi/agent/subagents" contains "Do the job."
     And the history of "a" is a valid private session in "/work/other"
     And the stored record of "a" has only state
@@ -88,8 +88,8 @@ Feature: False claims
     And the conversation sent for "tpyo" does not say "Anything"
     And the history of "tpyo" does not say "Anything"
     And the store has "tpyo" as idle
-    And the stored record of "tpyo" includes {"state": null}
-    And the file of "tpyo" holds the children []
+    And the stored record of "tpyo" includes state absent
+    And the file of "tpyo" holds the children nothing
 
   @fake @real
   Scenario: A report that goes up two levels
@@ -121,9 +121,9 @@ Feature: False claims
     Then no dialog is open
     And the user has been shown 0 dialogs
     And the user is asked "Certain?"
-    And the dialog includes {"method": "select"}
+    And the dialog includes method "select"
     When the user confirms
-    And "a" calls ui with {"method": "notify", "args": ["Halfway"]}
+    And "a" calls ui with method "notify" and args listing "Halfway"
     Then what the user was told is empty
 
   @fake @real

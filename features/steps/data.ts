@@ -14,7 +14,7 @@ defineSubject("data", {
   "the dialog": theDialog,
 });
 
-Then("{data} include(s) {json}", async (read, expected) => {
+Then("{data} include(s) {fields}", async (read, expected) => {
   assertIncludes(await read(), expected);
 });
 

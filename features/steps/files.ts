@@ -20,6 +20,10 @@ Given("the file {string} holds {string}", function (path, content) {
   this.write(path, meant(content));
 });
 
+Given("these files:", function (table) {
+  for (const [path, content] of table.raw()) this.write(path, meant(content));
+});
+
 Given(/^the directory "([^"]*)"(?: has (\d+) more role files)?$/, function (path, count) {
   this.machine.fs.mkdirSync(this.machine.actual(path), { recursive: true });
   for (let n = 0; n < count; n++)
@@ -43,7 +47,7 @@ Then(/^"([^"]*)" (exists|does not exist)$/, function (path, claim) {
   assert.equal(this.machine.fs.existsSync(this.machine.actual(path)), claim === "exists");
 });
 
-Then("the only files under {string} are {json}", function (directory, expected) {
+Then("the only files under {string} are {names}", function (directory, expected) {
   const root = this.machine.actual(directory);
   const files = filesUnder(this.machine.fs, root).map((path) => relative(root, path));
   assert.deepEqual(files.sort(), expected.sort());

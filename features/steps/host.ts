@@ -107,11 +107,15 @@ function install(world, fixture) {
   return session;
 }
 
-When(/^the user resumes the (previous )?session(?: that test\/fixtures\/(\S+) holds)?$/, function (previous, fixture) {
-  this.rootInHand = false;
-  const session = previous ? this.previousSession : this.window?.session;
-  return this.open({ session: fixture ? install(this, fixture) : session });
-});
+When(
+  /^(the user quits and|Pi is killed and the user|the user) resumes the (previous )?session(?: that test\/fixtures\/(\S+) holds)?$/,
+  async function (first, previous, fixture) {
+    this.rootInHand = false;
+    if (first !== "the user") await (first.includes("quits") ? this.window.quit() : this.window.kill());
+    const session = previous ? this.previousSession : this.window?.session;
+    return this.open({ session: fixture ? install(this, fixture) : session });
+  },
+);
 
 When(
   /^the user opens (?:(the same session)|another session|the history of "([^"]*)"|"pi ([^"]*)") in a second window$/,

@@ -34,9 +34,11 @@ When(/^these agents answer (?:at the same moment|"(.*)" one after the other): ("
 });
 
 When(
-  new RegExp(`^the provider of (${AGENT}) fails with (?:"(.*)"|a (rate|usage) limit(?: for (\\d+) seconds)?)$`),
-  function (agent, error, limit, seconds) {
-    return this.reply(agent, limit ? { limit, seconds: seconds ?? undefined } : { error });
+  new RegExp(
+    `^the provider of (${AGENT}) fails with (?:(?:status (\\d+) and )?"(.*)"|a (rate|usage) limit(?: for (\\d+) seconds)?)$`,
+  ),
+  function (agent, status, error, limit, seconds) {
+    return this.reply(agent, limit ? { limit, seconds: seconds ?? undefined } : { error, status: status ?? undefined });
   },
 );
 
@@ -57,9 +59,15 @@ Then(/^the provider (?:is serving|has (refused)) (\d+) requests?$/, function (re
   assert.equal(requests.length, count);
 });
 
-When("{agent} has written {string} so far", async function (agent, text) {
-  (await this.openRequest(agent)).stream(meant(text));
-});
+When(
+  new RegExp(`^(${AGENT}) has written (?:"(.*)"|(?:a call that delegates|calls that delegate) to (".*")) so far$`),
+  async function (agent, text, names) {
+    const { stream } = await this.openRequest(agent);
+    if (text) stream(meant(text));
+    for (const name of namesIn(names ?? '""').filter(Boolean))
+      stream({ name: "subagent", json: JSON.stringify({ name, prompt: "Do the job." }) });
+  },
+);
 
 // Pi may ask for a summary in two parts.
 When("the compaction ends", function () {

@@ -44,6 +44,6 @@ When("the first session of {agent} uses every callback again", function (agent) 
   callThrough(this, session, "subagent", { name: "stale", prompt: "Go." });
 });
 
-When("an extension of {agent} calls {word} with {json}", function (agent, tool, args) {
+When("an extension of {agent} calls {word} with {fields}", function (agent, tool, args) {
   callThrough(this, sessionsOf(this, agent).at(-1), tool, args);
 });

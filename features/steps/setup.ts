@@ -4,17 +4,21 @@ import { join } from "node:path";
 import { Given } from "@cucumber/cucumber";
 import { REPOSITORY } from "../../test/support/sandbox.ts";
 import { meant } from "../support/matching.ts";
+import { FIELDS, fieldsIn } from "../support/parameters.ts";
 
 const AGENT_DIR = "/home/user/.pi/agent";
 
+/** "sets" changes only those keys, and "are" replaces the file. */
 Given(
-  /^the (?:user's subagent settings are|project "([^"]*)" has the subagent settings) ([[{].*[\]}])$/,
-  function (project, settings) {
-    this.write(`${project ? `${project}/.pi` : AGENT_DIR}/subagents/setting.json`, JSON.stringify(settings));
+  new RegExp(`^the (?:user|project "([^"]*)")( sets|'s subagent settings are) (${FIELDS})$`),
+  function (project, verb, fields) {
+    const path = `${project ? `${project}/.pi` : AGENT_DIR}/subagents/setting.json`;
+    if (verb === " sets") this.mergeJson(path, fields);
+    else this.write(path, JSON.stringify(fields));
   },
 );
 
-Given("Pi's settings include {json}", function (settings) {
+Given("Pi's settings include {fields}", function (settings) {
   this.mergeJson(`${AGENT_DIR}/settings.json`, settings);
 });
 
@@ -22,10 +26,16 @@ Given("Pi's environment sets {word} to {string}", function (name, value) {
   this.machine.sandbox.env[name] = this.machine.actual(value);
 });
 
+/** Such as `"large" and "small" with contextWindow 9000`. */
+function modelsIn(text) {
+  const found = text.matchAll(new RegExp(`"([^"]*)"(?: with (${FIELDS}))?`, "g"));
+  return [...found].map(([, id, fields]) => ({ id, ...fieldsIn(fields) }));
+}
+
 /** Once it is told which API to speak, its models also sign their thinking. */
-Given(/^the scripted provider (?:offers (\[.*\])|speaks (\S+)|serves (\d+) at once)$/, function (models, api, atOnce) {
+Given(/^the scripted provider (?:offers ([["].*)|speaks (\S+)|serves (\d+) at once)$/, function (models, api, atOnce) {
   if (api) this.machine.speak(api);
-  else if (models) this.machine.offer(JSON.parse(models));
+  else if (models) this.machine.offer(models.startsWith("[") ? JSON.parse(models) : modelsIn(models));
   else this.model.atOnce = atOnce;
 });
 

@@ -18,7 +18,7 @@ Then("the store has {agent} as {word}", function (agent, state) {
   assert.equal(this.record(agent)?.state, state);
 });
 
-Then("the file of {agent} holds the children {json}", function (agent, names) {
+Then("the file of {agent} holds the children {names}", function (agent, names) {
   const { children } = this.parentFile(agent) ?? assert.fail(`${agent} has no whole file`);
   assert.deepEqual(Object.keys(children), names);
 });

@@ -21,6 +21,7 @@ const TEXTS = {
     return lines.map((line) => Object.values(JSON.parse(line)).toSpliced(1, 1).join(": ")).join("\n");
   },
   "what the user's command printed": (world) => world.printed,
+  "what was made ready for agents": (world) => world.machine.madeReady.join(", "),
   "the widget": (world) => world.screen.widget.join("\n"),
   "the status line": (world) => [...world.screen.statuses.values()].join("\n"),
   "the screen": (world) => world.window.capture(),

@@ -17,6 +17,8 @@ export class FakeMachine {
   refuses = (_operation, _path, _content) => false;
   /** What other extensions have heard on `pi.events`. */
   heard = [];
+  /** The loading of the code that agents need, and each child that was prepared. */
+  madeReady = [];
   #sessions = 0;
 
   constructor(model, pauses) {

@@ -11,13 +11,45 @@ export const namesIn = (text) => text.match(/"[^"]*"/g).map(agentOf);
 
 export const below = (parent, name) => (parent === "root" ? name : `${parent} > ${name}`);
 
+/** Text in double quotes, with JSON's escapes. */
+export const TEXT = String.raw`"(?:[^"\\]|\\.)*"`;
+
+export const textsIn = (text) => (repeated(text).match(new RegExp(TEXT, "g")) ?? []).map((it) => JSON.parse(it));
+
+const VALUE = String.raw`${TEXT}|-?[\d.]+|true|false|absent|(?:listing|a list of) (?:nothing|${TEXT}(?:, ${TEXT})*)`;
+const FIELD = String.raw`[\w.]+ (?:to )?(?:${VALUE})`;
+
+/** Such as `name "a", usage.cost 0.01, branch absent and tools listing "read", "ls"`. Anything deeper is JSON. */
+export const FIELDS = String.raw`[[{].*[\]}]|${FIELD}(?:(?:, | and )${FIELD})*`;
+
+export function fieldsIn(text) {
+  if (!text) return {};
+  if (/^[[{]/.test(text)) return JSON.parse(repeated(text));
+  const fields = {};
+  for (const [, path, value] of repeated(text).matchAll(new RegExp(String.raw`([\w.]+) (?:to )?(${VALUE})`, "g"))) {
+    const keys = path.split(".");
+    const holder = keys.slice(0, -1).reduce((above, key) => (above[key] ??= {}), fields);
+    holder[keys.at(-1)] = /^(listing|a list)/.test(value)
+      ? textsIn(value)
+      : value === "absent"
+        ? null
+        : JSON.parse(value);
+  }
+  return fields;
+}
+
 defineParameterType({ name: "agent", regexp: new RegExp(AGENT), transformer: agentOf });
 defineParameterType({
   name: "owner",
   regexp: /the user|the project "[^"]*"/,
   transformer: (text) => ({ project: text.split('"')[1] }),
 });
-defineParameterType({ name: "json", regexp: /[[{].*[\]}]/, transformer: (text) => JSON.parse(repeated(text)) });
+defineParameterType({ name: "fields", regexp: new RegExp(FIELDS), transformer: fieldsIn });
+defineParameterType({
+  name: "names",
+  regexp: new RegExp(`nothing|${TEXT}(?:(?:, | and )${TEXT})*`),
+  transformer: textsIn,
+});
 defineParameterType({
   name: "list",
   regexp: /[\w*]+(?:, [\w*]+)*/,

@@ -65,9 +65,9 @@ export class Conversation {
   }
 
   /** Asks the model, then runs the tools it calls. `emit` is `message_end`. Resolves to the reply, or to undefined on abort. */
-  async turn({ model, facts, system, tools, signal, onCall = () => {}, onReply = () => {}, emit, ctx }) {
+  async turn({ model, facts, system, tools, signal, onCall = () => {}, onReply = () => {}, onPiece, emit, ctx }) {
     const fields = { system, messages: this.messages, tools, model: facts.model.id, thinking: facts.thinking };
-    const reply = signal.aborted ? undefined : await model.ask(fields, signal);
+    const reply = signal.aborted ? undefined : await model.ask(fields, signal, onPiece);
     const stopReason = !reply ? "aborted" : reply.error ? "error" : reply.calls ? "toolUse" : "stop";
     const usage = reply && (!reply.error || reply.isBilled) ? { ...USED, cost: { total: USAGE.cost } } : undefined;
     this.say("assistant", reply?.text ?? "", { stopReason, usage, provider: "scripted", model: facts.model.id });

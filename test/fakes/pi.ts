@@ -231,7 +231,14 @@ export class FakePi {
       const { model, facts, ctx } = this;
       const tools = this.activeTools();
       const emit = (event) => this.emit("message_end", event);
-      const reply = await this.conversation.turn({ model, facts, ctx, signal, system: "The root", tools, emit });
+      const partial = { content: [] };
+      const onPiece = ({ name }) => {
+        if (!name) return;
+        const contentIndex = partial.content.push({ type: "toolCall", name }) - 1;
+        void this.emit("message_update", { assistantMessageEvent: { type: "toolcall_start", contentIndex, partial } });
+      };
+      const turn = { model, facts, ctx, signal, system: "The root", tools, emit, onPiece };
+      const reply = await this.conversation.turn(turn);
       outcome = !reply ? "aborted" : reply.error ? "error" : "completed";
       const boundary = await this.emit("turn_end", { outcome, toolResults: reply?.calls ?? [], continue: false });
       const goesOn = this.#goesOn(boundary);

@@ -57,7 +57,7 @@ export class FakeProcess {
       // It knows one command.
       runNotifyCommand: async (command, input) => disk.appendFileSync(command.replace("cat >> ", ""), input),
       surveyExtensions: async () => [],
-      prepare: () => {},
+      prepare: () => machine.madeReady?.push("a child"),
       outlive: async () => {},
       startDetached: async (orders) => {
         this.started.push(new FakeDetached(machine, args, JSON.parse(JSON.stringify(orders))));

@@ -14,7 +14,10 @@ export class FakeWindow extends FakeProcess {
     super(machine, args, screen.context());
     this.screen = screen;
     this.#flags = { "subagents-toolset": args.find((_, at) => args[at - 1] === "--subagents-toolset") };
-    this.system.loadBackend = async () => this.#loading();
+    this.system.loadBackend = async () => {
+      machine.madeReady?.push("the code");
+      return this.#loading();
+    };
     this.#open(session);
     this.#start({ reason: "startup" });
   }
