@@ -141,7 +141,7 @@ Feature: Keeping track of worktrees and branches
       Then the conversation sent for "lead > own" says "Why so?"
 
     @UX05 @UX05.2
-    Scenario: So can one in another project, and its children
+    Scenario: An agent in another project can chat, and so can its children
       Given "lead" has delegated to "away" in "/work/lib"
       And "lead > away" has delegated to "x"
       And the user writes "/agents stop all"

@@ -155,14 +155,14 @@ Feature: Cost caps
       And "lead" runs "true"
 
     @FAN05 @FAN05.2
-    Scenario: Its own last call has them
+    Scenario: At a cap, a lead's own last call has its children's reports
       Then "lead" is not calling its model
       When "lead > x" answers "I got to line 9."
       Then the conversation sent for "lead" says "I got to line 9.…This is your last reply"
       And a line of the history of "lead" matches 'This is your last reply.*"display":true'
 
     @CT01 @CT01.1
-    Scenario: It can be stopped meanwhile
+    Scenario: A lead that waits for its children's last calls can be stopped
       When the root stops "lead"
       Then the result says '"lead" has stopped.'
       And "lead > x" is not calling its model

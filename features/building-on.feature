@@ -36,7 +36,7 @@ Feature: Agents that work on each other's branches
       Then the conversation sent for "r" says "Review it."
 
     @LAND05 @LAND05.3
-    Scenario: They go on waiting in a detached Pi
+    Scenario: Tasks that wait for their base go on waiting in a detached Pi
       When the user writes "/agents detach"
       Then "a" is calling its model
       And "r" has made 0 model calls

@@ -157,7 +157,7 @@ Feature: Other extensions drive agents over the bus
       | soon |
 
   @SET06.6
-  Scenario: They survive a reload, and their ending is told once
+  Scenario: A client's agents survive a reload, and their ending is told once
     Given the user writes '/bus spawn {"type": "general", "prompt": "Go.", "options": {"name": "a", "description": "Hunt"}}'
     When the user writes "/reloader"
     And "a" answers "Done."

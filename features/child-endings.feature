@@ -111,7 +111,7 @@ Feature: What ends a task, and what does not
         """
 
     @main
-    Scenario: It is compacted between two turns
+    Scenario: A child carries on after it is compacted between two turns
       Given the root has delegated to "a"
       When "a" says "[compact]" and runs "true"
       Then the root has no report from "a"
@@ -122,7 +122,7 @@ Feature: What ends a task, and what does not
       And its outcome is completed
 
     @extra
-    Scenario: It is compacted while its model is replying
+    Scenario: A child carries on after it is compacted while its model is replying
       Given work is paused
       And the root has delegated to "a"
       And "a" says "[later]" and runs "true"

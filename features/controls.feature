@@ -129,7 +129,7 @@ Feature: Steering and stopping agents by hand
     Then the root is given a report from "a" saying "Here."
 
   @UX07 @UX07.1
-  Scenario: So does a steer by @name
+  Scenario: A steer by @name counts as writing, so a report is answered even after Esc
     Given the root has delegated to "a"
     And the root is busy
     And the user presses Esc

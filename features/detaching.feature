@@ -246,7 +246,7 @@ Feature: Agents that go on after a quit
     Then the output says "could not be detached…the provider coded…1 agent was stopped"
 
   @KEEP07 @KEEP07.6 @real
-  Scenario: It has the root's timeout, and its log is bounded
+  Scenario: A detached Pi has the root's timeout, and its log is bounded
     Given the user has trusted "/work/app"
     And the file "/work/app/.pi/settings.json" holds '{"httpIdleTimeoutMs": 4000}'
     And Pi's settings include httpProxy "http://127.0.0.1:9"

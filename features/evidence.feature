@@ -65,7 +65,7 @@ Feature: Evidence, verify and the exit status
     And the report does not say "passed"
 
   @FAN08 @FAN08.4 @real @extra
-  Scenario: It runs in the agent's worktree
+  Scenario: A role's verify command runs in the agent's worktree
     Given "/work/app" is a Git repository in which "a.txt" and "b.txt" are committed
     And the user has the role "careful" with "verify: cat fixed.txt\nisolation: worktree"
     And the root has delegated to "a" as "careful"
@@ -75,7 +75,7 @@ Feature: Evidence, verify and the exit status
     And its outcome is completed
 
   @FAN08 @FAN08.5 @real
-  Scenario: It has a time limit
+  Scenario: A role's verify command has a time limit
     Given the user's subagent settings are verify_timeout_ms 1
     And the user has the role "careful" with "verify: sleep 600"
     And the root has delegated to "a" as "careful"
@@ -83,7 +83,7 @@ Feature: Evidence, verify and the exit status
     Then the conversation sent for "a" says "`sleep 600` took over 1 ms (verify_timeout_ms)"
 
   @FAN08 @FAN08.5 @real @extra
-  Scenario: It is stopped with its agent, whose answer is kept
+  Scenario: A role's verify command is stopped with its agent, whose answer is kept
     Given the user has the role "careful" with "verify: echo $$ > pid; exec sleep 600"
     And the root has delegated to "a" as "careful"
     And "a" answers "My answer."
@@ -94,7 +94,7 @@ Feature: Evidence, verify and the exit status
     And the report's details include outcome "aborted" and result "My answer."
 
   @FAN08 @FAN08.5
-  Scenario: It comes only from a trusted file
+  Scenario: A verify command comes only from a trusted file
     Given the project "/work/app" has the role "careful" with "verify: ./evil"
     And the user has refused to trust "/work/app"
     When the root delegates to "a" as "careful"

@@ -8,7 +8,7 @@ Feature: The example files
     And the user has trusted "/work/app"
 
   @RF02 @RF02.4 @RF06 @RF06.4
-  Scenario: They load with no notice
+  Scenario: The examples load with no notice
     When the user writes "Hello."
     Then the description of subagent for the root says "- lead: Splits…- reviewer: Reviews…At most 6 agents"
     And what the user was told is empty

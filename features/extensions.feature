@@ -260,7 +260,7 @@ Feature: The user's other extensions
       And an extension at "/home/user/.pi/agent/tmp/extensions/git-example.invalid/b304dde2/owner/tools/extensions/git.ts" with the tool from_git
 
     @EXT04 @EXT04.1 @extra
-    Scenario: It reads the packages of -e from where the root has them, and leaves a missing one missing
+    Scenario: A child reads the packages of -e from where the root has them, and leaves a missing one missing
       Given an extension at "/home/user/.pi/agent/tmp/extensions/npm/f35b2129/node_modules/tools/extensions/npm.ts" with the tool from_npm
       And the file "/home/user/.pi/agent/tmp/extensions/npm/f35b2129/node_modules/tools/package.json" holds '{"name": "tools", "version": "1.0.0"}'
       And Pi is started with "-e git:example.invalid/owner/tools -e npm:tools"

@@ -8,7 +8,7 @@ Feature: A fork reuses its parent's prompt cache
     And the file "/work/app/note.txt" holds "The password is swordfish."
 
   @WIRE03.3 @WIRE03.4 @extra
-  Scenario Outline: Its first request extends its parent's last, and its limits hold, on <api>
+  Scenario Outline: A fork's first request extends its parent's last, and its limits hold, on <api>
     Given the scripted provider speaks <api>
     And the root calls read with path "note.txt"
     When the root delegates "Go." to "a" with context "fork" and tools listing "read"
@@ -49,7 +49,7 @@ Feature: A fork reuses its parent's prompt cache
       | google-generative-ai   | 5      |
 
   @WIRE03.4 @process @extra
-  Scenario: It can still send its parent a message, and can ask nobody else
+  Scenario: A fork can still send its parent a message, and can ask nobody else
     Given the root has delegated to "other"
     When the root delegates "Go." to "a" with context "fork"
     Then at least 90% of the first request of "a" is its parent's last
@@ -102,7 +102,7 @@ Feature: A fork reuses its parent's prompt cache
       | another model | "model": "small"        |
 
   @WIRE03.5 @extra
-  Scenario Outline: So has a fork if an extension forces a prompt on <whom>
+  Scenario Outline: A fork has a prompt of its own if an extension forces a prompt on <whom>
     Given the scripted provider speaks anthropic-messages
     And the user has the extension "forcing.ts":
       """

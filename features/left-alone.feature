@@ -157,7 +157,7 @@ Feature: A job that nobody watches
       And "a" is calling its model
 
     @AWAY05 @AWAY05.1
-    Scenario Outline: It lists none <which>
+    Scenario Outline: A window lists no agents <which>
       Given 1 second passes
       And <event>
       When the user opens another session in a second window

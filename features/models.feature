@@ -123,21 +123,21 @@ Feature: A child runs on a model that the user can call
       Then "a" uses the model "small" with thinking medium
 
     @FAN06 @FAN06.5
-    Scenario: An agent at rest starts its next task with the new one
+    Scenario: An agent at rest starts its next task with the model that it was moved to
       Given "a" answers "Done."
       When the user says "/model small" in the window of "a"
       And the root has asked "a" "Again."
       Then "a" uses the model "small" with thinking medium
 
     @FAN06 @FAN06.5
-    Scenario: So does a queued task
+    Scenario: A queued task starts with the model that it was moved to
       Given the root delegates to "b"
       When the user says "/model small" in the window of "b"
       And "a" answers "Done."
       Then "b" uses the model "small" with thinking medium
 
     @FAN06 @FAN06.5
-    Scenario: One that the user cannot call is refused, and the agent keeps its own
+    Scenario: A model that the user cannot call is refused, and the agent keeps its own
       Given "a" answers "Done."
       When the user says "/model gigantic" in the window of "a"
       Then the window's refusal says "matches no model"

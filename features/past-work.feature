@@ -251,7 +251,7 @@ Feature: Past work
       Then what the user was told says "work that is not merged…There is nothing to clean."
 
     @SET08 @SET08.4
-    Scenario: So does a removed agent's history, even if its repository has gone
+    Scenario: A removed agent's history stays while it has unmerged work, even if its repository has gone
       Given the root stops and removes "a"
       And the user runs "mv .git /work/unmounted"
       When the user writes "/agents clean"
@@ -260,7 +260,7 @@ Feature: Past work
   Rule: /agents clean never touches a tree in use, or in doubt
 
     @SET08 @SET08.5 @fake @extra
-    Scenario Outline: Another window has the session, whose file is not on the disk
+    Scenario Outline: Cleaning spares the agents of a session that another window has, although it has no file
       Given <agent>
       And the history of the root is deleted
       And the user opens another session in a second window
@@ -273,7 +273,7 @@ Feature: Past work
         | the root has an idle agent "a" |
 
     @SET08 @SET08.5 @fake
-    Scenario: This window's own session has no file
+    Scenario: Cleaning spares this window's own agents, although their session has no file
       Given the root has an idle agent "a"
       And the history of the root is deleted
       When the user writes "/agents clean"

@@ -14,7 +14,7 @@ Feature: A child is prepared while its call is being written
       """
 
   @PREP01 @PREP01.1 @PREP01.2 @real
-  Scenario: Its extensions are imported early, and start only once the call is made
+  Scenario: A child's extensions are imported early, and start only once the call is made
     Given the project "/work/app" has an extension that leaves the mark "/work/mark"
     And the user has refused to trust "/work/app"
     And the root is busy

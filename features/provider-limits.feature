@@ -169,7 +169,7 @@ Feature: A provider's limits
       Given the user sets on_usage_limit to "wait", max_live_agents to 2, on_quit to "detach" and detached_timeout_ms to 36000000
 
     @AWAY02 @AWAY02.3 @fake @real @process
-    Scenario: They go on at the reset that the provider names
+    Scenario: Paused tasks go on at the reset that the provider names
       Given the quota of "large" is spent for 7200 seconds
       And the root delegates to 3 agents in one turn
       And the widget says "agent-1…paused until…usage limit"

@@ -47,7 +47,7 @@ Feature: The queue
     Then the result's details include {"reports": [{"name": "c", "result": "From c."}]}
 
   @FAN01 @FAN01.2 @fake @real
-  Scenario: One that is stopped never starts, and can be asked later with its model
+  Scenario: A queued task that is stopped never starts, and can be asked later with its model
     Given the root has 2 running agents
     And the root delegates "Go." to "c" with model "small" and thinking "low"
     When the root stops "c"
@@ -58,7 +58,7 @@ Feature: The queue
     Then "c" uses the model "small" with thinking low
 
   @FAN01 @FAN01.3
-  Scenario: It holds no session, and its time limit begins when it starts
+  Scenario: A queued task holds no session, and its time limit begins when it starts
     Given the root has 2 running agents
     And the root delegates "Go." to "c" with timeout_ms 60000
     When 200 seconds pass
@@ -70,7 +70,7 @@ Feature: The queue
     Then the root is given a report from "c" saying "time limit of 60000 ms"
 
   @FAN01 @FAN01.1
-  Scenario: One that cannot start in its turn reports that, and the queue moves on
+  Scenario: A queued task that cannot start in its turn reports that, and the queue moves on
     Given the root has 2 running agents
     And the root delegates to "c"
     And the root delegates to "d"
@@ -159,7 +159,7 @@ Feature: The queue
     Then the result's details include {"reports": [{"elapsedMs": 0, "notes": []}]}
 
   @FAN01 @FAN01.2
-  Scenario: Its steers follow its task, each as a paragraph
+  Scenario: A queued agent's steers follow its task, each as a paragraph
     Given the root has 2 running agents
     And the root delegates to "c"
     And the root steers "c" with "Be brief."

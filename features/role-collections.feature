@@ -41,7 +41,7 @@ Feature: Collections of roles
       And the user has the role "mine" with "description: {500 × My }own role."
 
     @IN03 @IN03.2 @fake @real
-    Scenario: It is listed by name, and the others are described
+    Scenario: A collection that is too large is listed by name, and the other roles are described
       When the user writes "Hello."
       Then the description of subagent for the root says:
         | - implement: Changes code on its own Git branch, so that several can edit and test at once |

@@ -123,7 +123,7 @@ Feature: Roles where people keep them
       | {"pi-subagents": {"agents": "agents"}}          |
 
   @SET01 @SET01.3 @SET01.5 @real
-  Scenario Outline: So do those of a project's package, if the project is trusted
+  Scenario Outline: The roles of a project's package load if the project is trusted
     Given the file "/work/app/.pi/settings.json" holds '{"packages": ["npm:pack"]}'
     And the file "/work/app/.pi/npm/node_modules/pack/package.json" holds '{"name": "pack", "version": "1.0.0", "pi": {"subagents": {"agents": ["agents"]}}}'
     And the file "/work/app/.pi/npm/node_modules/pack/agents/oracle.md" holds "Knows."
@@ -301,7 +301,7 @@ Feature: Roles where people keep them
     Then what the user was told says 'explore.md: it replaces a read-only role with one that can write; add "extends: explore"'
 
   @SET03 @SET03.2
-  Scenario Outline: One that stays read-only, says that it writes, or replaces a writing role gets none
+  Scenario Outline: A file that stays read-only, says that it writes, or replaces a writing role gets no warning
     Given the user has the role "<id>" with "<keys>"
     When Pi starts
     Then what the user was told is empty

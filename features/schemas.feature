@@ -92,14 +92,14 @@ Feature: Schemas as people bring them
       Then the root is given a report from "a" saying "completed"
 
     @IN02 @IN02.1 @real @bun @extra
-    Scenario: On Bun too it is sent back
+    Scenario: On Bun too, a value that takes too long to check is sent back
       Given the user has the role "namer" with 'outputSchema: {"type": "object", "properties": {"title": {"pattern": "^(?!-)(\\w+\\s?)*$"}}}'
       And the root has delegated to "a" as "namer"
       When "a" submits title "{30 × Everything }ends in a full stop."
       Then the result says "does not fit the schema"
 
     @IN02 @IN02.1
-    Scenario: So is a value that makes nested unions try every combination
+    Scenario: A value that makes nested unions try every combination is sent back
       Given the user has the role "nester" with 'outputSchema: {"type": "object", "properties": {"list": {"$ref": "#/$defs/L"}}, "$defs": {"L": {"type": "array", "oneOf": [{"items": {"$ref": "#/$defs/L"}}, {"items": {"$ref": "#/$defs/L"}, "minItems": 2}]}}}'
       And the root has delegated to "a" as "nester"
       When "a" calls submit_result with {"list": {60 × [}{60 × ]}}
@@ -135,7 +135,7 @@ Feature: Schemas as people bring them
       And "a" has made 2 model calls
 
     @IN02 @IN02.3 @fake @real @extra
-    Scenario Outline: So does one that comes with another call, on the last call that <limit> allows
+    Scenario Outline: A valid result completes the task when it comes with another call, on the last call that <limit> allows
       Given the user has the role "brief" with "extends: tagger\n<limit>"
       And the root has delegated to "a" as "brief"
       And "a" runs "true"
@@ -212,7 +212,7 @@ Feature: Schemas as people bring them
       Then the result does not say "output_schema"
 
     @IN02 @IN02.5
-    Scenario: So is one that waits, after a restart
+    Scenario: An ask that waits is told after a restart that its last task had a schema
       Given the root delegates "Go." to "a" with output_schema.type "object"
       And "a" calls submit_result
       And Pi is killed

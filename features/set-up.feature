@@ -17,7 +17,7 @@ Feature: No manual needed
       And the conversation sent for the root does not say "@explore"
 
     @SET05 @SET05.2 @fake @real
-    Scenario: An agent or a file of that name comes first
+    Scenario: @role starts nothing if an agent or a file has that name
       Given the file "/work/app/explore" holds "A script."
       And the root has an idle agent "implement"
       When the user writes "@explore explain this file"
@@ -26,7 +26,7 @@ Feature: No manual needed
       Then the conversation sent for "implement" says "The first answer.…go on"
 
     @SET05 @SET05.2
-    Scenario: So does an agent further down, which cannot be written to from the prompt
+    Scenario: @role starts nothing if an agent further down has that name
       Given the user has the role "lead" with "allowSubagents: true"
       And the root has delegated to "lead" as "lead"
       And "lead" has delegated to "explore"
@@ -207,7 +207,7 @@ Feature: No manual needed
       Then the screen says "No matching roles"
 
     @SET05 @SET05.10 @fake @real
-    Scenario: So does its text form
+    Scenario: The list of roles shows models and tools as text too
       Given the user has trusted "/work/app"
       And the file "/work/app/.claude/agents/scout.md" holds "---\ndisallowedTools: Bash\n---\nLook."
       And the user sets role_models.scout to "small"

@@ -144,7 +144,7 @@ Feature: Agents that are kept through a change of session
     Then what the user was told says "Agents on this module: 0"
 
   @KEEP03 @KEEP03.1
-  Scenario: They outlast a switch that waits at Pi's own question about trust
+  Scenario: Kept agents outlast a switch that waits at Pi's own question about trust
     Given the user sets on_switch to "keep"
     And the root has delegated to "a"
     And reloading is paused

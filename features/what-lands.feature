@@ -74,7 +74,7 @@ Feature: What lands is what was read
       And the file "/work/app/lib/code.txt" says "Original"
 
     @LAND01 @LAND01.3 @extra
-    Scenario Outline: Its own commit is its work, although <what>
+    Scenario Outline: An agent's own commit is its work, although <what>
       Given "a" has changed "note.txt" in its worktree
       When "a" runs "<command>"
       And "a" answers "Done."

@@ -63,7 +63,7 @@ Feature: Writing to an agent
       And the conversation sent for the root says "on the branch subagents/a-"
 
     @IN04 @IN04.4 @real @tui
-    Scenario: In the terminal that is said below the conversation, however long that is
+    Scenario: In the terminal, an opened history says where it runs below the conversation, however long that is
       Given the root has delegated to "a" as "implement"
       And "a" answers "{60 × A line.\n\n}The end."
       And the root is given a report from "a"
@@ -74,7 +74,7 @@ Feature: Writing to an agent
       And the screen does not say "now runs in"
 
     @IN04 @IN04.4 @real @extra
-    Scenario: So does the history of a child that worked in its lead's worktree
+    Scenario: The opened history of a child that worked in its lead's worktree says where it runs
       Given the user has the role "lead" with "isolation: worktree\nallowSubagents: true"
       And the root has delegated to "lead" as "lead"
       And "lead" has delegated to "x"
