@@ -64,7 +64,7 @@ Feature: Agents that work on each other's branches
   Rule: A base that cannot work is refused at the call
 
     @LAND05 @LAND05.6
-    Scenario Outline: The base is <what>
+    Scenario Outline: A call is refused if its base is <what>
       Given the root has an idle agent "plain"
       And the root has an idle agent "a" as "implement"
       When the root delegates "Review it." to "r" with base "<base>"

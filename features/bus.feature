@@ -78,7 +78,7 @@ Feature: Other extensions drive agents over the bus
     Then the file "/work/app/bus.log" says 'spawn {"success":true,"data":{"id":"a-2"}}'
 
   @SET06.2 @extra
-  Scenario: The options take effect
+  Scenario: The options of a spawn on the bus take effect
     Given "/work/app" is a Git repository in which "one.txt" and "two.txt" are committed
     And the user writes "The password is plum."
     When the user writes '/bus spawn {"type": "general", "prompt": "Go.", "options": {"description": "a", "model": {"provider": "scripted", "id": "small"}, "thinkingLevel": "low", "maxTurns": 1, "inheritContext": true, "isolation": "worktree"}}'

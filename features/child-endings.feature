@@ -133,7 +133,7 @@ Feature: What ends a task, and what does not
       And its outcome is completed
 
     @extra
-    Scenario: The compaction fails
+    Scenario: A child carries on when its compaction fails
       Given the root has delegated to "a"
       And "a" says "[compact]" and runs "true"
       When the provider of the summarizer fails with "No credit"

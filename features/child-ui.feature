@@ -33,7 +33,7 @@ Feature: A child's UI
     Then the user is asked "Second?"
 
   @U03 @U03.1 @U03.2
-  Scenario Outline: Only the title changes
+  Scenario Outline: A child's dialog reaches the user unchanged, but for its name in the title
     Given the root has delegated to "a"
     When "a" calls ui with {"method": "<method>", "args": ["Title", <argument>]}
     Then the dialog includes {"method": "<method>", "title": "[subagent: a] Title", "<field>": <argument>}

@@ -24,7 +24,7 @@ Feature: One journey through the real TUI
     And "lead" has delegated to "cleaner"
     When "lead > cleaner" runs "echo $$ > pid; sleep 600"
     And the process in "/work/lib/pid" is running
-    Then the screen says "lead[3]…cleaner[2]…bash echo $$ > pid"
+    Then the screen says "lead[2]…cleaner[1]…bash echo $$ > pid"
     When the user quits
     Then the process in "/work/lib/pid" is gone
     And the store has "lead > cleaner" as interrupted

@@ -116,7 +116,7 @@ Feature: Collections of roles
   Rule: A description runs on until the next key
 
     @IN03 @IN03.5
-    Scenario Outline: Through <what>
+    Scenario Outline: A description runs on through <what>
       Given the file "/home/user/kit/r.md" holds '---\ndescription: Greets.<rest>\ncolor: blue\ntools: Read\n---'
       When the root has delegated to "a" as "r"
       Then the stored record of "a" includes roleSnapshot.description "Greets. <read>" and roleSnapshot.tools listing "read"

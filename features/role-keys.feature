@@ -3,7 +3,7 @@ Feature: What each role key does
   Every key shows in the child's actual requests, and stays with the agent.
 
   @RF01 @RF01.1 @extra
-  Scenario Outline: model and thinking
+  Scenario Outline: A role's model and thinking show in its agent's requests
     Given the user has the role "cheap" with "<keys>"
     When the root has delegated to "a" as "cheap"
     Then "a" uses the model "<model>" with thinking <thinking>
@@ -15,7 +15,7 @@ Feature: What each role key does
       | model: inherit                           | large | medium   |
 
   @RF01 @RF01.8
-  Scenario: description and name
+  Scenario: A role is listed under its file's name, with its description
     Given the user has the role "critic" with "name: Reviewer\ndescription: Finds faults"
     When the user writes "Hello."
     Then the description of subagent for the root says "- critic: Finds faults"

@@ -234,7 +234,7 @@ Feature: Schemas as people bring them
       And the report's details include {"output": {"files": [{"n": 1}], "note": "[1]"}}
 
     @IN02 @IN02.6 @fake @real
-    Scenario: In an argument
+    Scenario: JSON text in an argument is read as a list where a list is wanted
       When the root delegates "Go." to "[1]" with tools "[\"read\"]"
       Then the stored record of "[1]" includes roleSnapshot.tools listing "read"
       When the root waits for its subagents with names "[\"[1]\"]" and timeout_ms 1

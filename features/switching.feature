@@ -21,7 +21,7 @@ Feature: Agents that are kept through a change of session
     Then "a" is not calling its model
 
   @KEEP03 @KEEP03.1
-  Scenario Outline: The answer decides
+  Scenario Outline: The user's answer at a switch decides what becomes of the agents
     Given the user is at a terminal
     And the root has delegated to "a"
     When the user starts to change session

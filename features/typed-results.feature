@@ -166,7 +166,7 @@ Feature: Typed results
       And the conversation sent for "check-1" does not say "Race"
 
     @FAN04 @FAN04.2 @real @extra
-    Scenario: A retry of failures
+    Scenario: The example retry.js asks the agents that failed to carry on
       When the root runs the example "retry.js" in codemode
       And the provider of "src" fails with "Bad gateway"
       And "src" submits summary "The code."

@@ -91,7 +91,7 @@ Feature: Writing to an agent
   Rule: Pi names the extension after its package's folder, and not "src"
 
     @IN04 @IN04.5 @real @tui
-    Scenario: On the start screen
+    Scenario: Pi's start screen lists the extension under its package's name
       Given Pi's settings include quietStartup false
       When Pi starts
       Then a line of the screen matches "Extensions.*\n +(?!src\b)\S"
