@@ -38,7 +38,7 @@ Feature: Cost, notices and events
     When the user writes "Where were we?"
     Then the conversation sent for the root says 'Where were we?…- "lead": its task "Do the job." was interrupted'
 
-  @UX10 @UX10.2 @fake @real
+  @UX10 @UX10.2 @fake @real @extra
   Scenario: Neither the user nor the model is told again after a second restart
     Given the root has delegated to "lead" as "lead"
     And Pi is killed and the user resumes the session

@@ -166,7 +166,7 @@ Feature: A task's limits hold through whatever interrupts it
     When "lead" runs "true"
     Then the conversation sent for "lead" says "This is your last reply"
 
-  @REL07 @fake @real @changes-prompt
+  @REL07 @fake @real @changes-prompt @extra
   Scenario: An agent that an earlier release stored is asked with its whole history
     The lead had spent 4 of 6 cents, and "killed" 2 of 3. A cap had kept "capped" from starting.
 

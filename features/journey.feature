@@ -16,7 +16,7 @@ Feature: One journey through the real TUI
     Then the conversation sent for "lead > cleaner" says "Then rebuild."
     And "/work/lib/build" does not exist
 
-  @G01 @U11 @U11.1 @real @tui @process @main
+  @G01 @U11 @U11.1 @real @tui @process @extra
   Scenario: The widget shows a grandchild's command, and a quit ends it
     Given the trusted project "/work/app" allows "/work/lib"
     And the project "/work/app" has the role "lead" with "disallowedTools: [bash, write]"

@@ -183,7 +183,7 @@ Feature: A job that nobody watches
       Then what the user was told says "Stopped 1 agent."
       And the detached Pi is gone
 
-    @AWAY05 @AWAY05.2 @fake @real @newest-pi
+    @AWAY05 @AWAY05.2 @fake @real @newest-pi @extra
     Scenario: A resume says that the user stopped the detached Pi, and how to continue
       Given the user writes "/agents detach"
       And the detached Pi is running

@@ -20,7 +20,7 @@ Feature: The user keeps many agents under control
       When "a" answers "Done."
       Then "b" has made 0 model calls
 
-    @FAN01 @FAN01.4 @real @tui
+    @FAN01 @FAN01.4 @real @tui @extra
     Scenario: A queued task's window shows its prompt and its steers, and stops it
       Given the root has delegated to "a"
       And the root delegates "Count the words." to "c"

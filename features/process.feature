@@ -37,7 +37,7 @@ Feature: A process per agent
     And the root has asked "a" "Again."
     And the conversation sent for "a" says "Done.…Again."
 
-  @ISO01 @ISO01.1 @real
+  @ISO01 @ISO01.1 @real @extra
   Scenario: A child's process gets its task as text, and the key without a command line
     Given Pi is started with "--provider keyless --model locked --api-key secret-key"
     When the root delegates "/quit $(id)" to "a" as "apart"
@@ -221,7 +221,7 @@ Feature: A process per agent
     When "a > b" runs "echo $PPID > agent.pid"
     Then the process in "/work/app/agent.pid" is the root's
 
-  @ISO04 @real
+  @ISO04 @real @extra
   Scenario: Reports pass up through processes and in-process children alike
     Given the user has the role "far" with "isolation: process\nallowSubagents: true"
     And the user has the role "near" with "allowSubagents: true"

@@ -24,7 +24,7 @@ Feature: Shutdown and recovery
       | the user quits |
       | Pi is killed   |
 
-  @S05 @S05.1 @fake @real
+  @S05 @S05.1 @fake @real @extra
   Scenario Outline: After a resume, an interrupted lead and its child can be asked
     Given the root has delegated to "lead" as "lead"
     And "lead" has delegated to "x"

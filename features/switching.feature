@@ -42,7 +42,7 @@ Feature: Agents that are kept through a change of session
     Then "a" is not calling its model
     And the user has been shown 0 dialogs
 
-  @KEEP03 @KEEP03.3 @fake @real @process
+  @KEEP03 @KEEP03.3 @fake @real @process @extra
   Scenario: Kept agents are answered, watched and stopped from the other session
     Given the user sets on_switch to "keep"
     And the root has 2 running agents

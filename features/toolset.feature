@@ -293,7 +293,7 @@ Feature: The full toolset
     And the conversation sent for the root does not say "a copy of"
     And the history of the root does not say "a copy of your parent"
 
-  @CT07 @CT07.1 @real @process
+  @CT07 @CT07.1 @real @process @extra
   Scenario: A fork is charged nothing for its copy, and keeps its own model
     Given the file "/work/app/note.txt" holds "The password is swordfish."
     And the root calls read with path "note.txt"

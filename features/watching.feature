@@ -149,7 +149,7 @@ Feature: Watching agents
     Then the screen says "Starting the suite…passed: 42"
     And the screen says "Starting the suite" once
 
-  @UX04 @UX04.3 @real @tui
+  @UX04 @UX04.3 @real @tui @extra
   Scenario: A window folds a tool's long output, until the user expands it
     Given the root has delegated to "a"
     And the user opens the window of "a"

@@ -168,7 +168,7 @@ Feature: What lands is what was read
       Then the screen says "b · diff"
       And the checkout is as it was committed
 
-    @LAND02 @LAND02.3 @LAND02.4 @tui
+    @LAND02 @LAND02.3 @LAND02.4 @tui @extra
     Scenario: In the terminal the user edits a message, and merges two agents at once
       Given "a" has changed "note.txt" in its worktree
       And "b" has changed "lib/code.txt" in its worktree

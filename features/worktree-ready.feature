@@ -93,7 +93,7 @@ Feature: A worktree that is ready to work in
     And the user runs "echo > /work/gate"
     Then the conversation sent for "a" says "Do the job.…Be brief."
 
-  @WT02 @WT02.4
+  @WT02 @WT02.4 @extra
   Scenario: A stop ends the set-up, and the report names the steer that was never read
     Given the user sets worktree_setup to "echo $$ > /work/pid; cat /work/gate"
     And the user runs "mkfifo /work/gate"
@@ -194,7 +194,7 @@ Feature: A worktree that is ready to work in
     When the user runs "git status --porcelain"
     Then what the user's command printed is empty
 
-  @WT04 @WT04.1
+  @WT04 @WT04.1 @extra
   Scenario: The file tools do not reach the user's checkout through a link
     Given the root has delegated to "a" as "implement"
     When "a" runs "ln -s /work/app/lib theirs; ln -s /work/app/absent.txt dangling"
