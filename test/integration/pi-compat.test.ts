@@ -84,22 +84,44 @@ test("a session that cannot be saved early is left alone, with an error", async 
   expect(fs.existsSync(file)).toBe(false);
 });
 
-async function sessionWith(options) {
-  const settingsManager = pi.SettingsManager.inMemory({}, { projectTrusted: false });
-  const modelRuntime = await pi.ModelRuntime.create({
-    authPath: join(folder, "auth.json"),
-    modelsPath: join(folder, "models.json"),
-  });
-  const resourceLoaderOptions = { noExtensions: true, noSkills: true, noContextFiles: true };
-  const services = await pi.createAgentSessionServices({
+const newRuntime = () =>
+  pi.ModelRuntime.create({ authPath: join(folder, "auth.json"), modelsPath: join(folder, "models.json") });
+
+const servicesOn = (modelRuntime, extensionFactories = []) =>
+  pi.createAgentSessionServices({
     cwd: folder,
     agentDir: folder,
-    settingsManager,
+    settingsManager: pi.SettingsManager.inMemory({}, { projectTrusted: false }),
     modelRuntime,
-    resourceLoaderOptions,
+    resourceLoaderOptions: { noExtensions: true, noSkills: true, noContextFiles: true, extensionFactories },
   });
+
+test("making a session's services refreshes the models once, and only that refresh is skipped", async () => {
+  const { skipNextRefresh } = await onNewerPi("model-runtime.ts");
+  const [plain, skipping] = [await newRuntime(), await newRuntime()];
+  const refreshes = [plain, skipping].map((runtime) => vi.spyOn(runtime, "refresh"));
+  skipNextRefresh(skipping);
+  await servicesOn(plain);
+  await servicesOn(skipping);
+  expect(refreshes.map(({ mock }) => mock.calls.length)).toEqual([1, 0]);
+  await skipping.refresh({ allowNetwork: false });
+  expect(refreshes[1]).toHaveBeenCalledOnce();
+});
+
+test("a model that an extension registers is available although the refresh was to be skipped", async () => {
+  const { skipNextRefresh } = await onNewerPi("model-runtime.ts");
+  const runtime = await newRuntime();
+  const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  const models = [{ id: "m", name: "m", reasoning: false, input: ["text"], cost, contextWindow: 9, maxTokens: 9 }];
+  const provider = { api: "openai-completions", baseUrl: "http://127.0.0.1:9", apiKey: "unused", models };
+  skipNextRefresh(runtime);
+  await servicesOn(runtime, [(api) => api.registerProvider("own", provider)]);
+  expect(runtime.getAvailableSnapshot()).toContainEqual(expect.objectContaining({ provider: "own", id: "m" }));
+});
+
+async function sessionWith(options) {
   const { session } = await pi.createAgentSessionFromServices({
-    services,
+    services: await servicesOn(await newRuntime()),
     sessionManager: pi.SessionManager.inMemory(folder),
     ...options,
   });
