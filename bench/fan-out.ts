@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { USAGE } from "../test/support/model.ts";
 import { median } from "./compare.ts";
 import { OURS } from "./contenders.ts";
+import { judged } from "./growth.ts";
 import { Rig, until } from "./rig.ts";
 
 const TASKS = 256;
@@ -120,6 +121,5 @@ export async function fanOut(rounds) {
       median(cpu300) <= 1.5 * median(cpu30),
     ],
   ];
-  const judged = rows.map(([what, figure, met]) => [what, figure, met ? "met" : "MISSED"]);
-  return [["Target", "Measured", ""], ["---", "--:", "---"], ...judged];
+  return judged(rows);
 }
