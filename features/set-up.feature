@@ -89,7 +89,8 @@ Feature: No manual needed
 
     @SET05 @SET05.6 @real @tui @changes-prompt @extra
     Scenario: The settings list turns through a key's choices, and back to its default
-      When the user types "/agents settings<Enter>"
+      Given the user sets max_live_agents to 2
+    When the user types "/agents settings<Enter>"
       And the screen says "Your subagent settings"
       And the user types "on_quit<Enter>"
       Then the file "/home/user/.pi/agent/subagents/setting.json" says '"max_live_agents"…2…"on_quit"…"detach"'

@@ -7,7 +7,7 @@ import type { OutputSchema } from "../model/task.ts";
 import { atPointer, isRecord, listAt } from "../shared/json.ts";
 
 /** Empty for a value that can be anything. */
-export interface Outline {
+interface Outline {
   type?: string;
   description?: string;
   enum?: string[];
