@@ -1,4 +1,4 @@
-// Breaks the source on purpose, to see whether the tests notice. docs/mutation.md is the manual.
+// Breaks the source on purpose, to see whether the tests notice. It is not part of `npm test`.
 //
 //   ID...               Mutates the code that the trace cites, against each clause's own scenarios: on the fakes, then on
 //                       the real Pi. Fails if a clause notices no mutant of a pointer. Other survivors are normal.
@@ -7,6 +7,18 @@
 //     --simulate        Also tries the survivors against the simulation.
 //     --exact           Never has two mutants on at once.
 //     --sample N        Tries only N mutants of each folder, evenly spaced through its code.
+//
+// A run by path lists the unnoticed mutants in reports/mutation.txt. It fails if it names src/tree or src/store and that
+// folder scores under 90%. The two take about an hour on two cores.
+//
+// StrykerJS's instrumenter writes every mutant, behind a switch, into a copy of the checkout. Each scenario runs once on
+// the fakes, to record which mutants it reaches. Each mutant then meets those scenarios and the unit tests, and a
+// failure, a crash or a hang counts as noticed. Likely survivors are switched on up to 12 at once, and a failing group
+// is halved until one mutant fails alone. That can lower a score but not raise it.
+//
+// A score counts as unnoticed what only the real Pi's suite would notice, so it says little of src/child, git, process,
+// bus, ui and pi-compat. test/platforms.test.ts is left out: it runs a function from its source text, which
+// instrumenting breaks.
 //
 // The scheduling is ours, because Stryker's Cucumber runner does not work with this Cucumber, and its command runner
 // starts the whole suite for each mutant.
