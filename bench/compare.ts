@@ -32,6 +32,9 @@ export const HOMES = { crowded: CROWD, empty: [] };
 /** How long the scripted model takes to stream each call, in the streamed rows. */
 const CALL_MS = 500;
 
+/** Two of the crowd import more of themselves 2 s after they start. That stalls the root, with or without agents. */
+const LATE_IMPORT_MS = 3000;
+
 const tasks = (contender, count, prefix = "agent") =>
   Array.from({ length: count }, (_, n) => contender.call(`${prefix}-${n}`, `Do job ${n}.`));
 
@@ -45,8 +48,10 @@ async function single(rig, contender) {
   return { ...common, one, report, left: rig.pids?.slice(1).length };
 }
 
-async function streamed(rig, contender) {
+async function streamed(rig, contender, home) {
   if (!contender.call) return {};
+  // Otherwise that stall would fall in the later spawn of whichever contender gets there at that moment.
+  if (home === "crowded") await sleep(LATE_IMPORT_MS);
   rig.callMs = CALL_MS;
   const first = await rig.start(tasks(contender, 1));
   await rig.finish(0);
@@ -69,9 +74,6 @@ async function batch(rig, contender) {
   const { calls } = await rig.finish();
   return { eight, calls, again: await rig.start(tasks(contender, 8, "later")) };
 }
-
-/** One of the crowd imports more of itself 2 s after it starts. In the root, that stall is the same with no agents. */
-const LATE_IMPORT_MS = 3000;
 
 /** A trial of its own, because the extension that watches the event loop would slow the others. */
 async function stalls(rig, contender) {
@@ -107,7 +109,7 @@ export async function compare(home, everyone, rounds) {
   const run = (trial, contender) => {
     const prepare = trial === stalls ? withCensus : undefined;
     const setUp = { ...contender, packages: [...packages, ...contender.packages], prepare };
-    return Rig.with(setUp, (rig) => trial(rig, contender));
+    return Rig.with(setUp, (rig) => trial(rig, contender, home));
   };
   // This fills Pi's cache of compiled TypeScript, and is not counted.
   for (const contender of contenders) await run(single, contender);
