@@ -156,7 +156,7 @@ async function twoHundredRoles() {
         const schedstat = `/proc/${rig.pi.child.pid}/schedstat`;
         const cpuMs = fs.existsSync(schedstat) ? Number.parseInt(fs.readFileSync(schedstat, "utf8"), 10) / 1e6 : 0;
         await rig.turn();
-        if (!JSON.stringify(rig.root[0].tools).includes(`- role-${count - 1}`)) throw new Error("A role did not load");
+        if (!JSON.stringify(rig.root[0].tools).includes(`role-${count - 1}`)) throw new Error("A role did not load");
         return { startMs: rig.startMs, cpuMs };
       },
     );

@@ -94,6 +94,10 @@ export class Rig {
   /** Has the root's model make these calls, if any, and waits for its run to end. */
   async turn(calls?) {
     const settled = () => this.pi.events.filter(({ type }) => type === "agent_settled").length;
+    // Pi refuses a prompt while it is still answering a report.
+    await until(
+      () => this.pi.events.findLast(({ type }) => /^agent_(start|settled)$/.test(type))?.type !== "agent_start",
+    );
     const before = settled();
     this.#calls = calls;
     await this.pi.send("prompt", { message: PROMPT });

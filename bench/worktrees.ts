@@ -23,10 +23,8 @@ function createProject(sandbox) {
   for (let n = 0; n < DEPENDENCIES; n++)
     write(`node_modules/package-${n % 250}/lib-${n % 750}/${n}.js`, n, n % 100 === 0 ? 703_000 : 3_000);
   sandbox.write(join(sandbox.cwd, ".gitignore"), "node_modules/\n");
-  shell(
-    sandbox,
-    "git init -qb main; git add -A; git -c gc.auto=0 -c user.name=a -c user.email=a@b commit -qm A; git gc -q",
-  );
+  sandbox.write(join(sandbox.home, ".gitconfig"), "[user]\nname = Bench\nemail = bench@example.invalid\n");
+  shell(sandbox, "git init -qb main; git add -A; git -c gc.auto=0 commit -qm A; git gc -q");
   withCensus(sandbox);
 }
 
