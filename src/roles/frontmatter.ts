@@ -111,7 +111,8 @@ function plainValue(typed: string, more: string[], hasAnchor: boolean): unknown 
   const text = typed.replace(/\s+#.*/, "");
   // YAML would refuse it, so its # is no comment either.
   if (/: |:$/.test(text)) return typed;
-  const literal = parsedIfJson(text.toLowerCase());
+  // A parse that fails is slow, and most values are words.
+  const literal = /^(true|false|null|[-\d])/i.test(text) ? parsedIfJson(text.toLowerCase()) : text;
   return typeof literal === "string" ? text : literal;
 }
 
@@ -132,8 +133,10 @@ function endOfDescription(lines: string[], at: number): number {
   return Math.min(latest, indexFrom(lines, Math.max(at, examplesEnd) + 1, isKey));
 }
 
-/** The description on one line. Undefined if it is quoted or a block, and YAML can read it. */
+/** The description on one line. Undefined if it is quoted or a block, and needs YAML to read it. */
 function runOn(typed: string, lines: string[]): string | undefined {
+  // The common case, for which YAML would double the time that a collection takes to load.
+  if (lines.length === 0 && /^"[^"\\]*"$/.test(typed)) return typed.slice(1, -1);
   const isMarked = QUOTED_OR_BLOCK.test(typed);
   if (isMarked && lines.every((line) => line.startsWith(" "))) return undefined;
   // A limit that is indented or mistyped must not vanish into the text.
