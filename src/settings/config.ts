@@ -105,7 +105,8 @@ export class RootConfig {
   followGuards(read: () => Guards): () => void {
     this.#guards = read;
     return () => {
-      const last = read();
+      // Naming `read` here would keep it, and the window that it reads, in memory.
+      const last = this.#guards();
       this.#guards = () => last;
     };
   }
