@@ -122,6 +122,13 @@ Feature: What lands is what was read
       And the user runs "git show --name-only --format=%s | xargs; git status --porcelain | xargs"
       Then what the user's command printed says "Add a test test.txt\nM lib/code.txt A staged.txt ?? nested/"
 
+    @LAND01 @LAND01.4
+    Scenario: A new file is seen even if the user's Git hides untracked files
+      Given the user runs "git config status.showUntrackedFiles no; echo Untracked > new.txt"
+      And the root has delegated to "a" as "implement"
+      When "a" runs "cat new.txt"
+      Then the result says "Untracked"
+
   Rule: It lands as one commit, in the agent's words
 
     @LAND02 @LAND02.1 @LAND02.2 @LAND02.5

@@ -31,7 +31,7 @@ export async function saveAndRemove(context: Context, summary: Summary, notes: s
   await rescue(context);
   if (mayHoldWork(context)) {
     // Something, such as a development server, has written to the folder of a worktree that was removed.
-    if (!fs.existsSync(gitDirOf(context))) return clearAway(context);
+    if (!fs.existsSync(gitDirOf(context))) return void (await clearAway(context));
     if (!(await isWorktree(context))) throw new Error("Git no longer takes it for a worktree");
     await save(context, summary, notes).catch(async (error: unknown) => {
       await bringBack(context, "kept")
@@ -82,10 +82,12 @@ export async function finish(context: Context, summary: Summary | undefined, sib
   } catch (error) {
     remarks.push(`Its worktree stays at ${worktree}, because ${messageOf(error)}.`);
   }
-  const onBranch = await settle(context, summary, siblings).catch((error: unknown) => [
-    `Its branch ${name} stays, and may hold work: ${messageOf(error)}.`,
+  const [onBranch, elsewhere] = await Promise.all([
+    settle(context, summary, siblings).catch((error: unknown) => [
+      `Its branch ${name} stays, and may hold work: ${messageOf(error)}.`,
+    ]),
+    rescueNotes(context).catch(() => []),
   ]);
-  const elsewhere = await rescueNotes(context).catch(() => []);
   if (state.facts.usedBy) await state.update({ usedBy: undefined }).catch(() => undefined);
   const notes = [...onBranch, ...remarks, ...elsewhere, ...keptNotes(context)];
   return {
@@ -140,12 +142,15 @@ async function finishRebase(context: Context): Promise<void> {
 /** Resolves to whether it ended a merge. */
 async function commitStaged(context: Context, summary: Summary): Promise<boolean> {
   const { git, branch } = context;
-  const isSame = await git.says(branch.worktree, ["diff-index", "--cached", "--quiet", "HEAD", "--"]);
-  const isMerging = (await git.commitOf(branch.worktree, "MERGE_HEAD")) !== undefined;
-  if (isSame && !isMerging) return false;
-  const args = [...(await identityOptions(context)), "commit", "--quiet", "--cleanup=whitespace", "--file=-"];
+  const [isSame, merging, identity] = await Promise.all([
+    git.says(branch.worktree, ["diff-index", "--cached", "--quiet", "HEAD", "--"]),
+    git.commitOf(branch.worktree, "MERGE_HEAD"),
+    identityOptions(context),
+  ]);
+  if (isSame && !merging) return false;
+  const args = [...identity, "commit", "--quiet", "--cleanup=whitespace", "--file=-"];
   await git.run(branch.worktree, args, { input: savingMessage(summary) });
-  return isMerging;
+  return merging !== undefined;
 }
 
 /** Resolves to notes. */
@@ -182,7 +187,10 @@ async function holdsWork({ git }: Context, submodule: string): Promise<boolean> 
 async function checkNothingUnsaved(context: Context): Promise<boolean> {
   const { git } = context;
   const { worktree } = context.branch;
-  const index = await git.list(worktree, ["ls-files", "-z", "-v", "--stage"]);
+  const [index, sparse] = await Promise.all([
+    git.list(worktree, ["ls-files", "-z", "-v", "--stage"]),
+    git.run(worktree, ["config", "--bool", "--default=false", "core.sparseCheckout"]),
+  ]);
   const present = (pattern: RegExp): string[] =>
     index
       .filter((entry) => pattern.test(entry))
@@ -193,16 +201,15 @@ async function checkNothingUnsaved(context: Context): Promise<boolean> {
     if (await holdsWork(context, join(worktree, path)))
       refuseIfAny("a submodule may hold work that exists only there", [path]);
   // A sparse checkout marks all its absent files so, and itself unmarks those that are present.
-  const isSparse = (await git.run(worktree, ["config", "--bool", "--default=false", "core.sparseCheckout"])) === "true";
-  refuseIfAny("it holds files whose changes Git overlooks", present(isSparse ? /^[a-z] / : /^[Sa-z] /));
+  refuseIfAny("it holds files whose changes Git overlooks", present(sparse === "true" ? /^[a-z] / : /^[Sa-z] /));
   return submodules.length > 0;
 }
 
 /** Once this resolves, the worktree holds nothing that would be missed. */
 async function save(context: Context, summary: Summary, notes: string[]): Promise<void> {
   const { git, branch, state } = context;
-  await refuseConflicts(context);
-  await setAside(context, await copiesIn(context));
+  const [copies] = await Promise.all([copiesIn(context), refuseConflicts(context)]);
+  await setAside(context, copies);
   await finishRebase(context);
   const current = await currentBranch(git, branch.worktree);
   if (current === branch.name) {

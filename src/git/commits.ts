@@ -41,8 +41,9 @@ export function commitTree(
   return git.run(checkout.root, [...OUR_IDENTITY, "commit-tree", `${content}^{tree}`, ...options, "-m", subject]);
 }
 
-export function treesOf({ git, checkout }: Context, ...commits: string[]): Promise<string[]> {
-  return git.lines(checkout.root, ["rev-parse", ...commits.map((commit) => `${commit}^{tree}`)]);
+export async function treesOf({ git, checkout }: Context, ...commits: string[]): Promise<string[]> {
+  const trees = commits.map((commit) => `${commit}^{tree}`);
+  return (await git.about(checkout.root, ["rev-parse"], trees)).split("\n");
 }
 
 export async function haveSameFiles(context: Context, one: string, other: string): Promise<boolean> {
@@ -94,7 +95,8 @@ export async function tryApplying(
 }
 
 export async function changesBetween({ git, checkout }: Context, from: string, to: string): Promise<Change[]> {
-  const fields = await git.list(checkout.root, ["diff-tree", "-r", "-z", "--no-renames", from, to]);
+  const output = await git.about(checkout.root, ["diff-tree", "-r", "-z", "--no-renames"], [from, to]);
+  const fields = output.split("\0").filter(Boolean);
   return fields.flatMap((details, at) => {
     const [oldMode = "", mode = "", oldId = ""] = details.slice(1).split(" ");
     return at % 2 === 0 ? { path: fields[at + 1] ?? "", oldMode, mode, oldId } : [];

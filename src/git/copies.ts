@@ -7,7 +7,7 @@ import type { Progress } from "../model/task.ts";
 import { counterpart, EDITABLE, repointed } from "../process/environment.ts";
 import { runCommand } from "../process/processes.ts";
 import { readSmallFile } from "../settings/files.ts";
-import { hasCode, ifMissing, isAbsent, isInside } from "../shared/fs.ts";
+import { hasCode, isAbsent, isInside } from "../shared/fs.ts";
 import { oneLine } from "../shared/text.ts";
 import type { WorktreeSettings } from "../tree/git-port.ts";
 import { type Context, placeOf } from "./branch.ts";
@@ -84,9 +84,11 @@ async function copyLink(from: string, to: string, context: Context): Promise<voi
 }
 
 /** Installers write the checkout's absolute path into these: pnpm's shims, and a virtualenv's scripts and settings. */
+const isShim = (file: string): boolean =>
+  /^(\.?bin|Scripts)$/.test(basename(dirname(file))) || EDITABLE.test(basename(file));
+
 async function repoint(file: string, context: Context): Promise<void> {
-  const isShim = /^(\.?bin|Scripts)$/.test(basename(dirname(file))) || EDITABLE.test(basename(file));
-  if (!isShim || (await fs.promises.stat(file)).size > MAX_SHIM_BYTES) return;
+  if ((await fs.promises.stat(file)).size > MAX_SHIM_BYTES) return;
   const bytes = await fs.promises.readFile(file);
   const text = isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : "";
   const own = repointed(placeOf(context), text);
@@ -102,8 +104,10 @@ async function copyIn(context: Context, entries: string[], signal: AbortSignal):
   const mode = constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL;
   const steps: (() => Promise<void>)[] = [];
   const copy = async (from: string, to: string, kind: Kind): Promise<void> => {
-    if (kind.isFile()) await promises.copyFile(from, to, mode).then(() => repoint(to, context));
-    else if (kind.isSymbolicLink()) await copyLink(from, to, context);
+    if (kind.isFile()) {
+      await promises.copyFile(from, to, mode);
+      if (isShim(to)) await repoint(to, context);
+    } else if (kind.isSymbolicLink()) await copyLink(from, to, context);
     // The agent directory may lie in the checkout, and must not be copied into itself.
     else if (kind.isDirectory() && !isInside(from, context.branch.worktree)) {
       const [inside] = await Promise.all([promises.readdir(from, { withFileTypes: true }), promises.mkdir(to)]);
@@ -121,20 +125,24 @@ async function copyIn(context: Context, entries: string[], signal: AbortSignal):
     });
   }
 
-  const running = new Set<Promise<unknown>>();
   const faults: unknown[] = [];
   const hasMore = (): boolean => steps.length > 0 && faults.length === 0 && !signal.aborted;
-  while (hasMore() || running.size > 0) {
-    const step = hasMore() && running.size < LANES ? steps.pop() : undefined;
-    if (!step) await Promise.race(running);
-    else {
-      const done: Promise<unknown> = step()
-        .catch(ifMissing)
-        .catch((error: unknown) => faults.push(error))
-        .finally(() => running.delete(done));
-      running.add(done);
+  let lanes = 0;
+  const runLane = async (): Promise<void> => {
+    const others: Promise<void>[] = [];
+    lanes++;
+    while (hasMore()) {
+      try {
+        await steps.pop()?.();
+      } catch (error) {
+        if (!hasCode(error, "ENOENT")) faults.push(error);
+      }
+      while (lanes < LANES && hasMore()) others.push(runLane());
     }
-  }
+    lanes--;
+    await Promise.all(others);
+  };
+  await runLane();
   signal.throwIfAborted();
   if (faults.length > 0) throw new Error(`copying ignored files failed: ${messageOf(faults[0])}`);
 }
@@ -149,6 +157,8 @@ interface Order {
   notes: string[];
   /** The checkout is for checking a merge, so it gets nothing that the agent has kept aside. */
   isForCheck?: boolean;
+  /** Settles once the tracked files are there, if they are still being written. */
+  checkingOut?: Promise<unknown>;
 }
 
 /**
@@ -157,7 +167,7 @@ interface Order {
  */
 export async function provide(
   context: Context,
-  { settings, tracked, signal, notes, isForCheck }: Order,
+  { settings, tracked, signal, notes, isForCheck, checkingOut }: Order,
 ): Promise<boolean> {
   const { agentDir, checkout, checkouts, branch, state } = context;
   const { copies } = state.facts;
@@ -175,6 +185,8 @@ export async function provide(
   const isCurrent = canReuse && stale.length === 0;
   if (!canReuse) await dropParked(context);
   for (const entry of stale) await throwAway(agentDir, join(folderOf(context, "parked"), entry));
+  // What is set aside comes back only if Git still ignores it, and the checked-out files say that.
+  if (state.facts.parked.length > 0) await checkingOut;
   await bringBack(context, "parked");
   const isMissing = (entry: string): boolean =>
     !isThere(join(branch.worktree, entry)) &&

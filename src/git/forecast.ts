@@ -90,9 +90,12 @@ async function withSiblings(context: Context, work: Work, siblings: Sibling[]): 
 /** What a report says of a branch that holds work. */
 export async function workNotes(context: Context, work: Work, siblings: Sibling[]): Promise<string[]> {
   const forecast = await forecastOf(context, work);
-  const others = await withSiblings(context, work, siblings).catch((error: unknown) => [`${messageOf(error)}.`]);
+  const [stat, others] = await Promise.all([
+    statOf(context, forecast),
+    withSiblings(context, work, siblings).catch((error: unknown) => [`${messageOf(error)}.`]),
+  ]);
   return [
-    `Its work is on the branch ${context.branch.name}, and is not merged:\n${await statOf(context, forecast)}`,
+    `Its work is on the branch ${context.branch.name}, and is not merged:\n${stat}`,
     [forecastText(forecast), ...others].join(" "),
   ];
 }

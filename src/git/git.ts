@@ -40,6 +40,7 @@ const NO_PROMPTS = {
 /** How long Git gets to remove its lock files, once it is told to end. */
 const EXIT_MS = 500;
 const MAX_BYTES = 2 ** 28;
+const FULL_ID = /^[0-9a-f]{40,64}(\^\{\w+\})?$/;
 
 export interface GitLimits {
   signal: AbortSignal;
@@ -103,6 +104,7 @@ export class Git {
   readonly #settings: string[];
   /** Why commands had to be ended. One may be a filter's fault; after two, the rest would hang as well. */
   readonly #hangs: Error[] = [];
+  readonly #answers = new Map<string, Promise<string>>();
 
   constructor(limits: GitLimits, settings: string[] = [], usual = SETTINGS) {
     this.#limits = limits;
@@ -169,6 +171,17 @@ export class Git {
     return (await this.run(cwd, args, options)).split("\n").filter(Boolean);
   }
 
+  /** For a command that only reads these revisions. What it says of full ids cannot change, so it runs once for those. */
+  about(cwd: string, command: string[], revisions: string[]): Promise<string> {
+    const args = [...command, ...revisions];
+    if (!revisions.every((revision) => FULL_ID.test(revision))) return this.run(cwd, args);
+    const key = [cwd, ...args].join("\0");
+    const answer = this.#answers.get(key) ?? this.run(cwd, args);
+    this.#answers.set(key, answer);
+    answer.catch(ifNone).catch(() => this.#answers.delete(key));
+    return answer;
+  }
+
   /** For a command that answers by its exit status. Any other failure rejects, so that it is never taken for a no. */
   async says(cwd: string, args: string[]): Promise<boolean> {
     return (await this.run(cwd, args).catch(ifNone)) !== undefined;
@@ -176,7 +189,7 @@ export class Git {
 
   /** Undefined if the name stands for no commit. */
   commitOf(cwd: string, name: string): Promise<string | undefined> {
-    return this.run(cwd, ["rev-parse", "--quiet", "--verify", `${name}^{commit}`]).catch(ifNone);
+    return this.about(cwd, ["rev-parse", "--quiet", "--verify"], [`${name}^{commit}`]).catch(ifNone);
   }
 
   /** The files of the commit that is checked out. */
@@ -191,11 +204,11 @@ export class Git {
 
   /** Undefined if the two have no common history. */
   mergeBase(cwd: string, one: string, other: string): Promise<string | undefined> {
-    return this.run(cwd, ["merge-base", one, other]).catch(ifNone);
+    return this.about(cwd, ["merge-base"], [one, other]).catch(ifNone);
   }
 
-  isAncestor(cwd: string, commit: string, of: string): Promise<boolean> {
-    return this.says(cwd, ["merge-base", "--is-ancestor", commit, of]);
+  async isAncestor(cwd: string, commit: string, of: string): Promise<boolean> {
+    return (await this.about(cwd, ["merge-base", "--is-ancestor"], [commit, of]).catch(ifNone)) !== undefined;
   }
 }
 

@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { Queue } from "../shared/async.ts";
 import { ifMissing, rename } from "../shared/fs.ts";
 import { privateDirectory } from "../store/paths.ts";
@@ -55,18 +56,27 @@ export function isThere(path: string): boolean {
   );
 }
 
+const SLICE_MS = 5;
+
 /** Folders count only by their files, since a tool's temporary file changes a folder's time too. */
 export async function anyChanged(
   path: string,
   isNewer: (stats: fs.Stats) => boolean,
   skipped?: RegExp,
 ): Promise<boolean> {
-  const stats = await fs.promises.lstat(path);
-  if (!stats.isDirectory()) return isNewer(stats);
-  const entries = (await fs.promises.readdir(path, { withFileTypes: true })).filter(({ name }) => !skipped?.test(name));
-  const check = ({ name }: fs.Dirent): Promise<boolean> => anyChanged(join(path, name), isNewer, skipped);
-  if ((await Promise.all(entries.filter((entry) => !entry.isDirectory()).map(check))).includes(true)) return true;
-  for (const entry of entries) if (entry.isDirectory() && (await check(entry))) return true;
+  // Synchronous calls are several times as quick here, so it makes them in slices that do not hold up the root.
+  const pending = [path];
+  let sliceBegan = performance.now();
+  for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
+    const stats = fs.lstatSync(next);
+    if (stats.isDirectory()) {
+      for (const name of fs.readdirSync(next)) if (!skipped?.test(name)) pending.push(join(next, name));
+    } else if (isNewer(stats)) return true;
+    if (performance.now() - sliceBegan > SLICE_MS) {
+      await setImmediate();
+      sliceBegan = performance.now();
+    }
+  }
   return false;
 }
 

@@ -40,23 +40,25 @@ export async function removeStaleLocks(context: Context): Promise<void> {
   await Promise.all(locks.map((file) => fs.promises.rm(file, { force: true }).catch(() => undefined)));
 }
 
-/** Clears away whatever is in the worktree's place. What may hold work is kept. */
-export async function clearAway(context: Context): Promise<void> {
+/** Clears away whatever is in the worktree's place. What may hold work is kept. Resolves to the branch's work. */
+export async function clearAway(context: Context): Promise<Work | undefined> {
   await rescue(context);
   await rescueSubmodules(context);
-  await recordBase(context);
+  const work = await recordBase(context);
   if (mayHoldWork(context)) await keepWhole(context);
   await removeWorktree(context);
+  return work;
 }
 
 /** What a branch starts from if it builds on no other agent's work. */
 async function checkoutsFiles(context: Context, { base }: WorktreeSettings, news: string[]): Promise<string> {
   const { git, agentDir, checkout } = context;
   const { root } = checkout;
-  const { commit } = await headOf(git, root);
+  const status = ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"];
+  const [changes, { commit }] = await Promise.all([git.run(root, status).catch(ifFailed), headOf(git, root)]);
+  if (changes === "") return commit;
   if (base === "head") {
-    if (await git.run(root, ["status", "--porcelain"]).catch(ifFailed))
-      news.push(`${root} had uncommitted changes, which are not in the worktree (worktree_base is "head").`);
+    if (changes) news.push(`${root} had uncommitted changes, which are not in the worktree (worktree_base is "head").`);
     return commit;
   }
   // Pi's own folder has the user's keys.
@@ -119,14 +121,13 @@ export async function start(context: Context, request: WorktreeRequest, notes: s
   const { hadBranch, settings, verify, buildsOn, parent } = request;
   await removeStaleLocks(context);
   const isWhole = mayHoldWork(context) && (await isWorktree(context));
-  if (!isWhole) await clearAway(context);
+  const work = await (isWhole ? workOf(context) : clearAway(context));
   await state.update({ branch, usedBy: process.pid, settings, verify, buildsOn, parent: parent?.branch });
   const below = buildsOn && (await lookBelow(context, buildsOn));
   const startingPoint = async (): Promise<string> => below?.start ?? checkoutsFiles(context, settings, notes);
   const add = (...args: string[]): Promise<string> =>
     context.inTurn(() => git.run(checkout.root, ["worktree", "add", "--quiet", "--no-checkout", ...args]));
 
-  const work = await workOf(context);
   if (isWhole || (work && !(await isMerged(context, work)))) {
     const stale = "The worktree may still have what it had of that, which will not land.";
     const fault = below && work && (below.isGone ? stale : await follow(context, work, await startingPoint()));
@@ -199,12 +200,9 @@ export async function prepare(context: Context, preparation: Preparation): Promi
   const { notes, show } = preparation;
   show({ activity: "preparing its worktree" });
   if (state.facts.stage === "half-made") {
-    const checkOut = git.run(branch.worktree, ["reset", "--hard", "--quiet"]);
-    // What is set aside comes back only if Git still ignores it, and the checked-out files say that.
-    const provided = (state.facts.parked.length > 0 ? checkOut : Promise.resolve()).then(() =>
-      provide(context, preparation),
-    );
-    await together([checkOut, provided]);
+    const checkingOut = git.run(branch.worktree, ["reset", "--hard", "--quiet"]);
+    const provided = provide(context, { ...preparation, checkingOut });
+    await together([checkingOut, provided]);
     if (await provided) await setUp(context, preparation);
     await state.update({ stage: "whole" });
   }
