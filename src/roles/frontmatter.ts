@@ -11,7 +11,7 @@ const ENTRY = /^([\p{L}\p{N}_][\p{L}\p{N}_ -]{0,60}?) ?[:：]\s*(.*)$/u;
 const KEY = /^[\s\p{Cf}]*["']?([\w-]{1,60})["']?\s*[:：=]/u;
 const QUOTED_OR_BLOCK = /^([|>][+\-\d]*|"([^"\\]|\\.)*"?|'([^']|'')*'?|)( *#.*)?$/;
 
-const linesOf = (text: string): string[] => text.trimStart().split(/\r\n?|\n/);
+const linesOf = (text: string): string[] => text.trimStart().replace(/\r\n?/g, "\n").split("\n");
 
 export function splitRoleFile(text: string): { entries: [string, unknown][]; body: string } {
   const lines = linesOf(text);
@@ -151,9 +151,10 @@ function runOn(typed: string, lines: string[]): string | undefined {
 
 /** The keys of a frontmatter with their values as typed, even if the file would be refused. */
 export function skim(text: string): Map<string, string> | undefined {
-  const [first = "", ...lines] = linesOf(text);
-  const end = indexFrom(lines, 0, (line) => FENCE.test(line));
-  const entries = lines.slice(0, end).map((line) => ENTRY.exec(line.trimEnd()) ?? []);
+  const lines = linesOf(text);
+  if (!FENCE.test(lines[0] ?? "")) return undefined;
+  const end = indexFrom(lines, 1, (line) => FENCE.test(line));
+  const entries = lines.slice(1, end).map((line) => ENTRY.exec(line.trimEnd()) ?? []);
   const bare = (value: string): string => value.replace(/ #.*/, "").replace(/["']/g, "");
-  return FENCE.test(first) ? new Map(entries.map(([, key = "", value = ""]) => [fold(key), bare(value)])) : undefined;
+  return new Map(entries.map(([, key = "", value = ""]) => [fold(key), bare(value)]));
 }

@@ -153,7 +153,7 @@ export class Registry {
       const role = this.#resolve(file);
       if (!role || !file.role) return file;
       const warnings = [...file.warnings];
-      const lost = lostTools(file.role, role);
+      const lost = file.base ? lostTools(file.role, role) : [];
       if (lost.length > 0) warnings.push(`it lists ${lost.join(", ")}, which the role that it extends denies`);
       if (file.alias && file.alias !== file.name && this.#find(file.alias) !== file)
         warnings.push(`its name ${shown(file.alias)} belongs to another role, so call it as "${id}"`);

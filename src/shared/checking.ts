@@ -53,7 +53,7 @@ export function likelyKey(typed: string, known: string[], least = 0.45): string 
   const own = pairs(typed);
   const scored = known.map((key) => {
     const other = pairs(key);
-    return { key, score: (2 * [...own].filter((pair) => other.has(pair)).length) / (own.size + other.size) };
+    return { key, score: (2 * own.intersection(other).size) / (own.size + other.size) };
   });
   return scored.filter(({ score }) => score >= least).sort((a, b) => b.score - a.score)[0]?.key;
 }
