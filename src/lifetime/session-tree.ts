@@ -12,6 +12,7 @@ import { type Absence, endAbsence, recordAbsence, recordDueReports } from "../st
 import { createStore, type StoreHost } from "../store/store.ts";
 import { wording } from "../tools/letters.ts";
 import { toolsFor } from "../tools/toolbox.ts";
+import type { Worktrees } from "../tree/git-port.ts";
 import type { CompileSchema, Config } from "../tree/ports.ts";
 import { Supervisor } from "../tree/supervisor.ts";
 import type { SharedUi } from "../ui/dialogs.ts";
@@ -74,10 +75,12 @@ export class SessionTree implements KeptTree {
   readonly showing: Showing | undefined;
   readonly spawned: Spawned = new Map();
   readonly #system: System;
+  readonly #worktrees: Worktrees;
   #cancelDeadline: (() => void) | undefined;
 
   constructor(system: System, backend: Backend, root: Identity | undefined, config: RootConfig) {
     this.#system = system;
+    this.#worktrees = backend.worktrees;
     this.root = root;
     this.config = config;
     this.supervisor = createSupervisor(system, backend, root, config);
@@ -89,7 +92,7 @@ export class SessionTree implements KeptTree {
   }
 
   /** Leaves it at work for the next extension instance. If none claims it, it is stopped, and `onStopped` is told. */
-  park(during: keyof typeof ADOPTION_DEADLINE_MS, onStopped: (count: number) => void): void {
+  async park(during: keyof typeof ADOPTION_DEADLINE_MS, onStopped: (count: number) => void): Promise<void> {
     const { clock, lasting } = this.#system;
     this.supervisor.attached.detach();
     lasting.trees.add(this);
@@ -99,6 +102,8 @@ export class SessionTree implements KeptTree {
         .then(onStopped)
         .catch(() => undefined);
     });
+    // This loads the Git code. After an update, a later import would load the new code into the old tree.
+    await this.#worktrees.survey([]).catch(() => undefined);
   }
 
   claim(): void {

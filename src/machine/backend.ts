@@ -91,14 +91,13 @@ export function backendFor(
   trustOverride: boolean | undefined,
 ): Backend {
   const local = inProcess(inheritance);
-  const worktrees = lazyWorktrees(inheritance.agentDir);
   let apart: Promise<Mount> | undefined;
   globalThis.piSubagentTreeLocks ??= new Map();
   return {
     pid: process.pid,
     isAlive,
     ownLocks: globalThis.piSubagentTreeLocks,
-    worktrees,
+    worktrees: lazyWorktrees(inheritance.agentDir),
     runCommand,
     runNotifyCommand,
     checkModels: local.checkModels,
@@ -109,8 +108,8 @@ export function backendFor(
       apart ??= import("../process/mount.ts").then(({ inOwnProcess }) => inOwnProcess(inheritance, events));
       return (await apart)(spec, link, signal);
     },
-    // Finish our lazy imports now: after an update, a later import would load the new code into the old tree.
-    outlive: async () => void (await Promise.allSettled([worktrees.survey([]), apart])),
+    // Finish the import now: after an update, the rest of it would be the new code.
+    outlive: async () => void (await Promise.allSettled([apart])),
     startDetached: async (orders) =>
       (await import("../process/detach.ts")).startDetached(orders, inheritance, events, trustOverride),
   };

@@ -141,7 +141,7 @@ export function realSystem(root?: Pick<Args, "projectTrustOverride">): System {
  * After an update, new code meets a tree that old code runs, or a detached Pi meets an old root's orders. Raise this
  * with any change to `SessionTree`, to the Supervisor's public members, to its ports or to the data they pass.
  */
-export const TREE_VERSION = 10;
+export const TREE_VERSION = 11;
 
 /** A tree of any version. This much never changes, so that new code can always end an old tree. */
 export interface KeptTree {
