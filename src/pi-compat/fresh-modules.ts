@@ -23,7 +23,10 @@ interface Jiti {
 }
 
 /** jiti's cache. It puts each module here just before it runs it. */
-type Modules = Record<string, { exports: unknown; require: unknown; parent?: { children: unknown[] } }>;
+type Modules = Record<
+  string,
+  { exports: unknown; require: unknown; loaded: boolean; parent?: { children: unknown[] } }
+>;
 
 /** How long an import may keep the root's event loop to itself. */
 const SLICE_MS = 15;
@@ -95,8 +98,8 @@ export async function importAfresh(file: string): Promise<unknown> {
     const script = ownScript(loader, id, entry);
     return script && !cache[script] && evaluateScript(loader, script, cache, isAsync);
   };
-  /** jiti looks a package up anew for each file that imports it, which takes a millisecond or two. */
-  const packages = new Map<string, unknown>();
+  /** jiti looks a package or a file up anew for each file that imports it, which is half of an import's time. */
+  const known = new Map<string, unknown>();
   const cache: Modules = new Proxy<Modules>(
     {},
     {
@@ -110,11 +113,14 @@ export async function importAfresh(file: string): Promise<unknown> {
               sliceEnds = performance.now() + SLICE_MS;
             }
             const source = sourceOf(id, dirname(name));
+            const isPackage = /^[@\w][^:]*$/.test(id);
+            const key = /^\.\.?\//.test(id) ? resolve(dirname(name), source) : `${dirname(name)} ${id}`;
+            if (!options && known.has(key)) return known.get(key);
             await evaluateOwn(loader, source, true);
-            if (options || !/^[@\w][^:]*$/.test(id)) return load(source, options);
-            const key = `${dirname(name)} ${id}`;
-            if (!packages.has(key)) packages.set(key, await load(id));
-            return packages.get(key);
+            const exports = await load(source, options);
+            // In a cycle, a file is imported before it has run to its end.
+            if (!options && (isPackage || cache[key]?.loaded)) known.set(key, exports);
+            return exports;
           };
           module.require = Object.assign((id: string): unknown => {
             evaluateOwn(loader, id, false);
