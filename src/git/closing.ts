@@ -31,7 +31,10 @@ export async function saveAndRemove(context: Context, summary: Summary, notes: s
   await rescue(context);
   if (mayHoldWork(context)) {
     // Something, such as a development server, has written to the folder of a worktree that was removed.
-    if (!fs.existsSync(gitDirOf(context))) return void (await clearAway(context));
+    if (!fs.existsSync(gitDirOf(context))) {
+      await clearAway(context);
+      return;
+    }
     if (!(await isWorktree(context))) throw new Error("Git no longer takes it for a worktree");
     await save(context, summary, notes).catch(async (error: unknown) => {
       await bringBack(context, "kept")

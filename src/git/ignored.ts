@@ -64,7 +64,7 @@ export async function anyChanged(
   isNewer: (stats: fs.Stats) => boolean,
   skipped?: RegExp,
 ): Promise<boolean> {
-  // Synchronous calls are several times as quick here, so it makes them in slices that do not hold up the root.
+  // Synchronous calls are several times as quick here, and short slices keep them from stalling the root.
   const pending = [path];
   let sliceBegan = performance.now();
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {

@@ -98,7 +98,7 @@ export async function importAfresh(file: string): Promise<unknown> {
     const script = ownScript(loader, id, entry);
     return script && !cache[script] && evaluateScript(loader, script, cache, isAsync);
   };
-  /** jiti looks a package or a file up anew for each file that imports it, which is half of an import's time. */
+  /** jiti looks a package or a file up anew for each file that imports it, which is much of an import's time. */
   const known = new Map<string, unknown>();
   const cache: Modules = new Proxy<Modules>(
     {},
