@@ -11,24 +11,27 @@ const ENTRY = /^([\p{L}\p{N}_][\p{L}\p{N}_ -]{0,60}?) ?[:：]\s*(.*)$/u;
 const KEY = /^[\s\p{Cf}]*["']?([\w-]{1,60})["']?\s*[:：=]/u;
 const QUOTED_OR_BLOCK = /^([|>][+\-\d]*|"([^"\\]|\\.)*"?|'([^']|'')*'?|)( *#.*)?$/;
 
-const linesOf = (text: string): string[] => text.trimStart().replace(/\r\n?/g, "\n").split("\n");
+/** Only the lines before the first `closing` one are split up, since the prompts of a collection have thousands. */
+function cutAt(closing: RegExp, text: string): { head?: string[]; rest?: string } {
+  const whole = text.trimStart().replace(/\r\n?/g, "\n");
+  if (!FENCE.test(whole.split("\n", 1).join())) return { rest: whole };
+  const end = closing.exec(whole);
+  const head = whole.slice(0, end?.index).split("\n").slice(1);
+  return end ? { head, rest: whole.slice(end.index + end[0].length) } : { head };
+}
 
 export function splitRoleFile(text: string): { entries: [string, unknown][]; body: string } {
-  const lines = linesOf(text);
-  const opened = FENCE.test(lines[0] ?? "");
-  const end = opened ? lines.findIndex((line, at) => at > 0 && /^(-{3,}|\.{3})\s*$/.test(line)) : -1;
-  if (opened && end < 0) throw new Error("its frontmatter has no closing --- line");
-  const body = lines.slice(end + 1);
-  checkNoStrayKeys(body, opened);
-  return { entries: opened ? parse(lines.slice(1, end)) : [], body: body.join("\n").trim() };
+  const { head, rest } = cutAt(/\n(-{3,}|\.{3})[^\S\n]*(\n|$)/, text);
+  if (rest === undefined) throw new Error("its frontmatter has no closing --- line");
+  checkNoStrayKeys(rest.split("\n", 40), head !== undefined);
+  return { entries: head ? parse(head) : [], body: rest.trim() };
 }
 
 /**
  * Refuses a file in which a restricting key, such as `tools:`, has ended up in the prompt, where it would restrict
  * nothing.
  */
-function checkNoStrayKeys(body: string[], afterFrontmatter: boolean): void {
-  const top = body.slice(0, 40);
+function checkNoStrayKeys(top: string[], afterFrontmatter: boolean): void {
   // After a real frontmatter, a line is suspect only if another --- follows it and no code block comes before it.
   const closing = top.findLastIndex((line) => FENCE.test(line));
   const example = top.findIndex((line) => line.startsWith("```"));
@@ -151,10 +154,8 @@ function runOn(typed: string, lines: string[]): string | undefined {
 
 /** The keys of a frontmatter with their values as typed, even if the file would be refused. */
 export function skim(text: string): Map<string, string> | undefined {
-  const lines = linesOf(text);
-  if (!FENCE.test(lines[0] ?? "")) return undefined;
-  const end = indexFrom(lines, 1, (line) => FENCE.test(line));
-  const entries = lines.slice(1, end).map((line) => ENTRY.exec(line.trimEnd()) ?? []);
+  const { head } = cutAt(/\n[^\S\n]*-{3,}[^\S\n]*(\n|$)/, text);
+  const entries = head?.map((line) => ENTRY.exec(line.trimEnd()) ?? []);
   const bare = (value: string): string => value.replace(/ #.*/, "").replace(/["']/g, "");
-  return new Map(entries.map(([, key = "", value = ""]) => [fold(key), bare(value)]));
+  return entries && new Map(entries.map(([, key = "", value = ""]) => [fold(key), bare(value)]));
 }
