@@ -16,11 +16,11 @@ const PROBE = "node_modules/package-0/lib-0/0.js";
 const shell = ({ cwd, env }, script) => execFileSync("sh", ["-ec", script], { cwd, env });
 const namesIn = (folder) => (fs.existsSync(folder) ? fs.readdirSync(folder) : []);
 
-function createProject(sandbox) {
+function createProject(sandbox, share = 1) {
   const write = (path, n, bytes) => sandbox.write(join(sandbox.cwd, path), Buffer.alloc(bytes, `// Line of ${n}\n`));
-  for (let n = 0; n < TRACKED; n++) write(`src/part-${n % 50}/unit-${n % 500}/${n}.js`, n, 2_000);
+  for (let n = 0; n < TRACKED * share; n++) write(`src/part-${n % 50}/unit-${n % 500}/${n}.js`, n, 2_000);
   // Most are small, and a few are bundles.
-  for (let n = 0; n < DEPENDENCIES; n++)
+  for (let n = 0; n < DEPENDENCIES * share; n++)
     write(`node_modules/package-${n % 250}/lib-${n % 750}/${n}.js`, n, n % 100 === 0 ? 703_000 : 3_000);
   sandbox.write(join(sandbox.cwd, ".gitignore"), "node_modules/\n");
   sandbox.write(join(sandbox.home, ".gitconfig"), "[user]\nname = Bench\nemail = bench@example.invalid\n");
@@ -82,6 +82,9 @@ async function measure(rig, rounds) {
 
 export async function worktrees(rounds) {
   const contender = { ...OURS, prepare: createProject, settings: { toolset: "full" } };
+  // This fills Pi's cache of compiled TypeScript, and is not counted.
+  const small = { ...contender, prepare: (sandbox) => createProject(sandbox, 0.01) };
+  await Rig.with(small, (rig) => rig.turn().then(() => ours(rig, 0)));
   const results = await Rig.with(contender, (rig) => measure(rig, rounds));
   const of = (figure) => median(results.map(figure));
   const [call, request, plainMs] = [of((it) => it.callMs), of((it) => it.requestMs), of((it) => it.plainMs)];
