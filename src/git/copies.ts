@@ -7,7 +7,7 @@ import type { Progress } from "../model/task.ts";
 import { counterpart, EDITABLE, repointed } from "../process/environment.ts";
 import { runCommand } from "../process/processes.ts";
 import { readSmallFile } from "../settings/files.ts";
-import { hasCode, isAbsent, isInside } from "../shared/fs.ts";
+import { hasCode, ifMissing, isAbsent, isInside } from "../shared/fs.ts";
 import { oneLine } from "../shared/text.ts";
 import type { WorktreeSettings } from "../tree/git-port.ts";
 import { type Context, placeOf } from "./branch.ts";
@@ -132,11 +132,10 @@ async function copyIn(context: Context, entries: string[], signal: AbortSignal):
     const others: Promise<void>[] = [];
     lanes++;
     while (hasMore()) {
-      try {
-        await steps.pop()?.();
-      } catch (error) {
-        if (!hasCode(error, "ENOENT")) faults.push(error);
-      }
+      const step = steps.pop();
+      await step?.()
+        .catch(ifMissing)
+        .catch((error: unknown) => faults.push(error));
       while (lanes < LANES && hasMore()) others.push(runLane());
     }
     lanes--;
